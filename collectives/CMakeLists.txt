@@ -1,0 +1,2 @@
+add_library(weft_collectives INTERFACE)
+target_link_libraries(weft_collectives INTERFACE weft_topology)

@@ -1,0 +1,4 @@
+weft_layer(core)
+target_link_libraries(weft_core
+  PUBLIC fmt::fmt Boost::headers
+  PRIVATE yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ZLIB::ZLIB)

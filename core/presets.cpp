@@ -1,0 +1,37 @@
+#include "core/presets.hpp"
+
+#include <algorithm>
+
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+
+namespace weft {
+
+std::string_view Preset::summary() const {
+  return text.starts_with('#') ? trim(text.substr(1, text.find('\n'))) : std::string_view();
+}
+
+Value Preset::parse() const {
+  return parse_yaml(text, {.name = "preset " + std::string(name)});
+}
+
+std::vector<std::string> PresetShelf::names() const {
+  std::vector<std::string> names;
+  names.reserve(presets_.size());
+  for (const Preset& preset : presets_) names.emplace_back(preset.name);
+  return names;
+}
+
+const Preset* PresetShelf::find(std::string_view name) const {
+  const auto found = std::ranges::find(presets_, name, &Preset::name);
+  return found == presets_.end() ? nullptr : &*found;
+}
+
+const Preset& PresetShelf::named_by(const Field& name) const {
+  const Preset* preset = find(name.text());
+  if (preset == nullptr) name.fail(unknown_name("preset", name.text(), names()));
+  return *preset;
+}
+
+}  // namespace weft

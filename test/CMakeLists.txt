@@ -1,0 +1,20 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(weft_test_support STATIC ${support})
+weft_configure(weft_test_support)
+target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
+
+# One program per layer, run from the top of the source tree.
+foreach(layer core topology collectives workload backends tools)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_test ${sources})
+  weft_configure(${layer}_test)
+  # Optimising assertion macros takes longer than running them.
+  target_compile_options(${layer}_test PRIVATE -O0)
+  target_link_libraries(${layer}_test PRIVATE weft_test_support weft_${layer})
+  add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()

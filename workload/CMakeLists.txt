@@ -1,0 +1,2 @@
+weft_layer(workload)
+target_link_libraries(weft_workload PUBLIC weft_collectives)

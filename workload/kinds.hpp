@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/field.hpp"
+#include "topology/cluster.hpp"
+#include "workload/workload.hpp"
+
+namespace weft {
+
+/// What the reader of one kind of workload is given.
+struct WorkloadInput {
+  /// The `workload` section. Its `kind` has been read; the reader checks all its keys.
+  Field section;
+  /// The `compute` section, which may be absent.
+  Field compute;
+  /// The workload has one rank for each of its GPUs.
+  const Cluster& cluster;
+  std::uint64_t seed = 1;
+};
+
+Workload read_training_workload(const WorkloadInput& input);
+Workload read_program_workload(const WorkloadInput& input);
+Workload read_collective_workload(const WorkloadInput& input);
+Workload read_flows_workload(const WorkloadInput& input);
+
+/// Checks a `compute` section that the workload does not use, such as a cluster file's.
+void check_compute_section(const Field& compute, const Cluster& cluster);
+
+}  // namespace weft

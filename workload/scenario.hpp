@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "collectives/settings.hpp"
+#include "core/value.hpp"
+#include "topology/cluster.hpp"
+#include "workload/workload.hpp"
+
+namespace weft {
+
+enum class Backend : std::uint8_t { analytical, flow };
+inline constexpr std::array<std::string_view, 2> backend_names{"analytical", "flow"};
+
+struct SimulationSettings {
+  Backend backend = Backend::flow;
+  bool fold = true;
+  std::uint64_t seed = 1;
+};
+
+/// A workload joined to a cluster: all that a run needs.
+struct Scenario {
+  Cluster cluster;
+  CollectiveSettings collectives;
+  Workload workload;
+  SimulationSettings simulation;
+  /// The document with presets and defaults filled in. It reruns to the same result.
+  Value resolved;
+};
+
+/// Checks a scenario document and generates its workload. Throws InputError.
+Scenario read_scenario(Value document);
+
+/// Applies one `--set KEY=VALUE` to a document that has not been read yet.
+void apply_override(Value& document, const std::string& assignment);
+
+}  // namespace weft
