@@ -20,3 +20,29 @@ find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
+
+# Every generated header, for tools that read the sources without building them.
+add_custom_target(weft_generated)
+
+# Compiles FOLDER/NAME.proto, given from the top of the tree, into TARGET, whose sources can then
+# include "FOLDER/NAME.pb.h".
+function(weft_protobuf target proto)
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  string(REGEX REPLACE "\\.proto$" ".pb" stem ${generated}/${proto})
+  add_custom_command(
+    OUTPUT ${stem}.cc ${stem}.h
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+    COMMAND protobuf::protoc --cpp_out=${generated} ${proto}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS ${PROJECT_SOURCE_DIR}/${proto}
+    COMMENT "Compiling ${proto}"
+    VERBATIM)
+  string(MAKE_C_IDENTIFIER ${proto} step)
+  add_custom_target(${step} DEPENDS ${stem}.h)
+  add_dependencies(weft_generated ${step})
+  add_dependencies(${target} ${step})
+  target_sources(${target} PRIVATE ${stem}.cc)
+  set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS -w)
+  target_include_directories(${target} SYSTEM PRIVATE ${generated})
+  target_link_libraries(${target} PRIVATE protobuf::libprotobuf-lite)
+endfunction()

@@ -1,4 +1,5 @@
 weft_layer(core)
+weft_protobuf(weft_core core/timeline/perfetto.proto)
 target_link_libraries(weft_core
   PUBLIC fmt::fmt Boost::headers
   PRIVATE yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json ZLIB::ZLIB)

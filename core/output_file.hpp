@@ -8,7 +8,8 @@ namespace weft {
 
 /// A file that appears whole or not at all. It is written under a temporary name and renamed by
 /// commit(); without that, nothing is left and an older file is unharmed. A name ending in `.gz`
-/// is compressed. Failures throw RunError.
+/// is compressed, and missing folders are made. A device or a pipe is written directly. Failures
+/// throw RunError.
 class OutputFile {
  public:
   /// Opens at once, so that an unwritable path is found before a long run.
@@ -24,5 +25,9 @@ class OutputFile {
   class Writer;
   std::unique_ptr<Writer> writer_;
 };
+
+/// Removes the temporary file of every OutputFile not yet committed. It is safe to call from the
+/// handler of a signal that will end the process.
+void discard_uncommitted_outputs() noexcept;
 
 }  // namespace weft

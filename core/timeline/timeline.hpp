@@ -54,7 +54,8 @@ class Timeline {
   virtual void finish() = 0;
 };
 
-/// The part of a run that a trace keeps. Slices that cross an end are cut at it.
+/// The part of a run that a trace keeps. Slices that cross an end are cut at it, and an arrow is
+/// kept if both its slices begin inside. A window that the run never reaches is an InputError.
 struct TimeWindow {
   Time from;
   Time to = Time::never();
