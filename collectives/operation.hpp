@@ -26,6 +26,10 @@ constexpr std::string_view to_string(Operation operation) {
   return operation_names.at(static_cast<std::size_t>(operation));
 }
 
+constexpr bool has_root(Operation operation) {
+  return operation == Operation::broadcast || operation == Operation::reduce;
+}
+
 /// What each rank of an uneven all-to-all sends to each, row by sender. The diagonal stays local.
 using PairSizes = std::vector<std::vector<Bytes>>;
 

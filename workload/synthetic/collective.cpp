@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "workload/kinds.hpp"
+#include "workload/rank_groups.hpp"
+
+namespace weft {
+namespace {
+
+GroupFamily read_family(const Field& groups, int ranks) {
+  if (!groups.present()) return {.name = "world", .members = {all_ranks(ranks)}};
+  return {.name = "groups", .members = read_rank_groups(groups, ranks)};
+}
+
+Collective read_collective(const Field& section, const GroupFamily& family) {
+  Collective collective{.operation = section["op"].choice<Operation>(operation_names),
+                        .size = section["size"].bytes()};
+  const Field root = section["root"];
+  if (!root.present()) return collective;
+  if (!has_root(collective.operation)) {
+    root.fail("only broadcast and reduce have a root");
+  }
+  const auto smallest = std::ranges::min_element(family.members, {}, &std::vector<int>::size);
+  collective.root = root.integer(0, static_cast<int>(smallest->size()) - 1);
+  return collective;
+}
+
+std::string describe(const Collective& collective, const GroupFamily& family, std::int64_t count) {
+  std::string text =
+      fmt::format("{} of {} ", to_string(collective.operation), to_string(collective.size));
+  text += family.members.size() == 1
+              ? "on " + counted(std::ssize(family.members.front()), "rank")
+              : fmt::format("in {} at once", counted(std::ssize(family.members), "group"));
+  return count == 1 ? text : fmt::format("{}, {}", text, counted(count, "time"));
+}
+
+}  // namespace
+
+Workload read_collective_workload(const WorkloadInput& input) {
+  const Field& section = input.section;
+  section.allow_keys({"kind", "op", "size", "root", "repeat", "groups"});
+  GroupFamily family = read_family(section["groups"], input.cluster.gpus);
+  const Collective collective = read_collective(section, family);
+  const std::int64_t count = section["repeat"].or_else(1).long_integer(1);
+
+  Program program;
+  program.blocks = {{{.action = op::Repeat{.block = 1, .count = count}}},
+                    {{.action = op::Communicate{.collective = collective}}}};
+
+  Workload workload;
+  workload.description = {describe(collective, family, count)};
+  workload.programs.push_back(std::move(program));
+  constexpr int idle = 1;
+  workload.program_of_rank.assign(input.cluster.gpus, idle);
+  for (const std::vector<int>& group : family.members) {
+    for (const int rank : group) workload.program_of_rank[rank] = 0;
+  }
+  if (std::ranges::count(workload.program_of_rank, idle) > 0) {
+    workload.programs.push_back({.name = "idle"});
+  }
+  workload.groups.push_back(std::move(family));
+  return workload;
+}
+
+}  // namespace weft
