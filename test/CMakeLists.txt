@@ -19,3 +19,5 @@ foreach(layer core topology collectives workload backends tools)
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
+
+add_subdirectory(perfetto)
