@@ -40,7 +40,8 @@ class Timeline {
   Timeline& operator=(const Timeline&) = delete;
   virtual ~Timeline() = default;
 
-  /// Viewers list processes, and the tracks of each, in the order added.
+  /// Viewers are asked to list processes, and the tracks of each, in the order added. Older
+  /// versions of Perfetto list the process with the most slices first regardless.
   virtual Process add_process(std::string_view name) = 0;
   virtual Track add_track(Process process, std::string_view name) = 0;
   virtual Counter add_counter(Process process, std::string_view name) = 0;
