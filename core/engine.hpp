@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/units.hpp"
+
+namespace weft {
+
+/// What an event is about, in its handler's own terms. Events are never removed: to cancel one, a
+/// handler changes its subject's version and ignores the event when it comes.
+struct Ticket {
+  std::int32_t subject = 0;
+  std::uint32_t version = 0;
+};
+
+class EventHandler {
+ public:
+  EventHandler() = default;
+  EventHandler(const EventHandler&) = delete;
+  EventHandler& operator=(const EventHandler&) = delete;
+  virtual ~EventHandler() = default;
+
+  virtual void on_event(Ticket ticket) = 0;
+  virtual void on_end_of_instant() {}
+};
+
+/// The clock and its queue. Events run in order of time, then of scheduling, so a run repeats
+/// bit for bit.
+class Engine {
+ public:
+  Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] std::int64_t events_run() const { return events_run_; }
+
+  void schedule(Time at, EventHandler& handler, Ticket ticket);
+  /// Calls on_end_of_instant() once no event is left at the present time, so that changes made
+  /// together are settled together.
+  void at_end_of_instant(EventHandler& handler) { settling_.push_back(&handler); }
+
+  /// Runs until no event is left. `poll`, if set, is called every few thousand events, and may
+  /// throw to stop the run.
+  void run(const std::function<void()>& poll = {});
+
+ private:
+  struct Queue;
+  std::unique_ptr<Queue> queue_;
+  std::vector<EventHandler*> settling_;
+  Time now_;
+  std::uint64_t next_serial_ = 0;
+  std::int64_t events_run_ = 0;
+};
+
+}  // namespace weft
