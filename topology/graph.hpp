@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/link_use.hpp"
+#include "core/units.hpp"
+
+namespace weft {
+
+using VertexId = std::int32_t;
+
+enum class VertexKind : std::uint8_t { gpu, nvswitch, pcie_switch, host, nic, network_switch };
+
+struct Vertex {
+  VertexKind kind = VertexKind::gpu;
+  /// Of a network switch: 0 for a leaf, 1 for a spine, and so on.
+  std::uint8_t tier = 0;
+  /// Stands for all the switches of a tier that serve the same leaves.
+  bool pooled = false;
+  /// The node that holds it; -1 for an NVSwitch or a network switch.
+  std::int32_t node = -1;
+  /// Among those of its kind in its node, or among those of its kind and tier.
+  std::int32_t index = 0;
+};
+
+enum class LinkKind : std::uint8_t { nvlink, pcie, network };
+inline constexpr std::size_t link_kinds = 3;
+
+/// One direction of a cable, or of several that traffic is spread over evenly.
+struct Link {
+  VertexId from = 0;
+  VertexId to = 0;
+  Rate capacity;
+  Time latency;
+  LinkKind kind = LinkKind::network;
+  std::int32_t cables = 1;
+};
+
+/// Links come in pairs, so the opposite direction needs no table.
+constexpr LinkId reverse(LinkId link) {
+  return link ^ 1;
+}
+
+/// A directed graph in flat arrays.
+struct Graph {
+  std::vector<Vertex> vertices;
+  std::vector<Link> links;
+
+  VertexId add(const Vertex& vertex) {
+    vertices.push_back(vertex);
+    return static_cast<VertexId>(vertices.size()) - 1;
+  }
+
+  /// Adds both directions, and returns the one given.
+  LinkId connect(Link link) {
+    links.push_back(link);
+    std::swap(link.from, link.to);
+    links.push_back(link);
+    return static_cast<LinkId>(links.size()) - 2;
+  }
+};
+
+/// The links that some traffic crosses, each with the share of it that does. A link may repeat.
+struct Route {
+  std::vector<LinkUse> uses;
+  /// Of the wires, along the longest path.
+  Time latency;
+
+  void clear() {
+    uses.clear();
+    latency = {};
+  }
+};
+
+}  // namespace weft
