@@ -1,2 +1,3 @@
-add_library(weft_collectives INTERFACE)
-target_link_libraries(weft_collectives INTERFACE weft_topology)
+weft_layer(collectives)
+weft_embed(weft_collectives library_presets presets)
+target_link_libraries(weft_collectives PUBLIC weft_topology)

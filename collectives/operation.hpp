@@ -41,6 +41,8 @@ struct Collective {
   Bytes size;
   /// Of a broadcast or reduce, as a position in the group.
   int root = 0;
+  /// If set, a sendrecv is the single message from `root` to this position.
+  int peer = -1;
   /// Set for an uneven all-to-all, whose `size` is then the largest row's sum.
   std::shared_ptr<const PairSizes> pair_sizes;
 };

@@ -37,6 +37,8 @@ class Fabric {
   [[nodiscard]] int rail_of(GpuId gpu) const { return paths_from(gpu).to_nics.front().nic; }
   [[nodiscard]] std::vector<NicId> nics_of(GpuId gpu) const;
   [[nodiscard]] LinkId uplink(NicId nic) const { return network_->uplink(nic); }
+  /// Whether two connections between the same GPUs may take different links.
+  [[nodiscard]] bool hashes_routes() const { return cluster_.fabric.routing == Routing::ecmp; }
   /// The rate of its kernels, where 1 is healthy.
   [[nodiscard]] double speed_of(GpuId gpu) const { return speeds_[gpu]; }
 

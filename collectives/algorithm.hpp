@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectives/plan/load.hpp"
+#include "collectives/plan/schedule.hpp"
+#include "collectives/profile.hpp"
+
+namespace weft {
+
+/// What the time of a phase depends on, beyond its pattern.
+struct Pricing {
+  const Call& call;
+  Protocol protocol;
+  const Profile& profile;
+
+  /// Of ordinary traffic under this protocol.
+  [[nodiscard]] Efficiency efficiency() const;
+  [[nodiscard]] Time latency(const Chain& chain) const;
+  /// What each connection of a phase carries.
+  [[nodiscard]] double bytes(const PhasePattern& phase) const {
+    return phase.volume * call.collective.size.real();
+  }
+};
+
+/// How fast a phase can go. It lasts `delay`, plus the longer of its transfer and `chain`.
+struct Pace {
+  Efficiency efficiency;
+  Rate cap = Rate::unlimited();  ///< Per connection.
+  Time delay;
+  Time chain;
+
+  /// Per connection, without contention.
+  [[nodiscard]] Rate rate(const PhasePattern& phase) const {
+    return std::min(cap, phase.bottleneck(efficiency).rate);
+  }
+};
+
+/// A way to run collectives. To add one, write a file in algorithms/ and list it in
+/// algorithms/registry.cpp; the tests then prove it, and hold its two forms to each other.
+class Algorithm {
+ public:
+  Algorithm() = default;
+  Algorithm(const Algorithm&) = delete;
+  Algorithm& operator=(const Algorithm&) = delete;
+  virtual ~Algorithm() = default;
+
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  [[nodiscard]] virtual bool implements(Operation operation) const = 0;
+  [[nodiscard]] virtual bool supports(Protocol /*protocol*/) const { return true; }
+  /// Why this hardware cannot run it, if so.
+  [[nodiscard]] virtual std::optional<std::string> obstacle(const Team& /*team*/) const {
+    return std::nullopt;
+  }
+  /// How many channels the library gives it.
+  [[nodiscard]] virtual int channels(const Team& team, const Collective& collective,
+                                     Protocol protocol, const Profile& profile) const = 0;
+
+  /// The message form of one channel. It may refer to the call's team and collective.
+  [[nodiscard]] virtual Schedule schedule(const Call& call, int channel) const = 0;
+  /// The load form, for two ranks or more. It must not depend on the collective's size.
+  virtual void lay_out(const Call& call, PatternBuilder& pattern) const = 0;
+  [[nodiscard]] virtual Pace pace(const PhasePattern& phase, const Pricing& pricing) const = 0;
+};
+
+std::span<const Algorithm* const> all_algorithms();
+/// Throws InputError for an unknown name.
+const Algorithm* find_algorithm(std::string_view name);
+
+/// The most channels that the library opens for rings and trees over this team.
+int open_channels(const Team& team, const Profile& profile);
+/// Fewer than `most` if each would otherwise get less than `least` of the data.
+int channels_for(Bytes size, Bytes least, int most);
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+#include "collectives/algorithms/registry.hpp"
+
+#include <array>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace weft {
+
+std::span<const Algorithm* const> all_algorithms() {
+  using namespace algorithms;
+  static const std::array all{&ring(), &tree(), &nvls(), &direct()};
+  return all;
+}
+
+const Algorithm* find_algorithm(std::string_view name) {
+  std::vector<std::string> names{"auto"};
+  for (const Algorithm* algorithm : all_algorithms()) {
+    if (algorithm->name() == name) return algorithm;
+    names.emplace_back(algorithm->name());
+  }
+  throw InputError(unknown_name("algorithm", name, names));
+}
+
+}  // namespace weft

@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "collectives/algorithms/registry.hpp"
+
+namespace weft::algorithms {
+namespace {
+
+/// A channel enters each domain at its head, visits every GPU there, and leaves for the next.
+/// To leave on the rail it came by, it goes back through the head's NIC (PXN). Without PXN, odd
+/// domains are walked backwards, so that each is entered on the rail by which the last was left.
+std::vector<Hop> ring_of(const Team& team, int channel) {
+  std::vector<int> order;
+  for (int index = 0; const Team::Domain& domain : team.domains()) {
+    const bool backwards = !team.pxn() && index++ % 2 == 1;
+    for (int i = 0; i < domain.size(); ++i) {
+      order.push_back(domain.visit(channel, backwards ? domain.size() - 1 - i : i));
+    }
+  }
+  std::vector<Hop> hops;
+  for (int i = 0; i < team.size(); ++i) {
+    Hop& hop = hops.emplace_back(Hop{order[i], order[(i + 1) % team.size()]});
+    if (team.pxn() && team.crosses_network(hop)) {
+      hop.gateway = team.domains()[team.domain_of(hop.from)].visit(channel, 0);
+    }
+  }
+  return hops;
+}
+
+int steps_of(const Call& call) {
+  return (call.operation() == Operation::all_reduce ? 2 : 1) * (call.ranks() - 1);
+}
+
+/// In each step every rank passes one n-th of the data to the next: n - 1 steps to reduce and
+/// scatter, and as many to gather.
+class Ring final : public Algorithm {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "ring"; }
+
+  [[nodiscard]] bool implements(Operation operation) const override {
+    return operation == Operation::all_reduce || operation == Operation::all_gather ||
+           operation == Operation::reduce_scatter;
+  }
+
+  [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol protocol,
+                             const Profile& profile) const override {
+    const ByProtocol<Bytes> least{4_KiB * team.size(), 5_KiB, 32_KiB};
+    return channels_for(collective.size, least[protocol], open_channels(team, profile));
+  }
+
+  [[nodiscard]] Schedule schedule(const Call& call, int channel) const override {
+    const int n = call.ranks();
+    const int reducing_steps = call.operation() == Operation::all_gather ? 0 : n - 1;
+    const auto generate = [=, hops = ring_of(call.team, channel)](int step, auto& out) {
+      // A chunk is complete when it reaches its owner, and is gathered from there.
+      const bool reduce = step < reducing_steps;
+      const int behind = reduce ? step + 1 : step - reducing_steps;
+      for (int i = 0; i < n; ++i) {
+        out.push_back({.hop = hops[i], .chunk = hops[(i + n - behind) % n].from, .reduce = reduce});
+      }
+    };
+    return {.chunks = n, .steps = steps_of(call), .generate = generate};
+  }
+
+  void lay_out(const Call& call, PatternBuilder& pattern) const override {
+    const double laps = static_cast<double>(steps_of(call)) / call.ranks();
+    PhasePattern& phase = pattern.start_phase(laps / call.channels);
+    pattern.for_each_fluid(call.channels, call.team.channel_period(), [&](int channel, int copies) {
+      Chain lap;
+      for (const Hop& hop : ring_of(call.team, channel)) {
+        lap.extend(call.team.crosses_network(hop), pattern.add(call.team, hop, channel, copies));
+      }
+      if (lap.wire.scaled(laps) >= phase.chain.wire) phase.chain = lap.scaled(laps);
+    });
+  }
+
+  [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
+    const Profile& profile = pricing.profile;
+    const int steps = steps_of(pricing.call);
+    Pace pace{.efficiency = pricing.efficiency()};
+    // After its last send a channel still has one chunk to copy out.
+    pace.cap = Rate(1 / (1 / profile.channel_rate[pricing.protocol].bytes_per_second() +
+                         1 / (steps * profile.copy_rate.bytes_per_second())));
+
+    // A step waits for one slice from the step before. Simple moves chunks of four slots as two
+    // slices, so that one travels while the other is waited for.
+    const bool simple = pricing.protocol == Protocol::simple;
+    const double per_step = pricing.bytes(phase) / steps;
+    const double loops =
+        std::max(1.0, per_step / (slot_payload[pricing.protocol] * (simple ? 4 : 1)).real());
+    const double slices = simple ? std::clamp(per_step / (32_KiB).real(), 1.0, 2.0) : 1;
+    pace.chain = pricing.latency(phase.chain).scaled(loops) +
+                 transfer_time(pricing.bytes(phase) / slices, pace.rate(phase));
+    return pace;
+  }
+};
+
+}  // namespace
+
+const Algorithm& ring() {
+  static const Ring instance;
+  return instance;
+}
+
+}  // namespace weft::algorithms

@@ -1,0 +1,176 @@
+#include "collectives/plan/checker.hpp"
+
+#include <unordered_map>
+
+#include <boost/dynamic_bitset.hpp>
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace weft {
+namespace {
+
+/// The ranks whose inputs are summed in a chunk. None means that it holds nothing.
+using Inputs = boost::dynamic_bitset<>;
+using Flaw = std::optional<std::string>;
+
+std::string describe(const Inputs& inputs) {
+  std::vector<int> ranks;
+  for (auto rank = inputs.find_first(); rank != Inputs::npos; rank = inputs.find_next(rank)) {
+    ranks.push_back(static_cast<int>(rank));
+  }
+  return ranks.empty() ? "nothing" : "data from ranks " + format_index_list(ranks);
+}
+
+class Checker {
+ public:
+  Checker(const Call& call, const Schedule& schedule)
+      : call_(call), schedule_(schedule), n_(call.ranks()) {}
+
+  Flaw run() {
+    if (!chunk_count_fits()) {
+      return fmt::format("{} chunks do not suit {} on {} ranks", schedule_.chunks,
+                         to_string(call_.operation()), n_);
+    }
+    std::vector<Message> messages;
+    for (int step = 0; step < schedule_.steps; ++step) {
+      messages.clear();
+      schedule_.generate(step, messages);
+      if (const Flaw flaw = run_step(messages)) return fmt::format("step {}: {}", step, *flaw);
+    }
+    return check_outputs();
+  }
+
+ private:
+  [[nodiscard]] bool chunk_count_fits() const {
+    switch (call_.operation()) {
+      case Operation::all_gather:
+      case Operation::reduce_scatter:
+        return schedule_.chunks > 0 && schedule_.chunks % n_ == 0;
+      case Operation::alltoall:
+        return schedule_.chunks == n_ * n_;
+      case Operation::sendrecv:
+        return schedule_.chunks == n_;
+      default:
+        return schedule_.chunks > 0;
+    }
+  }
+
+  /// The only rank that has a chunk at the start, or -1 if each has its own contribution.
+  [[nodiscard]] int origin(int chunk) const {
+    switch (call_.operation()) {
+      case Operation::all_gather:
+      case Operation::sendrecv:
+        return chunk % n_;
+      case Operation::alltoall:
+        return chunk / n_;
+      case Operation::broadcast:
+        return call_.collective.root;
+      default:
+        return -1;
+    }
+  }
+
+  /// The only rank that needs a chunk at the end, or -1 if all do.
+  [[nodiscard]] int destination(int chunk) const {
+    const Collective& collective = call_.collective;
+    switch (call_.operation()) {
+      case Operation::reduce_scatter:
+      case Operation::alltoall:
+        return chunk % n_;
+      case Operation::reduce:
+        return collective.root;
+      case Operation::sendrecv:
+        if (collective.peer < 0) return (chunk + 1) % n_;
+        return chunk == collective.root ? collective.peer : chunk;
+      default:
+        return -1;
+    }
+  }
+
+  /// Ranks come first, then each domain's NVSwitch, then the network's switch.
+  [[nodiscard]] int holder(int end, int other_end) const {
+    if (end >= 0) return end;
+    return n_ +
+           (end == Hop::nvswitch ? call_.team.domain_of(other_end) : call_.team.domain_count());
+  }
+  [[nodiscard]] std::string name(int holder) const {
+    return holder < n_ ? fmt::format("rank {}", holder) : "a switch";
+  }
+
+  Inputs& held(int holder, int chunk) {
+    const auto [entry, added] =
+        held_.try_emplace(std::int64_t{holder} * schedule_.chunks + chunk, n_);
+    if (added && holder < n_ && (origin(chunk) < 0 || origin(chunk) == holder)) {
+      entry->second.set(holder);
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] bool well_formed(const Message& message) const {
+    const auto [low, high] = std::minmax(message.hop.from, message.hop.to);
+    return low >= Hop::network_switch && high >= 0 && high < n_ && low != high &&
+           message.chunk >= 0 && message.chunk < schedule_.chunks;
+  }
+
+  Flaw run_step(const std::vector<Message>& messages) {
+    std::vector<Inputs> carried;
+    for (const Message& message : messages) {
+      if (!well_formed(message)) {
+        return fmt::format("there is no chunk {} from {} to {}", message.chunk, message.hop.from,
+                           message.hop.to);
+      }
+      const int from = holder(message.hop.from, message.hop.to);
+      carried.push_back(held(from, message.chunk));
+      if (carried.back().none()) {
+        return fmt::format("{} sends chunk {} before it has it", name(from), message.chunk);
+      }
+    }
+    for (const Message& message : messages) {
+      if (message.moves) held(holder(message.hop.from, message.hop.to), message.chunk).reset();
+    }
+    for (std::size_t i = 0; const Message& message : messages) {
+      const int to = holder(message.hop.to, message.hop.from);
+      Inputs& target = held(to, message.chunk);
+      const Inputs& arriving = carried[i++];
+      if (message.reduce && target.intersects(arriving)) {
+        return fmt::format("{} adds {} to chunk {} twice", name(to), describe(target & arriving),
+                           message.chunk);
+      }
+      target = message.reduce ? target | arriving : arriving;
+    }
+    return std::nullopt;
+  }
+
+  Flaw check_outputs() {
+    for (int chunk = 0; chunk < schedule_.chunks; ++chunk) {
+      Inputs wanted(n_);
+      if (origin(chunk) < 0) {
+        wanted.set();
+      } else {
+        wanted.set(origin(chunk));
+      }
+      const int only = destination(chunk);
+      for (int rank = std::max(only, 0); rank < (only < 0 ? n_ : only + 1); ++rank) {
+        if (held(rank, chunk) != wanted) {
+          return fmt::format("rank {} ends with {} in chunk {}, but needs {}", rank,
+                             describe(held(rank, chunk)), chunk, describe(wanted));
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Call& call_;
+  const Schedule& schedule_;
+  int n_;
+  std::unordered_map<std::int64_t, Inputs> held_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_flaw(const Call& call, const Schedule& schedule) {
+  return Checker(call, schedule).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,84 @@
+#include "collectives/plan/pattern.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft {
+
+Bottleneck PhasePattern::bottleneck(const Efficiency& efficiency) const {
+  Bottleneck least;
+  for (const LinkKind kind : {LinkKind::network, LinkKind::nvlink, LinkKind::pcie}) {
+    const Bottleneck& nominal = tightest.at(static_cast<std::size_t>(kind));
+    const Rate rate = nominal.rate * efficiency[kind];
+    if (rate < least.rate) least = {rate, nominal.link};
+  }
+  return least;
+}
+
+PatternBuilder::PatternBuilder(const Fabric& fabric)
+    : fabric_(&fabric), slot_(fabric.graph().links.size(), -1) {}
+
+PhasePattern& PatternBuilder::start_phase(double volume) {
+  finish_phase();
+  return pattern_.emplace_back(PhasePattern{.volume = volume});
+}
+
+void PatternBuilder::start_fluid() {
+  if (sum_.empty()) return;
+  for (const LinkUse& use : sum_) slot_[use.link] = -1;
+  pattern_.back().fluids.push_back(sum_);
+  sum_.clear();
+}
+
+Time PatternBuilder::add(const Team& team, const Hop& hop, int channel, double connections) {
+  route_.clear();
+  team.route(hop, channel, route_);
+  add(route_, connections);
+  return route_.latency;
+}
+
+void PatternBuilder::add(const Route& route, double connections) {
+  if (connections > 0) accumulate(route.uses, connections);
+}
+
+void PatternBuilder::for_each_fluid(int channels, int period,
+                                    const std::function<void(int channel, int copies)>& lay) {
+  const int distinct = period > 0 ? std::min(period, channels) : channels;
+  for (int channel = 0; channel < distinct; ++channel) {
+    start_fluid();
+    lay(channel, (channels - channel + distinct - 1) / distinct);
+  }
+}
+
+Pattern PatternBuilder::finish() {
+  finish_phase();
+  return std::exchange(pattern_, {});
+}
+
+void PatternBuilder::accumulate(const std::vector<LinkUse>& uses, double factor) {
+  for (const LinkUse& use : uses) {
+    int& slot = slot_[use.link];
+    if (slot < 0) {
+      slot = static_cast<int>(sum_.size());
+      sum_.push_back({use.link, 0});
+    }
+    sum_[slot].weight += use.weight * factor;
+  }
+}
+
+void PatternBuilder::finish_phase() {
+  if (pattern_.empty()) return;
+  start_fluid();
+  PhasePattern& phase = pattern_.back();
+  for (const Footprint& fluid : phase.fluids) accumulate(fluid, 1);
+  for (const LinkUse& use : sum_) {
+    slot_[use.link] = -1;
+    const Link& link = fabric_->link(use.link);
+    Bottleneck& tightest = phase.tightest.at(static_cast<std::size_t>(link.kind));
+    const Rate rate = link.capacity / use.weight;
+    if (rate < tightest.rate) tightest = {rate, use.link};
+  }
+  sum_.clear();
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "collectives/plan/call.hpp"
+#include "core/link_use.hpp"
+
+namespace weft {
+
+/// The links that a fluid weighs on, each named once. A weight counts the fluid's connections
+/// that cross the link at the same time.
+using Footprint = std::vector<LinkUse>;
+
+/// Payload over nominal rate, for each LinkKind.
+struct Efficiency {
+  double nvlink = 1;
+  double pcie = 1;
+  double network = 1;
+
+  double operator[](LinkKind kind) const {
+    if (kind == LinkKind::nvlink) return nvlink;
+    return kind == LinkKind::pcie ? pcie : network;
+  }
+  bool operator==(const Efficiency&) const = default;
+};
+
+/// The hops that must happen one after another, however little they carry.
+struct Chain {
+  double local_hops = 0;
+  double network_hops = 0;
+  Time wire;
+
+  /// Adds one hop, given its wire latency.
+  void extend(bool network, Time latency) {
+    (network ? network_hops : local_hops) += 1;
+    wire += latency;
+  }
+  [[nodiscard]] Chain scaled(double k) const {
+    return {local_hops * k, network_hops * k, wire.scaled(k)};
+  }
+};
+
+struct Bottleneck {
+  Rate rate = Rate::unlimited();  ///< Per connection.
+  LinkId link = no_link;
+};
+
+/// One phase of a plan's load form, as far as it is the same for every size and protocol. All its
+/// connections carry the same bytes; one that should carry more has more weight.
+struct PhasePattern {
+  /// Bytes per connection, over the collective's size.
+  double volume = 0;
+  std::vector<Footprint> fluids;
+  Chain chain;
+  /// The tightest link of each LinkKind, at its nominal rate.
+  std::array<Bottleneck, link_kinds> tightest;
+
+  /// What limits the phase when it has its links to itself.
+  [[nodiscard]] Bottleneck bottleneck(const Efficiency& efficiency) const;
+};
+
+using Pattern = std::vector<PhasePattern>;
+
+/// Routes hops and sums their weights by link. One builder serves any number of patterns.
+class PatternBuilder {
+ public:
+  explicit PatternBuilder(const Fabric& fabric);
+
+  /// Starts a phase and its first fluid. The reference lasts until the next phase starts.
+  PhasePattern& start_phase(double volume);
+  /// Starts another fluid, unless the present one is empty.
+  void start_fluid();
+  /// Adds connections to the present fluid, and returns the hop's wire latency.
+  Time add(const Team& team, const Hop& hop, int channel, double connections);
+  void add(const Route& route, double connections);
+
+  /// Gives channels that take the same links one fluid. Calls `lay` once for each such set, with
+  /// its first channel and its size. `period` is as in Team::channel_period.
+  void for_each_fluid(int channels, int period,
+                      const std::function<void(int channel, int copies)>& lay);
+
+  Pattern finish();
+
+ private:
+  void accumulate(const std::vector<LinkUse>& uses, double factor);
+  void finish_phase();
+
+  const Fabric* fabric_;
+  Pattern pattern_;
+  Footprint sum_;
+  std::vector<int> slot_;  // of each link in `sum_`, or -1
+  Route route_;
+};
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "collectives/plan/call.hpp"
+
+namespace weft {
+
+/// One chunk crossing one hop.
+struct Message {
+  Hop hop;
+  int chunk = 0;
+  /// The receiver adds it to its own, instead of replacing that.
+  bool reduce = false;
+  /// The sender keeps no copy: it held the chunk only in passing.
+  bool moves = false;
+};
+
+/// A plan's message form, for one channel, generated a step at a time.
+///
+/// A message carries what its sender holds after all earlier steps. It therefore depends on the
+/// earlier messages that brought that chunk to the sender, and on nothing else.
+///
+/// With n ranks, the chunks are:
+///  - all_reduce, broadcast, reduce: any number of equal parts;
+///  - all_gather, reduce_scatter: a multiple of n, chunk c belonging to rank c mod n;
+///  - alltoall: n x n, chunk s x n + d going from rank s to rank d;
+///  - sendrecv: n, chunk r being rank r's buffer.
+struct Schedule {
+  int chunks = 0;
+  int steps = 0;
+  std::function<void(int step, std::vector<Message>& out)> generate;
+};
+
+/// The size of one chunk on one channel.
+double chunk_bytes(const Call& call, const Schedule& schedule, int chunk);
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectives/operation.hpp"
+#include "collectives/profile.hpp"
+#include "core/presets.hpp"
+#include "topology/cluster.hpp"
+
+namespace weft {
+
+class Algorithm;
+
+enum class Library : std::uint8_t { nccl };
+inline constexpr std::array<std::string_view, 1> library_names{"nccl"};
+
+/// Overrides the library's choice for the collectives that it matches.
+struct Rule {
+  std::optional<std::string> group;
+  std::optional<Operation> operation;
+  Bytes min_size;
+  Bytes max_size{std::numeric_limits<std::int64_t>::max()};
+
+  const Algorithm* algorithm = nullptr;
+  std::optional<Protocol> protocol;
+  std::optional<int> channels;
+
+  /// Its place in the scenario, for messages.
+  std::string where;
+
+  /// A rule without an operation matches those that its algorithm implements.
+  [[nodiscard]] bool matches(std::string_view group_name, const Collective& collective) const;
+};
+
+/// The `collectives` section.
+struct CollectiveSettings {
+  Library library = Library::nccl;
+  /// Whether a GPU may send through another GPU's NIC, to stay on the destination's rail.
+  bool pxn = true;
+  /// The first match wins.
+  std::vector<Rule> rules;
+  Profile profile;
+};
+
+/// One for each cluster preset, under the same name.
+PresetShelf library_presets();
+
+CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster);
+
+}  // namespace weft

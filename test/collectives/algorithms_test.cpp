@@ -1,0 +1,126 @@
+// What every algorithm must satisfy, whatever the hardware.
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "collectives/plan/checker.hpp"
+#include "test/collectives/bench.hpp"
+
+namespace weft {
+namespace {
+
+using Visit = std::function<void(test::Bench&, const Algorithm&, const Call&, std::mt19937&)>;
+
+/// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
+/// and scattered over a random cluster.
+void for_every_plan(const Visit& visit) {
+  std::mt19937 random(11);
+  const auto draw = [&random](int count) { return static_cast<int>(random() % count); };
+  std::set<const Algorithm*> visited;
+  for (int trial = 0; trial < 3 * 33; ++trial) {
+    const int ranks = 1 + trial / 3;
+    const bool scattered = trial % 3 == 2;
+    const std::string shape =
+        scattered ? fmt::format("gpus_per_node: {}, nics_per_node: {}", 1 + draw(8), 1 + draw(8))
+                  : fmt::format("nodes_per_domain: {}", trial % 3 == 0 ? 5 : 1);
+    const std::string cluster = fmt::format(
+        "{{preset: h100, gpus: 40, {}, fabric: {{sharp: true, ports_per_leaf: 4, "
+        "routing: {}}}}}",
+        shape, routing_names.at(draw(2)));
+    test::Bench bench(cluster, draw(2) == 0 ? "{pxn: true}" : "{pxn: false}");
+    std::vector<GpuId> gpus = bench.all_gpus();
+    if (scattered) std::ranges::shuffle(gpus, random);
+    gpus.resize(ranks);
+    bench.world = bench.planner.open("some", gpus);
+
+    for (const Algorithm* algorithm : all_algorithms()) {
+      for (std::size_t op = 0; op < operation_names.size(); ++op) {
+        const Collective collective{static_cast<Operation>(op), 64_MiB, draw(ranks)};
+        if (!algorithm->implements(collective.operation)) continue;
+        if (algorithm->obstacle(bench.world.team)) continue;
+        CAPTURE(cluster, ranks, algorithm->name(), operation_names.at(op));
+        visited.insert(algorithm);
+        visit(bench, *algorithm, {bench.world.team, collective, 1 + draw(18)}, random);
+      }
+    }
+  }
+  CHECK(visited.size() == all_algorithms().size());
+}
+
+std::vector<Message> step_of(const Schedule& schedule, int step) {
+  std::vector<Message> messages;
+  schedule.generate(step, messages);
+  return messages;
+}
+
+std::map<LinkId, double> bytes_by_messages(const Algorithm& algorithm, const Call& call) {
+  std::map<LinkId, double> bytes;
+  Route route;
+  for (int channel = 0; channel < call.channels; ++channel) {
+    const Schedule schedule = algorithm.schedule(call, channel);
+    for (int step = 0; step < schedule.steps; ++step) {
+      for (const Message& message : step_of(schedule, step)) {
+        route.clear();
+        call.team.route(message.hop, channel, route);
+        for (const LinkUse& use : route.uses) {
+          bytes[use.link] += use.weight * chunk_bytes(call, schedule, message.chunk);
+        }
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("the checker accepts every algorithm, and rejects it with one transfer removed") {
+  for_every_plan([](test::Bench&, const Algorithm& algorithm, const Call& call, auto& random) {
+    const Schedule schedule = algorithm.schedule(call, static_cast<int>(random() % call.channels));
+    REQUIRE(find_flaw(call, schedule).value_or("") == "");
+    if (call.ranks() == 1) return;
+
+    int cut = 0;
+    do {
+      cut = static_cast<int>(random() % schedule.steps);
+    } while (step_of(schedule, cut).empty());
+    const auto victim = static_cast<int>(random() % step_of(schedule, cut).size());
+    Schedule damaged = schedule;
+    damaged.generate = [&](int step, std::vector<Message>& out) {
+      out = step_of(schedule, step);
+      if (step == cut) out.erase(out.begin() + victim);
+    };
+    REQUIRE(find_flaw(call, damaged).has_value());
+  });
+}
+
+TEST_CASE("both forms of a plan put the same bytes on every link") {
+  for_every_plan([](test::Bench& bench, const Algorithm& algorithm, const Call& call, auto&) {
+    std::map<LinkId, double> difference = bytes_by_messages(algorithm, call);
+    const Load load = bench.planner.plan(bench.world, call.collective,
+                                         {&algorithm, Protocol::simple, call.channels});
+    for (std::size_t i = 0; i < load.phases.size(); ++i) {
+      for (const Footprint& fluid : (*load.pattern)[i].fluids) {
+        for (const LinkUse& use : fluid) difference[use.link] -= use.weight * load.phases[i].bytes;
+      }
+    }
+    double worst = 0;
+    for (const auto& [link, bytes] : difference) worst = std::max(worst, std::abs(bytes));
+    REQUIRE(worst < 1);
+  });
+}
+
+TEST_CASE("the checker rejects a contribution that is counted twice") {
+  const test::Bench bench("{preset: ideal, gpus: 2}");
+  const Collective all_reduce{Operation::all_reduce, 1_MiB};
+  const Schedule twice{.chunks = 1, .steps = 2, .generate = [](int, std::vector<Message>& out) {
+                         out.push_back({.hop = {0, 1}, .reduce = true});
+                       }};
+  CHECK_THAT(find_flaw({bench.world.team, all_reduce}, twice).value_or(""),
+             says("step 1: rank 1 adds data from ranks 0 to chunk 0 twice"));
+}
+
+}  // namespace weft

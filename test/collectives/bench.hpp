@@ -1,0 +1,34 @@
+#pragma once
+
+#include <numeric>
+#include <string>
+
+#include "collectives/planner.hpp"
+#include "core/field.hpp"
+#include "test/support/testing.hpp"
+
+namespace weft::test {
+
+/// A cluster with a communicator over all its GPUs.
+struct Bench {
+  explicit Bench(const std::string& cluster, const std::string& collectives = "{}")
+      : document(yaml("cluster: " + cluster + "\ncollectives: " + collectives)),
+        fabric(read_cluster(Field(document)["cluster"])),
+        settings(read_collective_settings(Field(document)["collectives"], fabric.cluster())),
+        planner(fabric, settings),
+        world(planner.open("world", all_gpus())) {}
+
+  [[nodiscard]] std::vector<GpuId> all_gpus() const {
+    std::vector<GpuId> gpus(fabric.cluster().gpus);
+    std::iota(gpus.begin(), gpus.end(), 0);
+    return gpus;
+  }
+
+  Value document;
+  Fabric fabric;
+  CollectiveSettings settings;
+  Planner planner;
+  Communicator world;
+};
+
+}  // namespace weft::test
