@@ -1,0 +1,2 @@
+weft_layer(measurements)
+target_link_libraries(weft_measurements PUBLIC weft_collectives)
