@@ -143,6 +143,9 @@ class TreeBuilder : public YAML::EventHandler {
         refuse(value.location(), fmt::format("duplicate key '{}', first given at {}", value.text(),
                                              earlier->location().describe()));
       }
+      if (value.text() == "<<" && !map.merged.empty()) {
+        refuse(value.location(), "duplicate key '<<'; merge several maps with <<: [*a, *b]");
+      }
       map.key = std::move(value);
       return;
     }
