@@ -95,6 +95,8 @@ void reconcile(Stated& stated, const Input& input) {
   stated.preset = preset_for_device(stated.device);
   if (stated.library.empty()) stated.library = "nccl";
   override_conditions(stated, input.conditions);
+  if (stated.algorithm == "auto") stated.algorithm.clear();
+  if (stated.protocol == "auto") stated.protocol.clear();
 }
 
 Measurement begin_row(const Stated& stated, const Input& input, std::string_view detail) {

@@ -30,7 +30,7 @@ std::string parse_choice(std::string_view noun, std::string_view name,
                          const std::vector<std::string>& valid) {
   const auto found = std::ranges::find(valid, squeezed(name), squeezed);
   if (found == valid.end()) throw InputError(unknown_name(noun, name, valid));
-  return *found == "auto" ? "" : *found;
+  return *found;
 }
 
 }  // namespace

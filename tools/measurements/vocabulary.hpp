@@ -16,7 +16,7 @@ Operation parse_operation(std::string_view name);
 
 std::optional<int> element_bytes(std::string_view type);
 
-/// Both take NCCL's spellings too, and give nothing for "auto".
+/// Both take NCCL's spellings too, and "auto".
 std::string parse_algorithm(std::string_view name);
 std::string parse_protocol(std::string_view name);
 
