@@ -33,6 +33,13 @@ std::string_view strip(std::string_view text) {
   return text;
 }
 
+/// A spreadsheet's error in the first cell also starts with `#`, but that row is data.
+bool is_comment(std::string_view row) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
+  return row.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return row.starts_with(error); });
+}
+
 struct HeaderRow {
   std::size_t offset = 0;
   int line = 0;
@@ -131,7 +138,7 @@ class Table::Splitter {
       cells.clear();
       row_line_ = line_;
       skip_spaces();
-      if (text_[at_] == '#') {
+      if (is_comment(std::string_view(text_).substr(at_))) {
         at_ = text_.find('\n', at_);
         continue;
       }
@@ -154,7 +161,7 @@ class Table::Splitter {
   }
 
  private:
-  [[nodiscard]] bool at_cell_end() const { return text_[at_] == delimiter_ || text_[at_] == '\n'; }
+  [[nodiscard]] bool ends_cell(char c) const { return c == delimiter_ || c == '\n'; }
 
   void skip_spaces() {
     while (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t')) ++at_;
@@ -167,8 +174,9 @@ class Table::Splitter {
     if (text_[at_] == '"') {
       end = unquote();
     } else {
-      while (!at_cell_end()) ++at_;
-      end = at_;
+      end = first;
+      while (!ends_cell(text_[end])) ++end;
+      at_ = end;
     }
     const std::string_view cell = strip({text_.data() + first, end - first});
     return {static_cast<std::uint32_t>(cell.data() - text_.data()),
@@ -184,7 +192,8 @@ class Table::Splitter {
       if (text_[at_] == '\n') ++line_;
     }
     skip_spaces();
-    if (!at_cell_end()) fail("text follows a closing quote; write a quote inside quotes as \"\"");
+    if (!ends_cell(text_[at_]))
+      fail("text follows a closing quote; write a quote inside quotes as \"\"");
     return end;
   }
 
@@ -216,8 +225,9 @@ Table::Table(std::string text, std::string name, Names expected)
     header_.emplace_back(view(cell));
     keys_.push_back(column_key(view(cell)));
   }
+  const bool any_quoted = text_.find('"') != std::string::npos;
   read_rows(splitter);
-  find_decimal_commas(start.delimiter);
+  find_decimal_commas(start.delimiter, any_quoted);
 }
 
 Table Table::read(const std::string& path, Names expected) {
@@ -235,6 +245,7 @@ void Table::read_rows(Splitter& splitter) {
   header_.resize(named);
   keys_.resize(named);
 
+  cells_.reserve(std::min(text_.size(), named * std::ranges::count(text_, '\n')));
   std::vector<Extent> cells;
   while (splitter.next(cells)) {
     while (cells.size() > named && cells.back().size == 0) cells.pop_back();
@@ -248,8 +259,10 @@ void Table::read_rows(Splitter& splitter) {
   }
 }
 
-void Table::find_decimal_commas(char delimiter) {
+void Table::find_decimal_commas(char delimiter, bool any_quoted) {
   decimal_comma_.assign(header_.size(), false);
+  // Where commas divide the cells, only a quoted cell can hold one.
+  if (delimiter == ',' && !any_quoted) return;
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     const std::string_view text = view(cells_[i]);
     if (std::ranges::find(text, ',') == text.end()) continue;

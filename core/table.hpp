@@ -70,7 +70,7 @@ class Table {
     return {text_.data() + extent.offset, extent.size};
   }
   void read_rows(Splitter& splitter);
-  void find_decimal_commas(char delimiter);
+  void find_decimal_commas(char delimiter, bool any_quoted);
 
   std::string text_;
   std::string name_;

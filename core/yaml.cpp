@@ -30,6 +30,19 @@ std::size_t count_values(const Value& value) {
   return count;
 }
 
+/// Names what an editor does not show, if it is on the line of a syntax error or the one before.
+std::string_view invisible_cause(std::string_view text, int error_line) {
+  const std::vector<std::string_view> lines = split(text, '\n');
+  for (const int line : {error_line, error_line - 1}) {
+    if (line < 0 || line >= std::ssize(lines)) continue;
+    if (lines[line].starts_with('\t')) return "; indent with spaces, not tabs";
+    if (lines[line].find("\u00a0") != std::string_view::npos) {
+      return "; replace the no-break spaces near here with plain ones";
+    }
+  }
+  return "";
+}
+
 /// Builds a Value from the parser's events. yaml-cpp's own tree accepts duplicate keys silently.
 class TreeBuilder : public YAML::EventHandler {
  public:
@@ -44,7 +57,8 @@ class TreeBuilder : public YAML::EventHandler {
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::Exception& error) {
-      refuse(at(error.mark), fmt::format("not valid YAML: {}", error.msg));
+      refuse(at(error.mark), fmt::format("not valid YAML: {}{}", error.msg,
+                                         invisible_cause(text, error.mark.line)));
     }
     return std::move(root_);
   }

@@ -31,6 +31,8 @@ TEST_CASE("bad YAML is refused with its line") {
   CHECK_THROWS_WITH(yaml("a: 1\nb: 2\na: 3"),
                     "test.yaml:3: duplicate key 'a', first given at test.yaml:1");
   CHECK_THROWS_WITH(yaml("a: 1\nb: c: d"), says("test.yaml:2: not valid YAML"));
+  CHECK_THROWS_WITH(yaml("a:\n\tb: 1"), says("not tabs"));
+  CHECK_THROWS_WITH(yaml("a:\u00a01\nb: 2"), says("no-break spaces"));
   CHECK_THROWS_WITH(yaml("a: 1\n---\nb: 2"), says("test.yaml:3: a second document"));
   CHECK_THROWS_WITH(yaml("a: &a [*a]"), says("refers to the value that holds it"));
   CHECK_THROWS_WITH(yaml("[a]: 1"), says("a key must be a plain name"));

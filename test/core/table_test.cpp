@@ -40,6 +40,10 @@ TEST_CASE("lines are counted through quoted line ends") {
                     "t.csv:6: size: expected a whole number, found 'x'");
 }
 
+TEST_CASE("a spreadsheet's error in the first cell is no comment") {
+  CHECK_THROWS_WITH(first_time("time_s,size\n#DIV/0!,8\n"), says("found '#DIV/0!'"));
+}
+
 TEST_CASE("optional columns and empty cells give nothing") {
   const Table t = table("size,time_s\n8,\n");
   CHECK_FALSE(t.optional_column("grade").present());
