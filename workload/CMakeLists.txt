@@ -1,2 +1,5 @@
 weft_layer(workload)
+weft_embed(weft_workload model_presets training/presets/models)
+weft_embed(weft_workload gpu_presets training/presets/gpus)
+weft_embed(weft_workload stack_presets training/presets/stacks)
 target_link_libraries(weft_workload PUBLIC weft_collectives)

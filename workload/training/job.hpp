@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "workload/kinds.hpp"
+#include "workload/training/kernels/kernel_table.hpp"
+#include "workload/training/kernels/profiles.hpp"
+#include "workload/training/layout/chunks.hpp"
+#include "workload/training/layout/layout.hpp"
+#include "workload/training/model/model.hpp"
+#include "workload/training/schedules/schedule.hpp"
+
+namespace weft {
+
+/// What the data-parallel ranks divide: nothing, then optimizer state, gradients and weights.
+enum class Sharding : std::uint8_t { ddp, zero1, zero2, fsdp };
+inline constexpr std::array<std::string_view, 4> sharding_names{"ddp", "zero1", "zero2", "fsdp"};
+
+enum class Overlap : std::uint8_t { tp, grad_reduce, param_gather, p2p, moe_a2a };
+inline constexpr std::array<std::string_view, 5> overlap_names{"tp", "grad_reduce", "param_gather",
+                                                               "p2p", "moe_a2a"};
+
+/// Megatron's names for the parts of a layer that can be run again rather than saved.
+enum class Recompute : std::uint8_t {
+  full,
+  core_attn,
+  layernorm,
+  mla_up_proj,
+  mlp,
+  mlp_act,
+  moe,
+  moe_act,
+  shared_experts
+};
+inline constexpr std::array<std::string_view, 9> recompute_names{
+    "full",    "core_attn", "layernorm", "mla_up_proj",   "mlp",
+    "mlp_act", "moe",       "moe_act",   "shared_experts"};
+
+enum class ContextExchange : std::uint8_t { ring, alltoall };
+inline constexpr std::array<std::string_view, 2> context_exchange_names{"ring", "alltoall"};
+
+/// What CUDA graphs replay without the host: nothing, attention and routers, or the whole step.
+enum class CudaGraph : std::uint8_t { none, partial, full };
+inline constexpr std::array<std::string_view, 3> cuda_graph_names{"none", "partial", "full"};
+
+enum class Dispatcher : std::uint8_t { alltoall, deepep };
+inline constexpr std::array<std::string_view, 2> dispatcher_names{"alltoall", "deepep"};
+
+struct ExpertRouting {
+  Dispatcher dispatcher = Dispatcher::alltoall;
+  /// Every expert is padded or cut to this multiple of its fair share. Zero drops no token.
+  double capacity_factor = 0;
+  /// The standard deviation of the logarithm of an expert's popularity.
+  double skew = 0;
+  std::uint64_t seed = 1;
+};
+
+/// A checked description of one training step.
+struct TrainingJob {
+  Model model;
+  GpuProfile gpu;
+  StackProfile stack;
+  KernelTable measured_kernels;
+
+  int seq_length = 1;
+  int micro_batch = 1;
+  int micro_batches = 1;
+  Precision precision = Precision::bf16;
+  double gradient_bytes = 4;
+
+  Layout layout;
+  std::vector<Chunk> chunks;
+  const Schedule* schedule = nullptr;
+  bool sequence_parallel = false;
+  ContextExchange context_exchange = ContextExchange::ring;
+  Sharding sharding = Sharding::zero1;
+  ExpertRouting routing;
+
+  std::vector<Overlap> overlap;
+  std::vector<Recompute> recompute;
+  int recompute_layers = 0;  ///< How many of each chunk's first layers are recomputed in full.
+  int offload_layers = 0;    ///< How many of them keep their activations in host memory.
+  bool fused_cross_entropy = true;
+  CudaGraph cuda_graph = CudaGraph::none;
+
+  [[nodiscard]] bool overlaps(Overlap what) const {
+    return std::ranges::find(overlap, what) != overlap.end();
+  }
+  [[nodiscard]] bool recomputes(Recompute part) const {
+    return std::ranges::find(recompute, part) != recompute.end();
+  }
+  /// The tokens of one micro-batch that a rank's GEMMs see,
+  [[nodiscard]] double tokens() const {
+    return static_cast<double>(micro_batch) * seq_length / layout.cp;
+  }
+  /// and those that it holds between them.
+  [[nodiscard]] double own_tokens() const { return tokens() / (sequence_parallel ? layout.tp : 1); }
+};
+
+/// Reads and checks the `workload` and `compute` sections. Throws InputError.
+TrainingJob read_training_job(const WorkloadInput& input);
+
+/// The programs of every rank for one step.
+Workload generate_training_step(const TrainingJob& job);
+
+}  // namespace weft

@@ -1,0 +1,79 @@
+#include "workload/training/kernels/kernel_costs.hpp"
+
+#include <algorithm>
+
+#include "workload/training/model/model.hpp"
+
+namespace weft {
+namespace {
+
+// The tiles that one multiprocessor works on. Libraries choose among several; these are typical.
+constexpr double gemm_tile_elements = 128 * 256;
+constexpr double attention_tile_queries = 128;
+constexpr double attention_backward_flops = 2.5;  // five products, where forward has two
+
+double gemm_efficiency(const GpuProfile& gpu, Precision precision) {
+  if (!is_quantized(precision)) return gpu.gemm_efficiency;
+  if (precision == Precision::nvfp4) return gpu.fp4_efficiency;
+  return precision == Precision::fp8_block ? gpu.fp8_block_efficiency : gpu.fp8_efficiency;
+}
+
+double clock_fraction(const GpuProfile& gpu, Precision precision, Clock clock) {
+  if (clock == Clock::burst) return 1;
+  return is_quantized(precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+}
+
+double traffic_seconds(const GpuProfile& gpu, double bytes) {
+  return bytes / (gpu.memory_bandwidth.bytes_per_second() * gpu.memory_efficiency);
+}
+
+}  // namespace
+
+double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed) {
+  const double rate = gpu.peak_flops(shape.precision) * gemm_efficiency(gpu, shape.precision) *
+                      clock_fraction(gpu, shape.precision, clock);
+  const double outputs = shape.count * shape.m * shape.n;
+  const double idle_outputs = gpu.gemm_tail * gpu.multiprocessors * gemm_tile_elements;
+  // With fewer tiles than multiprocessors, libraries take smaller tiles or split the depth.
+  const double tail = idle_outputs * outputs / (outputs + idle_outputs);
+  const double input_bytes = value_bytes(shape.precision);
+  const double depth = shape.k + gpu.gemm_ramp * 2 / input_bytes;
+  const double arithmetic = 2 * (outputs + tail) * depth / rate;
+
+  const double inputs = shape.count * (shape.m + shape.n) * shape.k;
+  const double traffic =
+      traffic_seconds(gpu, inputs * input_bytes + outputs * shape.output_traffic);
+  const double work =
+      std::max(arithmetic, traffic) + gpu.gemm_exposed_memory * std::min(arithmetic, traffic);
+  return gpu.kernel_latency + (shape.grouped ? shape.count * gpu.group_latency : 0) + work / speed;
+}
+
+double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clock clock,
+                         double speed) {
+  const double earlier = shape.keys - shape.queries;
+  double visible = shape.keys;
+  if (shape.causal) visible = earlier + mean_visible_keys(shape.queries, shape.window);
+  if (shape.window > 0) visible = std::min(visible, shape.window);
+
+  const double width = shape.qk_dim + shape.v_dim;
+  const double rows = shape.batch * shape.heads * shape.queries;
+  const double idle_rows = gpu.attention_tail * gpu.multiprocessors * attention_tile_queries;
+  const double tail = idle_rows * rows / (rows + idle_rows);
+  const double flops =
+      2 * (rows + tail) * (visible + gpu.attention_ramp) * (width + gpu.attention_softmax);
+  const double rate = gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency *
+                      clock_fraction(gpu, Precision::bf16, clock);
+
+  const double keys_read =
+      shape.window > 0 ? std::min(shape.keys, shape.queries + shape.window) : shape.keys;
+  const double bytes = 2 * width * (rows + shape.batch * shape.kv_heads * keys_read);
+  double work = std::max(flops / rate, traffic_seconds(gpu, bytes));
+  if (shape.backward) work *= attention_backward_flops / gpu.attention_backward_speed;
+  return gpu.kernel_latency + work / speed;
+}
+
+double streaming_seconds(const GpuProfile& gpu, double bytes, double speed) {
+  return gpu.kernel_latency + traffic_seconds(gpu, bytes) / speed;
+}
+
+}  // namespace weft

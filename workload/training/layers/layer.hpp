@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+
+#include "workload/training/layers/step_maker.hpp"
+
+namespace weft {
+
+/// Parameters that one rank computes with. The two kinds have different data-parallel groups.
+struct Parameters {
+  double dense = 0;
+  double expert = 0;
+
+  [[nodiscard]] double total() const { return dense + expert; }
+  Parameters& operator+=(const Parameters& more) {
+    dense += more.dense;
+    expert += more.expert;
+    return *this;
+  }
+};
+
+/// One rank's work on one micro-batch in a transformer layer, the embedding or the loss.
+struct Layer {
+  std::string name;
+  Steps forward;
+  Steps backward;
+  /// Empty unless the schedule splits the backward pass.
+  Steps weight_gradient;
+  Parameters parameters;
+  /// Bytes that forward leaves allocated for backward.
+  double saved = 0;
+  /// Rows and columns of its weight matrices.
+  std::set<std::array<double, 2>> weight_shapes;
+};
+
+struct LayerVariant {
+  bool experts = false;
+  int window = 0;
+  bool recomputed = false;
+  friend auto operator<=>(const LayerVariant&, const LayerVariant&) = default;
+};
+
+/// How many tokens the router sends to each member of an expert group.
+struct ExpertLoad {
+  /// Each member's tokens over the mean. Empty if they are equal.
+  std::vector<double> shares;
+  int position = 0;  ///< This rank's.
+};
+
+/// Draws each expert's popularity from the job's seed and skew.
+std::vector<double> draw_expert_shares(const TrainingJob& job);
+
+Layer embedding_layer(StepMaker& maker);
+Layer transformer_layer(StepMaker& maker, const LayerVariant& variant, const ExpertLoad& load);
+/// One multi-token-prediction module, with its pass through the output layer.
+Layer prediction_layer(StepMaker& maker, const LayerVariant& variant, const ExpertLoad& load);
+/// The final norm, the output layer and the cross-entropy.
+Layer loss_layer(StepMaker& maker);
+
+/// The parameters in one tensor rank's part of the embedding table.
+double embedding_table_size(const TrainingJob& job);
+
+}  // namespace weft

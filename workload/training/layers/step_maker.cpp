@@ -1,0 +1,81 @@
+#include "workload/training/layers/step_maker.hpp"
+
+#include <cmath>
+
+namespace weft {
+namespace {
+
+// Fused attention also prepares its arguments and statistics, and picks a backend.
+constexpr int attention_launches = 3;
+
+double streaming_speed(const StackProfile& stack, KernelKind kind) {
+  if (kind == KernelKind::optimizer) return stack.optimizer_speed;
+  return kind == KernelKind::quantization ? stack.quantization_speed : stack.elementwise_speed;
+}
+
+}  // namespace
+
+Time StepMaker::host_time(double seconds) const {
+  const bool graphed = job_->cuda_graph == CudaGraph::full ||
+                       (job_->cuda_graph == CudaGraph::partial && in_partial_graph_);
+  return graphed ? Time() : Time::from_seconds(seconds * job_->gpu.host_slowness);
+}
+
+Time StepMaker::measured_or(const KernelShape& shape, double fitted_seconds) {
+  const std::optional<double> measured = job_->measured_kernels.seconds(shape);
+  if (measured) ++measured_kernels_;
+  return Time::from_seconds(measured.value_or(fitted_seconds));
+}
+
+Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKind kind) {
+  const StackProfile& stack = job_->stack;
+  const double speed = kind == KernelKind::attention ? stack.attention_speed : stack.gemm_speed;
+  const double launch =
+      stack.kernel_launch + (shape.grouped ? shape.count * stack.expert_launch : 0);
+  return {step::Kernel{name, kind,
+                       measured_or(shape, gemm_seconds(job_->gpu, shape, clock_, speed)),
+                       host_time(launch)}};
+}
+
+Steps StepMaker::attention(const std::string& name, const AttentionShape& shape) {
+  const StackProfile& stack = job_->stack;
+  const double speed = stack.attention_speed *
+                       (stack.attention == AttentionKernel::flash2 ? job_->gpu.flash2_speed : 1);
+  return {step::Kernel{name, KernelKind::attention,
+                       measured_or(shape, attention_seconds(job_->gpu, shape, clock_, speed)),
+                       host_time(attention_launches * stack.kernel_launch)}};
+}
+
+Steps StepMaker::streaming(const std::string& name, KernelKind kind, double bytes,
+                           int kernels) const {
+  if (bytes == 0) return {};
+  const double each =
+      streaming_seconds(job_->gpu, bytes / kernels, streaming_speed(job_->stack, kind));
+  return {step::Kernel{name, kind, Time::from_seconds(kernels * each),
+                       host_time(kernels * job_->stack.kernel_launch)}};
+}
+
+Steps StepMaker::start(const std::string& name, Axis axis, Operation operation, double bytes,
+                       int lane) const {
+  if (job_->layout.group_size(axis) == 1) return {};
+  return {step::Start{.name = name,
+                      .axis = axis,
+                      .operation = operation,
+                      .size = Bytes::rounded(std::ceil(bytes)),
+                      .slowdown = job_->stack.collective_slowdown,
+                      .launch = host_time(job_->stack.collective_launch),
+                      .lane = lane}};
+}
+
+Steps StepMaker::finish(Axis axis, int lane) const {
+  if (job_->layout.group_size(axis) == 1) return {};
+  return {step::Finish{axis, lane}};
+}
+
+Steps StepMaker::sync(const std::string& name, double host_seconds) const {
+  const Time stall = host_time(job_->stack.sync_stall + host_seconds);
+  if (stall == Time()) return {};
+  return {step::Sync{name, stall}};
+}
+
+}  // namespace weft

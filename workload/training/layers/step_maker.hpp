@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+#include "workload/training/job.hpp"
+#include "workload/training/layers/steps.hpp"
+
+namespace weft {
+
+/// Prices kernels and collectives for a job's GPU and software stack.
+class StepMaker {
+ public:
+  explicit StepMaker(const TrainingJob& job, Clock clock = Clock::sustained)
+      : job_(&job), clock_(clock) {}
+
+  [[nodiscard]] const TrainingJob& job() const { return *job_; }
+
+  Steps gemm(const std::string& name, const GemmShape& shape, KernelKind kind = KernelKind::gemm);
+  Steps attention(const std::string& name, const AttentionShape& shape);
+  /// `kernels` kernels that together read and write `bytes`. Nothing if that is zero.
+  [[nodiscard]] Steps streaming(const std::string& name, KernelKind kind, double bytes,
+                                int kernels = 1) const;
+
+  /// A collective that later kernels run beside. Nothing in a group of one.
+  [[nodiscard]] Steps start(const std::string& name, Axis axis, Operation operation, double bytes,
+                            int lane = 0) const;
+  [[nodiscard]] Steps finish(Axis axis, int lane = 0) const;
+  /// A collective that later kernels wait for.
+  [[nodiscard]] Steps exchange(const std::string& name, Axis axis, Operation operation,
+                               double bytes) const {
+    return start(name, axis, operation, bytes) + finish(axis);
+  }
+  /// The host reads a result from the GPU, and works for `host_seconds` before it goes on.
+  [[nodiscard]] Steps sync(const std::string& name, double host_seconds = 0) const;
+
+  /// Marks what follows as inside or outside the graphs of `cuda_graph: partial`.
+  void set_in_partial_graph(bool inside) { in_partial_graph_ = inside; }
+  /// How many kernels were priced from the user's table.
+  [[nodiscard]] int measured_kernels() const { return measured_kernels_; }
+
+ private:
+  [[nodiscard]] Time host_time(double seconds) const;
+  Time measured_or(const KernelShape& shape, double fitted_seconds);
+
+  const TrainingJob* job_;
+  Clock clock_;
+  bool in_partial_graph_ = false;
+  int measured_kernels_ = 0;
+};
+
+}  // namespace weft

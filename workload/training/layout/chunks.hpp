@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "workload/training/model/model.hpp"
+
+namespace weft {
+
+class Field;
+
+/// Consecutive parts of the model that one stage runs without a break. Chunk i is on stage i mod
+/// pp.
+struct Chunk {
+  bool embedding = false;
+  int first_layer = 0;
+  int layers = 0;
+  int mtp_layers = 0;
+  bool loss = false;
+};
+
+/// Reads `pipeline_layout`, which cuts the model into `count` chunks: the name of a rule, a list
+/// of layer counts, or one of Megatron's layout strings such as "Et*3|(t*4|)*14t*2mL".
+std::vector<Chunk> read_chunks(const Field& layout, const Model& model, int count);
+
+}  // namespace weft

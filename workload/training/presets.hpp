@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/presets.hpp"
+
+namespace weft {
+
+PresetShelf model_presets();
+/// Named as the cluster presets are.
+PresetShelf gpu_presets();
+PresetShelf stack_presets();
+
+}  // namespace weft

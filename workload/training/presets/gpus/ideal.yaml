@@ -1,0 +1,31 @@
+# For hand calculation: every kernel runs at the peak rate or the memory bandwidth, whichever binds
+version: 1
+compute:
+  bf16_tflops: 1000
+  fp8_tflops: 2000
+  fp4_tflops: 4000
+  multiprocessors: 100
+  memory: 100GB
+  memory_bandwidth: 4TB/s
+  memory_reserved: 0
+  gemm_workspace: 0
+  kernel_latency: 0
+  memory_efficiency: 1
+  gemm_efficiency: 1
+  fp8_efficiency: 1
+  fp8_block_efficiency: 1
+  fp4_efficiency: 1
+  gemm_ramp: 0
+  gemm_tail: 0
+  gemm_exposed_memory: 0
+  group_latency: 0
+  attention_efficiency: 1
+  attention_ramp: 0
+  attention_softmax: 0
+  attention_tail: 0
+  attention_backward_speed: 1
+  flash2_speed: 1
+  sustained_clock: 1
+  sustained_clock_quantized: 1
+  host_slowness: 0
+  overlap_sensitivity: 0

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "workload/training/layers/layer.hpp"
+
+namespace weft {
+
+/// What data parallelism adds to a step: collectives on weights and gradients, the optimizer, and
+/// the memory that they all hold.
+class DataParallel {
+ public:
+  explicit DataParallel(const StepMaker& maker) : maker_(&maker), job_(&maker.job()) {}
+
+  /// Whether weights are gathered bucket by bucket, each while the one before it is in use.
+  [[nodiscard]] bool prefetches_weights() const;
+  /// Whether a bucket's gradients are reduced as soon as this micro-batch's backward fills it.
+  [[nodiscard]] bool reduces_in_backward(bool last_micro_batch) const;
+  /// Parameters in a bucket of layers. Zero makes each layer a bucket.
+  [[nodiscard]] double bucket_size() const;
+
+  [[nodiscard]] Steps start_gather(const Parameters& bucket) const;
+  [[nodiscard]] Steps finish_gather() const;
+  [[nodiscard]] Steps start_reduce(const Parameters& bucket, bool last_micro_batch) const;
+
+  /// Allocates what lasts the whole step, and clears the gradients.
+  [[nodiscard]] Steps begin_step(const Parameters& all, double largest_layer) const;
+  /// Completes the reduction of gradients, and updates the weights.
+  [[nodiscard]] Steps end_step(const Parameters& all, bool holds_shared_embedding) const;
+
+ private:
+  /// The parameters whose optimizer state is on this rank.
+  [[nodiscard]] double owned(const Parameters& all) const;
+  [[nodiscard]] Steps finish_reduce() const;
+  [[nodiscard]] Steps optimizer_pass(const char* name, double bytes) const;
+
+  const StepMaker* maker_;
+  const TrainingJob* job_;
+};
+
+}  // namespace weft

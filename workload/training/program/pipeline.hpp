@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "workload/training/program/writer.hpp"
+#include "workload/training/schedules/schedule.hpp"
+
+namespace weft {
+
+/// A schedule, and how tensors cross from stage to stage.
+struct Pipeline {
+  const Schedule* schedule = nullptr;
+  PipelineShape shape;
+  Bytes message_size;
+  /// Whether receives are posted a pass ahead, so that transfers run beside compute.
+  bool prefetch = false;
+  double slowdown = 0;
+  Steps after_receive;
+};
+
+/// A pass, and whether it is the first or last of its kind for its chunk.
+struct PassPlace {
+  Pass::Kind kind = Pass::Kind::forward;
+  int chunk = 0;
+  bool first = false;
+  bool last = false;
+  friend auto operator<=>(const PassPlace&, const PassPlace&) = default;
+};
+
+/// Writes the work of one pass, or of a forward and a backward pass that run together.
+using PassWork = std::function<ProgramWriter::Call(std::span<const PassPlace> passes)>;
+
+/// One stage's passes in the schedule's order, each between its receive and its send. Sends and
+/// receives have a stream for each direction, on which they keep their order, so no schedule that
+/// respects its own dependencies can deadlock.
+ProgramWriter::Calls write_pipeline(ProgramWriter& writer, const Pipeline& pipeline, int stage,
+                                    const PassWork& work);
+
+}  // namespace weft

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "workload/training/layers/steps.hpp"
+#include "workload/training/layout/layout.hpp"
+#include "workload/workload.hpp"
+
+namespace weft {
+
+/// The group families that a workload's programs have used so far.
+class GroupFamilies {
+ public:
+  explicit GroupFamilies(const Layout& layout) : layout_(layout) {}
+
+  int index(Axis axis);
+  std::vector<GroupFamily> take() { return std::move(families_); }
+
+ private:
+  Layout layout_;
+  std::vector<Axis> axes_;
+  std::vector<GroupFamily> families_;
+};
+
+/// Lays steps out on streams and events, and folds repeated calls into loops.
+class ProgramWriter {
+ public:
+  /// Stands for a block with its title in a trace. Equal calls have equal numbers.
+  using Call = int;
+  using Calls = std::vector<Call>;
+
+  struct Options {
+    /// Whether kernels wait for a host stream that launches them. It costs events, and changes
+    /// nothing where the host stays well ahead.
+    bool launches_matter = false;
+    float sensitivity = 1;
+  };
+
+  ProgramWriter(std::string name, GroupFamilies& families, Options options);
+
+  Call write(const Steps& steps);
+  /// Adds a call of `steps` unless there are none.
+  void append(Calls& calls, const Steps& steps);
+  Call sequence(std::span<const Call> calls);
+  /// The same work as a named slice in a trace, numbered by `counter` unless that is -1.
+  Call titled(Call call, std::string_view title, int counter = -1);
+  int add_counter(PassCounter counter);
+
+  Program finish(std::span<const Call> body);
+
+ private:
+  class BlockWriter;
+  struct Target {
+    int block = 0;
+    NameId title = 0;
+    int counter = -1;
+    bool operator==(const Target&) const = default;
+  };
+
+  Call call_of(const Target& target);
+  int add_block(Block block);
+  Block fold(std::span<const Call> calls);
+
+  Program program_;
+  GroupFamilies* families_;
+  Options options_;
+  std::vector<Target> targets_;
+  std::vector<std::pair<Steps, Call>> written_;
+  std::map<Calls, Call> sequences_;
+};
+
+}  // namespace weft

@@ -1,0 +1,302 @@
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "workload/training/job.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int max_passes = 1 << 22;
+
+/// Requires that `factor` x the field's `value` divides `whole`, which `what` describes.
+void require_divides(const Field& field, std::int64_t value, std::int64_t whole,
+                     const std::string& what, std::int64_t factor = 1) {
+  if (whole % (value * factor) == 0) return;
+  std::vector<std::string> nearest;
+  if (whole % factor == 0) {
+    const std::int64_t room = whole / factor;
+    std::int64_t below = std::min(value, room);
+    while (room % below != 0) --below;
+    nearest.push_back(std::to_string(below));
+    for (std::int64_t above = value; above <= std::min(room, 64 * value); ++above) {
+      if (room % above != 0) continue;
+      nearest.push_back(std::to_string(above));
+      break;
+    }
+  }
+  field.fail(fmt::format("{}={} does not divide {}{}", field.key(), value, what,
+                         nearest.empty() ? "" : "; try " + join(nearest, " or ")));
+}
+
+/// Reads one name or a list of them; "none" is the empty list.
+template <class Enum, std::size_t N>
+std::vector<Enum> read_set(const Field& field, const std::array<std::string_view, N>& names) {
+  std::vector<Enum> chosen;
+  if (field.is_scalar() && field.text() == "none") return chosen;
+  for (const Field& item : field.one_or_more()) chosen.push_back(item.choice<Enum>(names));
+  return chosen;
+}
+
+void read_order(const Field& parallel, Layout& layout) {
+  Value usual = Value::list();
+  for (const std::string_view name : dimension_names) usual.push(name);
+  const Field field = parallel["order"].or_else(usual);
+  const auto order = read_set<Dimension>(field, dimension_names);
+  if (!std::ranges::is_permutation(order, layout.order)) {
+    field.fail("name each of tp, cp, dp and pp once, from the fastest-varying");
+  }
+  std::ranges::copy(order, layout.order.begin());
+}
+
+void read_expert_degrees(const Field& parallel, const Model& model, Layout& layout) {
+  if (!model.experts) {
+    for (const char* key : {"ep", "etp"}) {
+      if (parallel[key].integer(1) > 1) parallel[key].fail(model.name + " has no experts; use 1");
+    }
+    return;
+  }
+  const int ranks = layout.stage_ranks();
+  require_divides(parallel["etp"], layout.etp, std::gcd(ranks, model.experts->ffn),
+                  fmt::format("both a stage's {} and the experts' width of {}",
+                              counted(ranks, "GPU"), model.experts->ffn));
+  require_divides(parallel["ep"], layout.ep, std::gcd(ranks / layout.etp, model.experts->count),
+                  fmt::format("both the {} experts and the {} that pp and etp leave",
+                              model.experts->count, counted(ranks / layout.etp, "GPU")));
+}
+
+Layout read_layout(const Field& section, const Model& model, const Cluster& cluster) {
+  const Field parallel =
+      section.section("parallel", {"tp", "cp", "dp", "pp", "vp", "ep", "etp", "order"});
+  const auto degree = [&](std::string_view key) {
+    return parallel[key].or_else(1).integer(1, Cluster::max_gpus);
+  };
+  Layout layout{.tp = degree("tp"),
+                .cp = degree("cp"),
+                .pp = degree("pp"),
+                .vp = degree("vp"),
+                .ep = degree("ep"),
+                .etp = degree("etp")};
+  read_order(parallel, layout);
+
+  int left = cluster.gpus;
+  const int heads = model.latent ? model.heads : model.kv_heads;
+  require_divides(parallel["tp"], layout.tp, std::gcd(left, heads),
+                  fmt::format("both the {} and the {} {}heads", counted(left, "GPU"), heads,
+                              heads < model.heads ? "key/value " : ""));
+  left /= layout.tp;
+  require_divides(parallel["pp"], layout.pp, left,
+                  fmt::format("the {} left of {} by tp={}", counted(left, "GPU"),
+                              with_commas(cluster.gpus), layout.tp));
+  left /= layout.pp;
+  require_divides(parallel["cp"], layout.cp, left,
+                  fmt::format("the {} left of {} by tp={} and pp={}", counted(left, "GPU"),
+                              with_commas(cluster.gpus), layout.tp, layout.pp));
+  layout.dp = left / layout.cp;
+  if (parallel["dp"].present() && degree("dp") != layout.dp) {
+    parallel["dp"].fail(fmt::format("tp x cp x pp x dp must be the {}; use {} or leave it out",
+                                    counted(cluster.gpus, "GPU"), layout.dp));
+  }
+  if (layout.vp > 1 && layout.pp == 1) parallel["vp"].fail("interleaving needs pp above 1; use 1");
+  if (std::int64_t{layout.pp} * layout.vp > model.layers + 2) {
+    parallel[layout.vp > 1 ? "vp" : "pp"].fail(
+        fmt::format("{} with an embedding and a loss cannot fill pp x vp = {} x {} chunks",
+                    counted(model.layers, "layer"), layout.pp, layout.vp));
+  }
+  read_expert_degrees(parallel, model, layout);
+
+  const std::int64_t domain = std::int64_t{cluster.gpus_per_node} * cluster.nodes_per_domain;
+  const int neighbours = static_cast<int>(
+      std::clamp<std::int64_t>(domain / layout.etp, 1, layout.stride(Dimension::pp)));
+  layout.ep_per_domain = layout.ep <= neighbours ? layout.ep : std::gcd(layout.ep, neighbours);
+  layout.shared_embedding = layout.pp > 1 && (model.tied_embeddings || model.mtp_layers > 0);
+  return layout;
+}
+
+void read_batch(const Field& section, TrainingJob& job) {
+  job.seq_length = section["seq_length"].integer(1, 1 << 26);
+  job.micro_batch = section["micro_batch"].or_else(1).integer(1, 1 << 20);
+  const Field field = section["global_batch"];
+  const int batch = field.integer(1);
+  const Layout& layout = job.layout;
+  // Interleaving advances micro-batches in groups of one for each stage.
+  const std::int64_t round = std::int64_t{job.micro_batch} * layout.dp;
+  const std::int64_t unit = round * (layout.vp > 1 ? layout.pp : 1);
+  if (batch % unit != 0) {
+    const std::int64_t below = batch / unit * unit;
+    field.fail(fmt::format("{} is not a multiple of micro_batch x dp{} = {}; try {}{}", batch,
+                           layout.vp > 1 ? " x pp (as vp is above 1)" : "", unit,
+                           below > 0 ? fmt::format("{} or ", below) : "", below + unit));
+  }
+  job.micro_batches = static_cast<int>(batch / round);
+  if (job.micro_batches > max_passes / layout.vp) {
+    field.fail(fmt::format("that makes {} micro-batches for each pipeline; the most is {}",
+                           with_commas(job.micro_batches), with_commas(max_passes / layout.vp)));
+  }
+}
+
+void read_sequence_split(const Field& section, TrainingJob& job) {
+  const Layout& layout = job.layout;
+  const Field parallel = section["parallel"];
+  job.sequence_parallel =
+      section["sequence_parallel"].or_else(layout.tp > 1).boolean() && layout.tp > 1;
+  job.context_exchange =
+      section["context_exchange"].or_else("ring").choice<ContextExchange>(context_exchange_names);
+  const std::string tokens = fmt::format("the sequence of {} tokens", job.seq_length);
+  if (layout.cp > 1) {
+    require_divides(parallel["cp"], layout.cp, job.seq_length,
+                    tokens + " into two pieces for each rank", 2);
+    if (job.context_exchange == ContextExchange::alltoall) {
+      const int heads = (job.model.latent ? job.model.heads : job.model.kv_heads) / layout.tp;
+      require_divides(parallel["cp"], layout.cp, heads,
+                      fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
+                                  counted(heads, "key/value head")));
+    } else if (job.model.sliding_window > 0 || job.stack.attention == AttentionKernel::unfused) {
+      section["context_exchange"].fail(
+          "a ring needs fused attention and no sliding window; use alltoall");
+    }
+  }
+  if (job.sequence_parallel) {
+    require_divides(parallel["tp"], layout.tp, job.seq_length,
+                    tokens + ", as sequence parallelism needs", layout.cp);
+  }
+}
+
+void read_sharding(const Field& section, TrainingJob& job) {
+  job.sharding = section["data_parallel"].or_else("zero1").choice<Sharding>(sharding_names);
+  constexpr std::array<std::string_view, 3> types{"fp32", "bf16", "fp16"};
+  job.gradient_bytes = section["grad_dtype"].or_else("fp32").one_of(types) == 0 ? 4 : 2;
+
+  const Field field = section["shard_size"];
+  if (!field.present()) return;
+  if (job.sharding == Sharding::ddp) field.fail("ddp shards nothing; use zero1, zero2 or fsdp");
+  Layout& layout = job.layout;
+  const int ranks = layout.dp * layout.cp;
+  const int size = field.integer(1);
+  require_divides(field, size, ranks, fmt::format("the dp x cp = {} data-parallel ranks", ranks));
+  if (size * layout.tp % (layout.ep * layout.etp) != 0) {
+    field.fail(
+        fmt::format("shard_size x tp must be a multiple of ep x etp = {}", layout.ep * layout.etp));
+  }
+  layout.replicas = ranks / size;
+}
+
+void read_routing(const Field& section, TrainingJob& job) {
+  if (!job.model.experts) {
+    if (section["moe"].present()) section["moe"].fail(job.model.name + " has no experts");
+    return;
+  }
+  const Field moe = section.section("moe", {"dispatcher", "capacity_factor", "skew"});
+  ExpertRouting& routing = job.routing;
+  routing.dispatcher = moe["dispatcher"].or_else("alltoall").choice<Dispatcher>(dispatcher_names);
+  routing.capacity_factor = moe["capacity_factor"].or_else(0).number(0, 64);
+  routing.skew = moe["skew"].or_else(0).number(0, 4);
+  if (routing.capacity_factor > 0 && routing.skew > 0) {
+    moe["skew"].fail("padding to capacity_factor hides any skew; give one of the two");
+  }
+  if (routing.capacity_factor > 0 && routing.dispatcher == Dispatcher::deepep) {
+    moe["capacity_factor"].fail("deepep sends no padding; use the alltoall dispatcher");
+  }
+  if (job.layout.tp > 1 && !job.sequence_parallel) {
+    section["sequence_parallel"].fail("experts with tp above 1 need sequence parallelism");
+  }
+}
+
+void read_schedule(const Field& section, TrainingJob& job) {
+  const Layout& layout = job.layout;
+  job.chunks =
+      read_chunks(section["pipeline_layout"].or_else("even"), job.model, layout.pp * layout.vp);
+  const Field field = section["schedule"].or_else(layout.vp > 1 ? "interleaved" : "1f1b");
+  std::vector<std::string_view> names;
+  for (const Schedule& schedule : schedules()) names.push_back(schedule.name);
+  job.schedule = &schedules()[field.one_of(names)];
+  if (job.schedule->interleaves != (layout.vp > 1)) {
+    field.fail(fmt::format("{} needs vp {}", field.text(), layout.vp > 1 ? "of 1" : "above 1"));
+  }
+
+  const Field overlap = section["overlap"].or_else(Value::list());
+  job.overlap = read_set<Overlap>(overlap, overlap_names);
+  if (job.overlaps(Overlap::tp) && layout.tp > 1 && !job.sequence_parallel) {
+    overlap.fail("overlapping tp needs sequence parallelism");
+  }
+  if (job.overlaps(Overlap::moe_a2a)) {
+    if (!job.model.experts) overlap.fail("moe_a2a needs a model with experts");
+    if (layout.vp == 1 && (layout.pp > 1 || job.schedule->name != "1f1b")) {
+      overlap.fail("moe_a2a needs the interleaved schedule, or 1f1b with pp of 1");
+    }
+  }
+}
+
+void read_memory_savings(const Field& section, TrainingJob& job) {
+  job.recompute = read_set<Recompute>(section["recompute"].or_else(Value::list()), recompute_names);
+  const int longest = std::ranges::max(job.chunks, {}, &Chunk::layers).layers;
+  if (job.recomputes(Recompute::full)) job.recompute_layers = longest;
+  if (const Field field = section["recompute_layers"]; field.present()) {
+    if (!job.recomputes(Recompute::full)) field.fail("this needs recompute: full");
+    job.recompute_layers = field.integer(1, longest);
+  }
+  job.offload_layers = section["offload_layers"].or_else(0).integer(0, std::max(0, longest - 1));
+  if (job.offload_layers > 0 && job.overlaps(Overlap::moe_a2a)) {
+    section["offload_layers"].fail("offloading cannot be combined with overlapping moe_a2a");
+  }
+}
+
+void read_precision(const Field& section, TrainingJob& job) {
+  const Field field = section["precision"].or_else("bf16");
+  job.precision = field.choice<Precision>(precision_names);
+  const auto supports = [&](Precision precision) {
+    // Scaling by blocks in hardware came with the 4-bit formats.
+    return job.gpu.peak_flops(precision == Precision::fp8_mx ? Precision::nvfp4 : precision) > 0 &&
+           job.gpu.peak_flops(precision) > 0;
+  };
+  if (supports(job.precision)) return;
+  std::vector<std::string> valid;
+  for (std::size_t i = 0; i < precision_names.size(); ++i) {
+    if (supports(static_cast<Precision>(i))) valid.emplace_back(precision_names.at(i));
+  }
+  field.fail(fmt::format("{} has no {}; valid: {}", job.gpu.name, field.text(), join(valid)));
+}
+
+}  // namespace
+
+TrainingJob read_training_job(const WorkloadInput& input) {
+  const Field& section = input.section;
+  // clang-format off
+  section.allow_keys({
+      "kind", "model", "stack", "seq_length", "micro_batch", "global_batch", "precision",
+      "parallel", "sequence_parallel", "context_exchange", "schedule", "pipeline_layout",
+      "data_parallel", "shard_size", "grad_dtype", "moe", "overlap",
+      "recompute", "recompute_layers", "offload_layers", "fused_cross_entropy", "cuda_graph"});
+  // clang-format on
+  TrainingJob job;
+  job.model = read_model(section["model"]);
+  job.stack = read_stack_profile(section["stack"].or_else("megatron-core"));
+  const Field compute = input.compute.or_else(Value::map());
+  job.gpu = read_gpu_profile(compute, input.cluster.preset);
+  job.measured_kernels = read_kernel_tables(compute["kernel_tables"]);
+  job.layout = read_layout(section, job.model, input.cluster);
+  job.routing.seed = input.seed;
+  read_batch(section, job);
+  read_precision(section, job);
+  read_sequence_split(section, job);
+  read_sharding(section, job);
+  read_routing(section, job);
+  read_schedule(section, job);
+  read_memory_savings(section, job);
+  job.fused_cross_entropy = section["fused_cross_entropy"].or_else(true).boolean();
+  job.cuda_graph = section["cuda_graph"].or_else("none").choice<CudaGraph>(cuda_graph_names);
+  return job;
+}
+
+Workload read_training_workload(const WorkloadInput& input) {
+  return generate_training_step(read_training_job(input));
+}
+
+void check_compute_section(const Field& compute, const Cluster& cluster) {
+  if (!compute.present()) return;
+  read_gpu_profile(compute, cluster.preset);
+  read_kernel_tables(compute["kernel_tables"]);
+}
+
+}  // namespace weft
