@@ -1,0 +1,17 @@
+# GB200 NVL72: 18 nodes of 4 GPUs in one NVLink domain, 400 Gb/s InfiniBand each
+# Link rates are NVIDIA's nominal figures, in one direction. There is one NIC per GPU unless
+# nics_per_node is set.
+version: 1
+cluster:
+  gpus_per_node: 4
+  nodes_per_domain: 18
+  nvlink_bandwidth: 900GB/s  # 18 links of 50 GB/s
+  nvls: true
+  pcie_bandwidth: 64GB/s  # Gen5 x16
+  host_bandwidth: 225GB/s  # two GPUs share one Grace's 450 GB/s of NVLink-C2C
+  nic_bandwidth: 400Gb/s
+  transport: infiniband
+  fabric:
+    kind: rail_optimized
+    ports_per_leaf: 32  # half of a 64-port switch
+    link_latency: 500ns  # assumed: a cable and the switch behind it
