@@ -195,6 +195,20 @@ TEST_CASE("an exported workload reads back the same") {
   }
 }
 
+TEST_CASE("an exported training step reads back, and exports the same again") {
+  Value document = test::yaml(R"(
+cluster: {preset: h100, gpus: 16}
+workload: {model: llama3-8b, seq_length: 2048, micro_batch: 1, global_batch: 16,
+           parallel: {tp: 2, pp: 4}})");
+  const Field root(document);
+  const Cluster cluster = read_cluster(root["cluster"]);
+  const Workload training = read_training_workload({root["workload"], root["compute"], cluster});
+  const std::string text = to_yaml(export_program(training));
+  const Workload copy = read_back(text, cluster.gpus);
+  CHECK(copy.program_of_rank == training.program_of_rank);
+  CHECK(to_yaml(export_program(copy)) == text);
+}
+
 TEST_CASE("an export tells apart what shares a name, and drops what has no effect") {
   Workload workload{.program_of_rank = {0, 0}, .groups = {{"dp", {{0}, {1}}}, {"dp", {{0, 1}}}}};
   workload.programs = {{.streams = {"s", "s"},

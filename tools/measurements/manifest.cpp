@@ -32,8 +32,7 @@ void read_facts(const Field& map, Input& input) {
     conditions.library = libraries.at(f.one_of(libraries));
   }
   if (const Field f = map["preset"]; f.present()) {
-    conditions.preset = preset_for_device(f.text());
-    if (conditions.preset.empty()) f.fail("expected a cluster preset, such as h100");
+    conditions.preset = cluster_presets().named_by(f).name;
   }
   if (const Field f = map["nic_bandwidth"]; f.present()) conditions.nic_bandwidth = f.rate();
   if (const Field f = map["transport"]; f.present()) {

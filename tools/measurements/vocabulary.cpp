@@ -43,8 +43,7 @@ std::string preset_for_device(std::string_view device) {
   };
   if (has("pcie") || has("nvl")) return "";  // cards, which have no NVSwitch
   if (has("a100") && has("40gb")) return "a100-40gb";
-  for (const char* preset :
-       {"a100", "h100", "h200", "b200", "b300", "gb200", "gb300", "vr200", "ideal"}) {
+  for (const std::string& preset : cluster_presets().names()) {
     if (has(preset)) return preset;
   }
   return "";
