@@ -43,9 +43,9 @@ inline constexpr std::array<std::string_view, 9> recompute_names{
 enum class ContextExchange : std::uint8_t { ring, alltoall };
 inline constexpr std::array<std::string_view, 2> context_exchange_names{"ring", "alltoall"};
 
-/// What CUDA graphs replay without the host: nothing, attention and routers, or the whole step.
-enum class CudaGraph : std::uint8_t { none, partial, full };
-inline constexpr std::array<std::string_view, 3> cuda_graph_names{"none", "partial", "full"};
+/// What a CUDA graph can replay without the host: the whole step, or a part of each layer.
+enum class GraphScope : std::uint8_t { full, attn, mlp, moe_router };
+inline constexpr std::array<std::string_view, 4> graph_scope_names{"full", "attn", "mlp", "moe_router"};
 
 enum class Dispatcher : std::uint8_t { alltoall, deepep };
 inline constexpr std::array<std::string_view, 2> dispatcher_names{"alltoall", "deepep"};
@@ -85,13 +85,16 @@ struct TrainingJob {
   int recompute_layers = 0;  ///< How many of each chunk's first layers are recomputed in full.
   int offload_layers = 0;    ///< How many of them keep their activations in host memory.
   bool fused_cross_entropy = true;
-  CudaGraph cuda_graph = CudaGraph::none;
+  std::vector<GraphScope> cuda_graph;
 
   [[nodiscard]] bool overlaps(Overlap what) const {
     return std::ranges::find(overlap, what) != overlap.end();
   }
   [[nodiscard]] bool recomputes(Recompute part) const {
     return std::ranges::find(recompute, part) != recompute.end();
+  }
+  [[nodiscard]] bool graphs(GraphScope scope) const {
+    return std::ranges::find(cuda_graph, scope) != cuda_graph.end();
   }
   /// The tokens of one micro-batch that a rank's GEMMs see,
   [[nodiscard]] double tokens() const {

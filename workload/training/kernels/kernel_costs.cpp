@@ -11,6 +11,9 @@ namespace {
 constexpr double gemm_tile_elements = 128 * 256;
 constexpr double attention_tile_queries = 128;
 constexpr double attention_backward_flops = 2.5;  // five products, where forward has two
+constexpr double attention_kernels = 3;  // the main one, and those that prepare and convert
+constexpr double usual_attention_width = 256;  // heads of 128, at which efficiency is stated
+constexpr double boost_seconds = 0.015;  // the kernel length at which half the boost is gone
 
 double gemm_efficiency(const GpuProfile& gpu, Precision precision) {
   if (!is_quantized(precision)) return gpu.gemm_efficiency;
@@ -18,9 +21,13 @@ double gemm_efficiency(const GpuProfile& gpu, Precision precision) {
   return precision == Precision::fp8_block ? gpu.fp8_block_efficiency : gpu.fp8_efficiency;
 }
 
-double clock_fraction(const GpuProfile& gpu, Precision precision, Clock clock) {
-  if (clock == Clock::burst) return 1;
-  return is_quantized(precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+/// Stretches arithmetic that takes `seconds` at boost clocks. A long kernel reaches the power limit
+/// even in a burst.
+double throttled(const GpuProfile& gpu, Precision precision, Clock clock, double seconds) {
+  const double sustained =
+      is_quantized(precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+  const double boosted = clock == Clock::burst ? boost_seconds / (boost_seconds + seconds) : 0;
+  return seconds / (sustained + boosted * (1 - sustained));
 }
 
 double traffic_seconds(const GpuProfile& gpu, double bytes) {
@@ -30,15 +37,14 @@ double traffic_seconds(const GpuProfile& gpu, double bytes) {
 }  // namespace
 
 double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed) {
-  const double rate = gpu.peak_flops(shape.precision) * gemm_efficiency(gpu, shape.precision) *
-                      clock_fraction(gpu, shape.precision, clock);
+  const double rate = gpu.peak_flops(shape.precision) * gemm_efficiency(gpu, shape.precision);
   const double outputs = shape.count * shape.m * shape.n;
   const double idle_outputs = gpu.gemm_tail * gpu.multiprocessors * gemm_tile_elements;
   // With fewer tiles than multiprocessors, libraries take smaller tiles or split the depth.
   const double tail = idle_outputs * outputs / (outputs + idle_outputs);
   const double input_bytes = value_bytes(shape.precision);
   const double depth = shape.k + gpu.gemm_ramp * 2 / input_bytes;
-  const double arithmetic = 2 * (outputs + tail) * depth / rate;
+  const double arithmetic = throttled(gpu, shape.precision, clock, 2 * (outputs + tail) * depth / rate);
 
   const double inputs = shape.count * (shape.m + shape.n) * shape.k;
   const double traffic =
@@ -59,17 +65,17 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
   const double rows = shape.batch * shape.heads * shape.queries;
   const double idle_rows = gpu.attention_tail * gpu.multiprocessors * attention_tile_queries;
   const double tail = idle_rows * rows / (rows + idle_rows);
-  const double flops =
-      2 * (rows + tail) * (visible + gpu.attention_ramp) * (width + gpu.attention_softmax);
-  const double rate = gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency *
-                      clock_fraction(gpu, Precision::bf16, clock);
+  const double score_cost = usual_attention_width * (width + gpu.attention_softmax) /
+ (usual_attention_width + gpu.attention_softmax);
+  const double flops = 2 * (rows + tail) * (visible + gpu.attention_ramp) * score_cost;
+  const double rate = gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency;
 
   const double keys_read =
       shape.window > 0 ? std::min(shape.keys, shape.queries + shape.window) : shape.keys;
   const double bytes = 2 * width * (rows + shape.batch * shape.kv_heads * keys_read);
-  double work = std::max(flops / rate, traffic_seconds(gpu, bytes));
+  double work = std::max(throttled(gpu, Precision::bf16, clock, flops / rate), traffic_seconds(gpu, bytes));
   if (shape.backward) work *= attention_backward_flops / gpu.attention_backward_speed;
-  return gpu.kernel_latency + work / speed;
+  return attention_kernels * gpu.kernel_latency + work / speed;
 }
 
 double streaming_seconds(const GpuProfile& gpu, double bytes, double speed) {

@@ -25,6 +25,14 @@ Profile read_fitted(const Field& section, std::span<const FittedParameter<Profil
 
 }  // namespace
 
+Value parse_with_ancestors(const PresetShelf& shelf, const Preset& preset) {
+  Value document = preset.parse();
+  if (const Field like = Field(document)["like"]; like.present()) {
+    document.fill_from(parse_with_ancestors(shelf, shelf.named_by(like)));
+  }
+  return document;
+}
+
 double GpuProfile::peak_flops(Precision precision) const {
   if (!is_quantized(precision)) return bf16_tflops * 1e12;
   return (precision == Precision::nvfp4 ? fp4_tflops : fp8_tflops) * 1e12;
@@ -82,7 +90,7 @@ GpuProfile read_gpu_profile(const Field& compute, std::string_view name) {
   const Field section = compute.or_else(Value::map());
   const Preset* preset = gpu_presets().find(name);
   ensure(preset != nullptr, "every cluster preset has a GPU preset");
-  section.value().fill_from(*preset->parse().find("compute"));
+  section.value().fill_from(*parse_with_ancestors(gpu_presets(), *preset).find("compute"));
 
   GpuProfile gpu =
       read_fitted(section, gpu_parameters(),
@@ -107,7 +115,7 @@ StackProfile read_stack_profile(const Field& stack) {
     stack.value().assign(Value::map());
     stack.value().set("preset", preset.name).locate(stack.value().location());
   }
-  stack.value().fill_from(*preset.parse().find("stack"));
+  stack.value().fill_from(*parse_with_ancestors(stack_presets(), preset).find("stack"));
 
   StackProfile profile =
       read_fitted(stack, stack_parameters(),

@@ -208,7 +208,7 @@ void add_experts(LayerBuilder& builder, const ExpertLoad& load) {
   const Experts& experts = *job.model.experts;
   const ExpertBlock block(builder, experts, load);
   block.add_router();
-  builder.maker().set_in_partial_graph(false);
+  builder.maker().enter(GraphScope::full);
   block.add_routed_experts();
   if (experts.shared_ffn == 0) return;
   builder.checkpoint(Recompute::shared_experts,

@@ -35,20 +35,22 @@ void add_transformer(LayerBuilder& builder, const LayerVariant& variant, const E
   const TrainingJob& job = builder.job();
   builder.keep(2 * hidden_values(job));
   builder.checkpoint(variant.recomputed, [&] {
-    builder.maker().set_in_partial_graph(true);
+    builder.maker().enter(GraphScope::attn);
     add_input_norm(builder, "attention norm", builder.input_bytes());
     add_attention(builder, variant.window);
     add_residual(builder);
     builder.keep(2 * hidden_values(job));
     if (variant.experts) {
+builder.maker().enter(GraphScope::moe_router);
       add_input_norm(builder, "mlp norm", 2);
       builder.checkpoint(Recompute::moe, [&] { add_experts(builder, load); });
     } else {
-      builder.maker().set_in_partial_graph(false);
+      builder.maker().enter(GraphScope::mlp);
       add_input_norm(builder, "mlp norm", builder.input_bytes());
       builder.checkpoint(Recompute::mlp, [&] { add_mlp(builder, "mlp", job.model.ffn); });
     }
     add_residual(builder);
+builder.maker().enter(GraphScope::full);
   });
 }
 

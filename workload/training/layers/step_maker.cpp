@@ -16,8 +16,7 @@ double streaming_speed(const StackProfile& stack, KernelKind kind) {
 }  // namespace
 
 Time StepMaker::host_time(double seconds) const {
-  const bool graphed = job_->cuda_graph == CudaGraph::full ||
-                       (job_->cuda_graph == CudaGraph::partial && in_partial_graph_);
+  const bool graphed = job_->graphs(GraphScope::full) || job_->graphs(scope_);
   return graphed ? Time() : Time::from_seconds(seconds * job_->gpu.host_slowness);
 }
 

@@ -33,8 +33,8 @@ class StepMaker {
   /// The host reads a result from the GPU, and works for `host_seconds` before it goes on.
   [[nodiscard]] Steps sync(const std::string& name, double host_seconds = 0) const;
 
-  /// Marks what follows as inside or outside the graphs of `cuda_graph: partial`.
-  void set_in_partial_graph(bool inside) { in_partial_graph_ = inside; }
+  /// Says which part of a layer follows, for CUDA graphs. `full` is none in particular.
+  void enter(GraphScope scope) { scope_ = scope; }
   /// How many kernels were priced from the user's table.
   [[nodiscard]] int measured_kernels() const { return measured_kernels_; }
 
@@ -44,7 +44,7 @@ class StepMaker {
 
   const TrainingJob* job_;
   Clock clock_;
-  bool in_partial_graph_ = false;
+  GraphScope scope_ = GraphScope::full;
   int measured_kernels_ = 0;
 };
 

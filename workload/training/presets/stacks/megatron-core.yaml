@@ -22,3 +22,18 @@ stack:
   tp_overlap_slowdown: 0.1
   collective_slowdown: 0.15
   send_slowdown: 0.05
+# How `weft score` reads a table of runs: words in `software` that select this stack, and what
+# an empty cell means.
+runs:
+  software: [megatron-core, megatron core, mcore]
+  defaults:
+    dp_mode: zero1
+    precision: bf16
+    grad_dtype: fp32
+    sequence_parallel: true
+    fused_ce: true
+    tied_embeddings: false
+    overlap_tp: false
+    overlap_grad_reduce: false
+    overlap_param_gather: false
+    overlap_p2p: true
