@@ -26,7 +26,8 @@ std::vector<Software> known_software() {
   for (const Preset& preset : stack_presets().all()) {
     Value document = parse_with_ancestors(stack_presets(), preset);
     const Field runs = Field(document)["runs"];
-    Software software{std::string(preset.name), {std::string(preset.name)}, runs["defaults"].value()};
+    Software software{
+        std::string(preset.name), {std::string(preset.name)}, runs["defaults"].value()};
     for (const Field& word : runs["software"].items()) software.words.push_back(word.text());
     all.push_back(std::move(software));
   }

@@ -45,7 +45,8 @@ inline constexpr std::array<std::string_view, 2> context_exchange_names{"ring", 
 
 /// What a CUDA graph can replay without the host: the whole step, or a part of each layer.
 enum class GraphScope : std::uint8_t { full, attn, mlp, moe_router };
-inline constexpr std::array<std::string_view, 4> graph_scope_names{"full", "attn", "mlp", "moe_router"};
+inline constexpr std::array<std::string_view, 4> graph_scope_names{"full", "attn", "mlp",
+                                                                   "moe_router"};
 
 enum class Dispatcher : std::uint8_t { alltoall, deepep };
 inline constexpr std::array<std::string_view, 2> dispatcher_names{"alltoall", "deepep"};

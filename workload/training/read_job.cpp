@@ -285,7 +285,8 @@ TrainingJob read_training_job(const WorkloadInput& input) {
   read_schedule(section, job);
   read_memory_savings(section, job);
   job.fused_cross_entropy = section["fused_cross_entropy"].or_else(true).boolean();
-  job.cuda_graph = read_set<GraphScope>(section["cuda_graph"].or_else(Value::list()), graph_scope_names);
+  job.cuda_graph =
+      read_set<GraphScope>(section["cuda_graph"].or_else(Value::list()), graph_scope_names);
   return job;
 }
 

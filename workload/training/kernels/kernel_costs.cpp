@@ -11,9 +11,9 @@ namespace {
 constexpr double gemm_tile_elements = 128 * 256;
 constexpr double attention_tile_queries = 128;
 constexpr double attention_backward_flops = 2.5;  // five products, where forward has two
-constexpr double attention_kernels = 3;  // the main one, and those that prepare and convert
+constexpr double attention_kernels = 3;        // the main one, and those that prepare and convert
 constexpr double usual_attention_width = 256;  // heads of 128, at which efficiency is stated
-constexpr double boost_seconds = 0.015;  // the kernel length at which half the boost is gone
+constexpr double boost_seconds = 0.015;        // the kernel length at which half the boost is gone
 
 double gemm_efficiency(const GpuProfile& gpu, Precision precision) {
   if (!is_quantized(precision)) return gpu.gemm_efficiency;
@@ -44,7 +44,8 @@ double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, 
   const double tail = idle_outputs * outputs / (outputs + idle_outputs);
   const double input_bytes = value_bytes(shape.precision);
   const double depth = shape.k + gpu.gemm_ramp * 2 / input_bytes;
-  const double arithmetic = throttled(gpu, shape.precision, clock, 2 * (outputs + tail) * depth / rate);
+  const double arithmetic =
+      throttled(gpu, shape.precision, clock, 2 * (outputs + tail) * depth / rate);
 
   const double inputs = shape.count * (shape.m + shape.n) * shape.k;
   const double traffic =
@@ -66,14 +67,15 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
   const double idle_rows = gpu.attention_tail * gpu.multiprocessors * attention_tile_queries;
   const double tail = idle_rows * rows / (rows + idle_rows);
   const double score_cost = usual_attention_width * (width + gpu.attention_softmax) /
- (usual_attention_width + gpu.attention_softmax);
+                            (usual_attention_width + gpu.attention_softmax);
   const double flops = 2 * (rows + tail) * (visible + gpu.attention_ramp) * score_cost;
   const double rate = gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency;
 
   const double keys_read =
       shape.window > 0 ? std::min(shape.keys, shape.queries + shape.window) : shape.keys;
   const double bytes = 2 * width * (rows + shape.batch * shape.kv_heads * keys_read);
-  double work = std::max(throttled(gpu, Precision::bf16, clock, flops / rate), traffic_seconds(gpu, bytes));
+  double work =
+      std::max(throttled(gpu, Precision::bf16, clock, flops / rate), traffic_seconds(gpu, bytes));
   if (shape.backward) work *= attention_backward_flops / gpu.attention_backward_speed;
   return attention_kernels * gpu.kernel_latency + work / speed;
 }

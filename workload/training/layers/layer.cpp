@@ -41,7 +41,7 @@ void add_transformer(LayerBuilder& builder, const LayerVariant& variant, const E
     add_residual(builder);
     builder.keep(2 * hidden_values(job));
     if (variant.experts) {
-builder.maker().enter(GraphScope::moe_router);
+      builder.maker().enter(GraphScope::moe_router);
       add_input_norm(builder, "mlp norm", 2);
       builder.checkpoint(Recompute::moe, [&] { add_experts(builder, load); });
     } else {
@@ -50,7 +50,7 @@ builder.maker().enter(GraphScope::moe_router);
       builder.checkpoint(Recompute::mlp, [&] { add_mlp(builder, "mlp", job.model.ffn); });
     }
     add_residual(builder);
-builder.maker().enter(GraphScope::full);
+    builder.maker().enter(GraphScope::full);
   });
 }
 
