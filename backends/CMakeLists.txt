@@ -1,2 +1,2 @@
-add_library(weft_backends INTERFACE)
-target_link_libraries(weft_backends INTERFACE weft_workload)
+weft_layer(backends)
+target_link_libraries(weft_backends PUBLIC weft_workload)

@@ -33,6 +33,8 @@ struct Scenario {
 
 /// Checks a scenario document and generates its workload. Throws InputError.
 Scenario read_scenario(Value document);
+/// Reads all but the workload, for commands that bring their own.
+Scenario read_setting(Value document);
 
 /// Applies one `--set KEY=VALUE` to a document that has not been read yet.
 void apply_override(Value& document, const std::string& assignment);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "backends/network/traffic.hpp"
+#include "core/engine.hpp"
+#include "workload/scenario.hpp"
+
+namespace weft {
+
+/// Whoever starts transfers.
+class NetworkClient {
+ public:
+  virtual ~NetworkClient() = default;
+  /// Always called from an event, never from inside Network::start. `binding` is the link that
+  /// held the transfer back most, or no_link if latency or a copy rate did.
+  virtual void on_delivered(int token, LinkId binding) = 0;
+};
+
+/// Follows the load on links.
+class LoadObserver {
+ public:
+  virtual ~LoadObserver() = default;
+  /// A fluid's rate has changed by `change` bytes per second.
+  virtual void on_load_change(std::span<const LinkUse> uses, double change, Time now) = 0;
+};
+
+/// Decides how long transfers take.
+class Network {
+ public:
+  virtual ~Network() = default;
+  virtual void start(TransferId transfer, int token) = 0;
+};
+
+/// What a network works with. All of it must outlive the network.
+struct NetworkParts {
+  Engine& engine;
+  const Traffic& traffic;
+  NetworkClient& client;
+  LoadObserver* observer = nullptr;
+};
+
+std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts);
+
+/// Runs one load on an otherwise idle fabric.
+Time time_alone(Backend backend, const Fabric& fabric, const Load& load);
+
+}  // namespace weft

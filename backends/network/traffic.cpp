@@ -1,0 +1,88 @@
+#include "backends/network/traffic.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/errors.hpp"
+
+namespace weft {
+namespace {
+
+template <class T>
+std::int32_t next_index(const std::vector<T>& items) {
+  if (items.size() >= std::numeric_limits<std::int32_t>::max() / 2) {
+    throw InputError("the workload has too many distinct transfers to hold in memory");
+  }
+  return static_cast<std::int32_t>(items.size());
+}
+
+}  // namespace
+
+TrafficBuilder::TrafficBuilder(const Fabric& fabric) : fabric_(&fabric) {
+  traffic_.capacities.reserve(fabric.graph().links.size());
+  for (const Link& link : fabric.graph().links) {
+    traffic_.capacities.push_back(link.capacity.bytes_per_second());
+  }
+}
+
+TransferId TrafficBuilder::add(const Load& load) {
+  const Traffic::Range phases{next_index(traffic_.phases), next_index(load.phases)};
+  for (std::size_t i = 0; const LoadPhase& phase : load.phases) {
+    traffic_.phases.push_back(
+        {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++)});
+  }
+  traffic_.transfers.push_back({phases, load.time_alone(), load.choice});
+  return next_index(traffic_.transfers) - 1;
+}
+
+TransferId TrafficBuilder::add(const Route& route, Bytes size, const Efficiency& efficiency) {
+  Traffic::Phase phase{.delay = route.latency,
+                       .bytes = route.uses.empty() ? 0 : size.real(),
+                       .cap = Rate::unlimited(),
+                       .fluids = {next_index(traffic_.fluids), 1}};
+  Footprint footprint;
+  footprint.reserve(route.uses.size());
+  for (const LinkUse& use : route.uses) {
+    const auto same = std::ranges::find(footprint, use.link, &LinkUse::link);
+    if (same == footprint.end()) {
+      footprint.push_back(use);
+    } else {
+      same->weight += use.weight;
+    }
+  }
+  add_fluid(footprint, efficiency);
+  for (const LinkUse& use : traffic_.uses_of(phase.fluids.first)) {
+    const Rate rate(traffic_.capacities[use.link] / use.weight);
+    if (rate < phase.alone.rate) phase.alone = {rate, use.link};
+  }
+  traffic_.transfers.push_back(
+      {.phases = {next_index(traffic_.phases), 1},
+       .alone = phase.delay + transfer_time(phase.bytes, phase.alone.rate)});
+  traffic_.phases.push_back(phase);
+  return next_index(traffic_.transfers) - 1;
+}
+
+Traffic::Range TrafficBuilder::flatten(const Load& load, std::size_t phase) {
+  const Efficiency& efficiency = load.phases[phase].efficiency;
+  // A pattern that only this load holds cannot come again.
+  const bool cached = load.pattern.use_count() > 1;
+  for (const Flattened& known : recent_) {
+    if (known.pattern == load.pattern && known.phase == phase && known.efficiency == efficiency) {
+      return known.fluids;
+    }
+  }
+  const std::vector<Footprint>& footprints = (*load.pattern)[phase].fluids;
+  const Traffic::Range fluids{next_index(traffic_.fluids), next_index(footprints)};
+  for (const Footprint& footprint : footprints) add_fluid(footprint, efficiency);
+  if (cached) recent_.push_back({load.pattern, phase, efficiency, fluids});
+  return fluids;
+}
+
+void TrafficBuilder::add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency) {
+  traffic_.fluids.push_back({next_index(traffic_.uses), static_cast<int>(footprint.size())});
+  for (const LinkUse& use : footprint) {
+    traffic_.uses.push_back({use.link, use.weight / efficiency[fabric_->link(use.link).kind]});
+  }
+}
+
+}  // namespace weft

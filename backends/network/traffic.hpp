@@ -1,0 +1,83 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "collectives/plan/load.hpp"
+
+namespace weft {
+
+using TransferId = int;
+
+/// Every distinct transfer of a run, in flat arrays: what the fluid networks run.
+struct Traffic {
+  /// A stretch of one of the arrays.
+  struct Range {
+    std::int32_t first = 0;
+    std::int32_t count = 0;
+
+    [[nodiscard]] std::int32_t end() const { return first + count; }
+  };
+
+  struct Phase {
+    Time delay;
+    double bytes = 0;  ///< Per connection.
+    Rate cap;
+    Bottleneck alone;
+    Range fluids;
+  };
+
+  struct Transfer {
+    Range phases;
+    Time alone;
+    /// Without an algorithm it did not go through the library.
+    Choice choice;
+  };
+
+  std::vector<Transfer> transfers;
+  std::vector<Phase> phases;
+  std::vector<Range> fluids;
+  /// With the efficiency of each link folded into its weight.
+  std::vector<LinkUse> uses;
+  /// Of every link, in bytes per second.
+  std::vector<double> capacities;
+
+  [[nodiscard]] std::span<const Phase> phases_of(TransferId id) const {
+    return std::span(phases).subspan(transfers[id].phases.first, transfers[id].phases.count);
+  }
+  [[nodiscard]] std::span<const LinkUse> uses_of(int fluid) const {
+    return std::span(uses).subspan(fluids[fluid].first, fluids[fluid].count);
+  }
+};
+
+/// Flattens loads into a Traffic.
+class TrafficBuilder {
+ public:
+  explicit TrafficBuilder(const Fabric& fabric);
+
+  /// Loads added one after another share their fluids if they have the same pattern.
+  TransferId add(const Load& load);
+  /// Plain bytes along a route, outside the library.
+  TransferId add(const Route& route, Bytes size, const Efficiency& efficiency);
+  /// Loads added after this share nothing with those before.
+  void forget_patterns() { recent_.clear(); }
+
+  Traffic finish() { return std::move(traffic_); }
+
+ private:
+  struct Flattened {
+    std::shared_ptr<const Pattern> pattern;
+    std::size_t phase;
+    Efficiency efficiency;
+    Traffic::Range fluids;
+  };
+
+  Traffic::Range flatten(const Load& load, std::size_t phase);
+  void add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency);
+
+  const Fabric* fabric_;
+  Traffic traffic_;
+  std::vector<Flattened> recent_;
+};
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "workload/program.hpp"
+
+namespace weft {
+
+/// One step of one stream.
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    kernels,  ///< Neighbouring kernels and allocations, as one event.
+    delay,
+    transfer,       ///< A collective, message or host copy at site `index`.
+    flow,           ///< At site `index`.
+    skip_transfer,  ///< Another stream's, which still takes its turn in the matching order.
+    record,         ///< Of event `index`.
+    expect_record,  ///< Another stream's, which a later wait is for.
+    wait,           ///< For event `index`.
+    call,           ///< Runs the block at address `index`.
+    end_of_block,
+  };
+
+  Kind kind = Kind::end_of_block;
+  Part part = Part::compute;
+  /// Of a transfer: the stream goes straight on to the next.
+  bool batched = false;
+  /// Of a transfer: the stream need not wait for it.
+  bool buffered = false;
+  /// Of kernels, their sensitivity; of a transfer, its pressure.
+  float factor = 0;
+  /// For kernels, the first in Code::merged.
+  std::int32_t index = 0;
+  std::int32_t merged_count = 0;
+  Time duration;
+  const Op* op = nullptr;
+};
+
+/// A Program in the form that the replay runs: each stream has its own instructions.
+struct Code {
+  struct Stream {
+    int entry = 0;
+    int call_depth = 0;
+  };
+
+  /// A distinct transfer, such as "all-gather 64 MiB in the tp group".
+  struct Site {
+    const Op* op = nullptr;
+    /// Sites that take turns in one matching order share a queue.
+    int queue = 0;
+  };
+
+  const Program* program = nullptr;
+  std::vector<Instruction> instructions;
+  std::vector<Stream> streams;
+  std::vector<const Op*> merged;
+  std::vector<Site> sites;
+  /// By event; -1 if it is never recorded.
+  std::vector<int> recording_stream;
+  int queues = 0;
+
+  [[nodiscard]] std::span<const Op* const> ops_of(const Instruction& kernels) const {
+    return std::span(merged).subspan(kernels.index, kernels.merged_count);
+  }
+};
+
+/// A stream normally skips the loops in which it has nothing to do. With `visit_every_pass` it
+/// walks them all, so that a trace can count layers and micro-batches. The result is the same.
+Code compile(const Program& program, bool visit_every_pass);
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "backends/replay/symmetry.hpp"
+#include "backends/replay/wiring.hpp"
+
+namespace weft {
+
+/// A wiring, and the smaller one that replays to the same times: with one rank, meeting, fluid and
+/// link for each class of interchangeable ones. Where there is no symmetry the two are the same.
+class Folding {
+ public:
+  /// Leaves `whole` unfolded. It must outlive this.
+  explicit Folding(const Wiring& whole) : whole_(&whole) {}
+  Folding(const Wiring& whole, std::span<const Code> codes);
+
+  [[nodiscard]] bool folded() const { return symmetry_.has_value(); }
+  [[nodiscard]] const Wiring& whole() const { return *whole_; }
+  [[nodiscard]] const Wiring& replayed() const { return folded() ? quotient_ : *whole_; }
+
+  /// From a rank or link of the whole to the one that is replayed in its place, and back to one.
+  [[nodiscard]] int replayed_rank(int rank) const {
+    return folded() ? symmetry_->ranks.class_of[rank] : rank;
+  }
+  [[nodiscard]] LinkId replayed_link(LinkId link) const {
+    return folded() ? symmetry_->links.class_of[link] : link;
+  }
+  [[nodiscard]] LinkId example_link(LinkId replayed) const {
+    return folded() ? symmetry_->links.first_member[replayed] : replayed;
+  }
+
+ private:
+  const Wiring* whole_;
+  std::optional<Symmetry> symmetry_;
+  Wiring quotient_;
+};
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/replay/state.hpp"
+
+namespace weft {
+
+/// Watches a replay without affecting it. Results and traces are both made by observers.
+class ReplayObserver {
+ public:
+  /// What an observer needs to be told, so that it costs the other ranks nothing.
+  struct Interest {
+    /// For the calls about streams. They may come for other ranks too.
+    std::vector<int> ranks;
+    bool transfers = false;
+    bool clock = false;
+  };
+
+  virtual ~ReplayObserver() = default;
+  [[nodiscard]] virtual Interest interest() const = 0;
+
+  // The clock. The state is still as it was over the whole interval.
+  virtual void on_interval(Time /*from*/, Time /*to*/) {}
+
+  // Streams.
+  virtual void on_pass_begun(StreamId /*stream*/, const Op& /*repeat*/, Time /*now*/) {}
+  virtual void on_pass_ended(StreamId /*stream*/, const Op& /*repeat*/, Time /*now*/) {}
+  /// Its current kernels or delay.
+  virtual void on_work_done(StreamId /*stream*/, Time /*now*/) {}
+  /// It was waiting for an event, which `by` has now recorded.
+  virtual void on_woken(StreamId /*stream*/, StreamId /*by*/, Time /*now*/) {}
+  /// It came for a buffered message that had already been delivered.
+  virtual void on_late_receive(const Party& /*party*/, int /*rendezvous*/) {}
+
+  // Transfers.
+  virtual void on_transfer_started(int /*rendezvous*/) {}
+  virtual void on_transfer_delivered(int /*rendezvous*/, Time /*now*/) {}
+};
+
+}  // namespace weft

@@ -1,0 +1,189 @@
+// How streams advance. How they meet in transfers is in rendezvous.cpp.
+
+#include "backends/replay/replay.hpp"
+
+namespace weft {
+namespace {
+
+using Kind = Instruction::Kind;
+using Status = StreamState::Status;
+
+/// Counts wrap around, but two that are compared are never far apart.
+bool has_reached(std::uint32_t count, std::uint32_t target) {
+  return static_cast<std::int32_t>(count - target) >= 0;
+}
+
+double slowdown_of(const RankState& rank, const Instruction& kernels) {
+  return (1 + kernels.factor * rank.pressure) / rank.speed;
+}
+
+}  // namespace
+
+Replay::Replay(const Wiring& wiring, std::span<const Code> codes)
+    : state_(wiring, codes), live_streams_(state_.streams.size()) {}
+
+void Replay::observe(ReplayObserver& observer) {
+  const ReplayObserver::Interest interest = observer.interest();
+  for (const int rank : interest.ranks) state_.ranks[rank].observed = true;
+  if (!interest.ranks.empty()) stream_observers_.push_back(&observer);
+  if (interest.transfers) transfer_observers_.push_back(&observer);
+  if (interest.clock) clock_observers_.push_back(&observer);
+}
+
+Time Replay::run(Backend backend, LoadObserver* load_observer, const std::function<void()>& poll) {
+  network_ = make_network(backend, {engine_, state_.wiring.traffic, *this, load_observer});
+  for (StreamId id = 0; id < std::ssize(state_.streams); ++id) ready_.push_back(id);
+  drain();
+  engine_.run(poll);
+  return now_;
+}
+
+void Replay::on_event(Ticket ticket) {
+  if (ticket.subject < 0) {  // a collective with a measured time
+    on_delivered(~ticket.subject, no_link);
+    return;
+  }
+  const StreamState& stream = state_.streams[ticket.subject];
+  if (ticket.version != stream.version) return;
+  tick();
+  tell(stream, [&](ReplayObserver& observer) { observer.on_work_done(ticket.subject, now_); });
+  ready_.push_back(ticket.subject);
+  drain();
+}
+
+void Replay::tick() {
+  if (engine_.now() == now_) return;
+  for (ReplayObserver* observer : clock_observers_) observer->on_interval(now_, engine_.now());
+  now_ = engine_.now();
+}
+
+// A list rather than recursion, since one stream can wake a chain of any length.
+void Replay::drain() {
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows as it is read.
+  for (std::size_t i = 0; i < ready_.size(); ++i) advance(ready_[i]);
+  ready_.clear();
+}
+
+/// Runs a stream until it has to wait.
+void Replay::advance(StreamId id) {
+  StreamState& stream = state_.streams[id];
+  std::uint32_t* expected = state_.counters.data() + stream.first_counter;
+  const std::uint32_t* recorded = state_.counters.data() + state_.ranks[stream.rank].first_record;
+  stream.status = Status::running;
+  while (true) {
+    const Instruction& instruction = *stream.next++;
+    switch (instruction.kind) {
+      case Kind::kernels:
+      case Kind::delay:
+        if (start_work(id, instruction)) return;
+        break;
+      case Kind::transfer:
+      case Kind::flow:
+        post(id, instruction);
+        if (instruction.batched || stream.unfinished == 0) break;
+        stream.status = Status::transferring;
+        return;
+      case Kind::skip_transfer:
+        take_turn(stream, instruction.index);
+        break;
+      case Kind::record:
+        record(id, instruction.index);
+        break;
+      case Kind::expect_record:
+        ++expected[instruction.index];
+        break;
+      case Kind::wait:
+        if (has_reached(recorded[instruction.index], expected[instruction.index])) break;
+        stream.current = &instruction;
+        stream.status = Status::waiting;
+        return;
+      case Kind::call:
+        call(id, instruction);
+        break;
+      case Kind::end_of_block:
+        if (end_block(id)) break;
+        stream.status = Status::done;
+        --live_streams_;
+        return;
+    }
+  }
+}
+
+/// Returns whether the work takes any time.
+bool Replay::start_work(StreamId id, const Instruction& work) {
+  StreamState& stream = state_.streams[id];
+  stream.current = &work;
+  stream.began = now_;
+  if (work.duration == Time()) {
+    tell(stream, [&](ReplayObserver& observer) { observer.on_work_done(id, now_); });
+    return false;
+  }
+  const bool computes = work.kind == Kind::kernels;
+  stream.status = computes ? Status::computing : Status::delayed;
+  stream.slowdown = computes ? slowdown_of(state_.ranks[stream.rank], work) : 1;
+  stream.finish =
+      now_ + (stream.slowdown == 1 ? work.duration : work.duration.scaled(stream.slowdown));
+  engine_.schedule(stream.finish, *this, {id, ++stream.version});
+  return true;
+}
+
+void Replay::record(StreamId id, int event) {
+  const RankState& rank = state_.rank_of(id);
+  const std::uint32_t recorded = ++state_.counters[rank.first_record + event];
+  for (StreamId other = rank.first_stream; other < rank.first_stream + rank.streams; ++other) {
+    StreamState& waiter = state_.streams[other];
+    if (waiter.status != Status::waiting || waiter.current->index != event ||
+        !has_reached(recorded, state_.counters[waiter.first_counter + event])) {
+      continue;
+    }
+    waiter.status = Status::running;
+    ready_.push_back(other);
+    tell(waiter, [&](ReplayObserver& observer) { observer.on_woken(other, id, now_); });
+  }
+}
+
+void Replay::call(StreamId id, const Instruction& instruction) {
+  StreamState& stream = state_.streams[id];
+  state_.frames[stream.top_frame++] = {&instruction,
+                                       std::get<op::Repeat>(instruction.op->action).count};
+  stream.next = &state_.ranks[stream.rank].code->instructions[instruction.index];
+  tell(stream,
+       [&](ReplayObserver& observer) { observer.on_pass_begun(id, *instruction.op, now_); });
+}
+
+/// Returns whether the stream has more to do.
+bool Replay::end_block(StreamId id) {
+  StreamState& stream = state_.streams[id];
+  if (stream.top_frame == stream.first_frame) return false;
+  Frame& frame = state_.frames[stream.top_frame - 1];
+  const Op& repeat = *frame.call->op;
+  tell(stream, [&](ReplayObserver& observer) { observer.on_pass_ended(id, repeat, now_); });
+  if (--frame.passes_left > 0) {
+    stream.next = &state_.ranks[stream.rank].code->instructions[frame.call->index];
+    tell(stream, [&](ReplayObserver& observer) { observer.on_pass_begun(id, repeat, now_); });
+  } else {
+    stream.next = frame.call + 1;
+    --stream.top_frame;
+  }
+  return true;
+}
+
+/// Adds or removes a transfer's pressure on its GPU, and retimes the kernels running there.
+void Replay::press(const Party& party, int sign) {
+  const Instruction& transfer = *party.instruction;
+  if (transfer.factor == 0 || transfer.buffered) return;
+  RankState& rank = state_.ranks[state_.streams[party.stream].rank];
+  rank.pressing_transfers += sign;
+  rank.pressure = rank.pressing_transfers == 0 ? 0 : rank.pressure + sign * double{transfer.factor};
+  for (StreamId id = rank.first_stream; id < rank.first_stream + rank.streams; ++id) {
+    StreamState& stream = state_.streams[id];
+    if (stream.status != Status::computing) continue;
+    const double slowdown = slowdown_of(rank, *stream.current);
+    if (slowdown == stream.slowdown) continue;
+    stream.finish = now_ + (stream.finish - now_).scaled(slowdown / stream.slowdown);
+    stream.slowdown = slowdown;
+    engine_.schedule(stream.finish, *this, {id, ++stream.version});
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "backends/network/network.hpp"
+#include "backends/replay/observer.hpp"
+#include "backends/replay/state.hpp"
+
+namespace weft {
+
+/// Runs every stream of every rank on one event queue. Bubbles, overlap and waiting for a slow
+/// rank all come out of this, never from a formula.
+class Replay final : private EventHandler, private NetworkClient {
+ public:
+  Replay(const Wiring& wiring, std::span<const Code> codes);
+
+  [[nodiscard]] const ReplayState& state() const { return state_; }
+  [[nodiscard]] const Engine& engine() const { return engine_; }
+  /// Whether every stream has reached its end and every message has been received.
+  [[nodiscard]] bool complete() const { return live_streams_ == 0 && live_rendezvous_ == 0; }
+  /// A rendezvous whose parties asked for different things, or -1. It never starts.
+  [[nodiscard]] int mismatch() const { return mismatch_; }
+
+  void observe(ReplayObserver& observer);
+
+  /// Runs until nothing can advance, and returns the time at which the last thing happened.
+  Time run(Backend backend, LoadObserver* load_observer, const std::function<void()>& poll);
+
+ private:
+  // replay.cpp: streams.
+  void on_event(Ticket ticket) override;
+  void tick();
+  void drain();
+  void advance(StreamId id);
+  bool start_work(StreamId id, const Instruction& work);
+  void record(StreamId id, int event);
+  void call(StreamId id, const Instruction& instruction);
+  bool end_block(StreamId id);
+  void press(const Party& party, int sign);
+
+  // rendezvous.cpp: transfers.
+  void on_delivered(int token, LinkId binding) override;
+  std::uint32_t take_turn(const StreamState& stream, int site);
+  void post(StreamId id, const Instruction& instruction);
+  int find_rendezvous(int meeting, std::uint32_t turn);
+  int open_rendezvous(int meeting, int parties);
+  void dequeue(int id);
+  bool join(int id, StreamId stream, const Instruction& instruction);
+  void start_transfer(int id);
+  void release(int id);
+
+  template <class Tell>
+  void tell(const StreamState& stream, Tell tell_one) {
+    if (!state_.ranks[stream.rank].observed) return;
+    for (ReplayObserver* observer : stream_observers_) tell_one(*observer);
+  }
+
+  ReplayState state_;
+  Engine engine_;
+  std::unique_ptr<Network> network_;
+  std::vector<StreamId> ready_;
+  std::vector<ReplayObserver*> stream_observers_;
+  std::vector<ReplayObserver*> transfer_observers_;
+  std::vector<ReplayObserver*> clock_observers_;
+  Time now_;
+  std::size_t live_streams_;
+  std::size_t live_rendezvous_ = 0;
+  int mismatch_ = -1;
+};
+
+}  // namespace weft

@@ -1,0 +1,211 @@
+#include "backends/replay/wiring.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "collectives/planner.hpp"
+#include "core/errors.hpp"
+
+namespace weft {
+namespace {
+
+template <class T>
+int count_of(const std::vector<T>& items) {
+  return static_cast<int>(items.size());
+}
+
+/// Members may hold separate copies of an uneven all-to-all's sizes, so those are compared by
+/// value.
+struct CollectiveOrder {
+  bool operator()(const Collective& a, const Collective& b) const {
+    const auto key = [](const Collective& c) { return std::tuple(c.operation, c.size, c.root); };
+    if (key(a) != key(b)) return key(a) < key(b);
+    if (a.pair_sizes == b.pair_sizes || !b.pair_sizes) return false;
+    return !a.pair_sizes || *a.pair_sizes < *b.pair_sizes;
+  }
+};
+
+class Wirer {
+ public:
+  Wirer(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes)
+      : workload_(scenario.workload),
+        fabric_(fabric),
+        codes_(codes),
+        planner_(fabric, scenario.collectives),
+        traffic_(fabric) {}
+
+  Wiring run(std::vector<std::string>& warnings) {
+    for (int rank = 0; rank < workload_.ranks(); ++rank) add_rank(rank);
+    for (int family = 0; family < count_of(workload_.groups); ++family) wire_family(family);
+    for (int rank = 0; rank < workload_.ranks(); ++rank) wire_own_transfers(rank);
+    for (std::string& warning : planner_.warnings()) warnings.push_back(std::move(warning));
+    wiring_.traffic = traffic_.finish();
+    return std::move(wiring_);
+  }
+
+ private:
+  /// One end of the messages between two members of a group.
+  struct End {
+    int from, to, tag;
+    bool receives;
+    Bytes size;
+    int site;
+
+    [[nodiscard]] auto pair() const { return std::tuple(from, to, tag); }
+    auto operator<=>(const End&) const = default;
+  };
+
+  [[nodiscard]] const Code& code_of(int rank) const {
+    return codes_[workload_.program_of_rank[rank]];
+  }
+  Wiring::Binding& binding(int rank, int site) {
+    return wiring_.bindings[wiring_.ranks[rank].first_binding + site];
+  }
+
+  void add_rank(int rank) {
+    wiring_.ranks.push_back({.program = workload_.program_of_rank[rank],
+                             .original = rank,
+                             .speed = fabric_.speed_of(rank),
+                             .first_binding = count_of(wiring_.bindings)});
+    for (const Code::Site& site : code_of(rank).sites)
+      wiring_.bindings.push_back({.queue = site.queue});
+  }
+
+  int add_meeting(std::span<const int> members, int family, bool messages) {
+    traffic_.forget_patterns();
+    wiring_.meetings.push_back(
+        {.members = {count_of(wiring_.members), static_cast<int>(members.size())},
+         .family = family,
+         .messages = messages,
+         .ranks = static_cast<int>(members.size())});
+    wiring_.members.insert(wiring_.members.end(), members.begin(), members.end());
+    return count_of(wiring_.meetings) - 1;
+  }
+
+  /// Adds a transfer to the latest meeting.
+  TransferId own(TransferId transfer) {
+    Wiring::Range& transfers = wiring_.meetings.back().transfers;
+    if (transfers.count++ == 0) transfers.first = transfer;
+    return transfer;
+  }
+
+  void wire_family(int family) {
+    // By program: the sites that concern this family.
+    collective_sites_.assign(codes_.size(), {});
+    message_sites_.assign(codes_.size(), {});
+    for (std::size_t program = 0; program < codes_.size(); ++program) {
+      for (int site = 0; const Code::Site& each : codes_[program].sites) {
+        const auto* call = std::get_if<op::Communicate>(&each.op->action);
+        const auto* message = std::get_if<op::Message>(&each.op->action);
+        if (call != nullptr && call->group == family) collective_sites_[program].push_back(site);
+        if (message != nullptr && message->group == family) message_sites_[program].push_back(site);
+        ++site;
+      }
+    }
+    for (const std::vector<int>& group : workload_.groups[family].members) {
+      Communicator communicator = planner_.open(workload_.groups[family].name, group);
+      wire_collectives(family, group, communicator);
+      wire_messages(family, group, communicator);
+    }
+  }
+
+  void wire_collectives(int family, const std::vector<int>& group, Communicator& communicator) {
+    std::map<Collective, TransferId, CollectiveOrder> planned;
+    int meeting = -1;
+    for (const int rank : group) {
+      for (const int site : collective_sites_[workload_.program_of_rank[rank]]) {
+        if (meeting < 0) meeting = add_meeting(group, family, false);
+        binding(rank, site).meeting = meeting;
+        const auto& call = std::get<op::Communicate>(code_of(rank).sites[site].op->action);
+        if (call.duration) continue;
+        const auto [known, added] = planned.try_emplace(call.collective);
+        if (added) known->second = own(traffic_.add(planner_.plan(communicator, call.collective)));
+        binding(rank, site).transfer = known->second;
+      }
+    }
+  }
+
+  std::vector<End> message_ends(const std::vector<int>& group) const {
+    const int size = count_of(group);
+    std::vector<End> ends;
+    for (int self = 0; self < size; ++self) {
+      for (const int site : message_sites_[workload_.program_of_rank[group[self]]]) {
+        const auto& message = std::get<op::Message>(code_of(group[self]).sites[site].op->action);
+        const int position = message.peer.position;
+        const int peer = message.peer.relative ? (self + position % size + size) % size : position;
+        ensure(peer >= 0 && peer < size && peer != self, "a message's peer is another member");
+        const bool receives = message.kind == op::Message::Kind::receive;
+        ends.push_back({receives ? peer : self, receives ? self : peer, message.tag, receives,
+                        message.size, site});
+      }
+    }
+    std::ranges::sort(ends);
+    return ends;
+  }
+
+  void wire_messages(int family, const std::vector<int>& group, Communicator& communicator) {
+    const End* previous = nullptr;
+    Wiring::Binding shared;
+    for (const End& end : message_ends(group)) {
+      const int rank = group[end.receives ? end.to : end.from];
+      const bool new_pair = previous == nullptr || previous->pair() != end.pair();
+      if (new_pair) {
+        shared.meeting = add_meeting(std::array{group[end.from], group[end.to]}, family, true);
+      }
+      if (new_pair || previous->receives != end.receives) {
+        shared.queue = binding(rank, end.site).queue;
+      }
+      if (end.receives) {
+        shared.transfer = -1;
+      } else if (new_pair || previous->size != end.size) {
+        const Collective message{Operation::sendrecv, end.size, end.from, end.to};
+        shared.transfer = own(traffic_.add(planner_.plan(communicator, message)));
+      }
+      binding(rank, end.site) = shared;
+      previous = &end;
+    }
+  }
+
+  /// Host copies and flows, which wait for no one.
+  void wire_own_transfers(int rank) {
+    const std::vector<Code::Site>& sites = code_of(rank).sites;
+    int copies = -1;
+    for (int site = 0; site < count_of(sites); ++site) {
+      Wiring::Binding& bound = binding(rank, site);
+      const Op::Action& action = sites[site].op->action;
+      route_.clear();
+      if (const auto* copy = std::get_if<op::HostCopy>(&action)) {
+        if (copies < 0) copies = add_meeting(std::array{rank}, -1, false);
+        fabric_.route_host(rank, copy->to_host ? Fabric::Way::from_gpu : Fabric::Way::to_gpu,
+                           route_);
+        bound.meeting = copies;
+        bound.transfer = own(traffic_.add(route_, copy->size, {}));
+      } else if (const auto* flow = std::get_if<op::Flow>(&action)) {
+        fabric_.route(rank, flow->destination, flow->id, route_);
+        bound.transfer = traffic_.add(route_, flow->size, {});
+      } else {
+        ensure(bound.meeting >= 0, "a rank belongs to every group that it uses");
+      }
+    }
+  }
+
+  const Workload& workload_;
+  const Fabric& fabric_;
+  std::span<const Code> codes_;
+  Planner planner_;
+  TrafficBuilder traffic_;
+  Wiring wiring_;
+  std::vector<std::vector<int>> collective_sites_;
+  std::vector<std::vector<int>> message_sites_;
+  Route route_;
+};
+
+}  // namespace
+
+Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
+            std::vector<std::string>& warnings) {
+  return Wirer(scenario, fabric, codes).run(warnings);
+}
+
+}  // namespace weft

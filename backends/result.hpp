@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.hpp"
+#include "workload/program.hpp"
+
+namespace weft {
+
+/// A time for each Part.
+class PartTimes {
+ public:
+  Time& operator[](Part part) { return times_.at(static_cast<std::size_t>(part)); }
+  Time operator[](Part part) const { return times_.at(static_cast<std::size_t>(part)); }
+
+ private:
+  std::array<Time, part_names.size()> times_{};
+};
+
+template <class Amount>
+struct Share {
+  std::string name;
+  Amount amount;
+};
+
+/// The ranks that share one program: in training, a pipeline stage.
+struct StageResult {
+  std::string name;
+  int first_rank = 0;
+  /// Of its kernels, on a healthy GPU with nothing else running.
+  Time compute;
+  Bytes peak_memory;
+  /// What the peak consists of, largest first.
+  std::vector<Share<Bytes>> memory;
+};
+
+/// All the transfers of one kind and size in one family of groups.
+struct TransferSummary {
+  std::string group;
+  std::string operation;
+  Bytes size;
+  int ranks = 0;
+  /// Empty if it did not go through the library.
+  std::string algorithm;
+  std::string protocol;
+  int channels = 0;
+  /// In one group; the most, if groups differ.
+  std::int64_t count = 0;
+  /// Means, without and with contention. Waiting for members is in neither.
+  Time time_alone;
+  Time time;
+  /// Of the slowest. Empty if latency or a copy rate bound it.
+  std::string binding_link;
+};
+
+struct TrainingResult {
+  double tokens_per_s_per_gpu = 0;
+  double mfu = 0;
+  Bytes peak_memory;
+  bool fits_in_memory = true;
+};
+
+struct Result {
+  Time step_time;
+
+  /// The rank with the most compute, and how it spent the step.
+  int busiest_rank = 0;
+  PartTimes breakdown;
+  /// Its communication that ran under compute, and so is not in the breakdown.
+  PartTimes hidden;
+  /// Its kernels by category, largest first.
+  std::vector<Share<Time>> kernels;
+
+  /// By program.
+  std::vector<StageResult> stages;
+  /// Longest in total first.
+  std::vector<TransferSummary> transfers;
+  std::optional<TrainingResult> training;
+
+  /// By flow id.
+  std::vector<Time> flow_finish;
+  Time mean_flow_time;
+
+  std::int64_t events = 0;
+  int replayed_ranks = 0;
+  /// Why more ranks were replayed than there are programs.
+  std::vector<std::string> folding_limited_by;
+  std::int64_t trace_slices = 0;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace weft

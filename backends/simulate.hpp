@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "backends/result.hpp"
+#include "core/timeline/timeline.hpp"
+#include "workload/scenario.hpp"
+
+namespace weft {
+
+struct Progress {
+  Time simulated;
+  std::int64_t events = 0;
+  /// Of the busiest rank's compute, from 0 to 1.
+  double fraction = 0;
+};
+
+struct RunOptions {
+  /// Receives a trace. The caller finishes it.
+  Timeline* timeline = nullptr;
+  /// Empty means one rank of each stage, and any that a fault touches.
+  std::vector<int> trace_ranks;
+  TimeWindow trace_window;
+  /// Called often during the replay. It may throw to stop the run.
+  std::function<void(const Progress&)> on_progress;
+  /// Told at once of what should not wait for the result, where it is listed too.
+  std::function<void(const std::string&)> on_early_warning;
+};
+
+/// Runs one step. It has no global state, so runs can share a process. Throws RunError on a
+/// deadlock, and InputError for a fault in the scenario that only shows now.
+Result simulate(const Scenario& scenario, const RunOptions& options = {});
+
+/// Plans every transfer without replaying any, and returns the warnings. Throws as simulate does.
+std::vector<std::string> dry_run(const Scenario& scenario);
+
+}  // namespace weft

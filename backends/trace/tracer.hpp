@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "backends/replay/fold.hpp"
+#include "backends/replay/observer.hpp"
+#include "backends/trace/link_counters.hpp"
+#include "backends/trace/rank_tracks.hpp"
+#include "workload/workload.hpp"
+
+namespace weft {
+
+/// Writes chosen ranks to a timeline as the replay runs. A rank that was folded away is written
+/// from the one that stands for it, under its own names.
+class Tracer final : public ReplayObserver {
+ public:
+  struct Subject {
+    const Workload& workload;
+    const Fabric& fabric;
+    const Folding& folding;
+    const ReplayState& state;
+  };
+
+  Tracer(const Subject& subject, Timeline& timeline, std::span<const int> ranks);
+
+  [[nodiscard]] LinkCounters& links() { return links_; }
+  [[nodiscard]] std::int64_t slices() const;
+
+  [[nodiscard]] Interest interest() const override;
+  void on_pass_begun(StreamId stream, const Op& repeat, Time now) override;
+  void on_pass_ended(StreamId stream, const Op& repeat, Time now) override;
+  void on_work_done(StreamId stream, Time now) override;
+  void on_late_receive(const Party& party, int rendezvous) override;
+  void on_transfer_delivered(int rendezvous, Time now) override;
+
+ private:
+  struct Shown {
+    int rank;
+    RankTracks tracks;
+  };
+  /// The loops that a stream is inside.
+  struct Passes {
+    std::vector<std::int64_t> begun;  // by counter
+    std::vector<SliceArg> open;
+  };
+
+  void show(int rank, Timeline& timeline);
+  [[nodiscard]] std::span<Shown* const> shown_for(StreamId stream) const;
+  void write_transfer(Shown& shown, const Party& party, const Rendezvous& rendezvous, Time now);
+  void describe_plan(const Wiring::Binding& binding, const Rendezvous& rendezvous,
+                     Slice& slice) const;
+  [[nodiscard]] int last_to_arrive(int rank, const Wiring::Meeting& meeting,
+                                   const Rendezvous& rendezvous) const;
+
+  Subject subject_;
+  LinkCounters links_;
+  std::deque<Shown> shown_;
+  std::vector<bool> is_shown_;                   // by rank of the workload
+  std::vector<std::vector<Shown*>> stands_for_;  // by replayed rank
+  std::map<StreamId, Passes> passes_;
+};
+
+/// One rank for each program, and every rank that a fault touches, up to a readable number.
+std::vector<int> default_trace_ranks(const Workload& workload, const Fabric& fabric);
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#include "workload/scenario.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "workload/kinds.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array<std::string_view, 4> kind_names{"training", "program", "collective", "flows"};
+constexpr std::array kind_readers{read_training_workload, read_program_workload,
+                                  read_collective_workload, read_flows_workload};
+
+/// Fills the scenario from the cluster file that it names, and from any that one names in turn.
+/// The resolved scenario then stands without them.
+void include_cluster_files(const Field& root) {
+  const Field cluster = root["cluster"];
+  std::vector<std::string> included;
+  while (cluster["file"].present()) {
+    const std::string path = cluster["file"].path();
+    if (std::ranges::count(included, path) > 0) cluster["file"].fail("the file includes itself");
+    included.push_back(path);
+
+    Value document = cluster["file"].parsed(read_yaml_file);
+    const Field file(document);
+    file.allow_keys({"version", "cluster", "collectives", "compute"});
+    check_format_version(file);
+    if (!file["cluster"].is_map()) file["cluster"].fail("a cluster file needs this section");
+    cluster.value().erase("file");
+    root.value().fill_from(document);
+  }
+}
+
+SimulationSettings read_simulation(const Field& root) {
+  const Field section = root.section("simulation", {"backend", "fold", "seed"});
+  return {.backend = section["backend"].or_else("flow").choice<Backend>(backend_names),
+          .fold = section["fold"].or_else(true).boolean(),
+          .seed = static_cast<std::uint64_t>(section["seed"].or_else(1).long_integer(0))};
+}
+
+void check_rule_groups(const Field& rules, const Workload& workload) {
+  std::vector<std::string> names;
+  for (const GroupFamily& family : workload.groups) names.push_back(family.name);
+  for (const Field& rule : rules.items()) {
+    // A layout may lack a kind of parallelism that a rule is about; that draws only a warning.
+    const Field group = rule["group"];
+    if (group.present() && std::ranges::count(names, group.text()) == 0 &&
+        std::ranges::count(part_names, group.text()) == 0) {
+      group.fail(unknown_name("group", group.text(), names));
+    }
+  }
+}
+
+}  // namespace
+
+Scenario read_setting(Value document) {
+  Scenario scenario{.resolved = std::move(document)};
+  const Field root(scenario.resolved);
+  if (!root.is_map()) {
+    root.fail("a scenario needs the sections 'cluster' and 'workload'; see examples/");
+  }
+  root.allow_keys({"version", "cluster", "collectives", "compute", "workload", "simulation"});
+  check_format_version(root);
+  include_cluster_files(root);
+  scenario.cluster = read_cluster(root["cluster"]);
+  scenario.collectives =
+      read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster);
+  scenario.simulation = read_simulation(root);
+  return scenario;
+}
+
+Scenario read_scenario(Value document) {
+  Scenario scenario = read_setting(std::move(document));
+  const Field root(scenario.resolved);
+  const std::size_t kind = root["workload"]["kind"].one_of(kind_names);
+  scenario.workload = kind_readers.at(kind)(
+      {root["workload"], root["compute"], scenario.cluster, scenario.simulation.seed});
+  if (!scenario.workload.training && root["compute"].present()) {
+    check_compute_section(root["compute"], scenario.cluster);
+  }
+  check_rule_groups(root["collectives"]["rules"], scenario.workload);
+  return scenario;
+}
+
+void apply_override(Value& document, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(
+        fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
+  }
+  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  document.set_path(key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
+}
+
+}  // namespace weft
