@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/cli/console.hpp"
+
+namespace weft {
+
+/// Runs `weft` with these arguments, reports any error, and returns the exit status.
+int run_command_line(std::vector<std::string> words, Console& console);
+
+}  // namespace weft

@@ -1,0 +1,105 @@
+#include "workload/training/presets.hpp"
+
+#include <fmt/core.h>
+
+#include "collectives/settings.hpp"
+#include "core/text.hpp"
+#include "tools/cli/common.hpp"
+#include "tools/report/text_table.hpp"
+
+namespace weft {
+namespace {
+
+struct Entry {
+  std::string name;
+  std::string summary;
+  std::string text;
+};
+
+struct Category {
+  std::string name;
+  std::vector<Entry> entries;
+};
+
+Category from_shelf(std::string name, const PresetShelf& shelf) {
+  Category category{std::move(name)};
+  for (const Preset& preset : shelf.all()) {
+    category.entries.push_back(
+        {std::string(preset.name), std::string(preset.summary()), std::string(preset.text)});
+  }
+  return category;
+}
+
+/// Each layer keeps its own section of a cluster. Together they make one cluster file.
+Category clusters() {
+  Category category = from_shelf("clusters", cluster_presets());
+  for (Entry& entry : category.entries) {
+    const std::string_view section = "\ncluster:\n";
+    entry.text.insert(entry.text.find(section) + section.size(), "  preset: " + entry.name + "\n");
+    for (const PresetShelf& shelf : {library_presets(), gpu_presets()}) {
+      entry.text += "\n";
+      for (const std::string_view line : split(trim(shelf.find(entry.name)->text), '\n')) {
+        if (!line.starts_with("version:")) entry.text += fmt::format("{}\n", line);
+      }
+    }
+  }
+  return category;
+}
+
+void list(const std::vector<Category>& categories, const Arguments& arguments, Console& console) {
+  Value fields = Value::map();
+  std::vector<std::string> sections;
+  for (const Category& category : categories) {
+    Value& items = fields.set(category.name, Value::list());
+    TextTable table({category.name + ":", ""});
+    for (const Entry& entry : category.entries) {
+      Value& item = items.push(Value::map());
+      item.set("name", entry.name);
+      item.set("summary", entry.summary);
+      table.add({"  " + entry.name, entry.summary});
+    }
+    sections.push_back(table.str());
+  }
+  print_outcome(arguments, console, fields, join(sections, "\n"), {});
+}
+
+int run(const Arguments& arguments, Console& console) {
+  const std::vector<Category> categories{clusters(), from_shelf("models", model_presets()),
+                                         from_shelf("stacks", stack_presets())};
+  if (!arguments.has("NAME")) {
+    list(categories, arguments, console);
+    return 0;
+  }
+  const std::string name = arguments.text("NAME");
+  std::vector<std::string> valid;
+  for (const Category& category : categories) {
+    if (category.name == name) {
+      list({category}, arguments, console);
+      return 0;
+    }
+    valid.push_back(category.name);
+    for (const Entry& entry : category.entries) {
+      valid.push_back(entry.name);
+      if (entry.name != name) continue;
+      Value fields = Value::map();
+      fields.set("name", entry.name);
+      fields.set("summary", entry.summary);
+      fields.set("yaml", entry.text);
+      print_outcome(arguments, console, fields, entry.text, {});
+      return 0;
+    }
+  }
+  throw InputError(unknown_name("preset", name, valid));
+}
+
+}  // namespace
+
+Command presets_command() {
+  return {.name = "presets",
+          .summary = "List the built-in clusters, models and recipes, or print one",
+          .example = "weft presets h100 > my-cluster.yaml",
+          .options = {{"NAME", "", "A preset to print, or a kind to list: clusters, models, ..."}},
+          .run = run};
+}
+
+}  // namespace weft

@@ -1,0 +1,159 @@
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "backends/simulate.hpp"
+#include "core/json.hpp"
+#include "core/output_file.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "tools/cli/common.hpp"
+#include "tools/report/run_report.hpp"
+#include "workload/program_file/export.hpp"
+#include "workload/synthetic/flows.hpp"
+
+namespace weft {
+namespace {
+
+Scenario load(const Arguments& arguments) {
+  Value document = read_yaml_file(arguments.text("SCENARIO"));
+  apply_overrides(arguments, document);
+  return read_scenario(std::move(document));
+}
+
+TimeWindow parse_window(const std::string& text) {
+  const auto ends = split(text, ':');
+  if (ends.size() != 2) throw InputError("write FROM:TO, such as 1.5s:2s or :100ms");
+  TimeWindow window;
+  if (!ends[0].empty()) window.from = parse_time(ends[0]);
+  if (!ends[1].empty()) window.to = parse_time(ends[1]);
+  if (window.to <= window.from) throw InputError("the window ends before it begins");
+  return window;
+}
+
+/// The files that a run writes. All are opened before it starts, and none appears unless it ends.
+class Outputs {
+ public:
+  Outputs(const Arguments& arguments, const Scenario& scenario)
+      : arguments_(arguments), scenario_(scenario) {
+    check_options();
+    if (arguments.has("--trace-ranks")) {
+      options_.trace_ranks = arguments.parsed("--trace-ranks", [&](const std::string& text) {
+        return parse_index_list(text, scenario.workload.ranks());
+      });
+    }
+    options_.trace_window = arguments.parsed("--trace-window", parse_window, ":");
+    if (arguments.has("--trace")) {
+      timeline_ = open_timeline(arguments.text("--trace"), options_.trace_window);
+      options_.timeline = timeline_.get();
+    }
+    if (arguments.has("--flows-out")) flows_.emplace(arguments.text("--flows-out"));
+    if (arguments.has("--export-program")) program_.emplace(arguments.text("--export-program"));
+  }
+
+  [[nodiscard]] const RunOptions& options() const { return options_; }
+
+  void write_program() {
+    if (!program_) return;
+    Value document = scenario_.resolved;
+    document.erase("compute");
+    document.set("workload", export_program(scenario_.workload));
+    const bool json = arguments_.text("--export-program").ends_with(".json");
+    program_->write(json ? to_json(document) : to_yaml(document));
+    program_->commit();
+  }
+
+  void write_all(const Result& result) {
+    if (timeline_ && options_.trace_window.from >= result.step_time && result.step_time > Time()) {
+      throw InputError(fmt::format("--trace-window: it begins after the step ends, at {}",
+                                   to_string(result.step_time)));
+    }
+    if (flows_) write_flow_times(workload_key("file"), result.flow_finish, *flows_);
+    if (timeline_) timeline_->finish();
+    if (flows_) flows_->commit();
+    write_program();
+  }
+
+ private:
+  [[nodiscard]] const std::string& workload_key(std::string_view key) const {
+    return scenario_.resolved.find("workload")->find(key)->text();
+  }
+
+  void check_options() const {
+    for (const char* option : {"--trace-ranks", "--trace-window"}) {
+      if (arguments_.has(option) && !arguments_.has("--trace")) {
+        throw InputError(fmt::format("{} needs --trace FILE", option));
+      }
+    }
+    for (const char* option : {"--trace", "--flows-out"}) {
+      if (arguments_.has(option) && arguments_.has("--dry-run")) {
+        throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
+      }
+    }
+    if (arguments_.has("--flows-out") && workload_key("kind") != "flows") {
+      throw InputError("--flows-out needs a workload of kind 'flows'");
+    }
+  }
+
+  const Arguments& arguments_;
+  const Scenario& scenario_;
+  RunOptions options_;
+  std::unique_ptr<Timeline> timeline_;
+  std::optional<OutputFile> flows_;
+  std::optional<OutputFile> program_;
+};
+
+int run(const Arguments& arguments, Console& console) {
+  const Scenario scenario = load(arguments);
+  Outputs outputs(arguments, scenario);
+  if (arguments.has("--dry-run")) {
+    const std::vector<std::string> warnings = dry_run(scenario);
+    outputs.write_program();
+    print_outcome(arguments, console, scenario_fields(scenario),
+                  describe_scenario(scenario) + "\nThe scenario is valid. Nothing was simulated.\n",
+                  warnings);
+    return 0;
+  }
+
+  RunOptions options = outputs.options();
+  options.on_early_warning = [&console](const std::string& warning) { console.warn(warning); };
+  options.on_progress = [&console](const Progress& progress) {
+    if (!console.wants_progress()) return;
+    console.show_progress(fmt::format("{:3.0f}%  {} simulated, {}", 100 * progress.fraction,
+                                      to_string(progress.simulated),
+                                      counted(progress.events, "event")));
+  };
+  const Result result = simulate(scenario, options);
+  outputs.write_all(result);
+
+  std::string text = describe_scenario(scenario) + describe_result(scenario, result);
+  if (arguments.has("--trace")) {
+    text += fmt::format("\nTrace: {} (open it at https://ui.perfetto.dev)\n",
+                        arguments.text("--trace"));
+  }
+  print_outcome(arguments, console, result_fields(scenario, result), text, result.warnings);
+  return 0;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      .name = "run",
+      .summary = "Simulate one step of a scenario",
+      .example = "weft run examples/llama3-70b.yaml --set cluster.gpus=128 --trace step.pftrace",
+      .options = {{"SCENARIO", "", "A scenario file, in YAML or JSON", Option::Count::required},
+                  set_option(),
+                  backend_option(),
+                  {"--trace", "FILE", "Write a timeline: .pftrace, .json or .json.gz"},
+                  {"--trace-ranks", "LIST",
+                   "Ranks to trace, such as 0-7,16 (default: one a stage)"},
+                  {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
+                  {"--flows-out", "FILE", "Write a flows workload's rows with their finish times"},
+                  {"--export-program", "FILE",
+                   "Write the scenario with its workload as rank programs"},
+                  {"--dry-run", "", "Check and describe the scenario without simulating it"}},
+      .run = run};
+}
+
+}  // namespace weft

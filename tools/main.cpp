@@ -1,0 +1,27 @@
+#include <csignal>
+#include <iostream>
+
+#include <unistd.h>
+
+#include "core/output_file.hpp"
+#include "tools/cli/command_line.hpp"
+
+namespace {
+
+/// Dies of the same signal, as shells expect, but leaves no half-written file.
+void stop(int signal) {
+  weft::discard_uncommitted_outputs();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an ordinary write error
+  weft::Console console(std::cout, std::cerr, isatty(STDERR_FILENO) != 0);
+  return weft::run_command_line({argv + 1, argv + argc}, console);
+}

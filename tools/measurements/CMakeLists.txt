@@ -1,2 +1,0 @@
-weft_layer(measurements)
-target_link_libraries(weft_measurements PUBLIC weft_collectives)

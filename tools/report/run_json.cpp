@@ -1,0 +1,95 @@
+#include "core/field.hpp"
+#include "tools/report/run_report.hpp"
+
+namespace weft {
+namespace {
+
+Value by_part(const PartTimes& times, Part first) {
+  Value parts = Value::map();
+  for (auto i = static_cast<std::size_t>(first); i < part_names.size(); ++i) {
+    parts.set(part_names.at(i), times[static_cast<Part>(i)].seconds());
+  }
+  return parts;
+}
+
+Value text_or_null(const std::string& text) {
+  return text.empty() ? Value() : Value(text);
+}
+
+Value stage_fields(const StageResult& stage) {
+  Value fields = Value::map();
+  fields.set("name", stage.name);
+  fields.set("first_rank", stage.first_rank);
+  fields.set("compute_s", stage.compute.seconds());
+  fields.set("peak_memory_bytes", stage.peak_memory.count());
+  Value& memory = fields.set("memory_bytes", Value::map());
+  for (const auto& [name, size] : stage.memory) memory.set(name, size.count());
+  return fields;
+}
+
+Value transfer_fields(const TransferSummary& transfer) {
+  Value fields = Value::map();
+  fields.set("group", transfer.group);
+  fields.set("op", transfer.operation);
+  fields.set("bytes", transfer.size.count());
+  fields.set("ranks", transfer.ranks);
+  fields.set("count", transfer.count);
+  fields.set("algorithm", text_or_null(transfer.algorithm));
+  fields.set("protocol", text_or_null(transfer.protocol));
+  fields.set("channels", transfer.channels);
+  fields.set("time_s", transfer.time.seconds());
+  fields.set("time_alone_s", transfer.time_alone.seconds());
+  fields.set("binding_link", text_or_null(transfer.binding_link));
+  return fields;
+}
+
+Value stats_fields(const Result& result) {
+  Value stats = Value::map();
+  stats.set("events", result.events);
+  stats.set("replayed_ranks", result.replayed_ranks);
+  Value& limits = stats.set("folding_limited_by", Value::list());
+  for (const std::string& cause : result.folding_limited_by) limits.push(cause);
+  if (result.trace_slices > 0) stats.set("trace_slices", result.trace_slices);
+  return stats;
+}
+
+}  // namespace
+
+Value scenario_fields(const Scenario& scenario) {
+  Value fields = Value::map();
+  fields.set("backend", name_in(backend_names, scenario.simulation.backend));
+  fields.set("gpus", scenario.cluster.gpus);
+  fields.set("scenario", scenario.resolved);
+  return fields;
+}
+
+Value result_fields(const Scenario& scenario, const Result& result) {
+  Value fields = Value::map();
+  fields.set("step_time_s", result.step_time.seconds());
+  if (result.training) {
+    fields.set("tokens_per_s_per_gpu", result.training->tokens_per_s_per_gpu);
+    fields.set("mfu", result.training->mfu);
+    fields.set("peak_memory_bytes", result.training->peak_memory.count());
+    fields.set("fits_in_memory", result.training->fits_in_memory);
+  }
+  if (scenario.workload.flow_count > 0)
+    fields.set("mean_flow_time_s", result.mean_flow_time.seconds());
+
+  fields.set("busiest_rank", result.busiest_rank);
+  fields.set("breakdown_s", by_part(result.breakdown, Part::compute));
+  fields.set("hidden_communication_s", by_part(result.hidden, Part::tp));
+  Value& kernels = fields.set("kernels_s", Value::map());
+  for (const auto& [name, time] : result.kernels) kernels.set(name, time.seconds());
+  Value& stages = fields.set("stages", Value::list());
+  for (const StageResult& stage : result.stages) {
+    if (stage.compute > Time() || stage.peak_memory > Bytes()) stages.push(stage_fields(stage));
+  }
+  Value& transfers = fields.set("transfers", Value::list());
+  for (const TransferSummary& transfer : result.transfers)
+    transfers.push(transfer_fields(transfer));
+  fields.set("stats", stats_fields(result));
+  fields.fill_from(scenario_fields(scenario));
+  return fields;
+}
+
+}  // namespace weft

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "tools/report/run_report.hpp"
+#include "tools/report/text_table.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t most_transfers = 6;
+
+const StageResult& fullest_stage(const Result& result) {
+  return *std::ranges::max_element(result.stages, {}, &StageResult::peak_memory);
+}
+
+template <class Amount>
+std::string in_percent(const std::vector<Share<Amount>>& shares) {
+  Amount total;
+  for (const auto& share : shares) total += share.amount;
+  std::vector<std::string> parts;
+  for (const auto& [name, amount] : shares) {
+    if (total > Amount() && amount / total >= 0.005) {
+      parts.push_back(fmt::format("{} {:.0f}%", name, 100 * (amount / total)));
+    }
+  }
+  return join(parts);
+}
+
+std::string headline(const Scenario& scenario, const Result& result) {
+  TextTable table({"", ""});
+  table.add({"Step time", to_string(result.step_time)});
+  if (result.training) {
+    table.add(
+        {"Throughput", fmt::format("{} tokens/s/GPU, {:.1f}% MFU",
+                                   with_commas(std::llround(result.training->tokens_per_s_per_gpu)),
+                                   100 * result.training->mfu)});
+  }
+  if (const StageResult& stage = fullest_stage(result); stage.peak_memory > Bytes()) {
+    std::string text = fmt::format("{} on {}", to_string(stage.peak_memory), stage.name);
+    if (result.training)
+      text += result.training->fits_in_memory ? ", which fits" : ", which does NOT fit";
+    table.add({"Peak memory", text});
+    if (stage.memory.size() > 1) table.add({"", in_percent(stage.memory)});
+  }
+  if (scenario.workload.flow_count > 0)
+    table.add({"Mean flow time", to_string(result.mean_flow_time)});
+  return table.str();
+}
+
+std::string breakdown(const Scenario& scenario, const Result& result) {
+  if (result.step_time == Time() || scenario.workload.flow_count > 0) return "";
+  TextTable table({"", ">", ">", ""});
+  for (std::size_t i = 0; i < part_names.size(); ++i) {
+    const auto part = static_cast<Part>(i);
+    const Time time = result.breakdown[part];
+    if (time == Time() && result.hidden[part] == Time()) continue;
+    std::string note;
+    if (part == Part::compute && result.kernels.size() > 1) note = in_percent(result.kernels);
+    if (result.hidden[part] > Time()) {
+      note = fmt::format("and {} hidden under compute", to_string(result.hidden[part]));
+    }
+    table.add({std::string(part_names.at(i)), to_string(time),
+               fmt::format("{:.1f}%", 100 * (time / result.step_time)), note});
+  }
+  const std::string& stage =
+      result.stages[scenario.workload.program_of_rank[result.busiest_rank]].name;
+  const bool staged = result.stages.size() > 1 && result.training;
+  return fmt::format("\nThe step on rank {}{}, which has the most compute:\n{}",
+                     result.busiest_rank, staged ? fmt::format(" ({})", stage) : "",
+                     table.str("  "));
+}
+
+std::string transfers(const Result& result) {
+  if (result.transfers.empty()) return "";
+  TextTable table(
+      {"group", "operation", ">size", ">count", ">each", ">alone", "algorithm", "bound by"});
+  const std::size_t shown = std::min(most_transfers, result.transfers.size());
+  for (const TransferSummary& each : std::span(result.transfers).first(shown)) {
+    table.add({each.group, each.operation, to_string(each.size), with_commas(each.count),
+               to_string(each.time), to_string(each.time_alone),
+               each.algorithm.empty() ? "-" : fmt::format("{}/{}", each.algorithm, each.protocol),
+               each.binding_link.empty() ? "latency or copy rate" : each.binding_link});
+  }
+  const std::string which =
+      shown < result.transfers.size()
+          ? fmt::format(" (the longest {} of {} kinds)", shown, result.transfers.size())
+          : "";
+  return fmt::format("\nCommunication{}:\n{}", which, table.str("  "));
+}
+
+}  // namespace
+
+std::string describe_cluster(const Cluster& cluster) {
+  std::string text = fmt::format("{} x {} in {}", with_commas(cluster.gpus), cluster.preset,
+                                 counted(cluster.nodes(), "node"));
+  if (cluster.nodes() > cluster.nodes_per_domain) {
+    text += fmt::format(", {} x {:.4g} Gb/s {} each, {} with {} routing", cluster.nics_per_node,
+                        cluster.nic_bandwidth / 1_Gbps, name_in(transport_names, cluster.transport),
+                        name_in(fabric_kind_names, cluster.fabric.kind),
+                        name_in(routing_names, cluster.fabric.routing));
+  }
+  if (!cluster.faults.empty()) text += ", " + counted(std::ssize(cluster.faults), "fault");
+  return text;
+}
+
+std::string describe_scenario(const Scenario& scenario) {
+  TextTable table({"", ""});
+  for (const std::string& line : scenario.workload.description) {
+    table.add({&line == scenario.workload.description.data() ? "Workload" : "", line});
+  }
+  table.add({"Cluster", describe_cluster(scenario.cluster)});
+  return table.str();
+}
+
+std::string describe_result(const Scenario& scenario, const Result& result) {
+  std::string method = fmt::format(
+      "\nThe {} backend replayed {} of {} in {}",
+      name_in(backend_names, scenario.simulation.backend), with_commas(result.replayed_ranks),
+      counted(scenario.workload.ranks(), "rank"), counted(result.events, "event"));
+  if (!result.folding_limited_by.empty()) {
+    method += fmt::format("; folding was limited by {}", join(result.folding_limited_by, " and "));
+  }
+  return "\n" + headline(scenario, result) + breakdown(scenario, result) + transfers(result) +
+         method + ".\n";
+}
+
+}  // namespace weft
