@@ -4,8 +4,10 @@
 
 #include "collectives/settings.hpp"
 #include "core/text.hpp"
+#include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/report/text_table.hpp"
+#include "workload/training/recipes.hpp"
 
 namespace weft {
 namespace {
@@ -46,6 +48,14 @@ Category clusters() {
   return category;
 }
 
+Category recipe_scenarios() {
+  Category category{"recipes"};
+  for (const Recipe& recipe : recipes()) {
+    category.entries.push_back({recipe.name, recipe.summary(), to_yaml(recipe.scenario)});
+  }
+  return category;
+}
+
 void list(const std::vector<Category>& categories, const Arguments& arguments, Console& console) {
   Value fields = Value::map();
   std::vector<std::string> sections;
@@ -65,7 +75,7 @@ void list(const std::vector<Category>& categories, const Arguments& arguments, C
 
 int run(const Arguments& arguments, Console& console) {
   const std::vector<Category> categories{clusters(), from_shelf("models", model_presets()),
-                                         from_shelf("stacks", stack_presets())};
+                                         from_shelf("stacks", stack_presets()), recipe_scenarios()};
   if (!arguments.has("NAME")) {
     list(categories, arguments, console);
     return 0;

@@ -11,12 +11,17 @@
 #include "tools/report/run_report.hpp"
 #include "workload/program_file/export.hpp"
 #include "workload/synthetic/flows.hpp"
+#include "workload/training/recipes.hpp"
 
 namespace weft {
 namespace {
 
 Scenario load(const Arguments& arguments) {
-  Value document = read_yaml_file(arguments.text("SCENARIO"));
+  if (arguments.has("SCENARIO") == arguments.has("--recipe")) {
+    throw InputError("give a scenario file or --recipe NAME, and not both");
+  }
+  Value document = arguments.has("--recipe") ? arguments.parsed("--recipe", find_recipe).scenario
+                                             : read_yaml_file(arguments.text("SCENARIO"));
   apply_overrides(arguments, document);
   return read_scenario(std::move(document));
 }
@@ -142,7 +147,8 @@ Command run_command() {
       .name = "run",
       .summary = "Simulate one step of a scenario",
       .example = "weft run examples/llama3-70b.yaml --set cluster.gpus=128 --trace step.pftrace",
-      .options = {{"SCENARIO", "", "A scenario file, in YAML or JSON", Option::Count::required},
+      .options = {{"SCENARIO", "", "A scenario file, in YAML or JSON"},
+                  {"--recipe", "NAME", "A published training configuration, in place of a file"},
                   set_option(),
                   backend_option(),
                   {"--trace", "FILE", "Write a timeline: .pftrace, .json or .json.gz"},

@@ -66,6 +66,14 @@ void read_expert_degrees(const Field& parallel, const Model& model, Layout& layo
                               model.experts->count, counted(ranks / layout.etp, "GPU")));
 }
 
+/// The most neighbours in an expert group that are sure to share an NVLink domain.
+int expert_ranks_per_domain(const Layout& layout, const Cluster& cluster) {
+  const int domain = cluster.gpus_per_node * cluster.nodes_per_domain;
+  if (cluster.gpus <= domain) return layout.ep;
+  const int neighbours = std::gcd(domain, layout.pp > 1 ? layout.stride(Dimension::pp) : 0);
+  return std::gcd(layout.ep, neighbours / std::gcd(neighbours, layout.etp));
+}
+
 Layout read_layout(const Field& section, const Model& model, const Cluster& cluster) {
   const Field parallel =
       section.section("parallel", {"tp", "cp", "dp", "pp", "vp", "ep", "etp", "order"});
@@ -106,10 +114,7 @@ Layout read_layout(const Field& section, const Model& model, const Cluster& clus
   }
   read_expert_degrees(parallel, model, layout);
 
-  const std::int64_t domain = std::int64_t{cluster.gpus_per_node} * cluster.nodes_per_domain;
-  const int neighbours = static_cast<int>(
-      std::clamp<std::int64_t>(domain / layout.etp, 1, layout.stride(Dimension::pp)));
-  layout.ep_per_domain = layout.ep <= neighbours ? layout.ep : std::gcd(layout.ep, neighbours);
+  layout.ep_per_domain = expert_ranks_per_domain(layout, cluster);
   layout.shared_embedding = layout.pp > 1 && (model.tied_embeddings || model.mtp_layers > 0);
   return layout;
 }
@@ -246,9 +251,8 @@ void read_precision(const Field& section, TrainingJob& job) {
   const Field field = section["precision"].or_else("bf16");
   job.precision = field.choice<Precision>(precision_names);
   const auto supports = [&](Precision precision) {
-    // Scaling by blocks in hardware came with the 4-bit formats.
-    return job.gpu.peak_flops(precision == Precision::fp8_mx ? Precision::nvfp4 : precision) > 0 &&
-           job.gpu.peak_flops(precision) > 0;
+    return job.gpu.peak_flops(precision) > 0 &&
+           (precision != Precision::fp8_mx || job.gpu.has_microscaling());
   };
   if (supports(job.precision)) return;
   std::vector<std::string> valid;
@@ -291,7 +295,18 @@ TrainingJob read_training_job(const WorkloadInput& input) {
 }
 
 Workload read_training_workload(const WorkloadInput& input) {
-  return generate_training_step(read_training_job(input));
+  const TrainingJob job = read_training_job(input);
+  Workload workload = generate_training_step(job);
+  const Cluster& cluster = input.cluster;
+  const int group = job.layout.ep * job.layout.etp;
+  if (group <= cluster.gpus_per_node * cluster.nodes_per_domain &&
+      job.layout.ep_per_domain < job.layout.ep && cluster.nodes_per_domain > 1) {
+    workload.warnings.push_back(
+        fmt::format("expert groups of {} GPUs straddle NVLink domains; a scheduler would avoid "
+                    "that by using only part of each, as cluster.nodes_per_domain can",
+                    group));
+  }
+  return workload;
 }
 
 void check_compute_section(const Field& compute, const Cluster& cluster) {

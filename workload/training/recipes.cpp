@@ -29,6 +29,9 @@ Recipe make_recipe(const std::string& model, const Value& file, const Value& ent
   for (const Value& setting : settings->children()) {
     (setting.key() == "gpus" ? cluster : workload).set(setting.key(), setting).locate(where);
   }
+  if (const Value* nodes = file.find("nodes_per_domain")->find(parts[0])) {
+    cluster.set("nodes_per_domain", *nodes);
+  }
   return recipe;
 }
 

@@ -1,6 +1,7 @@
 #include "workload/training/kernels/kernel_costs.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "workload/training/model/model.hpp"
 
@@ -23,9 +24,7 @@ double gemm_efficiency(const GpuProfile& gpu, Precision precision) {
 
 /// Stretches arithmetic that takes `seconds` at boost clocks. A long kernel reaches the power limit
 /// even in a burst.
-double throttled(const GpuProfile& gpu, Precision precision, Clock clock, double seconds) {
-  const double sustained =
-      is_quantized(precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+double throttled(double seconds, double sustained, Clock clock) {
   const double boosted = clock == Clock::burst ? boost_seconds / (boost_seconds + seconds) : 0;
   return seconds / (sustained + boosted * (1 - sustained));
 }
@@ -44,8 +43,9 @@ double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, 
   const double tail = idle_outputs * outputs / (outputs + idle_outputs);
   const double input_bytes = value_bytes(shape.precision);
   const double depth = shape.k + gpu.gemm_ramp * 2 / input_bytes;
-  const double arithmetic =
-      throttled(gpu, shape.precision, clock, 2 * (outputs + tail) * depth / rate);
+  const double sustained =
+      is_quantized(shape.precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+  const double arithmetic = throttled(2 * (outputs + tail) * depth / rate, sustained, clock);
 
   const double inputs = shape.count * (shape.m + shape.n) * shape.k;
   const double traffic =
@@ -68,16 +68,25 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
   const double tail = idle_rows * rows / (rows + idle_rows);
   const double score_cost = usual_attention_width * (width + gpu.attention_softmax) /
                             (usual_attention_width + gpu.attention_softmax);
-  const double flops = 2 * (rows + tail) * (visible + gpu.attention_ramp) * score_cost;
+  // Half of the ramp is the tiles that straddle the mask.
+  const double ramp = shape.causal ? gpu.attention_ramp : gpu.attention_ramp / 2;
+  const double flops = 2 * (rows + tail) * (visible + ramp) * score_cost;
   const double rate = gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency;
 
   const double keys_read =
       shape.window > 0 ? std::min(shape.keys, shape.queries + shape.window) : shape.keys;
   const double bytes = 2 * width * (rows + shape.batch * shape.kv_heads * keys_read);
-  double work =
-      std::max(throttled(gpu, Precision::bf16, clock, flops / rate), traffic_seconds(gpu, bytes));
+  double work = std::max(throttled(flops / rate, gpu.sustained_clock_attention, clock),
+                         traffic_seconds(gpu, bytes));
   if (shape.backward) work *= attention_backward_flops / gpu.attention_backward_speed;
   return attention_kernels * gpu.kernel_latency + work / speed;
+}
+
+double slowest_speed(const GpuProfile& gpu, int gpus) {
+  // Within 0.1 of the expected largest of n normal draws, from 1 to a million.
+  const double logarithm = std::log(gpus);
+  const double deviations = logarithm * std::sqrt(2 / (logarithm + 2.2));
+  return 1 / (1 + gpu.speed_spread * deviations);
 }
 
 double streaming_seconds(const GpuProfile& gpu, double bytes, double speed) {

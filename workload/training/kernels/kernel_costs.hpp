@@ -48,4 +48,7 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
 /// A kernel that is bound by the `bytes` that it reads and writes.
 double streaming_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
 
+/// The expected speed of the slowest of so many GPUs, relative to the mean.
+double slowest_speed(const GpuProfile& gpu, int gpus);
+
 }  // namespace weft

@@ -27,12 +27,16 @@ constexpr double value_bytes(Precision precision) {
   return precision == Precision::nvfp4 ? 0.5 + 1.0 / 16 : 1 + 1.0 / 32;
 }
 
+/// A scale taken from the whole of the current tensor costs a pass to find its maximum.
+constexpr int quantization_passes(Precision precision) {
+  if (!is_quantized(precision)) return 0;
+  return precision == Precision::fp8_cs || precision == Precision::nvfp4 ? 2 : 1;
+}
+
 /// Bytes moved to quantize one 16-bit value into `copies` orientations.
 constexpr double quantization_traffic(Precision precision, int copies) {
   if (!is_quantized(precision)) return 0;
-  // A scale taken from the whole of the current tensor costs a pass to find its maximum.
-  const bool reads_twice = precision == Precision::fp8_cs || precision == Precision::nvfp4;
-  return (reads_twice ? 4 : 2) + copies * value_bytes(precision);
+  return 2 * quantization_passes(precision) + copies * value_bytes(precision);
 }
 
 }  // namespace weft

@@ -59,6 +59,8 @@ std::span<const FittedParameter<GpuProfile>> gpu_parameters() {
       {"flash2_speed", &P::flash2_speed, 0.05, 2},
       {"sustained_clock", &P::sustained_clock, 0.05, 1.2},
       {"sustained_clock_quantized", &P::sustained_clock_quantized, 0.05, 1.2},
+      {"sustained_clock_attention", &P::sustained_clock_attention, 0.05, 1.2},
+      {"speed_spread", &P::speed_spread, 0, 0.2},
       {"host_slowness", &P::host_slowness, 0, 10},
       {"overlap_sensitivity", &P::overlap_sensitivity, 0, 10},
   });
@@ -75,6 +77,10 @@ std::span<const FittedParameter<StackProfile>> stack_parameters() {
       {"micro_batch_overhead", &P::micro_batch_overhead, 0, 0.1, true},
       {"step_overhead", &P::step_overhead, 0, 1, true},
       {"gemm_speed", &P::gemm_speed, 0.05, 2},
+      {"expert_gemm_speed", &P::expert_gemm_speed, 0.05, 2},
+      {"mx_gemm_speed", &P::mx_gemm_speed, 0.05, 2},
+      {"fp4_gemm_speed", &P::fp4_gemm_speed, 0.05, 2},
+      {"routing_speed", &P::routing_speed, 0.05, 4},
       {"attention_speed", &P::attention_speed, 0.05, 2},
       {"elementwise_speed", &P::elementwise_speed, 0.05, 4},
       {"quantization_speed", &P::quantization_speed, 0.05, 4},
@@ -117,15 +123,16 @@ StackProfile read_stack_profile(const Field& stack) {
   }
   stack.value().fill_from(*parse_with_ancestors(stack_presets(), preset).find("stack"));
 
-  StackProfile profile =
-      read_fitted(stack, stack_parameters(),
-                  {"preset", "attention", "dropout", "fused_accumulation", "fused_latent_rotary",
-                   "scatter_pipeline_sends", "bucket_parameters", "allocator_slack"});
+  StackProfile profile = read_fitted(
+      stack, stack_parameters(),
+      {"preset", "attention", "dropout", "fused_accumulation", "fused_latent_rotary",
+       "recompute_stops_early", "scatter_pipeline_sends", "bucket_parameters", "allocator_slack"});
   profile.name = preset.name;
   profile.attention = stack["attention"].choice<AttentionKernel>(attention_kernel_names);
   profile.dropout = stack["dropout"].boolean();
   profile.fused_accumulation = stack["fused_accumulation"].boolean();
   profile.fused_latent_rotary = stack["fused_latent_rotary"].boolean();
+  profile.recompute_stops_early = stack["recompute_stops_early"].boolean();
   profile.scatter_pipeline_sends = stack["scatter_pipeline_sends"].boolean();
   profile.bucket_parameters = stack["bucket_parameters"].long_integer(1);
   profile.allocator_slack = stack["allocator_slack"].number(0, 1);

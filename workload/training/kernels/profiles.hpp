@@ -45,11 +45,21 @@ struct GpuProfile {
   /// The fraction of their burst rate that tensor cores hold under the power limit.
   double sustained_clock = 1;
   double sustained_clock_quantized = 1;
+  double sustained_clock_attention = 1;
+  /// The standard deviation of speed between GPUs. A synchronous job keeps the pace of its slowest.
+  double speed_spread = 0;
   double host_slowness = 1;        ///< Multiplies the software stack's host times.
   double overlap_sensitivity = 1;  ///< Multiplies the stack's slowdowns.
 
   /// Dense, per second.
   [[nodiscard]] double peak_flops(Precision precision) const;
+  /// Whether it is of the generation that brought 4-bit formats, scaling by blocks in hardware, and
+  /// FP8 GEMMs on operands in either orientation.
+  [[nodiscard]] bool has_microscaling() const { return fp4_tflops > 0; }
+  /// How many quantized copies of an operand the forward and backward GEMMs need.
+  [[nodiscard]] int orientations(Precision precision) const {
+    return is_scaled_per_tensor(precision) && has_microscaling() ? 1 : 2;
+  }
 };
 
 enum class AttentionKernel : std::uint8_t { fused, flash2, unfused };
@@ -64,6 +74,8 @@ struct StackProfile {
   /// Whether the weight-gradient GEMM adds straight into the gradient buffer.
   bool fused_accumulation = true;
   bool fused_latent_rotary = true;
+  /// Whether recomputation stops at the last tensor that backward needs, as PyTorch's own does.
+  bool recompute_stops_early = false;
   /// Without sequence parallelism, whether each tensor rank sends only a slice to the next stage.
   bool scatter_pipeline_sends = false;
   std::int64_t bucket_parameters = 0;
@@ -75,7 +87,11 @@ struct StackProfile {
   double sync_stall = 0;         ///< The GPU idles this long whenever the host has waited for it.
   double micro_batch_overhead = 0;
   double step_overhead = 0;
-  double gemm_speed = 1;  ///< This and the next four are relative to the GPU's profile.
+  double gemm_speed = 1;         ///< The speeds are relative to the GPU's profile.
+  double expert_gemm_speed = 1;  ///< This and the next two multiply gemm_speed.
+  double mx_gemm_speed = 1;
+  double fp4_gemm_speed = 1;
+  double routing_speed = 1;
   double attention_speed = 1;
   double elementwise_speed = 1;
   double quantization_speed = 1;

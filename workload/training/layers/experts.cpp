@@ -72,6 +72,11 @@ class ExpertBlock {
                          .inputs = width,
                          .outputs = hidden_,
                          .experts = here});
+    if (job_->model.linear_bias) {
+      // The bias is weighted by each row's probability, added, joined and cast, all in fp32.
+      const double bytes = 28 * rows * hidden_;
+      builder_->add(Pointwise{"experts bias", bytes, bytes, 0, KernelKind::elementwise, 4});
+    }
     add_dispatch(Way::back);
   }
 

@@ -46,18 +46,21 @@ Layer LayerBuilder::finish(std::string name) {
     const int checkpoint = entry->checkpoint;
     Steps forward;
     double kept = 0;
+    std::size_t needed = 0;  // steps up to the last that keeps something
     for (; entry != entries_.end() && entry->checkpoint == checkpoint; ++entry) {
       const Module& module = entry->module;
       const double bytes = Bytes::rounded(module.keeps).real();
       forward += keep(bytes) + module.forward;
       backward.push_back(with_scratch(module.scratch, module.backward) + keep(-bytes));
       kept += bytes;
+      if (bytes > 0) needed = forward.size();
     }
     layer_.forward += forward;
     if (checkpoint == 0) {
       layer_.saved += kept;
     } else {
       layer_.forward += keep(-kept);
+      if (job().stack.recompute_stops_early) forward.resize(needed);
       backward.push_back(std::move(forward));
     }
   }

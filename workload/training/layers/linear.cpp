@@ -24,6 +24,7 @@ class LinearSteps {
       return quantize(inputs_ / job_->layout.tp) +
              gather_then(inputs_ * value_bytes(precision_), product);
     }
+
     if (linear_->split != Split::rows) return quantize(inputs_) + product;
     if (job_->sequence_parallel) return quantize(inputs_) + then_scatter(product, 2 * outputs_);
     return quantize(inputs_) + product + start(Operation::all_reduce, 2 * outputs_) + finish();
@@ -69,10 +70,12 @@ class LinearSteps {
   [[nodiscard]] double weights() const { return count_ * linear_->inputs * linear_->outputs; }
   [[nodiscard]] double biases() const { return has_bias() ? count_ * linear_->outputs : 0; }
   [[nodiscard]] double output_bytes() const { return 2 * outputs_; }
-  /// The gradients of the output and the input, and the input if it is gathered again.
+  /// The gradients of the output and the input. With sequence parallelism there is also the
+  /// scattered gradient, and the gathered input, for which the output layer keeps a buffer.
   [[nodiscard]] double backward_bytes() const {
     const bool gathers = linear_->split == Split::columns && job_->sequence_parallel;
-    return 2 * outputs_ + (gathers ? 4 : 2) * inputs_;
+    const double copies = gathers ? (linear_->plain ? 1 : 2) + 1.0 / job_->layout.tp : 1;
+    return 2 * outputs_ + 2 * copies * inputs_;
   }
   /// What a weight gradient that runs later needs: the input and the output's gradient.
   [[nodiscard]] double deferred_bytes() const {
@@ -92,9 +95,9 @@ class LinearSteps {
   }
 
   [[nodiscard]] Steps quantize(double values) const {
-    const bool finds_maximum = precision_ == Precision::fp8_cs || precision_ == Precision::nvfp4;
+    const double traffic = quantization_traffic(precision_, job_->gpu.orientations(precision_));
     return maker_->streaming(linear_->name + " quantize", KernelKind::quantization,
-                             values * quantization_traffic(precision_, 2), finds_maximum ? 2 : 1);
+                             values * traffic, quantization_passes(precision_));
   }
 
   [[nodiscard]] Steps start(Operation operation, double bytes) const {

@@ -8,8 +8,17 @@ namespace {
 // Fused attention also prepares its arguments and statistics, and picks a backend.
 constexpr int attention_launches = 3;
 
+double gemm_speed(const StackProfile& stack, const GemmShape& shape, KernelKind kind) {
+  if (kind == KernelKind::attention) return stack.attention_speed;
+  double speed = stack.gemm_speed * (shape.grouped ? stack.expert_gemm_speed : 1);
+  if (shape.precision == Precision::fp8_mx) speed *= stack.mx_gemm_speed;
+  if (shape.precision == Precision::nvfp4) speed *= stack.fp4_gemm_speed;
+  return speed;
+}
+
 double streaming_speed(const StackProfile& stack, KernelKind kind) {
   if (kind == KernelKind::optimizer) return stack.optimizer_speed;
+  if (kind == KernelKind::routing) return stack.routing_speed;
   return kind == KernelKind::quantization ? stack.quantization_speed : stack.elementwise_speed;
 }
 
@@ -28,7 +37,7 @@ Time StepMaker::measured_or(const KernelShape& shape, double fitted_seconds) {
 
 Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKind kind) {
   const StackProfile& stack = job_->stack;
-  const double speed = kind == KernelKind::attention ? stack.attention_speed : stack.gemm_speed;
+  const double speed = pace_ * gemm_speed(stack, shape, kind);
   const double launch =
       stack.kernel_launch + (shape.grouped ? shape.count * stack.expert_launch : 0);
   return {step::Kernel{name, kind,
@@ -38,10 +47,13 @@ Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKin
 
 Steps StepMaker::attention(const std::string& name, const AttentionShape& shape) {
   const StackProfile& stack = job_->stack;
-  const double speed = stack.attention_speed *
-                       (stack.attention == AttentionKernel::flash2 ? job_->gpu.flash2_speed : 1);
+  const double relative = stack.attention == AttentionKernel::flash2 ? job_->gpu.flash2_speed : 1;
+  const double speed = pace_ * stack.attention_speed * relative;
+  // A slower inner loop does not lengthen a tile's set-up, which is then worth fewer keys.
+  GpuProfile gpu = job_->gpu;
+  gpu.attention_ramp *= stack.attention_speed * relative;
   return {step::Kernel{name, KernelKind::attention,
-                       measured_or(shape, attention_seconds(job_->gpu, shape, clock_, speed)),
+                       measured_or(shape, attention_seconds(gpu, shape, clock_, speed)),
                        host_time(attention_launches * stack.kernel_launch)}};
 }
 

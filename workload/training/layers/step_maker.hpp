@@ -11,7 +11,7 @@ namespace weft {
 class StepMaker {
  public:
   explicit StepMaker(const TrainingJob& job, Clock clock = Clock::sustained)
-      : job_(&job), clock_(clock) {}
+      : job_(&job), clock_(clock), pace_(slowest_speed(job.gpu, job.layout.ranks())) {}
 
   [[nodiscard]] const TrainingJob& job() const { return *job_; }
 
@@ -44,6 +44,7 @@ class StepMaker {
 
   const TrainingJob* job_;
   Clock clock_;
+  double pace_;
   GraphScope scope_ = GraphScope::full;
   int measured_kernels_ = 0;
 };

@@ -92,7 +92,9 @@ Steps DataParallel::begin_step(const Parameters& all, double largest_layer) cons
     gradients = std::min(gradients, owned(all) + 2 * largest_layer);
     if (job_->sharding == Sharding::fsdp) weights = gradients;
   }
-  return hold(MemoryUse::weights, weights * weight_bytes) +
+  // Quantized copies take the place of the 16-bit weights.
+  const double copies = job_->gpu.orientations(job_->precision);
+  return hold(MemoryUse::weights, weights * copies * weight_bytes / 2) +
          hold(MemoryUse::gradients, gradients * gradient_bytes) +
          hold(MemoryUse::optimizer, owned(all) * optimizer_bytes) +
          optimizer_pass("zero gradients", gradients * gradient_bytes);
@@ -118,8 +120,10 @@ Steps DataParallel::end_step(const Parameters& all, bool holds_shared_embedding)
   if (job_->sharding != Sharding::ddp && !prefetches_weights()) {
     steps += start_gather(all) + finish_gather();
   }
-  return steps + maker_->streaming("quantize weights", KernelKind::quantization,
-                                   all.total() * quantization_traffic(job_->precision, 2));
+  return steps + maker_->streaming(
+                     "quantize weights", KernelKind::quantization,
+                     all.total() * quantization_traffic(job_->precision,
+                                                        job_->gpu.orientations(job_->precision)));
 }
 
 }  // namespace weft

@@ -27,5 +27,7 @@ compute:
   flash2_speed: 1
   sustained_clock: 1
   sustained_clock_quantized: 1
+  sustained_clock_attention: 1
+  speed_spread: 0
   host_slowness: 0
   overlap_sensitivity: 0

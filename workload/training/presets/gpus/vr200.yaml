@@ -1,5 +1,5 @@
 # Rubin in a VR200 superchip (projected)
-# Peak rates are NVIDIA's, dense. The efficiencies are estimates.
+# Peak rates are from NVIDIA's announcements, and unconfirmed. The fitted figures are those of GB300.
 version: 1
 compute:
   bf16_tflops: 4000
@@ -10,23 +10,25 @@ compute:
   memory_bandwidth: 22000GB/s
   memory_reserved: 3GiB  # assumed: the driver, the CUDA context and NCCL's buffers
   gemm_workspace: 32MiB  # TransformerEngine's
-  kernel_latency: 4us
-  memory_efficiency: 0.8
-  gemm_efficiency: 0.82
-  fp8_efficiency: 0.72
-  fp8_block_efficiency: 0.62
-  fp4_efficiency: 0.65
-  gemm_ramp: 100
-  gemm_tail: 0.4
-  gemm_exposed_memory: 0.2
-  group_latency: 2us
-  attention_efficiency: 0.7
-  attention_ramp: 200
-  attention_softmax: 40
-  attention_tail: 0.5
+  kernel_latency: 4.128us
+  memory_efficiency: 0.8  # B200's, from SimuMax's bandwidth-bound kernels
+  gemm_efficiency: 0.8333
+  fp8_efficiency: 0.7217
+  fp8_block_efficiency: 0.7801
+  fp4_efficiency: 0.4199
+  gemm_ramp: 19.66
+  gemm_tail: 0.01387
+  gemm_exposed_memory: 0.2497
+  group_latency: 4us
+  attention_efficiency: 0.7619
+  attention_ramp: 733.6
+  attention_softmax: 245.3
+  attention_tail: 1.748
   attention_backward_speed: 0.85
-  flash2_speed: 1
-  sustained_clock: 0.8
-  sustained_clock_quantized: 0.8
-  host_slowness: 1
+  flash2_speed: 0.3  # assumed
+  sustained_clock: 0.6714  # assumed
+  sustained_clock_quantized: 0.9731
+  sustained_clock_attention: 1.2
+  speed_spread: 0.01
+  host_slowness: 0.8618
   overlap_sensitivity: 1

@@ -13,6 +13,8 @@ common:
   grad_dtype: bf16
   pipeline_layout: embedding_and_loss_count_as_layers
   overlap: [tp, grad_reduce, param_gather, p2p]
+# Assumed: on racks of 18 nodes, jobs are placed in segments of 16.
+nodes_per_domain: {gb200: 16, gb300: 16, vr200: 16}
 recipes:
   gb300-bf16-v1:
     gpus: 128

@@ -5,21 +5,29 @@ stack:
   dropout: false
   fused_accumulation: true
   fused_latent_rotary: false
+  recompute_stops_early: false
   scatter_pipeline_sends: false
   bucket_parameters: 40000000
-  allocator_slack: 0.05
-  kernel_launch: 30us
-  collective_launch: 60us
-  expert_launch: 8us
-  sync_stall: 100us
-  micro_batch_overhead: 500us
-  step_overhead: 5ms
+  allocator_slack: 0.05  # reserved memory ran 3% to 9% above allocated on B200
+  # Fitted to 43 runs on 8 B200s, published by MooreThreads/SimuMax.
+  kernel_launch: 117.5us
+  collective_launch: 107.9us
+  micro_batch_overhead: 4737us
+  step_overhead: 10000us
+  elementwise_speed: 1
+  optimizer_speed: 1.19
+  expert_gemm_speed: 0.7835
+  # Shared by the stacks that use TransformerEngine; fitted to NVIDIA's published runs.
+  quantization_speed: 0.4527
+  tp_overlap_slowdown: 0.6876
+  mx_gemm_speed: 0.9804
+  fp4_gemm_speed: 1.163
+  # Assumed.
+  expert_launch: 10us
+  sync_stall: 200us
   gemm_speed: 1
   attention_speed: 1
-  elementwise_speed: 1
-  quantization_speed: 1
-  optimizer_speed: 1
-  tp_overlap_slowdown: 0.1
+  routing_speed: 1
   collective_slowdown: 0.15
   send_slowdown: 0.05
 # How `weft score` reads a table of runs: words in `software` that select this stack, and what

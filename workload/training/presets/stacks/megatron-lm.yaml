@@ -5,6 +5,16 @@ stack:
   attention: unfused
   dropout: true
   scatter_pipeline_sends: true
+  # Fitted to the A100 runs of Narayanan et al. (2021) and Korthikanti et al. (2022).
+  elementwise_speed: 0.7345
+  gemm_speed: 0.9058
+  # Assumed.
+  kernel_launch: 30us
+  collective_launch: 60us
+  micro_batch_overhead: 500us
+  step_overhead: 10ms
+  optimizer_speed: 1
+  expert_gemm_speed: 1
 runs:
   software: [megatron-lm]
   defaults:

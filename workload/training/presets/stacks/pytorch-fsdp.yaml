@@ -4,6 +4,20 @@ like: megatron-core
 stack:
   attention: flash2
   fused_accumulation: false
+  recompute_stops_early: true
+  # Fitted to the A100 and H100 benchmarks in mosaicml/llm-foundry.
+  step_overhead: 19660us
+  gemm_speed: 0.8843
+  attention_speed: 0.5635
+  elementwise_speed: 0.745
+  quantization_speed: 0.9742
+  collective_slowdown: 0.3961
+  # Assumed.
+  kernel_launch: 30us
+  collective_launch: 60us
+  micro_batch_overhead: 500us
+  optimizer_speed: 1
+  expert_gemm_speed: 1
 runs:
   software: [fsdp, llm-foundry, pytorch]
   defaults:
