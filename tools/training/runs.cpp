@@ -7,6 +7,7 @@
 #include "core/field.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
+#include "topology/cluster.hpp"
 #include "workload/training/presets.hpp"
 
 namespace weft {
@@ -101,10 +102,25 @@ class RowReader {
     run_->gpu = word("gpu");
     if (!run_->gpu.empty()) set("cluster.preset", run_->gpu);
     set("cluster.gpus", cell("gpus").integer(1));
+    use_equal_parts_of_domains();
     copy("nics_per_node", "cluster.nics_per_node");
     if (const auto gbps = cell("nic_gbps").optional_number(0.001)) {
       set("cluster.nic_bandwidth", fmt::format("{}Gb/s", *gbps));
     }
+  }
+
+  /// Schedulers give a job the same number of nodes in each NVLink domain, such as 16 of 18.
+  void use_equal_parts_of_domains() {
+    const Preset* preset = cluster_presets().find(run_->gpu);
+    if (preset == nullptr) return;
+    Value document = preset->parse();
+    const Field cluster = Field(document)["cluster"];
+    const int domain = cluster["nodes_per_domain"].integer(1);
+    const int nodes = count("gpus", 1) / cluster["gpus_per_node"].integer(1);
+    if (nodes <= domain) return;
+    int part = domain;
+    while (nodes % part != 0) --part;
+    if (part < domain && 2 * part > domain) set("cluster.nodes_per_domain", part);
   }
 
   void read_model() {

@@ -1,0 +1,130 @@
+# How the GPU and stack presets are fitted; see training.cpp. Each figure here is where a fit
+# starts, and where it stays if the measurements say nothing of it.
+version: 1
+
+# First, each GPU's kernel efficiencies, from tables of single kernels.
+kernels:
+  start:
+    kernel_latency: 4us
+    gemm_efficiency: 0.8
+    fp8_efficiency: 0.7
+    fp8_block_efficiency: 0.6
+    fp4_efficiency: 0.6
+    gemm_ramp: 100
+    gemm_tail: 0.3
+    gemm_exposed_memory: 0.2
+    group_latency: 4us
+    attention_efficiency: 0.7
+    attention_ramp: 300
+    attention_softmax: 100
+    attention_tail: 1
+    attention_backward_speed: 0.85
+    sustained_clock: 0.85
+    sustained_clock_quantized: 0.85
+    sustained_clock_attention: 1
+  fits:
+    - {gpus: [a100, a100-40gb], tables: [a100_gemm, a100_attention_fwd]}
+    - {gpus: [h100], tables: [h100_gemm, h100_attention_fwd]}
+    - {gpus: [h200], tables: [h200_gemm, h200_attention_fwd]}
+    - {gpus: [b200], tables: [b200_gemm, b200_attention_fwd, b200_train_gemm, b200_train_grouped_gemm]}
+    - {gpus: [b300], tables: [b300_gemm, b300_attention_fwd]}
+    - {gpus: [gb200], tables: [gb200_gemm, gb200_attention_fwd]}
+    - {gpus: [gb300, vr200], tables: [gb300_gemm, gb300_attention_fwd]}
+
+# Figures that no table determines, in place of what the kernel fits leave.
+assumed:
+  # Only mixtures of experts were published in 16 bits on these. Under a power limit, 16-bit GEMMs
+  # are taken to hold about half the FP8 rate that their dense runs show, as on H100.
+  - {owners: [b300, gb200, gb300, vr200], start: {sustained_clock: 0.8}}
+
+# Then sustained clocks and software, from whole runs, one stage after another. Owners that are
+# listed together share one value. A stage fits the rows that `most_gpus` and `every` leave, and
+# --validate refits it without each value of the `hold_out` columns in turn.
+runs:
+  - tables: [nvidia_dgxc]
+    most_gpus: 256
+    hold_out: [model]
+    fit:
+      - owners: [h100, h200]
+        start: {sustained_clock: 0.85, sustained_clock_quantized: 0.85, sustained_clock_attention: 1}
+      - owners: [a100, a100-40gb, h100, h200, b200, b300, gb200, gb300, vr200]
+        start: {speed_spread: 0.01}
+      - owners: [megatron-core, nemo, megatron-bridge]
+        start: {quantization_speed: 1, tp_overlap_slowdown: 0.2}
+      - owners: [nemo]
+        start: {step_overhead: 10ms, elementwise_speed: 1}
+
+  - tables: [b200_simumax]
+    hold_out: [model, seq_len, tp, pp]
+    fit:
+      - owners: [b200]
+        start: {sustained_clock: 0.7, sustained_clock_attention: 1}
+      - owners: [megatron-core]
+        start:
+          kernel_launch: 60us
+          collective_launch: 300us
+          micro_batch_overhead: 2ms
+          step_overhead: 10ms
+          elementwise_speed: 1
+          optimizer_speed: 1
+          expert_gemm_speed: 1
+
+  - tables: [nvidia_bridge]
+    hold_out: [model]
+    fit:
+      - owners: [b200]
+        start: {sustained_clock_quantized: 0.85}
+      - owners: [b300]
+        start: {sustained_clock_quantized: 0.85}
+      - owners: [gb200]
+        start: {sustained_clock_quantized: 0.85}
+      - owners: [gb300, vr200]
+        start: {sustained_clock_quantized: 0.85}
+      - owners: [b300, gb200, gb300, vr200]
+        start: {sustained_clock_attention: 0.85}
+      - owners: [gb200, gb300, vr200]
+        start: {host_slowness: 1}
+      - owners: [megatron-core, nemo, megatron-bridge]
+        start: {mx_gemm_speed: 1, fp4_gemm_speed: 1}
+      - owners: [megatron-bridge]
+        start:
+          kernel_launch: 60us
+          expert_launch: 15us
+          sync_stall: 500us
+          attention_speed: 1
+          elementwise_speed: 1
+          routing_speed: 1
+          expert_gemm_speed: 1
+
+  - tables: [papers, vtrain_a100_multi, vtrain_a100_single]
+    every: {vtrain_a100_multi: 2, vtrain_a100_single: 11}
+    hold_out: [gpus]
+    fit:
+      - owners: [a100, a100-40gb]
+        start: {sustained_clock: 0.95}
+      - owners: [megatron-lm]
+        start: {elementwise_speed: 1, gemm_speed: 1}
+      - owners: [megatron-deepspeed]
+        start:
+          kernel_launch: 50us
+          collective_launch: 50us
+          sync_stall: 500us
+          micro_batch_overhead: 2ms
+          step_overhead: 10ms
+          elementwise_speed: 1
+          optimizer_speed: 1
+          attention_speed: 1
+
+  - tables: [mosaic_fsdp]
+    hold_out: [model]
+    fit:
+      - owners: [h100, h200]
+        start: {flash2_speed: 0.6}
+      - owners: [pytorch-fsdp]
+        start:
+          step_overhead: 10ms
+          gemm_speed: 1
+          attention_speed: 1
+          elementwise_speed: 1
+          quantization_speed: 1
+          collective_slowdown: 0.15

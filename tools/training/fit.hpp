@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tools/training/score.hpp"
+#include "workload/training/kernels/kernel_table.hpp"
+
+namespace weft {
+
+/// A parameter of a GPU's or a stack's profile, and its value.
+struct Setting {
+  std::string key;
+  double value = 1;
+  /// The GPUs or stacks that share it. Empty means all.
+  std::vector<std::string> owners;
+  /// After a fit: whether the measurements said anything of it.
+  bool determined = true;
+
+  /// As a preset would write it, to four digits.
+  [[nodiscard]] Value rounded() const;
+};
+
+/// Whether a key is one of gpu_parameters(); if not, it must be one of stack_parameters().
+bool is_gpu_parameter(std::string_view key);
+
+/// The run, with each of the settings that its GPU or stack owns.
+TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings);
+
+/// Moves the settings from their present values to fit the runs' step times, through the same
+/// replay that predicts them. Throws InputError if a run cannot be simulated.
+std::vector<Setting> fit_to_runs(const std::vector<Setting>& settings,
+                                 std::span<const TrainingRun> runs);
+
+/// The error of each run's step time when the settings are fitted without the runs of its fold.
+std::vector<double> held_out_errors(const std::vector<Setting>& settings,
+                                    std::span<const TrainingRun> runs, std::span<const int> folds);
+
+/// The parameters of `gpu` that tables of kernels can determine, with their present values.
+std::vector<Setting> kernel_settings(const GpuProfile& gpu);
+GpuProfile with_settings(GpuProfile gpu, std::span<const Setting> settings);
+std::vector<Setting> fit_to_kernels(std::vector<Setting> settings, const GpuProfile& gpu,
+                                    std::span<const MeasuredKernel> kernels);
+/// Each kernel's prediction over its measurement, less one.
+std::vector<double> kernel_errors(const GpuProfile& gpu, std::span<const MeasuredKernel> kernels);
+
+/// The GPU's parameters with these keys, at their present values. Those at zero are left out,
+/// as a fit only scales.
+std::vector<Setting> settings_of(const GpuProfile& gpu, std::span<const std::string_view> keys);
+
+}  // namespace weft
