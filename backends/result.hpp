@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +45,8 @@ struct TransferSummary {
   std::string operation;
   Bytes size;
   int ranks = 0;
+  /// The lowest rank that takes part in any.
+  int first_rank = std::numeric_limits<int>::max();
   /// Empty if it did not go through the library.
   std::string algorithm;
   std::string protocol;
@@ -89,6 +92,7 @@ struct Result {
   int replayed_ranks = 0;
   /// Why more ranks were replayed than there are programs.
   std::vector<std::string> folding_limited_by;
+  /// Before any time window is applied.
   std::int64_t trace_slices = 0;
   std::vector<std::string> warnings;
 };

@@ -156,7 +156,7 @@ class Simulation {
   }
 
   [[nodiscard]] std::vector<std::string> folding_limits() const {
-    if (!scenario_.simulation.fold) return {"fold: false"};
+    if (!scenario_.simulation.fold) return {"the setting fold: false"};
     if (workload_.flow_count > 0) return {"individual flows"};
     std::vector<std::string> causes;
     if (!scenario_.cluster.faults.empty()) causes.emplace_back("faults");

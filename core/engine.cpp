@@ -1,23 +1,34 @@
 #include "core/engine.hpp"
 
+#include <array>
+
 #include <boost/heap/d_ary_heap.hpp>
 
 #include "core/errors.hpp"
+#include "core/pool.hpp"
+#include "core/prefetch.hpp"
 
 namespace weft {
 namespace {
 
 constexpr std::int64_t events_per_poll = 8192;
 
-struct Event {
+/// Events that were scheduled one after another for the same time and handler. Ranks in lockstep
+/// make many, and a batch costs the heap no more than one.
+struct Batch {
+  EventHandler* handler = nullptr;
+  std::size_t size = 0;
+  std::array<Ticket, 8> tickets;
+};
+
+struct Due {
   std::int64_t at;
   std::uint64_t serial;
-  EventHandler* handler;
-  Ticket ticket;
+  int batch;
 };
 
 struct RunsLater {
-  bool operator()(const Event& a, const Event& b) const {
+  bool operator()(const Due& a, const Due& b) const {
     return a.at != b.at ? a.at > b.at : a.serial > b.serial;
   }
 };
@@ -25,7 +36,10 @@ struct RunsLater {
 }  // namespace
 
 struct Engine::Queue {
-  boost::heap::d_ary_heap<Event, boost::heap::arity<4>, boost::heap::compare<RunsLater>> heap;
+  boost::heap::d_ary_heap<Due, boost::heap::arity<4>, boost::heap::compare<RunsLater>> heap;
+  Pool<Batch> batches;
+  int newest = -1;  // while it can still grow
+  Time newest_at;
 };
 
 Engine::Engine() : queue_(std::make_unique<Queue>()) {}
@@ -33,7 +47,18 @@ Engine::~Engine() = default;
 
 void Engine::schedule(Time at, EventHandler& handler, Ticket ticket) {
   ensure(at >= now_, "no event is scheduled in the past");
-  queue_->heap.push({at.picoseconds(), next_serial_++, &handler, ticket});
+  Queue& queue = *queue_;
+  if (queue.newest < 0 || queue.newest_at != at ||
+      queue.batches[queue.newest].handler != &handler) {
+    queue.newest = queue.batches.acquire();
+    queue.newest_at = at;
+    queue.batches[queue.newest].handler = &handler;
+    queue.batches[queue.newest].size = 0;
+    queue.heap.push({at.picoseconds(), next_serial_++, queue.newest});
+  }
+  Batch& batch = queue.batches[queue.newest];
+  batch.tickets[batch.size++] = ticket;
+  if (batch.size == batch.tickets.size()) queue.newest = -1;
 }
 
 void Engine::run(const std::function<void()>& poll) {
@@ -45,11 +70,20 @@ void Engine::run(const std::function<void()>& poll) {
       handler->on_end_of_instant();
       continue;
     }
-    const Event event = heap.top();
+    const Due due = heap.top();
     heap.pop();
-    now_ = Time::from_picoseconds(event.at);
-    event.handler->on_event(event.ticket);
-    if (++events_run_ % events_per_poll == 0 && poll) poll();
+    now_ = Time::from_picoseconds(due.at);
+    const Batch batch = queue_->batches[due.batch];
+    queue_->batches.release(due.batch);
+    if (due.batch == queue_->newest) queue_->newest = -1;
+    if (!heap.empty()) prefetch(queue_->batches[heap.top().batch]);
+
+    const std::span tickets(batch.tickets.data(), batch.size);
+    batch.handler->expect(tickets);
+    for (const Ticket ticket : tickets) {
+      batch.handler->on_event(ticket);
+      if (++events_run_ % events_per_poll == 0 && poll) poll();
+    }
   }
 }
 

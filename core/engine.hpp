@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/units.hpp"
@@ -24,6 +25,8 @@ class EventHandler {
   virtual ~EventHandler() = default;
 
   virtual void on_event(Ticket ticket) = 0;
+  /// Announces the events that come next, so that their memory can be fetched all at once.
+  virtual void expect(std::span<const Ticket> /*tickets*/) {}
   virtual void on_end_of_instant() {}
 };
 

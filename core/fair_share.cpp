@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/errors.hpp"
+#include "core/prefetch.hpp"
 
 namespace weft {
 namespace {
@@ -16,8 +17,8 @@ bool exceeds(double a, double b) {
   return a > b * (1 + 1e-10);
 }
 
-template <class T, class Key, class Projection>
-void erase_unordered(std::vector<T>& items, Key key, Projection projection) {
+template <class Items, class Key, class Projection>
+void erase_unordered(Items& items, Key key, Projection projection) {
   *std::ranges::find(items, key, projection) = items.back();
   items.pop_back();
 }
@@ -61,6 +62,7 @@ FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
 
 void FairShare::remove(FlowId id) {
   Flow& flow = flows_[id];
+  for (const LinkUse& use : flow.uses) prefetch(links_[use.link]);
   for (const LinkUse& use : flow.uses) {
     Link& link = links_[use.link];
     erase_unordered(link.members, id, &Member::flow);

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "core/link_use.hpp"
 #include "core/pool.hpp"
 
@@ -52,7 +54,7 @@ class FairShare {
   struct Link {
     double capacity = 0;
     double demand = 0;  // the load with every member at its limit
-    std::vector<Member> members;
+    boost::container::small_vector<Member, 2> members;
     int slot = -1;  // in `filling_`
     bool contested = false;
   };

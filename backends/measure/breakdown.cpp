@@ -13,8 +13,8 @@ void Breakdown::on_interval(Time from, Time to) {
   exposed_[state_.streams[computing].current->part] += to - from;
 
   unsigned counted = 0;  // two streams of one part hide it once
-  for (StreamId id = rank_.first_stream; id < rank_.first_stream + rank_.streams; ++id) {
-    const StreamState& stream = state_.streams[id];
+  for (int index = 0; index < rank_.streams(); ++index) {
+    const StreamState& stream = state_.streams[rank_.stream(index)];
     if (stream.status != Status::transferring || stream.unmatched > 0) continue;
     const Part part = part_of_transfer(stream);
     const unsigned bit = 1U << static_cast<unsigned>(part);
@@ -24,15 +24,15 @@ void Breakdown::on_interval(Time from, Time to) {
 }
 
 StreamId Breakdown::first_with(Status status) const {
-  for (StreamId id = rank_.first_stream; id < rank_.first_stream + rank_.streams; ++id) {
-    if (state_.streams[id].status == status) return id;
+  for (int index = 0; index < rank_.streams(); ++index) {
+    if (state_.streams[rank_.stream(index)].status == status) return rank_.stream(index);
   }
   return -1;
 }
 
 /// Follows the main stream's waits to the operation that holds it up.
 Part Breakdown::cause_of_idling() const {
-  StreamId id = rank_.first_stream;
+  StreamId id = rank_.main_stream;
   if (state_.streams[id].status == Status::done) id = first_with(Status::transferring);
   if (id < 0) id = first_with(Status::delayed);
   if (id < 0) return workload_.idle_part;

@@ -67,6 +67,10 @@ void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& r
                             choice.protocol, choice.channels}];
       const double runs = static_cast<double>(totals.count) * meeting.copies;
       sum.summary.count = std::max(sum.summary.count, totals.count);
+      for (const int rank : state_.wiring.members_of(meeting)) {
+        sum.summary.first_rank =
+            std::min(sum.summary.first_rank, state_.wiring.ranks[rank].original);
+      }
       sum.runs += runs;
       sum.seconds += totals.seconds * meeting.copies;
       sum.seconds_alone += transfer.alone.seconds() * runs;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/network/constraints.hpp"
 #include "backends/network/fluid_network.hpp"
 #include "core/fair_share.hpp"
 
@@ -9,7 +10,10 @@ namespace {
 class FlowNetwork final : public FluidNetwork {
  public:
   explicit FlowNetwork(const NetworkParts& parts)
-      : FluidNetwork(parts), engine_(parts.engine), share_(parts.traffic.capacities) {}
+      : FluidNetwork(parts),
+        engine_(parts.engine),
+        constraints_(parts.traffic),
+        share_(constraints_.capacities()) {}
 
  private:
   struct Fluid {
@@ -34,7 +38,7 @@ class FlowNetwork final : public FluidNetwork {
   void move_fluids(int run, const Traffic::Phase& phase) override {
     grow_to(unfinished_, run) = phase.fluids.count;
     for (int index = phase.fluids.first; index < phase.fluids.end(); ++index) {
-      const int id = share_.add(parts().traffic.uses_of(index), phase.cap.bytes_per_second());
+      const int id = share_.add(constraints_.uses_of(index), phase.cap.bytes_per_second());
       Fluid& fluid = grow_to(fluids_, id);
       fluid = {.run = run,
                .index = index,
@@ -63,7 +67,7 @@ class FlowNetwork final : public FluidNetwork {
       set_rate(fluid, share_.rate(id));
       if (fluid.rate < fluid.slowest) {
         fluid.slowest = fluid.rate;
-        fluid.binding = share_.bottleneck(id);
+        fluid.binding = constraints_.link_of(share_.bottleneck(id));
       }
       fluid.finish = now + transfer_time(fluid.remaining, Rate(fluid.rate));
       // A fluid that has slowed keeps its event and sets another when that comes, which spares
@@ -100,6 +104,7 @@ class FlowNetwork final : public FluidNetwork {
   }
 
   Engine& engine_;
+  Constraints constraints_;
   FairShare share_;
   std::vector<Fluid> fluids_;    // by the solver's id
   std::vector<int> unfinished_;  // fluids, by run

@@ -10,14 +10,13 @@ namespace weft {
 
 /// Operations match by their place in program order, never by the order in which they arrive.
 std::uint32_t Replay::take_turn(const StreamState& stream, int site) {
-  const std::size_t events = state_.ranks[stream.rank].code->recording_stream.size();
-  const int queue = state_.wiring.binding(stream.rank, site).queue;
-  return state_.counters[stream.first_counter + events + queue]++;
+  const RankState& rank = state_.ranks[stream.rank];
+  return stream.counters[rank.code->recording_stream.size() + rank.bindings[site].queue]++;
 }
 
 void Replay::post(StreamId id, const Instruction& instruction) {
   StreamState& stream = state_.streams[id];
-  const int meeting = state_.wiring.binding(stream.rank, instruction.index).meeting;
+  const int meeting = state_.ranks[stream.rank].bindings[instruction.index].meeting;
   const int found = meeting < 0 ? open_rendezvous(meeting, 1)
                                 : find_rendezvous(meeting, take_turn(stream, instruction.index));
   const bool agrees = join(found, id, instruction);
@@ -85,8 +84,7 @@ bool Replay::join(int id, StreamId stream, const Instruction& instruction) {
   const int earlier = std::exchange(rendezvous.first_party, party);
   state_.parties[party] = {stream, earlier, &instruction, now_};
 
-  const TransferId transfer =
-      state_.wiring.binding(state_.streams[stream].rank, instruction.index).transfer;
+  const TransferId transfer = state_.rank_of(stream).bindings[instruction.index].transfer;
   bool agrees = true;
   if (earlier >= 0 && state_.wiring.meetings[rendezvous.meeting].messages) {
     agrees =
@@ -119,6 +117,9 @@ void Replay::on_delivered(int token, LinkId binding) {
   if (token == mismatch_) return;
   tick();
   Rendezvous& rendezvous = state_.rendezvous[token];
+  state_.for_each_party(token,
+                        [this](const Party& party) { prefetch(state_.streams[party.stream]); });
+  state_.for_each_party(token, [this](const Party& party) { prefetch_around(party.stream); });
   rendezvous.delivered = true;
   rendezvous.binding = binding;
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_delivered(token, now_);

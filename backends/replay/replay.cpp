@@ -2,6 +2,9 @@
 
 #include "backends/replay/replay.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace weft {
 namespace {
 
@@ -43,12 +46,26 @@ void Replay::on_event(Ticket ticket) {
     on_delivered(~ticket.subject, no_link);
     return;
   }
-  const StreamState& stream = state_.streams[ticket.subject];
+  StreamState& stream = state_.streams[ticket.subject];
   if (ticket.version != stream.version) return;
+  if (stream.finish > engine_.now()) {  // it has slowed since
+    set_alarm(ticket.subject);
+    return;
+  }
   tick();
+  if (stream.status == Status::computing) {
+    StreamId* link = &state_.ranks[stream.rank].first_computing;
+    while (*link != ticket.subject) link = &state_.streams[*link].next_computing;
+    *link = stream.next_computing;
+  }
   tell(stream, [&](ReplayObserver& observer) { observer.on_work_done(ticket.subject, now_); });
   ready_.push_back(ticket.subject);
   drain();
+}
+
+void Replay::expect(std::span<const Ticket> tickets) {
+  for (const Ticket ticket : tickets) prefetch(state_.streams[std::max(0, ticket.subject)]);
+  for (const Ticket ticket : tickets) prefetch_around(std::max(0, ticket.subject));
 }
 
 void Replay::tick() {
@@ -67,8 +84,8 @@ void Replay::drain() {
 /// Runs a stream until it has to wait.
 void Replay::advance(StreamId id) {
   StreamState& stream = state_.streams[id];
-  std::uint32_t* expected = state_.counters.data() + stream.first_counter;
-  const std::uint32_t* recorded = state_.counters.data() + state_.ranks[stream.rank].first_record;
+  const auto expected = stream.counters;
+  const auto events = state_.ranks[stream.rank].events;
   stream.status = Status::running;
   while (true) {
     const Instruction& instruction = *stream.next++;
@@ -93,7 +110,8 @@ void Replay::advance(StreamId id) {
         ++expected[instruction.index];
         break;
       case Kind::wait:
-        if (has_reached(recorded[instruction.index], expected[instruction.index])) break;
+        if (has_reached(events[instruction.index].records, expected[instruction.index])) break;
+        wait({id, expected[instruction.index]}, events[instruction.index]);
         stream.current = &instruction;
         stream.status = Status::waiting;
         return;
@@ -118,25 +136,43 @@ bool Replay::start_work(StreamId id, const Instruction& work) {
     tell(stream, [&](ReplayObserver& observer) { observer.on_work_done(id, now_); });
     return false;
   }
-  const bool computes = work.kind == Kind::kernels;
-  stream.status = computes ? Status::computing : Status::delayed;
-  stream.slowdown = computes ? slowdown_of(state_.ranks[stream.rank], work) : 1;
+  stream.status = Status::delayed;
+  stream.slowdown = 1;
+  if (work.kind == Kind::kernels) {
+    RankState& rank = state_.ranks[stream.rank];
+    stream.status = Status::computing;
+    stream.slowdown = slowdown_of(rank, work);
+    stream.next_computing = std::exchange(rank.first_computing, id);
+  }
   stream.finish =
       now_ + (stream.slowdown == 1 ? work.duration : work.duration.scaled(stream.slowdown));
-  engine_.schedule(stream.finish, *this, {id, ++stream.version});
+  set_alarm(id);
   return true;
 }
 
+void Replay::set_alarm(StreamId id) {
+  StreamState& stream = state_.streams[id];
+  stream.alarm = stream.finish;
+  engine_.schedule(stream.alarm, *this, {id, ++stream.version});
+}
+
+void Replay::wait(Waiter waiter, EventState& event) {
+  Waiter* link = &event.first;
+  while (link->stream >= 0 && !has_reached(link->count, waiter.count)) {
+    link = &state_.streams[link->stream].next_waiter;
+  }
+  state_.streams[waiter.stream].next_waiter = std::exchange(*link, waiter);
+}
+
 void Replay::record(StreamId id, int event) {
-  const RankState& rank = state_.rank_of(id);
-  const std::uint32_t recorded = ++state_.counters[rank.first_record + event];
-  for (StreamId other = rank.first_stream; other < rank.first_stream + rank.streams; ++other) {
+  EventState& recorded = state_.rank_of(id).events[event];
+  ++recorded.records;
+  while (recorded.first.stream >= 0 && has_reached(recorded.records, recorded.first.count)) {
+    const StreamId other = recorded.first.stream;
     StreamState& waiter = state_.streams[other];
-    if (waiter.status != Status::waiting || waiter.current->index != event ||
-        !has_reached(recorded, state_.counters[waiter.first_counter + event])) {
-      continue;
-    }
-    waiter.status = Status::running;
+    recorded.first = waiter.next_waiter;
+    state_.streams[id].partner = other;
+    waiter.partner = id;
     ready_.push_back(other);
     tell(waiter, [&](ReplayObserver& observer) { observer.on_woken(other, id, now_); });
   }
@@ -144,8 +180,9 @@ void Replay::record(StreamId id, int event) {
 
 void Replay::call(StreamId id, const Instruction& instruction) {
   StreamState& stream = state_.streams[id];
-  state_.frames[stream.top_frame++] = {&instruction,
-                                       std::get<op::Repeat>(instruction.op->action).count};
+  ++stream.depth;
+  state_.innermost_frame(stream) = {&instruction,
+                                    std::get<op::Repeat>(instruction.op->action).count};
   stream.next = &state_.ranks[stream.rank].code->instructions[instruction.index];
   tell(stream,
        [&](ReplayObserver& observer) { observer.on_pass_begun(id, *instruction.op, now_); });
@@ -154,8 +191,8 @@ void Replay::call(StreamId id, const Instruction& instruction) {
 /// Returns whether the stream has more to do.
 bool Replay::end_block(StreamId id) {
   StreamState& stream = state_.streams[id];
-  if (stream.top_frame == stream.first_frame) return false;
-  Frame& frame = state_.frames[stream.top_frame - 1];
+  if (stream.depth == 0) return false;
+  Frame& frame = state_.innermost_frame(stream);
   const Op& repeat = *frame.call->op;
   tell(stream, [&](ReplayObserver& observer) { observer.on_pass_ended(id, repeat, now_); });
   if (--frame.passes_left > 0) {
@@ -163,7 +200,7 @@ bool Replay::end_block(StreamId id) {
     tell(stream, [&](ReplayObserver& observer) { observer.on_pass_begun(id, repeat, now_); });
   } else {
     stream.next = frame.call + 1;
-    --stream.top_frame;
+    --stream.depth;
   }
   return true;
 }
@@ -175,14 +212,13 @@ void Replay::press(const Party& party, int sign) {
   RankState& rank = state_.ranks[state_.streams[party.stream].rank];
   rank.pressing_transfers += sign;
   rank.pressure = rank.pressing_transfers == 0 ? 0 : rank.pressure + sign * double{transfer.factor};
-  for (StreamId id = rank.first_stream; id < rank.first_stream + rank.streams; ++id) {
+  for (StreamId id = rank.first_computing; id >= 0; id = state_.streams[id].next_computing) {
     StreamState& stream = state_.streams[id];
-    if (stream.status != Status::computing) continue;
     const double slowdown = slowdown_of(rank, *stream.current);
     if (slowdown == stream.slowdown) continue;
     stream.finish = now_ + (stream.finish - now_).scaled(slowdown / stream.slowdown);
     stream.slowdown = slowdown;
-    engine_.schedule(stream.finish, *this, {id, ++stream.version});
+    if (stream.finish < stream.alarm) set_alarm(id);
   }
 }
 

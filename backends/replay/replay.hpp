@@ -7,6 +7,7 @@
 #include "backends/network/network.hpp"
 #include "backends/replay/observer.hpp"
 #include "backends/replay/state.hpp"
+#include "core/prefetch.hpp"
 
 namespace weft {
 
@@ -31,10 +32,13 @@ class Replay final : private EventHandler, private NetworkClient {
  private:
   // replay.cpp: streams.
   void on_event(Ticket ticket) override;
+  void expect(std::span<const Ticket> tickets) override;
   void tick();
   void drain();
   void advance(StreamId id);
   bool start_work(StreamId id, const Instruction& work);
+  void set_alarm(StreamId id);
+  void wait(Waiter waiter, EventState& event);
   void record(StreamId id, int event);
   void call(StreamId id, const Instruction& instruction);
   bool end_block(StreamId id);
@@ -50,6 +54,13 @@ class Replay final : private EventHandler, private NetworkClient {
   bool join(int id, StreamId stream, const Instruction& instruction);
   void start_transfer(int id);
   void release(int id);
+
+  /// What a stream is likely to touch when it next runs.
+  [[gnu::always_inline]] void prefetch_around(StreamId id) const {
+    const StreamState& stream = state_.streams[id];
+    prefetch(state_.ranks[stream.rank]);
+    prefetch(state_.streams[stream.partner]);
+  }
 
   template <class Tell>
   void tell(const StreamState& stream, Tell tell_one) {

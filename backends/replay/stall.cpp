@@ -70,11 +70,11 @@ class StallReport {
   }
 
   [[nodiscard]] bool finished(int rank) const {
-    const auto streams = std::span(state_.streams)
-                             .subspan(state_.ranks[rank].first_stream, state_.ranks[rank].streams);
-    return std::ranges::all_of(streams, [](const StreamState& stream) {
-      return stream.status == StreamState::Status::done;
-    });
+    const RankState& state = state_.ranks[rank];
+    for (int index = 0; index < state.streams(); ++index) {
+      if (state_.streams[state.stream(index)].status != StreamState::Status::done) return false;
+    }
+    return true;
   }
 
   [[nodiscard]] std::string describe_wait(int id) const {

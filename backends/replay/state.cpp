@@ -1,33 +1,74 @@
 #include "backends/replay/state.hpp"
 
 namespace weft {
+namespace {
+
+std::size_t counters_per_stream(const Code& code) {
+  return code.recording_stream.size() + code.queues;
+}
+
+}  // namespace
+
+struct ReplayState::Sizes {
+  std::size_t streams = 0;
+  std::size_t counters = 0;
+  std::size_t events = 0;
+  std::size_t bindings = 0;
+
+  void add(const Code& code, std::size_t ranks) {
+    streams += ranks * code.streams.size();
+    counters += ranks * code.streams.size() * counters_per_stream(code);
+    events += ranks * code.recording_stream.size();
+    bindings += ranks * code.sites.size();
+  }
+};
 
 ReplayState::ReplayState(const Wiring& wired, std::span<const Code> codes)
-    : wiring(wired), queues(wired.meetings.size()) {
-  std::size_t counter_count = 0;
-  std::size_t frame_count = 0;
-  ranks.reserve(wiring.ranks.size());
-  for (const Wiring::Rank& rank : wiring.ranks) {
-    const Code& code = codes[rank.program];
-    const std::size_t events = code.recording_stream.size();
-    ranks.push_back({.code = &code,
-                     .first_stream = static_cast<int>(streams.size()),
-                     .streams = static_cast<int>(code.streams.size()),
-                     .first_record = counter_count,
-                     .speed = rank.speed});
-    counter_count += events;
-    for (const Code::Stream& stream : code.streams) {
-      streams.push_back({.next = &code.instructions[stream.entry],
-                         .rank = static_cast<int>(ranks.size()) - 1,
-                         .first_counter = counter_count,
-                         .top_frame = frame_count,
-                         .first_frame = frame_count});
-      counter_count += events + code.queues;
-      frame_count += stream.call_depth;
+    : wiring(wired), ranks(wired.ranks.size()), queues(wired.meetings.size()) {
+  std::vector<std::vector<int>> by_program(codes.size());
+  Sizes total;
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+    by_program[wiring.ranks[rank].program].push_back(rank);
+    total.add(codes[wiring.ranks[rank].program], 1);
+  }
+  streams.resize(total.streams);
+  counters.resize(total.counters);
+  events.resize(total.events);
+  bindings.resize(total.bindings);
+
+  Sizes used;
+  for (std::size_t program = 0; program < codes.size(); ++program) {
+    add_ranks(codes[program], by_program[program], used);
+    used.add(codes[program], by_program[program].size());
+  }
+}
+
+void ReplayState::add_ranks(const Code& code, const std::vector<int>& members, const Sizes& used) {
+  const std::size_t stride = members.size();
+  for (std::size_t i = 0; i < stride; ++i) {
+    RankState& rank = ranks[members[i]];
+    rank = {.code = &code,
+            .main_stream = static_cast<StreamId>(used.streams + i),
+            .speed = wiring.ranks[members[i]].speed};
+    rank.events = {code.recording_stream.empty() ? nullptr : &events[used.events + i], stride};
+    rank.bindings = {code.sites.empty() ? nullptr : &bindings[used.bindings + i], stride};
+    for (int site = 0; site < std::ssize(code.sites); ++site) {
+      rank.bindings[site] = wiring.binding(members[i], site);
     }
   }
-  counters.resize(counter_count);
-  frames.resize(frame_count);
+  const std::size_t per_stream = counters_per_stream(code);
+  for (std::size_t index = 0; index < code.streams.size(); ++index) {
+    const std::size_t first_frame = frames.size();
+    frames.resize(first_frame + code.streams[index].call_depth * stride);
+    for (std::size_t i = 0; i < stride; ++i) {
+      const std::size_t first_counter = used.counters + index * per_stream * stride + i;
+      streams[used.streams + index * stride + i] = {
+          .next = &code.instructions[code.streams[index].entry],
+          .counters = {per_stream == 0 ? nullptr : &counters[first_counter], stride},
+          .rank = members[i],
+          .first_frame = first_frame + i};
+    }
+  }
 }
 
 }  // namespace weft

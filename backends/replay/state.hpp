@@ -12,40 +12,75 @@ namespace weft {
 
 using StreamId = int;
 
+/// One rank's part of an array in which the ranks of a program are interleaved. Neighbouring ranks
+/// tend to do the same thing at the same time, and this way they share cache lines.
+template <class T>
+struct Interleaved {
+  T* first = nullptr;
+  std::size_t stride = 0;
+
+  T& operator[](std::size_t index) const { return first[index * stride]; }
+};
+
+/// A stream that waits for an event's count of records to reach `count`. The count stands in the
+/// link, so that a record touches no stream that it does not wake.
+struct Waiter {
+  StreamId stream = -1;
+  std::uint32_t count = 0;
+};
+
 struct StreamState {
   enum class Status : std::uint8_t { running, computing, delayed, waiting, transferring, done };
 
   /// The next instruction, and the one that it is busy with or blocked on.
   const Instruction* next = nullptr;
   const Instruction* current = nullptr;
+  /// Records expected by event, then turns taken by queue.
+  Interleaved<std::uint32_t> counters;
   int rank = 0;
   Status status = Status::running;
   /// Its transfers that have not ended, and those of them that have not begun.
   int unfinished = 0;
   int unmatched = 0;
-  /// In ReplayState::counters: records expected by event, then turns taken by queue.
-  std::size_t first_counter = 0;
-  /// In ReplayState::frames.
-  std::size_t top_frame = 0;
-  std::size_t first_frame = 0;
+  StreamId next_computing = -1;
+  std::uint32_t version = 0;
+  /// The stream that it last woke or was woken by, and is likely to meet again.
+  StreamId partner = 0;
 
   Time began;  ///< The current instruction.
   Time finish;
+  Time alarm;  ///< Of its live event, which is no later than `finish`.
   double slowdown = 1;
-  std::uint32_t version = 0;
+
+  /// The loops that it is inside, interleaved in ReplayState::frames.
+  std::size_t first_frame = 0;
+  int depth = 0;
+  Waiter next_waiter;
+};
+
+struct EventState {
+  std::uint32_t records = 0;
+  /// Its waiters are listed by the count that they wait for, lowest first.
+  Waiter first;
 };
 
 struct RankState {
   const Code* code = nullptr;
-  StreamId first_stream = 0;
-  int streams = 0;
-  /// In ReplayState::counters: records made, by event.
-  std::size_t first_record = 0;
+  Interleaved<EventState> events;
+  Interleaved<Wiring::Binding> bindings;
+  /// Its streams are interleaved in the same way.
+  StreamId main_stream = 0;
+  StreamId first_computing = -1;
   int pressing_transfers = 0;
-  /// Whether observers are told of its own operations.
-  bool observed = false;
   double pressure = 0;
   double speed = 1;
+  /// Whether observers are told of its own operations.
+  bool observed = false;
+
+  [[nodiscard]] int streams() const { return static_cast<int>(code->streams.size()); }
+  [[nodiscard]] StreamId stream(int index) const {
+    return main_stream + index * static_cast<int>(events.stride);
+  }
 };
 
 /// A loop that a stream is inside.
@@ -87,21 +122,27 @@ struct ReplayState {
   };
 
   ReplayState(const Wiring& wired, std::span<const Code> codes);
+  ReplayState(const ReplayState&) = delete;
+  ReplayState& operator=(const ReplayState&) = delete;
 
   const Wiring& wiring;
   std::vector<RankState> ranks;
   std::vector<StreamState> streams;
   std::vector<Queue> queues;
   std::vector<std::uint32_t> counters;
+  std::vector<EventState> events;
+  std::vector<Wiring::Binding> bindings;
   std::vector<Frame> frames;
   Pool<Rendezvous> rendezvous;
   Pool<Party> parties;
 
+  Frame& innermost_frame(const StreamState& stream) {
+    return frames[stream.first_frame + (stream.depth - 1) * stream.counters.stride];
+  }
   [[nodiscard]] const RankState& rank_of(StreamId id) const { return ranks[streams[id].rank]; }
   /// The stream that records the event for which this one waits.
   [[nodiscard]] StreamId awaited_by(StreamId id) const {
-    return rank_of(id).first_stream +
-           rank_of(id).code->recording_stream[streams[id].current->index];
+    return rank_of(id).stream(rank_of(id).code->recording_stream[streams[id].current->index]);
   }
   template <class Visit>
   void for_each_party(int rendezvous_id, Visit visit) const {
@@ -109,6 +150,10 @@ struct ReplayState {
       visit(parties[id]);
     }
   }
+
+ private:
+  struct Sizes;
+  void add_ranks(const Code& code, const std::vector<int>& members, const Sizes& used);
 };
 
 }  // namespace weft

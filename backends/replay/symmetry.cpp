@@ -19,37 +19,6 @@ float rounded(double value) {
   return static_cast<float>(value);
 }
 
-/// Open addressing on the colours themselves, which are already hashes.
-Partition partition_by(const std::vector<Colour>& colours) {
-  Partition partition;
-  partition.class_of.reserve(colours.size());
-  std::vector<int> table(64, -1);
-  const auto slot_for = [&](Colour colour) -> int& {
-    std::size_t at = colour & (table.size() - 1);
-    while (table[at] >= 0 && colours[partition.first_member[table[at]]] != colour) {
-      at = (at + 1) & (table.size() - 1);
-    }
-    return table[at];
-  };
-  for (int member = 0; member < std::ssize(colours); ++member) {
-    if (2 * partition.size.size() >= table.size()) {
-      table.assign(4 * table.size(), -1);
-      for (int id = 0; id < partition.classes(); ++id) {
-        slot_for(colours[partition.first_member[id]]) = id;
-      }
-    }
-    int& id = slot_for(colours[member]);
-    if (id < 0) {
-      id = partition.classes();
-      partition.first_member.push_back(member);
-      partition.size.push_back(0);
-    }
-    ++partition.size[id];
-    partition.class_of.push_back(id);
-  }
-  return partition;
-}
-
 /// Colour refinement over ranks - meetings - fluids - links. Each thing starts with a colour for
 /// what it is, and keeps mixing in the colours of its neighbours until no class splits. Neighbours
 /// are summed, so that their order does not matter.

@@ -2,21 +2,11 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "backends/replay/wiring.hpp"
+#include "core/partition.hpp"
 
 namespace weft {
-
-/// A division into classes, numbered in the order of their first members.
-struct Partition {
-  std::vector<int> class_of;
-  /// By class.
-  std::vector<int> first_member;
-  std::vector<int> size;
-
-  [[nodiscard]] int classes() const { return static_cast<int>(size.size()); }
-};
 
 /// Classes in which every member relates in the same way to every other class, so that nothing in
 /// a replay can tell the members apart.

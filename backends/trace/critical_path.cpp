@@ -76,8 +76,8 @@ std::int64_t CriticalPath::write() {
     const auto add = [&](const Op& op, Time from, Time to) {
       if (from == to) return;
       Slice slice = slice_for(*code.program, op);
-      slice.args = {{"rank", state_.wiring.ranks[step->rank].original},
-                    {"stream", code.program->streams[op.stream]}};
+      slice.args.push_back({"rank", state_.wiring.ranks[step->rank].original});
+      slice.args.push_back({"stream", code.program->streams[op.stream]});
       timeline_.begin(track_, from, slice);
       timeline_.end(track_, to);
       ++slices;

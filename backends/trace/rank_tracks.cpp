@@ -4,10 +4,13 @@
 
 namespace weft {
 
-RankTracks::RankTracks(Timeline& timeline, const std::string& title, const Program& program)
-    : timeline_(&timeline), program_(&program), process_(timeline.add_process(title)) {
+RankTracks::RankTracks(Timeline& timeline, int rank, const std::string& title,
+                       const Program& program)
+    : timeline_(&timeline), rank_(rank), program_(&program), process_(timeline.add_process(title)) {
+  // The rank is repeated because a viewer shows a pinned track without its process.
   for (const std::string& stream : program.streams) {
-    lanes_.push_back({{.track = timeline.add_track(process_, stream)}});
+    lanes_.push_back(
+        {{.track = timeline.add_track(process_, fmt::format("{} (rank {})", stream, rank))}});
   }
 }
 
@@ -16,7 +19,8 @@ int RankTracks::free_lane(int stream, Time from, bool beside_stream) {
   int lane = beside_stream ? 1 : 0;
   while (lane < std::ssize(lanes) && lanes[lane].busy_until > from) ++lane;
   if (lane == std::ssize(lanes)) {
-    const std::string name = fmt::format("{} ({})", program_->streams[stream], lane + 1);
+    const std::string name =
+        fmt::format("{} (rank {}, lane {})", program_->streams[stream], rank_, lane + 1);
     lanes.push_back({.track = timeline_->add_track(process_, name)});
   }
   return lane;

@@ -12,7 +12,7 @@ namespace weft {
 /// overlap, since a viewer drops slices that overlap without nesting.
 class RankTracks {
  public:
-  RankTracks(Timeline& timeline, const std::string& title, const Program& program);
+  RankTracks(Timeline& timeline, int rank, const std::string& title, const Program& program);
 
   [[nodiscard]] Timeline::Process process() const { return process_; }
   [[nodiscard]] std::int64_t slices() const { return slices_; }
@@ -37,6 +37,7 @@ class RankTracks {
   };
 
   Timeline* timeline_;
+  int rank_;
   const Program* program_;
   Timeline::Process process_;
   std::vector<std::vector<Lane>> lanes_;

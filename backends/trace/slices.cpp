@@ -5,18 +5,17 @@
 namespace weft {
 
 Slice slice_for(const Program& program, const Op& op) {
-  Slice slice{.name = program.names[op.name]};
-  std::string_view unnamed;
-  if (std::holds_alternative<op::Compute>(op.action)) {
-    slice.category = unnamed = "compute";
-  } else if (std::holds_alternative<op::Delay>(op.action)) {
-    slice.category = unnamed = "delay";
-  } else {
-    slice.category = "transfer";
-    unnamed = transfer_kind(op);
+  const std::string& name = program.names[op.name];
+  const bool computes = std::holds_alternative<op::Compute>(op.action);
+  if (computes || std::holds_alternative<op::Delay>(op.action)) {
+    const std::string_view category = computes ? "compute" : "delay";
+    return {.name = name.empty() ? std::string(category) : name, .category = category};
   }
-  if (slice.name.empty()) slice.name = unnamed;
-  return slice;
+  // The operation leads, since a transfer often has the name of the kernel that it serves.
+  const std::string kind(transfer_kind(op));
+  return {.name = name.empty() ? kind : kind + " " + name,
+          .category = "transfer",
+          .args = {{"bytes", transfer_size(op).count()}}};
 }
 
 void for_each_merged(const Code& code, const Instruction& work, Time began, Time ended,

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// The slice for a kernel, delay or transfer, without arguments.
+/// The slice for a kernel, delay or transfer.
 Slice slice_for(const Program& program, const Op& op);
 
 /// Takes apart a delay, or kernels that ran as one event, spreading the time that they took in

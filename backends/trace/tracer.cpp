@@ -58,7 +58,7 @@ void Tracer::show(int rank, Timeline& timeline) {
     title += fmt::format(" at {:.3g}% speed", 100 * fabric.speed_of(rank));
 
   const Program& program = workload.programs[workload.program_of_rank[rank]];
-  Shown& shown = shown_.emplace_back(Shown{rank, RankTracks(timeline, title, program)});
+  Shown& shown = shown_.emplace_back(Shown{rank, RankTracks(timeline, rank, title, program)});
   is_shown_[rank] = true;
   stands_for_[folding.replayed_rank(rank)].push_back(&shown);
 
@@ -104,7 +104,7 @@ void Tracer::on_pass_begun(StreamId stream, const Op& repeat, Time now) {
     passes.open.push_back({counter.name, value});
     name += fmt::format(" {}", value);
   }
-  if (stream != rank.first_stream || repeat.name == 0) return;
+  if (stream != rank.main_stream || repeat.name == 0) return;
   const Slice slice{.name = name, .category = "pass", .args = passes.open};
   for (Shown* shown : shown_for(stream)) shown->tracks.begin(0, 0, now, slice);
 }
@@ -112,7 +112,7 @@ void Tracer::on_pass_begun(StreamId stream, const Op& repeat, Time now) {
 void Tracer::on_pass_ended(StreamId stream, const Op& repeat, Time now) {
   if (shown_for(stream).empty()) return;
   if (std::get<op::Repeat>(repeat.action).counter >= 0) passes_[stream].open.pop_back();
-  if (stream != subject_.state.rank_of(stream).first_stream || repeat.name == 0) return;
+  if (stream != subject_.state.rank_of(stream).main_stream || repeat.name == 0) return;
   for (Shown* shown : shown_for(stream)) shown->tracks.end(0, 0, now);
 }
 
@@ -159,9 +159,9 @@ void Tracer::write_transfer(Shown& shown, const Party& party, const Rendezvous& 
       binding.meeting >= 0 ? &whole.meetings[binding.meeting] : nullptr;
 
   Slice slice = slice_for(*subject_.state.rank_of(party.stream).code->program, op);
-  if (!instruction.buffered) slice.args = passes_[party.stream].open;  // else it has moved on
-  slice.args.push_back({"operation", std::string(transfer_kind(op))});
-  slice.args.push_back({"bytes", transfer_size(op).count()});
+  if (!instruction.buffered) {  // or the stream has moved on
+    std::ranges::copy(passes_[party.stream].open, std::back_inserter(slice.args));
+  }
   if (meeting == nullptr) {
     slice.args.push_back({"to_rank", std::get<op::Flow>(op.action).destination});
   } else if (meeting->family >= 0) {

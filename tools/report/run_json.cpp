@@ -33,6 +33,7 @@ Value transfer_fields(const TransferSummary& transfer) {
   fields.set("op", transfer.operation);
   fields.set("bytes", transfer.size.count());
   fields.set("ranks", transfer.ranks);
+  fields.set("first_rank", transfer.first_rank);
   fields.set("count", transfer.count);
   fields.set("algorithm", text_or_null(transfer.algorithm));
   fields.set("protocol", text_or_null(transfer.protocol));
