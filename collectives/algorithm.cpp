@@ -1,6 +1,7 @@
 #include "collectives/algorithm.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft {
 
@@ -8,19 +9,53 @@ Efficiency Pricing::efficiency() const {
   const double payload = payload_share[protocol];
   return {.nvlink = payload * profile.nvlink_efficiency,
           .pcie = payload,
-          .network = payload * profile.network_efficiency};
+          .network = payload * profile.network.efficiency};
+}
+
+Time Pricing::launch() const {
+  return profile.launch + profile.channel_start.scaled(std::log2(call.channels));
+}
+
+Time Pricing::network_latency(const Chain& chain) const {
+  const NetworkCosts& network = profile.network;
+  return (simple() ? network.latency + network.flush : network.latency).scaled(chain.network_hops) +
+         chain.wire;
 }
 
 Time Pricing::latency(const Chain& chain) const {
-  return profile.nvlink_hop[protocol].scaled(chain.local_hops) +
-         profile.network_hop[protocol].scaled(chain.network_hops) + chain.wire;
+  return profile.hop[protocol].scaled(chain.hops()) + network_latency(chain);
+}
+
+Time Pricing::on_links(const PhasePattern& phase, const Efficiency& efficiency) const {
+  return transfer_time(bytes(phase), phase.bottleneck(efficiency).rate);
+}
+
+Time Pricing::drift(Time links, Time chain) const {
+  if (!simple()) return {};
+  const Time last = links + Time::from_seconds(std::sqrt(profile.drift.seconds() * links.seconds()));
+  return std::max(last, chain) - std::max(links, chain);
+}
+
+Time Pricing::through_proxy(double payload, double messages) const {
+  return profile.network.post.scaled(messages) +
+         transfer_time(payload / payload_share[protocol], profile.network.connection_rate);
+}
+
+Time Algorithm::start(const Pricing& pricing) const {
+  return pricing.launch() + (pricing.simple() ? pricing.profile.simple_setup : Time());
+}
+
+int search_paths(const Team& team, const Profile& profile) {
+  const int most = std::max(profile.channels / 2, 16);
+  const auto per_rail = static_cast<int>(std::ceil(team.rail_bandwidth() / 50_GBps));
+  return std::min(team.rails() * per_rail, most);
 }
 
 int open_channels(const Team& team, const Profile& profile) {
   if (team.domain_count() == 1) return profile.channels;
-  // One path per rail, doubled, and doubled again while that leaves at most 16.
-  const int rails = team.rails();
-  return std::min(rails * (rails <= 4 ? 4 : 2), std::max(profile.channels, 16));
+  // Two channels for each path; from Hopper on, four if two would make fewer than 16.
+  const int doubled = 2 * search_paths(team, profile);
+  return doubled < 16 && profile.generation != Generation::ampere ? 2 * doubled : doubled;
 }
 
 int channels_for(Bytes size, Bytes least, int most) {

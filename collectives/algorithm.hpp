@@ -18,9 +18,23 @@ struct Pricing {
   Protocol protocol;
   const Profile& profile;
 
+  [[nodiscard]] bool simple() const { return protocol == Protocol::simple; }
+  [[nodiscard]] bool ideal() const { return profile.generation == Generation::ideal; }
+
   /// Of ordinary traffic under this protocol.
   [[nodiscard]] Efficiency efficiency() const;
+  /// Of an NCCL kernel with the call's channels.
+  [[nodiscard]] Time launch() const;
+  /// Of all the hops, and the part of it that the network adds.
   [[nodiscard]] Time latency(const Chain& chain) const;
+  [[nodiscard]] Time network_latency(const Chain& chain) const;
+  /// What the phase would take if only its tightest link held it back.
+  [[nodiscard]] Time on_links(const PhasePattern& phase, const Efficiency& efficiency) const;
+  /// Channels that share links drift apart as in a random walk, and the last one ends the call.
+  /// This is what that adds to the longer of the time on the links and the chain.
+  [[nodiscard]] Time drift(Time links, Time chain) const;
+  /// What one network connection takes, however fast its NIC.
+  [[nodiscard]] Time through_proxy(double payload, double messages) const;
   /// What each connection of a phase carries.
   [[nodiscard]] double bytes(const PhasePattern& phase) const {
     return phase.volume * call.collective.size.real();
@@ -64,6 +78,8 @@ class Algorithm {
   [[nodiscard]] virtual Schedule schedule(const Call& call, int channel) const = 0;
   /// The load form, for two ranks or more. It must not depend on the collective's size.
   virtual void lay_out(const Call& call, PatternBuilder& pattern) const = 0;
+  /// What a call costs before its first phase.
+  [[nodiscard]] virtual Time start(const Pricing& pricing) const;
   [[nodiscard]] virtual Pace pace(const PhasePattern& phase, const Pricing& pricing) const = 0;
 };
 
@@ -71,6 +87,8 @@ std::span<const Algorithm* const> all_algorithms();
 /// Throws InputError for an unknown name.
 const Algorithm* find_algorithm(std::string_view name);
 
+/// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC.
+int search_paths(const Team& team, const Profile& profile);
 /// The most channels that the library opens for rings and trees over this team.
 int open_channels(const Team& team, const Profile& profile);
 /// Fewer than `most` if each would otherwise get less than `least` of the data.

@@ -30,6 +30,16 @@ constexpr bool has_root(Operation operation) {
   return operation == Operation::broadcast || operation == Operation::reduce;
 }
 
+/// Whether NCCL runs it as sends and receives.
+constexpr bool is_point_to_point(Operation operation) {
+  return operation == Operation::alltoall || operation == Operation::sendrecv;
+}
+
+/// Whether it is a reduce-scatter, an all-gather, or both in turn.
+constexpr bool is_sharded(Operation operation) {
+  return !has_root(operation) && !is_point_to_point(operation);
+}
+
 /// What each rank of an uneven all-to-all sends to each, row by sender. The diagonal stays local.
 using PairSizes = std::vector<std::vector<Bytes>>;
 

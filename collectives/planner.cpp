@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/algorithms/registry.hpp"
 #include "collectives/tuner.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -54,6 +55,27 @@ LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const P
   return phase;
 }
 
+/// Whether an inference engine would have left this to NCCL after looking at it.
+bool is_handed_over(const Collective& collective, const Algorithm& algorithm) {
+  return collective.operation == Operation::all_reduce && &algorithm != &algorithms::one_shot() &&
+         &algorithm != &algorithms::two_shot();
+}
+
+std::optional<std::string> describe_excess(const CalibratedRange& planned,
+                                           const CalibratedRange& calibrated) {
+  std::vector<std::string> excesses;
+  if (planned.ranks > calibrated.ranks) {
+    excesses.push_back(fmt::format("{} (calibrated up to {})", counted(planned.ranks, "rank"),
+                                   with_commas(calibrated.ranks)));
+  }
+  if (planned.size > calibrated.size) {
+    excesses.push_back(fmt::format("{} (calibrated up to {})", to_string(planned.size),
+                                   to_string(calibrated.size)));
+  }
+  if (excesses.empty()) return std::nullopt;
+  return "collective times are extrapolated to " + join(excesses, " and ");
+}
+
 }  // namespace
 
 Planner::Planner(const Fabric& fabric, const CollectiveSettings& settings)
@@ -82,32 +104,22 @@ Choice Planner::choose(const Communicator& communicator, const Collective& colle
   const Rule* matched = find_rule(communicator, collective);
   const Rule& rule = matched != nullptr ? *matched : no_rule;
   const Team& team = communicator.team;
+  const Profile& profile = settings_->profile;
 
-  // What the library would never pick is still there for a rule to force, so it ranks last.
-  Choice best;
-  Time least = Time::never();
-  for (const Algorithm* algorithm : all_algorithms()) {
-    if (rule.algorithm != nullptr && algorithm != rule.algorithm) continue;
-    if (!algorithm->implements(collective.operation) || algorithm->obstacle(team)) continue;
-    for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
-      if (!algorithm->supports(protocol) || rule.protocol.value_or(protocol) != protocol) continue;
-      const Time estimate =
-          nccl_estimate(team, collective, *algorithm, protocol, settings_->profile.generation)
-              .value_or(Time::never());
-      if (best.algorithm == nullptr || estimate < least) {
-        best = {.algorithm = algorithm, .protocol = protocol};
-        least = estimate;
-      }
-    }
+  const Algorithm* algorithm = rule.algorithm;
+  if (algorithm == nullptr && !rule.protocol && settings_->library != Library::nccl) {
+    algorithm = inference_algorithm(team, collective, profile.inference);
   }
-  if (best.algorithm == nullptr) {
-    throw InputError(fmt::format("{}: no algorithm runs {}{}", rule.where,
-                                 to_string(collective.operation),
-                                 rule.protocol ? " with that protocol" : ""));
+  if (algorithm == nullptr) algorithm = &nccl_algorithm(team, collective, rule.protocol, profile);
+  const Protocol protocol =
+      rule.protocol ? *rule.protocol : nccl_protocol(team, collective, *algorithm, profile);
+  if (!algorithm->supports(protocol)) {
+    throw InputError(fmt::format("{}: no algorithm runs {} with {}", rule.where,
+                                 to_string(collective.operation), to_string(protocol)));
   }
-  best.channels = rule.channels.value_or(
-      best.algorithm->channels(team, collective, best.protocol, settings_->profile));
-  return best;
+  return {
+      algorithm, protocol,
+      rule.channels ? *rule.channels : algorithm->channels(team, collective, protocol, profile)};
 }
 
 std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, const Call& call,
@@ -130,19 +142,24 @@ std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, 
 }
 
 Load Planner::plan(Communicator& communicator, const Collective& collective, const Choice& choice) {
+  const Call call{communicator.team, collective, choice.channels};
+  const Pricing pricing{call, choice.protocol, settings_->profile};
   Load load{.choice = choice};
-  if (communicator.team.size() == 1) {  // nothing leaves the GPU
+  if (call.ranks() == 1) {  // nothing leaves the GPU
     load.pattern = std::make_shared<const Pattern>(1);
-    load.phases.emplace_back();
-  } else {
-    const Call call{communicator.team, collective, choice.channels};
-    load.pattern = pattern_for(communicator, call, *choice.algorithm);
-    for (const PhasePattern& phase : *load.pattern) {
-      load.phases.push_back(
-          price(phase, *choice.algorithm, {call, choice.protocol, settings_->profile}));
-    }
+    load.phases.push_back({.delay = pricing.profile.launch});
+    return load;
   }
-  load.phases.front().delay += settings_->profile.launch;
+  load.pattern = pattern_for(communicator, call, *choice.algorithm);
+  for (const PhasePattern& phase : *load.pattern) {
+    load.phases.push_back(price(phase, *choice.algorithm, pricing));
+  }
+  load.phases.front().delay += choice.algorithm->start(pricing);
+  if (settings_->library != Library::nccl && is_handed_over(collective, *choice.algorithm)) {
+    load.phases.front().delay += pricing.profile.inference.handover;
+  }
+  planned_.ranks = std::max(planned_.ranks, collective.peer >= 0 ? 2 : call.ranks());
+  planned_.size = std::max(planned_.size, collective.size);
   return load;
 }
 
@@ -152,6 +169,9 @@ std::vector<std::string> Planner::warnings() const {
     if (!rule_matched_[i]) {
       warnings.push_back(settings_->rules[i].where + ": this rule matched no collective");
     }
+  }
+  if (const auto& calibrated = settings_->profile.calibrated) {
+    if (auto warning = describe_excess(planned_, *calibrated)) warnings.push_back(*warning);
   }
   return warnings;
 }

@@ -39,7 +39,8 @@ class Planner {
     return plan(communicator, collective, choose(communicator, collective));
   }
 
-  /// One for each rule that has matched nothing so far.
+  /// One for each rule that has matched nothing so far, and one if any plan went beyond what the
+  /// profile was calibrated on.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
@@ -51,6 +52,7 @@ class Planner {
   const CollectiveSettings* settings_;
   PatternBuilder builder_;
   std::vector<bool> rule_matched_;
+  CalibratedRange planned_;
 };
 
 }  // namespace weft

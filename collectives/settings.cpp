@@ -26,29 +26,58 @@ Rule read_rule(const Field& entry) {
   return rule;
 }
 
+/// Completes the profile from the presets, and reads it.
+Profile resolve_profile(const Field& section, const Cluster& cluster, Library library) {
+  const Preset* preset = library_presets().find(cluster.preset);
+  ensure(preset != nullptr, "every cluster preset has a library profile");
+  Value defaults = preset->parse();
+  for (const Preset& shared : shared_library_presets().all()) defaults.fill_from(shared.parse());
+  Value& built_in = Field(defaults)["collectives"]["profile"].value();
+
+  const std::string_view transport = name_in(transport_names, cluster.transport);
+  const std::string_view engine =
+      name_in(library_names, library == Library::nccl ? Library::trtllm : library);
+  const auto engines = std::span(library_names).subspan(1);
+  std::vector<std::string_view> subsections(transport_names.begin(), transport_names.end());
+  subsections.insert(subsections.end(), engines.begin(), engines.end());
+  for (const std::string_view name : subsections) {
+    if (name != transport && name != engine && !section[name].present()) built_in.erase(name);
+  }
+  section.value().fill_from(built_in);
+
+  Profile profile = read_profile(section, subsections);
+  for (const std::string_view name : transport_names) {
+    if (section[name].present()) read_network_costs(section[name]);
+  }
+  for (const std::string_view name : engines) {
+    if (section[name].present()) read_inference_costs(section[name]);
+  }
+  profile.network = read_network_costs(section[transport]);
+  profile.inference = read_inference_costs(section[engine]);
+  return profile;
+}
+
 }  // namespace
 
 bool Rule::matches(std::string_view group_name, const Collective& collective) const {
-  const bool operation_matches =
-      operation ? *operation == collective.operation
-                : algorithm == nullptr || algorithm->implements(collective.operation);
+  const bool can_run = algorithm != nullptr ? algorithm->implements(collective.operation)
+                                            : protocol != Protocol::ll128 ||
+                                                  !is_point_to_point(collective.operation);
+  const bool operation_matches = operation ? *operation == collective.operation : can_run;
   return operation_matches && (!group || *group == group_name) && collective.size >= min_size &&
          collective.size <= max_size;
 }
 
 CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster) {
   section.allow_keys({"library", "pxn", "rules", "profile"});
-  const Preset* preset = library_presets().find(cluster.preset);
-  ensure(preset != nullptr, "every cluster preset has a library profile");
-
   CollectiveSettings settings;
   settings.library = section["library"].or_else("nccl").choice<Library>(library_names);
   settings.pxn = section["pxn"].or_else(true).boolean();
   for (const Field& entry : section["rules"].or_else(Value::list()).items()) {
     settings.rules.push_back(read_rule(entry));
   }
-  section.value().fill_from(*preset->parse().find("collectives"));
-  settings.profile = read_profile(section["profile"]);
+  settings.profile =
+      resolve_profile(section["profile"].or_else(Value::map()), cluster, settings.library);
   return settings;
 }
 

@@ -17,8 +17,10 @@ namespace weft {
 
 class Algorithm;
 
-enum class Library : std::uint8_t { nccl };
-inline constexpr std::array<std::string_view, 1> library_names{"nccl"};
+/// All but NCCL are inference engines, which have their own kernels for small all-reduces.
+enum class Library : std::uint8_t { nccl, trtllm_1_0, trtllm, vllm };
+inline constexpr std::array<std::string_view, 4> library_names{"nccl", "trtllm-1.0", "trtllm",
+                                                               "vllm"};
 
 /// Overrides the library's choice for the collectives that it matches.
 struct Rule {
@@ -34,7 +36,7 @@ struct Rule {
   /// Its place in the scenario, for messages.
   std::string where;
 
-  /// A rule without an operation matches those that its algorithm implements.
+  /// A rule without an operation matches those that its algorithm and protocol can run.
   [[nodiscard]] bool matches(std::string_view group_name, const Collective& collective) const;
 };
 
@@ -50,7 +52,10 @@ struct CollectiveSettings {
 
 /// One for each cluster preset, under the same name.
 PresetShelf library_presets();
+/// What all of those share: the costs of each transport.
+PresetShelf shared_library_presets();
 
+/// The resolved section keeps only the transport and library in use, and any that the user wrote.
 CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster);
 
 }  // namespace weft

@@ -21,6 +21,7 @@ Team::Team(const Fabric& fabric, std::vector<GpuId> gpus, bool pxn)
   };
   int most_heads = 0;
   rails_ = size();
+  smallest_domain_ = size();
   for (Domain& domain : domains_) {
     // In hardware order, so that a channel has the same rail in every domain.
     std::ranges::sort(domain.ranks, {}, [this](int rank) { return gpu(rank); });
@@ -29,18 +30,17 @@ Team::Team(const Fabric& fabric, std::vector<GpuId> gpus, bool pxn)
     }
     rails_ = std::min(rails_, static_cast<int>(domain.heads.size()));
     most_heads = std::max(most_heads, static_cast<int>(domain.heads.size()));
+    smallest_domain_ = std::min(smallest_domain_, domain.size());
+    largest_domain_ = std::max(largest_domain_, domain.size());
   }
+  const auto nics_per_rail = static_cast<double>(fabric.nics_of(gpu(0)).size());
+  rail_bandwidth_ = fabric.cluster().nic_bandwidth * nics_per_rail;
 
   if (domain_count() == 1) {
     channel_period_ = 1;
   } else if (rails_ == most_heads && !fabric.hashes_routes()) {
     channel_period_ = rails_;
   }
-}
-
-Rate Team::network_bandwidth() const {
-  const auto nics_per_rail = static_cast<double>(fabric_->nics_of(gpu(0)).size());
-  return fabric_->cluster().nic_bandwidth * nics_per_rail * rails_;
 }
 
 bool Team::crosses_network(const Hop& hop) const {

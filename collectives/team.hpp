@@ -45,10 +45,17 @@ class Team {
   [[nodiscard]] int domain_of(int rank) const { return domain_of_[rank]; }
   /// The fewest heads in any domain.
   [[nodiscard]] int rails() const { return rails_; }
-  /// What the NICs of the worst-served domain can send together.
-  [[nodiscard]] Rate network_bandwidth() const;
+  /// What the NICs of one head can send together.
+  [[nodiscard]] Rate rail_bandwidth() const { return rail_bandwidth_; }
+  /// In ranks.
+  [[nodiscard]] int smallest_domain() const { return smallest_domain_; }
+  [[nodiscard]] int largest_domain() const { return largest_domain_; }
   /// Channels this far apart take the same links; zero if none can be assumed to.
   [[nodiscard]] int channel_period() const { return channel_period_; }
+  /// The same for channels that all join the same ranks.
+  [[nodiscard]] int pair_period() const {
+    return domain_count() > 1 && fabric_->hashes_routes() ? 0 : 1;
+  }
 
   [[nodiscard]] bool crosses_network(const Hop& hop) const;
   /// A hop that stays on the destination's rail where PXN allows it.
@@ -62,6 +69,9 @@ class Team {
   std::vector<Domain> domains_;
   std::vector<int> domain_of_;
   int rails_ = 0;
+  Rate rail_bandwidth_;
+  int smallest_domain_ = 0;
+  int largest_domain_ = 0;
   int channel_period_ = 0;
 };
 

@@ -11,6 +11,18 @@ namespace weft {
 /// is why measured curves jump where the choice changes.
 std::optional<Time> nccl_estimate(const Team& team, const Collective& collective,
                                   const Algorithm& algorithm, Protocol protocol,
-                                  Generation generation);
+                                  const Profile& profile);
+
+/// NCCL's choice of algorithm, among those that have `protocol` if that is given.
+const Algorithm& nccl_algorithm(const Team& team, const Collective& collective,
+                                std::optional<Protocol> protocol, const Profile& profile);
+
+/// NCCL's choice of protocol. An algorithm that NCCL does not have gets the one a ring would.
+Protocol nccl_protocol(const Team& team, const Collective& collective, const Algorithm& algorithm,
+                       const Profile& profile);
+
+/// An inference engine's own kernel for this call, or null if it leaves the call to NCCL.
+const Algorithm* inference_algorithm(const Team& team, const Collective& collective,
+                                     const InferenceCosts& costs);
 
 }  // namespace weft

@@ -1,12 +1,10 @@
 #include <algorithm>
 
+#include "collectives/algorithms/point_to_point.hpp"
 #include "collectives/algorithms/registry.hpp"
 
 namespace weft::algorithms {
 namespace {
-
-constexpr int local_peer_channels = 32;
-constexpr int remote_peer_channels = 2;
 
 std::vector<Hop> sendrecv_hops(const Team& team, const Collective& collective) {
   if (collective.peer >= 0) return {team.hop_by_rail(collective.root, collective.peer)};
@@ -32,6 +30,7 @@ class AllPairs {
 
   void lay_out() {
     phase_.chain.local_hops = 1;
+    phase_.largest_message = largest_message();
     for (const Team::Domain& domain : team_.domains()) {
       const std::span ranks(domain.ranks);
       for (std::size_t first = 0, end = 0; first < ranks.size(); first = end) {
@@ -43,6 +42,15 @@ class AllPairs {
 
  private:
   [[nodiscard]] int node_of(int rank) const { return team_.fabric().node_of(team_.gpu(rank)); }
+
+  [[nodiscard]] double largest_message() const {
+    const Collective& collective = call_.collective;
+    if (!collective.pair_sizes || collective.size == Bytes()) return 1.0 / call_.ranks();
+    Bytes largest;
+    for (const auto& row : *collective.pair_sizes)
+      largest = std::max(largest, std::ranges::max(row));
+    return largest / collective.size;
+  }
 
   /// A rank's channels are shared among its peers.
   [[nodiscard]] double connections(int from, int to) const {
@@ -91,25 +99,26 @@ class AllPairs {
   PhasePattern& phase_;
 };
 
+int passes(Operation operation) {
+  return operation == Operation::all_reduce ? 2 : 1;
+}
+
 /// Every piece goes straight to the rank that needs it, as sends and receives.
 class Direct final : public Algorithm {
  public:
   [[nodiscard]] std::string_view name() const override { return "direct"; }
 
-  [[nodiscard]] bool implements(Operation operation) const override {
-    return operation == Operation::sendrecv || operation == Operation::alltoall;
-  }
+  [[nodiscard]] bool implements(Operation operation) const override { return !has_root(operation); }
   [[nodiscard]] bool supports(Protocol protocol) const override {
     return protocol != Protocol::ll128;
   }
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
-                             const Profile& /*profile*/) const override {
-    const bool remote = collective.peer >= 0
-                            ? team.crosses_network({collective.root, collective.peer})
-                            : team.domain_count() > 1;
-    const bool few = remote && collective.operation == Operation::sendrecv;
-    return channels_for(collective.size, 16_KiB, few ? remote_peer_channels : local_peer_channels);
+                             const Profile& profile) const override {
+    const PeerChannels peer =
+        peer_channels(team, collective, message_size(team, collective), profile);
+    if (collective.operation == Operation::sendrecv) return peer.pair;
+    return std::min(peer.total, peer.pair * team.size());
   }
 
   [[nodiscard]] Schedule schedule(const Call& call, int /*channel*/) const override {
@@ -120,22 +129,30 @@ class Direct final : public Algorithm {
       };
       return {.chunks = n, .steps = 1, .generate = generate};
     }
-    const auto generate = [n, &team = call.team](int step, auto& out) {
+    const Operation operation = call.operation();
+    const auto generate = [n, operation, &team = call.team](int step, auto& out) {
+      const bool reduce =
+          operation != Operation::alltoall && operation != Operation::all_gather && step < n - 1;
       for (int from = 0; from < n; ++from) {
-        const int to = (from + step + 1) % n;
-        out.push_back({.hop = team.hop_by_rail(from, to), .chunk = from * n + to});
+        const int to = (from + step % (n - 1) + 1) % n;
+        const int shard = reduce ? to : from;
+        const int chunk = operation == Operation::alltoall ? from * n + to : shard;
+        out.push_back({team.hop_by_rail(from, to), chunk, reduce});
       }
     };
-    return {.chunks = n * n, .steps = n - 1, .generate = generate};
+    return {.chunks = operation == Operation::alltoall ? n * n : n,
+            .steps = passes(operation) * (n - 1),
+            .generate = generate};
   }
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
-    if (call.operation() == Operation::alltoall) {
-      AllPairs(call, pattern).lay_out();
+    if (call.operation() != Operation::sendrecv) {
+      for (int pass = 0; pass < passes(call.operation()); ++pass) AllPairs(call, pattern).lay_out();
       return;
     }
     PhasePattern& phase = pattern.start_phase(1.0 / call.channels);
     phase.chain.local_hops = 1;
+    phase.largest_message = 1;
     for (const Hop& hop : sendrecv_hops(call.team, call.collective)) {
       const bool remote = call.team.crosses_network(hop);
       const int period = remote && call.team.fabric().hashes_routes() ? 0 : 1;
@@ -145,10 +162,41 @@ class Direct final : public Algorithm {
     }
   }
 
+  [[nodiscard]] Time start(const Pricing& pricing) const override {
+    return pricing.launch() + (pricing.simple() ? pricing.profile.p2p_setup : Time());
+  }
+
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
-    return {.efficiency = pricing.efficiency(),
-            .cap = pricing.profile.p2p_channel_rate,
-            .delay = pricing.latency(phase.chain)};
+    const Profile& profile = pricing.profile;
+    const Call& call = pricing.call;
+    const bool one_peer = call.operation() == Operation::sendrecv;
+    const Bytes message = call.collective.size.scaled(phase.largest_message);
+    const int channels =
+        one_peer ? call.channels : peer_channels(call.team, call.collective, message, profile).pair;
+    const double part = message.real() / channels;
+
+    const double payload = payload_share[pricing.protocol];
+    Pace pace{.efficiency = pricing.efficiency()};
+    pace.efficiency.network = payload * profile.network.p2p_efficiency;
+    if (!one_peer) pace.efficiency.nvlink = payload * profile.p2p_efficiency;
+    pace.delay = profile.hop.ll + pricing.network_latency(phase.chain) +
+                 profile.p2p_peer * (one_peer ? 1 : call.ranks() - 1);
+
+    // What a rank keeps for itself goes through its channels too.
+    const double per_channel = std::max(part, call.collective.size.real() / call.channels);
+    pace.chain = transfer_time(per_channel, pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate);
+
+    const bool remote = phase.chain.network_hops > 0;
+    const double chunk = (remote ? 128_KiB : 512_KiB).real();
+    // The receiver copies out the last chunk; on average it is half done by then.
+    if (pricing.simple()) pace.delay += transfer_time(std::min(part, chunk) / 2, profile.copy_rate);
+    if (remote) {
+      pace.delay +=
+          profile.network.post * (one_peer ? 1 : call.ranks() - call.team.smallest_domain());
+      pace.chain = std::max(pace.chain, pricing.through_proxy(part, part / chunk));
+    }
+    pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
+    return pace;
   }
 };
 

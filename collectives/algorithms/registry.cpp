@@ -9,7 +9,9 @@ namespace weft {
 
 std::span<const Algorithm* const> all_algorithms() {
   using namespace algorithms;
-  static const std::array all{&ring(), &tree(), &nvls(), &direct()};
+  static const std::array all{
+      &ring(),     &tree(),     &nvls(),   &nvls_tree(),        &collnet(),     &pat(),
+      &one_shot(), &two_shot(), &direct(), &halving_doubling(), &hierarchical()};
   return all;
 }
 

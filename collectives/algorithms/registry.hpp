@@ -7,6 +7,13 @@ namespace weft::algorithms {
 const Algorithm& ring();
 const Algorithm& tree();
 const Algorithm& nvls();
+const Algorithm& nvls_tree();
+const Algorithm& collnet();
+const Algorithm& pat();
+const Algorithm& one_shot();
+const Algorithm& two_shot();
 const Algorithm& direct();
+const Algorithm& halving_doubling();
+const Algorithm& hierarchical();
 
 }  // namespace weft::algorithms

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
 namespace weft::algorithms {
@@ -26,19 +27,28 @@ std::vector<Hop> ring_of(const Team& team, int channel) {
   return hops;
 }
 
+/// With a root, the ring is cut open: a broadcast starts there, and a reduction ends there.
+std::vector<Hop> hops_of(const Call& call, int channel) {
+  std::vector<Hop> hops = ring_of(call.team, channel);
+  if (!has_root(call.operation())) return hops;
+  const auto end = call.operation() == Operation::broadcast ? &Hop::to : &Hop::from;
+  std::ranges::rotate(hops, std::ranges::find(hops, call.collective.root, end) + 1);
+  hops.pop_back();
+  return hops;
+}
+
 int steps_of(const Call& call) {
   return (call.operation() == Operation::all_reduce ? 2 : 1) * (call.ranks() - 1);
 }
 
 /// In each step every rank passes one n-th of the data to the next: n - 1 steps to reduce and
-/// scatter, and as many to gather.
+/// scatter, and as many to gather. Broadcast and reduce pass all of it along a chain.
 class Ring final : public Algorithm {
  public:
   [[nodiscard]] std::string_view name() const override { return "ring"; }
 
   [[nodiscard]] bool implements(Operation operation) const override {
-    return operation == Operation::all_reduce || operation == Operation::all_gather ||
-           operation == Operation::reduce_scatter;
+    return !is_point_to_point(operation);
   }
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol protocol,
@@ -49,8 +59,15 @@ class Ring final : public Algorithm {
 
   [[nodiscard]] Schedule schedule(const Call& call, int channel) const override {
     const int n = call.ranks();
+    if (has_root(call.operation())) {
+      const bool reduce = call.operation() == Operation::reduce;
+      const auto generate = [reduce, hops = hops_of(call, channel)](int step, auto& out) {
+        out.push_back({.hop = hops[step], .reduce = reduce});
+      };
+      return {.chunks = 1, .steps = n - 1, .generate = generate};
+    }
     const int reducing_steps = call.operation() == Operation::all_gather ? 0 : n - 1;
-    const auto generate = [=, hops = ring_of(call.team, channel)](int step, auto& out) {
+    const auto generate = [=, hops = hops_of(call, channel)](int step, auto& out) {
       // A chunk is complete when it reaches its owner, and is gathered from there.
       const bool reduce = step < reducing_steps;
       const int behind = reduce ? step + 1 : step - reducing_steps;
@@ -62,35 +79,23 @@ class Ring final : public Algorithm {
   }
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
-    const double laps = static_cast<double>(steps_of(call)) / call.ranks();
+    const double laps =
+        has_root(call.operation()) ? 1 : static_cast<double>(steps_of(call)) / call.ranks();
     PhasePattern& phase = pattern.start_phase(laps / call.channels);
     pattern.for_each_fluid(call.channels, call.team.channel_period(), [&](int channel, int copies) {
       Chain lap;
-      for (const Hop& hop : ring_of(call.team, channel)) {
+      for (const Hop& hop : hops_of(call, channel)) {
         lap.extend(call.team.crosses_network(hop), pattern.add(call.team, hop, channel, copies));
       }
-      if (lap.wire.scaled(laps) >= phase.chain.wire) phase.chain = lap.scaled(laps);
+      phase.chain.keep_longer(lap.scaled(laps));
     });
   }
 
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
-    const Profile& profile = pricing.profile;
-    const int steps = steps_of(pricing.call);
-    Pace pace{.efficiency = pricing.efficiency()};
-    // After its last send a channel still has one chunk to copy out.
-    pace.cap = Rate(1 / (1 / profile.channel_rate[pricing.protocol].bytes_per_second() +
-                         1 / (steps * profile.copy_rate.bytes_per_second())));
-
-    // A step waits for one slice from the step before. Simple moves chunks of four slots as two
-    // slices, so that one travels while the other is waited for.
-    const bool simple = pricing.protocol == Protocol::simple;
-    const double per_step = pricing.bytes(phase) / steps;
-    const double loops =
-        std::max(1.0, per_step / (slot_payload[pricing.protocol] * (simple ? 4 : 1)).real());
-    const double slices = simple ? std::clamp(per_step / (32_KiB).real(), 1.0, 2.0) : 1;
-    pace.chain = pricing.latency(phase.chain).scaled(loops) +
-                 transfer_time(pricing.bytes(phase) / slices, pace.rate(phase));
-    return pace;
+    if (!has_root(pricing.call.operation())) return ring_pace(phase, pricing);
+    return pipeline_pace(phase, pricing,
+                         {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol],
+                          slot_payload[pricing.protocol]});
   }
 };
 

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 
 #include "collectives/algorithms/double_tree.hpp"
+#include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
 namespace weft::algorithms {
@@ -19,6 +21,17 @@ RankTree tree_of(const Team& team, int channel) {
     }
   }
   return RankTree(std::move(parents));
+}
+
+/// Under LL128, NCCL halves the chunk while a channel has too few to fill the pipeline.
+Bytes chunk_of(const Team& team, Protocol protocol, double bytes) {
+  Bytes chunk = slot_payload[protocol];
+  if (protocol != Protocol::ll128) return chunk;
+  const double local = team.largest_domain();
+  const double depth = (1 + std::floor(std::log2(team.domain_count())) + local / 10) / local;
+  while (bytes < 64 * depth * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
+  while (bytes < 16 * depth * chunk.real() && chunk > 32_KiB) chunk = chunk / 2;
+  return chunk;
 }
 
 /// The double binary tree: chunks are reduced up to the root while earlier ones come back down.
@@ -66,19 +79,17 @@ class Tree final : public Algorithm {
   }
 
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
-    Pace pace{.efficiency = pricing.efficiency()};
-    pace.efficiency.network *= pricing.profile.tree_network_efficiency;
-    // One thread block sends both up and down.
-    pace.cap = pricing.profile.channel_rate[pricing.protocol] / 2;
-
-    // The first chunk has to pass every level before the pipeline is full. Chunks shrink until
-    // there are several for each level.
-    const double hops = phase.chain.local_hops + phase.chain.network_hops;
-    const double bytes = pricing.bytes(phase);
-    const double chunk = std::min({bytes, slot_payload[pricing.protocol].real(),
-                                   std::max((32_KiB).real(), bytes / (4 * hops))});
-    pace.delay = pricing.latency(phase.chain) + transfer_time(chunk * (hops - 1), pace.rate(phase));
-    return pace;
+    const Profile& profile = pricing.profile;
+    Pipeline pipeline{
+        .efficiency = pricing.efficiency(),
+        // One thread block sends both up and down.
+        .channel_rate = std::min(profile.tree_rate, profile.channel_rate[pricing.protocol] / 2),
+        .chunk = chunk_of(pricing.call.team, pricing.protocol, pricing.bytes(phase))};
+    if (pricing.call.team.domain_count() > 2) {
+      pipeline.efficiency.network =
+          payload_share[pricing.protocol] * profile.network.tree_efficiency;
+    }
+    return pipeline_pace(phase, pricing, pipeline);
   }
 };
 

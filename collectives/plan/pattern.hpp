@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "collectives/plan/call.hpp"
@@ -32,6 +33,11 @@ struct Chain {
   double network_hops = 0;
   Time wire;
 
+  [[nodiscard]] double hops() const { return local_hops + network_hops; }
+  /// Takes the other's place unless that has less of the network in it.
+  void keep_longer(const Chain& other) {
+    if (std::pair(other.network_hops, other.wire) >= std::pair(network_hops, wire)) *this = other;
+  }
   /// Adds one hop, given its wire latency.
   void extend(bool network, Time latency) {
     (network ? network_hops : local_hops) += 1;
@@ -54,6 +60,10 @@ struct PhasePattern {
   double volume = 0;
   std::vector<Footprint> fluids;
   Chain chain;
+  /// How many messages the data come in, where that does not depend on their size.
+  double messages = 1;
+  /// The largest of them, over the collective's size, where they differ.
+  double largest_message = 0;
   /// The tightest link of each LinkKind, at its nominal rate.
   std::array<Bottleneck, link_kinds> tightest;
 

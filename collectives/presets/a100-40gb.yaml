@@ -1,18 +1,46 @@
-# NCCL on A100, estimated from ai-dynamo/aiconfigurator's tables
+# Where the fit of each Ampere preset starts: round figures, read off the measured curves and
+# NCCL's own tables. What a system's measurements do not determine stays as it is here.
 version: 1
+cluster: {}
 collectives:
   profile:
     generation: ampere
     channels: 24
     nvls_channels: 16
     launch: 8us
-    nvlink_hop: {ll: 1us, ll128: 2us, simple: 6us}
-    network_hop: {ll: 3us, ll128: 4us, simple: 12us}
-    channel_rate: {ll: 4GB/s, ll128: 9GB/s, simple: 10GB/s}
-    copy_rate: 16GB/s
-    p2p_channel_rate: 10GB/s
-    nvls_latency: 10us
-    nvlink_efficiency: 0.77
-    network_efficiency: 0.95
-    nvls_efficiency: 0.6
-    tree_network_efficiency: 0.6
+    channel_start: 0.7us
+    simple_setup: 6us
+    ll_hop: 0.9us
+    ll128_hop: 2us
+    simple_hop: 5us
+    ll_rate: 10GB/s
+    ll128_rate: 8GB/s
+    simple_rate: 16GB/s
+    copy_rate: 20GB/s
+    tree_rate: 6GB/s
+    nvlink_efficiency: 0.8
+    drift: 10us
+    nvls_latency: 15us
+    nvls_step: 4us
+    nvls_rate: 18GB/s
+    p2p_setup: 1us
+    p2p_peer: 0.3us
+    p2p_ll_rate: 4.5GB/s
+    p2p_rate: 20GB/s
+    p2p_efficiency: 0.75
+    tuner_ll_limit: 87.7GB/s
+    trtllm-1.0:
+      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
+       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 1MiB,
+       one_shot_limit_4: 1MiB, one_shot_limit_8: 1MiB, two_shot_limit_2: 8MiB,
+       two_shot_limit_4: 1MiB, two_shot_limit_8: 1MiB}
+    trtllm:
+      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
+       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
+       one_shot_limit_4: 2MiB, one_shot_limit_8: 512KiB, two_shot_limit_2: 16MiB,
+       two_shot_limit_4: 8MiB, two_shot_limit_8: 4MiB}
+    vllm:
+      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
+       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
+       one_shot_limit_4: 256KiB, one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB,
+       two_shot_limit_4: 32MiB, two_shot_limit_8: 32MiB}

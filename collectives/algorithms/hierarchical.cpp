@@ -1,0 +1,126 @@
+#include "collectives/algorithms/pacing.hpp"
+#include "collectives/algorithms/registry.hpp"
+
+namespace weft::algorithms {
+namespace {
+
+/// Rings that run side by side: one in each domain, or one along each position in the domains.
+struct Stage {
+  bool across = false;
+  bool reduce = false;
+};
+
+/// The ranks as a grid of domains by positions.
+class Grid {
+ public:
+  explicit Grid(const Team& team) : team_(&team) {}
+
+  [[nodiscard]] int length(const Stage& stage) const {
+    return stage.across ? team_->domain_count() : team_->largest_domain();
+  }
+  [[nodiscard]] int rings(const Stage& stage) const { return team_->size() / length(stage); }
+  [[nodiscard]] int rank(const Stage& stage, int ring, int place) const {
+    place %= length(stage);
+    return stage.across ? team_->domains()[place].ranks[ring] : team_->domains()[ring].ranks[place];
+  }
+  [[nodiscard]] Hop hop(const Stage& stage, int ring, int place) const {
+    return {rank(stage, ring, place), rank(stage, ring, place + 1)};
+  }
+
+  /// Those that have something to do.
+  [[nodiscard]] std::vector<Stage> stages(Operation operation) const {
+    std::vector<Stage> all;
+    if (operation != Operation::all_gather) all = {{false, true}, {true, true}};
+    if (operation != Operation::reduce_scatter) all.insert(all.end(), {{true}, {false}});
+    std::erase_if(all, [this](const Stage& stage) { return length(stage) == 1; });
+    return all;
+  }
+
+  /// Across domains a rank passes on one chunk; inside, those of a whole position.
+  void step(const Stage& stage, int step, std::vector<Message>& out) const {
+    const int behind = stage.reduce ? step + 1 : step;
+    for (int ring = 0; ring < rings(stage); ++ring) {
+      for (int place = 0; place < length(stage); ++place) {
+        const int owner = place + length(stage) - behind;
+        const int first = stage.across ? ring : 0;
+        const int end = stage.across ? ring + 1 : rings(stage);
+        for (int owners_ring = first; owners_ring < end; ++owners_ring) {
+          out.push_back({hop(stage, ring, place), rank(stage, owners_ring, owner), stage.reduce});
+        }
+      }
+    }
+  }
+
+ private:
+  const Team* team_;
+};
+
+/// A reduce-scatter inside each domain, then along each rail, and all-gathers back the same way.
+/// The stages run one after another, as separate calls would.
+class Hierarchical final : public Algorithm {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "hierarchical"; }
+
+  [[nodiscard]] bool implements(Operation operation) const override {
+    return is_sharded(operation);
+  }
+
+  [[nodiscard]] std::optional<std::string> obstacle(const Team& team) const override {
+    if (team.smallest_domain() == team.largest_domain()) return std::nullopt;
+    return "it needs equally many ranks in every NVLink domain";
+  }
+
+  [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
+                             const Profile& profile) const override {
+    return channels_for(
+        collective.size, 32_KiB,
+        team.largest_domain() > 1 ? profile.channels : open_channels(team, profile));
+  }
+
+  [[nodiscard]] Schedule schedule(const Call& call, int /*channel*/) const override {
+    const Grid grid(call.team);
+    std::vector<std::pair<Stage, int>> steps;
+    for (const Stage& stage : grid.stages(call.operation())) {
+      for (int step = 0; step + 1 < grid.length(stage); ++step) steps.emplace_back(stage, step);
+    }
+    return {.chunks = call.ranks(),
+            .steps = static_cast<int>(steps.size()),
+            .generate = [grid, steps](int step, auto& out) {
+              grid.step(steps[step].first, steps[step].second, out);
+            }};
+  }
+
+  void lay_out(const Call& call, PatternBuilder& pattern) const override {
+    const Grid grid(call.team);
+    for (const Stage& stage : grid.stages(call.operation())) {
+      const int length = grid.length(stage);
+      const double laps = (length - 1.0) / length;
+      const double share = stage.across ? 1.0 / grid.rings(stage) : 1;
+      PhasePattern& phase = pattern.start_phase(laps * share / call.channels);
+      const int period = stage.across ? call.team.pair_period() : 1;
+      for (int ring = 0; ring < grid.rings(stage); ++ring) {
+        pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
+          Chain lap;
+          for (int place = 0; place < length; ++place) {
+            const Hop hop = grid.hop(stage, ring, place);
+            lap.extend(stage.across, pattern.add(call.team, hop, channel, copies));
+          }
+          phase.chain.keep_longer(lap.scaled(laps));
+        });
+      }
+    }
+  }
+
+  [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
+    return ring_pace(phase, pricing);
+  }
+};
+
+}  // namespace
+
+const Algorithm& hierarchical() {
+  static const Hierarchical instance;
+  return instance;
+}
+
+}  // namespace weft::algorithms

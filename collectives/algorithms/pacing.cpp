@@ -1,0 +1,64 @@
+#include "collectives/algorithms/pacing.hpp"
+
+#include <algorithm>
+
+namespace weft::algorithms {
+
+Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
+  const Profile& profile = pricing.profile;
+  const Chain& chain = phase.chain;
+  const Rate channel_rate = profile.channel_rate[pricing.protocol];
+  const double bytes = pricing.bytes(phase);
+  const double per_step = bytes / chain.hops();
+
+  // Simple moves chunks of four slots as two slices, so that one travels while the other is
+  // waited for. A larger part takes several loops round the ring.
+  const Bytes chunk = slot_payload[pricing.protocol] * (pricing.simple() ? 4 : 1);
+  const double loops = std::max(1.0, per_step / chunk.real());
+  const double slices = pricing.simple() ? std::clamp(per_step / (32_KiB).real(), 1.0, 2.0) : 1;
+
+  Pace pace{.efficiency = pricing.efficiency()};
+  const Time links = pricing.on_links(phase, pace.efficiency);
+  // LL polls line by line, so only its first loop waits for the way round.
+  const Time waits =
+      (profile.hop[pricing.protocol].scaled(chain.hops() * slices) + pricing.network_latency(chain))
+          .scaled(pricing.protocol == Protocol::ll ? 1 : loops);
+  // A NIC sends only whole slices.
+  const Time stored = links.scaled(chain.network_hops / chain.hops() / slices);
+  pace.chain = waits + std::max(transfer_time(bytes, channel_rate), stored);
+  if (chain.network_hops > 0) {
+    pace.chain = std::max(pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices));
+  }
+
+  // Each loop ends with a step that receives and sends nothing.
+  const bool only_copies = pricing.simple() && pricing.call.operation() == Operation::all_gather;
+  pace.delay = pricing.drift(links, pace.chain) + transfer_time(per_step, only_copies ? profile.copy_rate : channel_rate);
+  return pace;
+}
+
+Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipeline& pipeline) {
+  const Chain& chain = phase.chain;
+  const double bytes = pricing.bytes(phase);
+  const double chunks = std::max(1.0, bytes / pipeline.chunk.real());
+
+  Pace pace{.efficiency = pipeline.efficiency, .delay = pricing.latency(chain)};
+  const Time links = pricing.on_links(phase, pace.efficiency);
+  pace.chain = transfer_time(bytes, pipeline.channel_rate);
+  if (chain.network_hops > 0) {
+    const double messages = std::max(chunks, phase.messages);
+    pace.chain = std::max(pace.chain, pricing.through_proxy(bytes, messages));
+  }
+  if (pricing.ideal()) return pace;
+  pace.delay += pricing.drift(links, pace.chain);
+
+  // The first chunk passes every hop before the pipeline is full. Over NVLink, only Simple waits
+  // for the whole of it.
+  Time fill = links.scaled(chain.network_hops / chunks);
+  if (pricing.simple()) {
+    fill += transfer_time(bytes / chunks * chain.local_hops, pricing.profile.channel_rate.simple);
+  }
+  pace.delay += fill.scaled(1 - 1 / chain.hops());
+  return pace;
+}
+
+}  // namespace weft::algorithms

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "collectives/algorithm.hpp"
+
+// The equations that several algorithms share. docs/collectives.md explains them.
+
+namespace weft::algorithms {
+
+/// Every rank sends at once, and each step passes on what the step before brought. The phase's
+/// chain has one hop for each step.
+Pace ring_pace(const PhasePattern& phase, const Pricing& pricing);
+
+struct Pipeline {
+  Efficiency efficiency;
+  /// What one channel can forward.
+  Rate channel_rate;
+  Bytes chunk;
+};
+
+/// Chunks follow each other along the phase's chain, as in a tree or a broadcast.
+Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipeline& pipeline);
+
+}  // namespace weft::algorithms

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "collectives/algorithm.hpp"
+
+// How NCCL spreads sends and receives over channels. They bypass its tuner.
+
+namespace weft::algorithms {
+
+/// What it does with one message of a call.
+struct PeerChannels {
+  /// For this message.
+  int pair = 1;
+  /// For all of a rank's messages together.
+  int total = 1;
+  Protocol protocol = Protocol::simple;
+};
+
+/// The size of each message, or their mean if they differ.
+Bytes message_size(const Team& team, const Collective& collective);
+
+/// A single message counts as a group of two, since that is the communicator PyTorch gives it.
+PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes message,
+                           const Profile& profile);
+
+}  // namespace weft::algorithms
