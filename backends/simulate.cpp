@@ -47,11 +47,8 @@ class Simulation {
         options_(options),
         fabric_(scenario.cluster, scenario.simulation.seed) {
     warnings_ = workload_.warnings;
-    if (scenario.cluster.projected) {
-      warnings_.push_back(
-          fmt::format("{} is projected from announced figures, not from measurements",
-                      scenario.cluster.preset));
-    }
+    for (const std::string& warning : cluster_warnings(scenario.cluster))
+      warnings_.push_back(warning);
     for (const Program& program : workload_.programs) {
       codes_.push_back(compile(program, options.timeline != nullptr));
     }

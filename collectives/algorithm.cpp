@@ -32,17 +32,27 @@ Time Pricing::on_links(const PhasePattern& phase, const Efficiency& efficiency) 
 
 Time Pricing::drift(Time links, Time chain) const {
   if (!simple()) return {};
-  const Time last = links + Time::from_seconds(std::sqrt(profile.drift.seconds() * links.seconds()));
+  const Time last =
+      links + Time::from_seconds(std::sqrt(profile.drift.seconds() * links.seconds()));
   return std::max(last, chain) - std::max(links, chain);
 }
 
 Time Pricing::through_proxy(double payload, double messages) const {
   return profile.network.post.scaled(messages) +
-         transfer_time(payload / payload_share[protocol], profile.network.connection_rate);
+         transfer_time(payload / payload_share[protocol], profile.connection_rate);
 }
 
 Time Algorithm::start(const Pricing& pricing) const {
   return pricing.launch() + (pricing.simple() ? pricing.profile.simple_setup : Time());
+}
+
+std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
+                                   Operation operation, std::optional<Protocol> protocol) {
+  if (!algorithm.implements(operation)) return "it does not implement that operation";
+  if (protocol && !algorithm.supports(*protocol)) {
+    return "it has no " + std::string(to_string(*protocol)) + " protocol";
+  }
+  return algorithm.obstacle(team);
 }
 
 int search_paths(const Team& team, const Profile& profile) {

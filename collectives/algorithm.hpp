@@ -87,6 +87,10 @@ std::span<const Algorithm* const> all_algorithms();
 /// Throws InputError for an unknown name.
 const Algorithm* find_algorithm(std::string_view name);
 
+/// Why an algorithm cannot run this operation on this team, with this protocol if one is given.
+std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
+                                   Operation operation, std::optional<Protocol> protocol);
+
 /// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC.
 int search_paths(const Team& team, const Profile& profile);
 /// The most channels that the library opens for rings and trees over this team.

@@ -15,16 +15,12 @@ namespace {
 void check_rule(const Rule& rule, const Communicator& communicator, Operation operation) {
   if (rule.algorithm == nullptr) return;
   const Algorithm& algorithm = *rule.algorithm;
-  std::optional<std::string> why = algorithm.obstacle(communicator.team);
-  if (rule.protocol && !algorithm.supports(*rule.protocol)) {
-    why = fmt::format("it has no {} protocol", to_string(*rule.protocol));
-  }
-  if (!algorithm.implements(operation)) why = "it does not implement that operation";
+  const auto why = why_not(algorithm, communicator.team, operation, rule.protocol);
   if (!why) return;
 
   std::vector<std::string> able;
   for (const Algorithm* other : all_algorithms()) {
-    if (other->implements(operation) && !other->obstacle(communicator.team)) {
+    if (!why_not(*other, communicator.team, operation, rule.protocol)) {
       able.emplace_back(other->name());
     }
   }
@@ -93,7 +89,6 @@ const Rule* Planner::find_rule(const Communicator& communicator, const Collectiv
     const Rule& rule = settings_->rules[i];
     if (!rule.matches(communicator.name, collective)) continue;
     rule_matched_[i] = true;
-    check_rule(rule, communicator, collective.operation);
     return &rule;
   }
   return nullptr;
@@ -102,7 +97,12 @@ const Rule* Planner::find_rule(const Communicator& communicator, const Collectiv
 Choice Planner::choose(const Communicator& communicator, const Collective& collective) {
   static const Rule no_rule{.where = "collectives"};
   const Rule* matched = find_rule(communicator, collective);
-  const Rule& rule = matched != nullptr ? *matched : no_rule;
+  return choose(communicator, collective, matched != nullptr ? *matched : no_rule);
+}
+
+Choice Planner::choose(const Communicator& communicator, const Collective& collective,
+                       const Rule& rule) const {
+  check_rule(rule, communicator, collective.operation);
   const Team& team = communicator.team;
   const Profile& profile = settings_->profile;
 

@@ -34,6 +34,9 @@ class Planner {
   /// By the first rule that matches, and by the library's estimate for all that it leaves open.
   /// Throws InputError if the rule asks for something that cannot run.
   Choice choose(const Communicator& communicator, const Collective& collective);
+  /// The same, by this rule in place of the scenario's.
+  [[nodiscard]] Choice choose(const Communicator& communicator, const Collective& collective,
+                              const Rule& rule) const;
   Load plan(Communicator& communicator, const Collective& collective, const Choice& choice);
   Load plan(Communicator& communicator, const Collective& collective) {
     return plan(communicator, collective, choose(communicator, collective));

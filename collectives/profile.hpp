@@ -26,7 +26,6 @@ struct NetworkCosts {
   Time latency;
   Time flush;
   Time post;
-  Rate connection_rate;
   double efficiency = 1;
   double p2p_efficiency = 1;
   double tree_efficiency = 1;
@@ -71,6 +70,7 @@ struct Profile {
   ByProtocol<Rate> channel_rate;
   Rate copy_rate;
   Rate tree_rate;
+  Rate connection_rate;
   double nvlink_efficiency = 1;
   Time drift;
 

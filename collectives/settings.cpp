@@ -35,8 +35,7 @@ Profile resolve_profile(const Field& section, const Cluster& cluster, Library li
   Value& built_in = Field(defaults)["collectives"]["profile"].value();
 
   const std::string_view transport = name_in(transport_names, cluster.transport);
-  const std::string_view engine =
-      name_in(library_names, library == Library::nccl ? Library::trtllm : library);
+  const std::string_view engine = name_in(library_names, engine_behind(library));
   const auto engines = std::span(library_names).subspan(1);
   std::vector<std::string_view> subsections(transport_names.begin(), transport_names.end());
   subsections.insert(subsections.end(), engines.begin(), engines.end());

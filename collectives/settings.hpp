@@ -22,6 +22,11 @@ enum class Library : std::uint8_t { nccl, trtllm_1_0, trtllm, vllm };
 inline constexpr std::array<std::string_view, 4> library_names{"nccl", "trtllm-1.0", "trtllm",
                                                                "vllm"};
 
+/// Whose kernels `one_shot` and `two_shot` are.
+constexpr Library engine_behind(Library library) {
+  return library == Library::nccl ? Library::trtllm : library;
+}
+
 /// Overrides the library's choice for the collectives that it matches.
 struct Rule {
   std::optional<std::string> group;

@@ -8,8 +8,9 @@
 #include "collectives/algorithms/point_to_point.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-// The constants are those of NCCL 2.29 (src/graph/tuning.cc and search.cc) with an Intel host, in
-// its units: microseconds and GB/s.
+// The constants are those of NCCL 2.29 (src/graph/tuning.cc and search.cc), in its units:
+// microseconds and GB/s. Some depend on the host's CPU, taken as in NVIDIA's DGX systems: AMD
+// beside Ampere, and Intel since.
 
 namespace weft {
 namespace {
@@ -31,15 +32,17 @@ struct GenerationTable {
   ByNodes tree_path_limit;
   ByNodes nvls_tree_path_limit;
   double nvls_efficiency;
+  double proxy_overhead;
+  std::array<double, 2> network_ll_limit;  // on two nodes, and on more
 };
 
 const GenerationTable& table_of(Generation generation) {
   static constexpr GenerationTable ampere{
-      300, 12, 20, 40, 20, {20, 20, 20}, {24, 23.6, 17.8}, {24, 23.6, 17.8}, 0.85};
+      300, 12, 20, 40, 20, {20, 20, 20}, {24, 23.6, 17.8}, {24, 23.6, 17.8}, 0.85, 2, {22.5, 19}};
   static constexpr GenerationTable hopper{
-      450, 12, 30, 60, 36.7, {36.7, 36.7, 29}, {38.7, 41.4, 36}, {0, 57.7, 45.5}, 0.85};
+      450, 12, 30, 60, 36.7, {36.7, 36.7, 29}, {38.7, 41.4, 36}, {0, 57.7, 45.5}, 0.85, 1, {39, 20.4}};
   static constexpr GenerationTable blackwell{
-      900, 16, 45, 90, 34.5, {55.6, 31.67, 20}, {70, 42.8, 24}, {0, 96, 43.8}, 0.74};
+      900, 16, 45, 90, 34.5, {55.6, 31.67, 20}, {70, 42.8, 24}, {0, 96, 43.8}, 0.74, 1, {39, 20.4}};
   if (generation == Generation::ampere) return ampere;
   return generation == Generation::hopper ? hopper : blackwell;
 }
@@ -102,7 +105,7 @@ class Estimator {
     return has_root(collective_.operation) ? ranks_ : (all_reduce() ? 2 : 1) * (ranks_ - 1);
   }
   [[nodiscard]] double ll_limit() const {
-    return ByNodes{profile_.tuner_ll_limit / 1_GBps, 39, 20.4}.at(scale_);
+    return nodes_ == 1 ? profile_.tuner_ll_limit / 1_GBps : table_.network_ll_limit.at(scale_ - 1);
   }
   /// A path through a node takes one NVLink hop fewer than the node has GPUs.
   [[nodiscard]] double bus(double network) const {
@@ -120,7 +123,8 @@ class Estimator {
       return base[protocol] + (nodes_ == 1 ? local_hop[protocol] : ranks_ * network_hop[protocol]);
     }
     const int network_steps = (all_reduce() ? 2 : 1) * (nodes_ - 1);
-    const double local = std::max(local_hop[protocol], nodes_ > 1 ? 1.0 : 0.0);
+    const double proxy = table_.proxy_overhead * (protocol == Protocol::simple ? 3 : 1);
+const double local = std::max(local_hop[protocol], nodes_ > 1 ? proxy : 0);
     const double remote = (local_ == 1 ? tree_network_hop : network_hop)[protocol];
     const bool plateau = nodes_ > 1 && all_reduce() && protocol == Protocol::simple &&
                          collective_.size >= 64_B * ranks_ * open_channels(team_, profile_);

@@ -62,6 +62,11 @@ Fault read_fault(const Field& entry, const Cluster& cluster) {
 
 }  // namespace
 
+std::vector<std::string> cluster_warnings(const Cluster& cluster) {
+  if (!cluster.projected) return {};
+  return {cluster.preset + " is projected from announced figures, not from measurements"};
+}
+
 Cluster read_cluster(const Field& section) {
   section.allow_keys({"preset", "file", "gpus", "gpus_per_node", "nodes_per_domain",
                       "nvlink_bandwidth", "nvls", "pcie_bandwidth", "host_bandwidth",

@@ -65,6 +65,9 @@ struct Cluster {
   [[nodiscard]] int nodes() const { return (gpus + gpus_per_node - 1) / gpus_per_node; }
 };
 
+/// What every result on this cluster must say: that it is projected, if it is.
+std::vector<std::string> cluster_warnings(const Cluster& cluster);
+
 PresetShelf cluster_presets();
 
 /// Reads the `cluster` section, taking what it leaves out from its preset.

@@ -16,26 +16,6 @@ constexpr std::array<std::string_view, 4> kind_names{"training", "program", "col
 constexpr std::array kind_readers{read_training_workload, read_program_workload,
                                   read_collective_workload, read_flows_workload};
 
-/// Fills the scenario from the cluster file that it names, and from any that one names in turn.
-/// The resolved scenario then stands without them.
-void include_cluster_files(const Field& root) {
-  const Field cluster = root["cluster"];
-  std::vector<std::string> included;
-  while (cluster["file"].present()) {
-    const std::string path = cluster["file"].path();
-    if (std::ranges::count(included, path) > 0) cluster["file"].fail("the file includes itself");
-    included.push_back(path);
-
-    Value document = cluster["file"].parsed(read_yaml_file);
-    const Field file(document);
-    file.allow_keys({"version", "cluster", "collectives", "compute"});
-    check_format_version(file);
-    if (!file["cluster"].is_map()) file["cluster"].fail("a cluster file needs this section");
-    cluster.value().erase("file");
-    root.value().fill_from(document);
-  }
-}
-
 SimulationSettings read_simulation(const Field& root) {
   const Field section = root.section("simulation", {"backend", "fold", "seed"});
   return {.backend = section["backend"].or_else("flow").choice<Backend>(backend_names),
@@ -58,6 +38,25 @@ void check_rule_groups(const Field& rules, const Workload& workload) {
 
 }  // namespace
 
+void include_cluster_files(Value& scenario) {
+  const Field root(scenario);
+  const Field cluster = root["cluster"];
+  std::vector<std::string> included;
+  while (cluster["file"].present()) {
+    const std::string path = cluster["file"].path();
+    if (std::ranges::count(included, path) > 0) cluster["file"].fail("the file includes itself");
+    included.push_back(path);
+
+    Value document = cluster["file"].parsed(read_yaml_file);
+    const Field file(document);
+    file.allow_keys({"version", "cluster", "collectives", "compute"});
+    check_format_version(file);
+    if (!file["cluster"].is_map()) file["cluster"].fail("a cluster file needs this section");
+    cluster.value().erase("file");
+    root.value().fill_from(document);
+  }
+}
+
 Scenario read_setting(Value document) {
   Scenario scenario{.resolved = std::move(document)};
   const Field root(scenario.resolved);
@@ -66,7 +65,7 @@ Scenario read_setting(Value document) {
   }
   root.allow_keys({"version", "cluster", "collectives", "compute", "workload", "simulation"});
   check_format_version(root);
-  include_cluster_files(root);
+  include_cluster_files(scenario.resolved);
   scenario.cluster = read_cluster(root["cluster"]);
   scenario.collectives =
       read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster);

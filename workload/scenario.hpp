@@ -36,6 +36,10 @@ Scenario read_scenario(Value document);
 /// Reads all but the workload, for commands that bring their own.
 Scenario read_setting(Value document);
 
+/// Fills a document from the cluster file that it names, and from any that one names in turn. It
+/// then stands without them. Reading a scenario does this too.
+void include_cluster_files(Value& scenario);
+
 /// Applies one `--set KEY=VALUE` to a document that has not been read yet.
 void apply_override(Value& document, const std::string& assignment);
 

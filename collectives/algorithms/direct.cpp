@@ -179,8 +179,7 @@ class Direct final : public Algorithm {
     Pace pace{.efficiency = pricing.efficiency()};
     pace.efficiency.network = payload * profile.network.p2p_efficiency;
     if (!one_peer) pace.efficiency.nvlink = payload * profile.p2p_efficiency;
-    pace.delay = profile.hop.ll + pricing.network_latency(phase.chain) +
-                 profile.p2p_peer * (one_peer ? 1 : call.ranks() - 1);
+    pace.delay = profile.hop.ll + profile.p2p_peer * (one_peer ? 1 : call.ranks() - 1);
 
     // What a rank keeps for itself goes through its channels too.
     const double per_channel = std::max(part, call.collective.size.real() / call.channels);
@@ -191,8 +190,9 @@ class Direct final : public Algorithm {
     // The receiver copies out the last chunk; on average it is half done by then.
     if (pricing.simple()) pace.delay += transfer_time(std::min(part, chunk) / 2, profile.copy_rate);
     if (remote) {
-      pace.delay +=
-          profile.network.post * (one_peer ? 1 : call.ranks() - call.team.smallest_domain());
+      // The receiver's proxy must first tell the sender's where to write.
+      const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
+      pace.delay += 2 * profile.network.latency + phase.chain.wire + profile.network.post * remote_peers;
       pace.chain = std::max(pace.chain, pricing.through_proxy(part, part / chunk));
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);

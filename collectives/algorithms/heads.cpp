@@ -231,6 +231,12 @@ void HeadAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
   });
 }
 
+Time HeadAlgorithm::start(const Pricing& pricing) const {
+  const Profile& profile = pricing.profile;
+  const bool nvls = plan_.inside == HeadPlan::Inside::nvswitch;
+  return pricing.launch() + (nvls ? profile.nvls_latency : profile.simple_setup + 2 * profile.hop.simple);
+}
+
 Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) const {
   const Profile& profile = pricing.profile;
   const Team& team = pricing.call.team;
@@ -245,15 +251,15 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Time links = pricing.on_links(phase, pace.efficiency);
   const bool nvls = plan_.inside == HeadPlan::Inside::nvswitch;
   const Time copying = transfer_time(bytes, nvls ? profile.nvls_rate : profile.channel_rate.simple);
-  pace.chain = copying + (nvls ? profile.nvls_step.scaled(loops) : Time());
+  const Time busy = copying + (nvls ? profile.nvls_step.scaled(loops) : Time());
+  pace.chain = busy;
   if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(per_head, loops));
   if (pricing.ideal()) return pace;
 
-  // The first loop is scattered, reduced, broadcast and gathered in turn, and crosses the network.
-  const bool both_ways = pricing.call.operation() == Operation::all_reduce;
-  pace.delay +=
-      (nvls ? profile.nvls_latency : 2 * profile.hop.simple) +
-      (copying * (both_ways ? 3 : 1) + links.scaled(phase.chain.network_hops)).scaled(1 / loops);
+  // A loop is scattered, reduced and gathered in turn, and crosses the network in between. Only the
+  // first has to wait for all of that.
+  const int other_stages = pricing.call.operation() == Operation::all_reduce ? 2 : 1;
+  pace.delay += (busy * other_stages + links.scaled(phase.chain.network_hops)).scaled(1 / loops);
   return pace;
 }
 

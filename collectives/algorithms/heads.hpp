@@ -26,6 +26,7 @@ class HeadAlgorithm : public Algorithm {
   }
   [[nodiscard]] Schedule schedule(const Call& call, int channel) const final;
   void lay_out(const Call& call, PatternBuilder& pattern) const final;
+  [[nodiscard]] Time start(const Pricing& pricing) const final;
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const final;
 
  private:

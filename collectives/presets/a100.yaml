@@ -1,46 +1,83 @@
-# Where the fit of each Ampere preset starts: round figures, read off the measured curves and
-# NCCL's own tables. What a system's measurements do not determine stays as it is here.
+# Collectives on a100, fitted by weft calibrate
+# Source: sweeps.csv (114 rows)
+# Source: tables/a100_nccl.csv (504 rows)
+# Source: tables/a100_trtllm.csv (69 rows)
+# Source: tables/a100_vllm.csv (69 rows)
+# Mean absolute error: 5.6%, or 6.0% cross-validated
+# The data cannot determine these, which are left alone: tree_rate, nvls_latency, nvls_step,
+#   nvls_rate, trtllm-1.0.handover, vllm.handover.
+# The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
-cluster: {}
 collectives:
   profile:
     generation: ampere
     channels: 24
     nvls_channels: 16
-    launch: 8us
-    channel_start: 0.7us
-    simple_setup: 6us
-    ll_hop: 0.9us
-    ll128_hop: 2us
-    simple_hop: 5us
-    ll_rate: 10GB/s
-    ll128_rate: 8GB/s
-    simple_rate: 16GB/s
-    copy_rate: 20GB/s
-    tree_rate: 6GB/s
-    nvlink_efficiency: 0.8
-    drift: 10us
-    nvls_latency: 15us
-    nvls_step: 4us
-    nvls_rate: 18GB/s
-    p2p_setup: 1us
-    p2p_peer: 0.3us
-    p2p_ll_rate: 4.5GB/s
-    p2p_rate: 20GB/s
-    p2p_efficiency: 0.75
-    tuner_ll_limit: 87.7GB/s
+    launch: 8.126us  # to start and end a call
+    channel_start: 0.9865us  # more for each doubling of the channels
+    simple_setup: 13.85us  # more under the Simple protocol
+    ll_hop: 0.9096us  # from one GPU to the next, under LL
+    ll128_hop: 2.269us  # the same under LL128
+    simple_hop: 6.224us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.793GB/s  # what one channel forwards, under LL
+    ll128_rate: 7.944GB/s  # the same under LL128
+    simple_rate: 40.31GB/s  # the same under Simple
+    copy_rate: 23.82GB/s  # what one channel copies out of its FIFO
+    tree_rate: 6GB/s  # not fitted: what one channel of a tree reduces and broadcasts
+    connection_rate: 22GB/s
+    nvlink_efficiency: 0.7675  # share of NVLink's nominal rate
+    drift: 9.055us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 15us  # not fitted: to the NVSwitch and back
+    nvls_step: 4us  # not fitted: for each chunk through the NVSwitch
+    nvls_rate: 18GB/s  # not fitted: what one NVLS channel moves
+    p2p_setup: 0.2953us  # to start sends and receives under Simple
+    p2p_peer: 0.2322us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.58GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 23.84GB/s  # the same under Simple
+    p2p_efficiency: 0.705  # share of NVLink's rate in an all-to-all
+    tuner_ll_limit: 87.7GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
-      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 1MiB,
-       one_shot_limit_4: 1MiB, one_shot_limit_8: 1MiB, two_shot_limit_2: 8MiB,
-       two_shot_limit_4: 1MiB, two_shot_limit_8: 1MiB}
+      launch: 3.323us  # to start and end a kernel, in a CUDA graph
+      peer: 0.1632us  # more for each peer
+      barrier: 13.83us  # before each of two-shot's phases
+      handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
+      block_rate: 3.362GB/s  # what one thread block sums
+      one_shot_efficiency: 0.5498  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.5823  # the same for two-shot
+      one_shot_limit_2: 1MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 1MiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 1MiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 8MiB  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 1MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     trtllm:
-      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 2MiB, one_shot_limit_8: 512KiB, two_shot_limit_2: 16MiB,
-       two_shot_limit_4: 8MiB, two_shot_limit_8: 4MiB}
+      launch: 3.8us
+      peer: 0.1us
+      barrier: 4us
+      handover: 2us
+      block_rate: 5GB/s
+      one_shot_efficiency: 0.7
+      two_shot_efficiency: 0.7
+      one_shot_limit_2: 4MiB
+      one_shot_limit_4: 2MiB
+      one_shot_limit_8: 512KiB
+      two_shot_limit_2: 16MiB
+      two_shot_limit_4: 8MiB
+      two_shot_limit_8: 4MiB
     vllm:
-      {launch: 3.8us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 5GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 256KiB, one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB,
-       two_shot_limit_4: 32MiB, two_shot_limit_8: 32MiB}
+      launch: 4.632us  # to start and end a kernel, in a CUDA graph
+      peer: 0.1437us  # more for each peer
+      barrier: 3.076us  # before each of two-shot's phases
+      handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
+      block_rate: 10.41GB/s  # what one thread block sums
+      one_shot_efficiency: 0.631  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.7292  # the same for two-shot
+      one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 256KiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 0B  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 4MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
+    calibrated:
+      ranks: 16
+      size: 8GiB

@@ -1,46 +1,82 @@
-# Where the fit of each Blackwell preset starts: round figures, read off the measured curves and
-# NCCL's own tables. What a system's measurements do not determine stays as it is here.
+# Collectives on b200, fitted by weft calibrate
+# Source: sweeps.csv (44 rows)
+# Source: tables/b200_nccl.csv (504 rows)
+# Source: tables/b200_trtllm.csv (69 rows)
+# Source: tables/b200_vllm.csv (69 rows)
+# Mean absolute error: 4.0%, or 4.6% cross-validated
+# The data cannot determine these, which are left alone: ll128_hop, ll128_rate, trtllm.handover.
+# The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
-cluster: {}
 collectives:
   profile:
     generation: blackwell
     channels: 32
     nvls_channels: 24
-    launch: 7.5us
-    channel_start: 0.15us
-    simple_setup: 4us
-    ll_hop: 1.2us
-    ll128_hop: 2.5us
-    simple_hop: 5us
-    ll_rate: 11GB/s
-    ll128_rate: 22GB/s
-    simple_rate: 36GB/s
-    copy_rate: 38GB/s
-    tree_rate: 10.5GB/s
-    nvlink_efficiency: 0.8
-    drift: 2us
-    nvls_latency: 10us
-    nvls_step: 8us
-    nvls_rate: 23GB/s
-    p2p_setup: 4us
-    p2p_peer: 0.4us
-    p2p_ll_rate: 6GB/s
-    p2p_rate: 21GB/s
-    p2p_efficiency: 0.7
-    tuner_ll_limit: 282GB/s
+    launch: 7.559us  # to start and end a call
+    channel_start: 0.09204us  # more for each doubling of the channels
+    simple_setup: 5.029us  # more under the Simple protocol
+    ll_hop: 1.182us  # from one GPU to the next, under LL
+    ll128_hop: 2.5us  # not fitted: the same under LL128
+    simple_hop: 4.942us  # the same for one slice under Simple, with its fence
+    ll_rate: 10.48GB/s  # what one channel forwards, under LL
+    ll128_rate: 22GB/s  # not fitted: the same under LL128
+    simple_rate: 35.85GB/s  # the same under Simple
+    copy_rate: 42.64GB/s  # what one channel copies out of its FIFO
+    tree_rate: 11.13GB/s  # what one channel of a tree reduces and broadcasts
+    connection_rate: 26GB/s
+    nvlink_efficiency: 0.7915  # share of NVLink's nominal rate
+    drift: 2.13us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 5.178us  # to the NVSwitch and back
+    nvls_step: 9.481us  # for each chunk through the NVSwitch
+    nvls_rate: 25.7GB/s  # what one NVLS channel moves
+    p2p_setup: 3.608us  # to start sends and receives under Simple
+    p2p_peer: 0.3195us  # for each peer of an all-to-all
+    p2p_ll_rate: 6.152GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 20.56GB/s  # the same under Simple
+    p2p_efficiency: 0.6634  # share of NVLink's rate in an all-to-all
+    tuner_ll_limit: 282GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
-      {launch: 4.5us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.65, two_shot_efficiency: 0.65, one_shot_limit_2: 1MiB,
-       one_shot_limit_4: 1MiB, one_shot_limit_8: 1MiB, two_shot_limit_2: 8MiB,
-       two_shot_limit_4: 1MiB, two_shot_limit_8: 1MiB}
+      launch: 4.5us
+      peer: 0.1us
+      barrier: 4us
+      handover: 2us
+      block_rate: 10GB/s
+      one_shot_efficiency: 0.65
+      two_shot_efficiency: 0.65
+      one_shot_limit_2: 1MiB
+      one_shot_limit_4: 1MiB
+      one_shot_limit_8: 1MiB
+      two_shot_limit_2: 8MiB
+      two_shot_limit_4: 1MiB
+      two_shot_limit_8: 1MiB
     trtllm:
-      {launch: 4.5us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.65, two_shot_efficiency: 0.65, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 2MiB, one_shot_limit_8: 512KiB, two_shot_limit_2: 16MiB,
-       two_shot_limit_4: 8MiB, two_shot_limit_8: 4MiB}
+      launch: 4.498us  # to start and end a kernel, in a CUDA graph
+      peer: 0.09858us  # more for each peer
+      barrier: 4.423us  # before each of two-shot's phases
+      handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
+      block_rate: 11.04GB/s  # what one thread block sums
+      one_shot_efficiency: 0.749  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.4841  # the same for two-shot
+      one_shot_limit_2: 8MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 2MiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 4MiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 16MiB  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 16MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 64MiB  # the largest two-shot on 5 to 8
     vllm:
-      {launch: 4.5us, peer: 0.1us, barrier: 4us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.65, two_shot_efficiency: 0.65, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 256KiB, one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB,
-       two_shot_limit_4: 32MiB, two_shot_limit_8: 32MiB}
+      launch: 6.542us  # to start and end a kernel, in a CUDA graph
+      peer: 0.1021us  # more for each peer
+      barrier: 4.326us  # before each of two-shot's phases
+      handover: 3.29us  # more for an all-reduce that is left to NCCL
+      block_rate: 17.7GB/s  # what one thread block sums
+      one_shot_efficiency: 0.236  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.6342  # the same for two-shot
+      one_shot_limit_2: 1MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 512KiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 0B  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 16MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 128MiB  # the largest two-shot on 5 to 8
+    calibrated:
+      ranks: 32
+      size: 32GiB

@@ -1,46 +1,83 @@
-# Where the fit of each Hopper preset starts: round figures, read off the measured curves and
-# NCCL's own tables. What a system's measurements do not determine stays as it is here.
+# Collectives on h200, fitted by weft calibrate
+# Source: h200_allreduce.csv (69 rows)
+# Source: sweeps.csv (24 rows)
+# Source: tables/h200_nccl.csv (504 rows)
+# Source: tables/h200_trtllm.csv (69 rows)
+# Source: tables/h200_vllm.csv (69 rows)
+# Mean absolute error: 4.7%, or 4.9% cross-validated
+# The data cannot determine these, which are left alone: tree_rate, trtllm.handover, vllm.handover.
+# The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
-cluster: {}
 collectives:
   profile:
     generation: hopper
     channels: 24
     nvls_channels: 16
-    launch: 5us
-    channel_start: 0.3us
-    simple_setup: 6us
-    ll_hop: 0.8us
-    ll128_hop: 2us
-    simple_hop: 3us
-    ll_rate: 10GB/s
-    ll128_rate: 16GB/s
-    simple_rate: 30GB/s
-    copy_rate: 35GB/s
-    tree_rate: 10GB/s
-    nvlink_efficiency: 0.85
-    drift: 3us
-    nvls_latency: 10us
-    nvls_step: 4us
-    nvls_rate: 18GB/s
-    p2p_setup: 3us
-    p2p_peer: 0.25us
-    p2p_ll_rate: 5GB/s
-    p2p_rate: 20GB/s
-    p2p_efficiency: 0.8
-    tuner_ll_limit: 141GB/s
+    launch: 4.304us  # to start and end a call
+    channel_start: 0.1322us  # more for each doubling of the channels
+    simple_setup: 9.916us  # more under the Simple protocol
+    ll_hop: 0.8335us  # from one GPU to the next, under LL
+    ll128_hop: 3.094us  # the same under LL128
+    simple_hop: 3.246us  # the same for one slice under Simple, with its fence
+    ll_rate: 8.886GB/s  # what one channel forwards, under LL
+    ll128_rate: 17.47GB/s  # the same under LL128
+    simple_rate: 37.36GB/s  # the same under Simple
+    copy_rate: 34.7GB/s  # what one channel copies out of its FIFO
+    tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
+    connection_rate: 22GB/s
+    nvlink_efficiency: 0.8307  # share of NVLink's nominal rate
+    drift: 1.653us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 1.194us  # to the NVSwitch and back
+    nvls_step: 2.839us  # for each chunk through the NVSwitch
+    nvls_rate: 19.48GB/s  # what one NVLS channel moves
+    p2p_setup: 2.62us  # to start sends and receives under Simple
+    p2p_peer: 0.4351us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.573GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 17.9GB/s  # the same under Simple
+    p2p_efficiency: 0.7342  # share of NVLink's rate in an all-to-all
+    tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
-      {launch: 3us, peer: 0.07us, barrier: 3.5us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 1MiB,
-       one_shot_limit_4: 1MiB, one_shot_limit_8: 1MiB, two_shot_limit_2: 8MiB,
-       two_shot_limit_4: 1MiB, two_shot_limit_8: 1MiB}
+      launch: 2.855us  # to start and end a kernel, in a CUDA graph
+      peer: 0.08598us  # more for each peer
+      barrier: 2.888us  # before each of two-shot's phases
+      handover: 1.517us  # more for an all-reduce that is left to NCCL
+      block_rate: 11.97GB/s  # what one thread block sums
+      one_shot_efficiency: 0.7004  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.625  # the same for two-shot
+      one_shot_limit_2: 1MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 1MiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 1MiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 8MiB  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 1MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 1MiB  # the largest two-shot on 5 to 8
     trtllm:
-      {launch: 3us, peer: 0.07us, barrier: 3.5us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 2MiB, one_shot_limit_8: 512KiB, two_shot_limit_2: 16MiB,
-       two_shot_limit_4: 8MiB, two_shot_limit_8: 4MiB}
+      launch: 2.522us  # to start and end a kernel, in a CUDA graph
+      peer: 0.08851us  # more for each peer
+      barrier: 8.148us  # before each of two-shot's phases
+      handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
+      block_rate: 21.55GB/s  # what one thread block sums
+      one_shot_efficiency: 0.7142  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.7337  # the same for two-shot
+      one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 2MiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 512KiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 16MiB  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 8MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     vllm:
-      {launch: 3us, peer: 0.07us, barrier: 3.5us, handover: 2us, block_rate: 10GB/s,
-       one_shot_efficiency: 0.7, two_shot_efficiency: 0.7, one_shot_limit_2: 4MiB,
-       one_shot_limit_4: 256KiB, one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB,
-       two_shot_limit_4: 32MiB, two_shot_limit_8: 32MiB}
+      launch: 4.281us  # to start and end a kernel, in a CUDA graph
+      peer: 0.05212us  # more for each peer
+      barrier: 1.979us  # before each of two-shot's phases
+      handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
+      block_rate: 29.88GB/s  # what one thread block sums
+      one_shot_efficiency: 0.5546  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.8227  # the same for two-shot
+      one_shot_limit_2: 64MiB  # the largest one-shot on 2 GPUs
+      one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
+      one_shot_limit_8: 128KiB  # the largest one-shot on 5 to 8
+      two_shot_limit_2: 32MiB  # the largest two-shot on 2 GPUs
+      two_shot_limit_4: 8MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 64MiB  # the largest two-shot on 5 to 8
+    calibrated:
+      ranks: 16
+      size: 8GiB

@@ -16,6 +16,7 @@ collectives:
     simple_rate: unlimited
     copy_rate: unlimited
     tree_rate: unlimited
+    connection_rate: unlimited
     nvlink_efficiency: 1
     drift: 0
     nvls_latency: 0
@@ -43,11 +44,11 @@ collectives:
        one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB, two_shot_limit_4: 32MiB,
        two_shot_limit_8: 32MiB}
     infiniband:
-      {latency: 0, flush: 0, post: 0, connection_rate: unlimited, efficiency: 1, p2p_efficiency: 1,
+      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
        tree_efficiency: 1, sharp_efficiency: 1}
     roce:
-      {latency: 0, flush: 0, post: 0, connection_rate: unlimited, efficiency: 1, p2p_efficiency: 1,
+      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
        tree_efficiency: 1, sharp_efficiency: 1}
     efa:
-      {latency: 0, flush: 0, post: 0, connection_rate: unlimited, efficiency: 1, p2p_efficiency: 1,
+      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
        tree_efficiency: 1, sharp_efficiency: 1}

@@ -17,9 +17,10 @@ collectives:
     simple_rate: 36GB/s
     copy_rate: 38GB/s
     tree_rate: 10.5GB/s
+    connection_rate: 26GB/s
     nvlink_efficiency: 0.8
     drift: 2us
-    nvls_latency: 10us
+    nvls_latency: 18us
     nvls_step: 8us
     nvls_rate: 22GB/s
     p2p_setup: 4us

@@ -1,14 +1,11 @@
-#include <numeric>
-
 #include <fmt/core.h>
 
-#include "backends/network/network.hpp"
-#include "collectives/planner.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/collectives/sweep.hpp"
 #include "tools/report/run_report.hpp"
-#include "tools/report/text_table.hpp"
+#include "workload/rank_groups.hpp"
 
 namespace weft {
 namespace {
@@ -37,17 +34,23 @@ std::vector<Bytes> sweep_sizes(const Arguments& arguments) {
   return sizes;
 }
 
+bool wants_all(const Arguments& arguments) {
+  return arguments.text("--algorithm") == "all";
+}
+
 Scenario load(const Arguments& arguments) {
   Value document = document_for_cluster(arguments.value("--cluster"));
   if (arguments.has("--gpus")) document.set_path("cluster.gpus", arguments.value("--gpus"));
-  if (arguments.has("--library"))
+  if (arguments.has("--library")) {
     document.set_path("collectives.library", arguments.value("--library"));
+  }
   apply_overrides(arguments, document);
-  if (arguments.has("--algorithm") || arguments.has("--protocol")) {
+  const bool forces_algorithm = arguments.has("--algorithm") && !wants_all(arguments);
+  if (forces_algorithm || arguments.has("--protocol")) {
     Value rule = Value::map();
-    rule.locate(Location::named(arguments.has("--algorithm") ? "--algorithm" : "--protocol"));
+    rule.locate(Location::named(forces_algorithm ? "--algorithm" : "--protocol"));
     rule.set("op", arguments.value("OP"));
-    rule.set("algorithm", arguments.value("--algorithm", "auto"));
+    if (forces_algorithm) rule.set("algorithm", arguments.value("--algorithm"));
     rule.set("protocol", arguments.value("--protocol", "auto"));
     Value rules = Value::list();
     rules.push(rule);
@@ -60,39 +63,24 @@ int run(const Arguments& arguments, Console& console) {
   Value name = arguments.value("OP");
   const auto operation = Field(name).choice<Operation>(operation_names);
   const std::vector<Bytes> sizes = sweep_sizes(arguments);
-  const Scenario scenario = load(arguments);
-  const Fabric fabric(scenario.cluster, scenario.simulation.seed);
-  Planner planner(fabric, scenario.collectives);
-  std::vector<GpuId> gpus(scenario.cluster.gpus);
-  std::iota(gpus.begin(), gpus.end(), 0);
-  Communicator world = planner.open("world", gpus);
+  Scenario scenario = load(arguments);
+  const std::vector<GpuId> gpus = all_ranks(scenario.cluster.gpus);
+  Testbed testbed(std::move(scenario), gpus);
 
-  Value fields = Value::map();
-  Value& rows = fields.set("rows", Value::list());
-  TextTable table({">size (B)", ">time (us)", ">algbw (GB/s)", ">busbw (GB/s)", "algorithm",
-                   "protocol", ">channels"});
-  for (const Bytes size : sizes) {
-    const Load load = planner.plan(world, {operation, size});
-    const Time time = time_alone(scenario.simulation.backend, fabric, load);
-    const double algbw = time > Time() ? size.real() / time.seconds() : 0;
-    const double busbw = algbw * bus_factor(operation, scenario.cluster.gpus);
-    Value& row = rows.push(Value::map());
-    row.set("bytes", size.count());
-    row.set("time_s", time.seconds());
-    row.set("algorithm", load.choice.algorithm->name());
-    row.set("protocol", to_string(load.choice.protocol));
-    row.set("channels", load.choice.channels);
-    row.set("algbw_bytes_per_s", algbw);
-    row.set("busbw_bytes_per_s", busbw);
-    table.add({std::to_string(size.count()), fmt::format("{:.2f}", time / 1_us),
-               fmt::format("{:.2f}", algbw / 1e9), fmt::format("{:.2f}", busbw / 1e9),
-               std::string(load.choice.algorithm->name()),
-               std::string(to_string(load.choice.protocol)), std::to_string(load.choice.channels)});
+  SweepReport report;
+  if (wants_all(arguments)) {
+    const bool forced = arguments.has("--protocol");
+    const auto protocol =
+        forced ? testbed.scenario.collectives.rules.front().protocol : std::nullopt;
+    report = compare_algorithms(testbed, operation, sizes, protocol);
+  } else {
+    report = sweep_collective(testbed, operation, sizes);
   }
+  if (arguments.has("--explain")) explain_sweep(testbed, operation, sizes, report);
   const std::string heading =
       fmt::format("# {} over ranks {}\n# {}\n", to_string(operation), format_index_list(gpus),
-                  describe_cluster(scenario.cluster));
-  print_outcome(arguments, console, fields, heading + table.str(), planner.warnings());
+                  describe_cluster(testbed.scenario.cluster));
+  print_outcome(arguments, console, report.fields, heading + report.text, testbed.warnings());
   return 0;
 }
 
@@ -102,18 +90,21 @@ Command collective_command() {
   return {.name = "collective",
           .summary = "Time one collective over a sweep of sizes, as nccl-tests does",
           .example = "weft collective all_reduce --cluster h100 --gpus 16 -b 1M -e 1G",
-          .options = {{"OP", "", "all_reduce, all_gather, reduce_scatter, alltoall, sendrecv, ...",
-                       Option::Count::required},
-                      {"--cluster", "C", "A preset or a cluster file", Option::Count::required},
-                      {"--gpus", "N", "The number of ranks"},
-                      {"-b,--min-bytes", "SIZE", "The first size (default 8)"},
-                      {"-e,--max-bytes", "SIZE", "The last size (default 8G)"},
-                      {"-f,--factor", "N", "From one size to the next (default 2)"},
-                      {"--algorithm", "NAME", "Force an algorithm (default auto)"},
-                      {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
-                      {"--library", "NAME", "The communication library (default nccl)"},
-                      backend_option(),
-                      set_option()},
+          .options =
+              {{"OP", "",
+                "all_reduce, all_gather, reduce_scatter, alltoall, broadcast, reduce or sendrecv",
+                Option::Count::required},
+               {"--cluster", "C", "A preset or a cluster file", Option::Count::required},
+               {"--gpus", "N", "The number of ranks"},
+               {"-b,--min-bytes", "SIZE", "The first size (default 8)"},
+               {"-e,--max-bytes", "SIZE", "The last size (default 8G)"},
+               {"-f,--factor", "N", "From one size to the next (default 2)"},
+               {"--algorithm", "NAME", "Force an algorithm (default auto), or compare them: all"},
+               {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
+               {"--library", "NAME", "nccl (the default), trtllm-1.0, trtllm or vllm"},
+               {"--explain", "", "List every candidate at each size, with what bounds it"},
+               backend_option(),
+               set_option()},
           .run = run};
 }
 

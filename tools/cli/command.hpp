@@ -67,6 +67,8 @@ struct Command {
 
 Command run_command();
 Command collective_command();
+Command calibrate_command();
+Command score_command();
 Command presets_command();
 
 }  // namespace weft

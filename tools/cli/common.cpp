@@ -34,6 +34,13 @@ Value document_for_cluster(const Value& cluster) {
   return document;
 }
 
+Value document_for_arguments(const Arguments& arguments) {
+  Value document = Value::map();
+  if (arguments.has("--cluster")) document = document_for_cluster(arguments.value("--cluster"));
+  apply_overrides(arguments, document);
+  return document;
+}
+
 void print_outcome(const Arguments& arguments, Console& console, const Value& fields,
                    const std::string& text, const std::vector<std::string>& warnings) {
   console.print(arguments.has("--json") ? to_json(result_document(fields, warnings)) : text);

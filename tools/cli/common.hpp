@@ -16,6 +16,9 @@ void apply_overrides(const Arguments& arguments, Value& document);
 /// A scenario document that holds only the cluster named by --cluster: a preset or a file.
 Value document_for_cluster(const Value& cluster);
 
+/// The same with --set and --backend applied, for commands in which --cluster is optional.
+Value document_for_arguments(const Arguments& arguments);
+
 /// Ends a command: logs its warnings, and prints `fields` as a JSON document under --json, or else
 /// `text`.
 void print_outcome(const Arguments& arguments, Console& console, const Value& fields,

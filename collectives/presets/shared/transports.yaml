@@ -1,14 +1,33 @@
-# Where the fit of the transports starts. What the measurements do not determine stays as it is here.
+# Transports, fitted by weft calibrate
+# Source: sweeps.csv (444 rows)
+# Mean absolute error: 12.0%, or 12.2% cross-validated
+# The data cannot determine these, which are left alone: roce.flush, roce.p2p_efficiency,
+#   roce.tree_efficiency, roce.sharp_efficiency, efa.p2p_efficiency, efa.sharp_efficiency.
+# The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
-cluster: {}
 collectives:
   profile:
     infiniband:
-      {latency: 5us, flush: 4us, post: 4us, connection_rate: 24GB/s, efficiency: 0.97,
-       p2p_efficiency: 0.9, tree_efficiency: 0.5, sharp_efficiency: 0.75}
+      latency: 5.035us  # more for a hop through the proxies and NICs
+      flush: 7.652us  # more again under Simple
+      post: 4.359us  # the proxy's time for each message
+      efficiency: 0.9932  # share of a NIC's nominal rate
+      p2p_efficiency: 0.9115  # the same for sends and receives
+      tree_efficiency: 0.497  # the same for a tree on more than two nodes
+      sharp_efficiency: 0.7486  # the same when the switches reduce
     roce:
-      {latency: 6us, flush: 4us, post: 4us, connection_rate: 24GB/s, efficiency: 0.97,
-       p2p_efficiency: 0.9, tree_efficiency: 0.5, sharp_efficiency: 0.75}
+      latency: 7.01us  # more for a hop through the proxies and NICs
+      flush: 4us  # not fitted: more again under Simple
+      post: 3.388us  # the proxy's time for each message
+      efficiency: 1  # share of a NIC's nominal rate
+      p2p_efficiency: 0.9  # not fitted: the same for sends and receives
+      tree_efficiency: 0.5  # not fitted: the same for a tree on more than two nodes
+      sharp_efficiency: 0.75  # not fitted: the same when the switches reduce
     efa:
-      {latency: 20us, flush: 5us, post: 6us, connection_rate: 20GB/s, efficiency: 0.9,
-       p2p_efficiency: 0.85, tree_efficiency: 0.55, sharp_efficiency: 0.75}
+      latency: 25.22us  # more for a hop through the proxies and NICs
+      flush: 1.386us  # more again under Simple
+      post: 10.47us  # the proxy's time for each message
+      efficiency: 0.7987  # share of a NIC's nominal rate
+      p2p_efficiency: 0.85  # not fitted: the same for sends and receives
+      tree_efficiency: 0.5598  # the same for a tree on more than two nodes
+      sharp_efficiency: 0.75  # not fitted: the same when the switches reduce

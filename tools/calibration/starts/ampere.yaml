@@ -18,6 +18,7 @@ collectives:
     simple_rate: 16GB/s
     copy_rate: 20GB/s
     tree_rate: 6GB/s
+    connection_rate: 22GB/s
     nvlink_efficiency: 0.8
     drift: 10us
     nvls_latency: 15us

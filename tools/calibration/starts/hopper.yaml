@@ -18,9 +18,10 @@ collectives:
     simple_rate: 30GB/s
     copy_rate: 35GB/s
     tree_rate: 10GB/s
+    connection_rate: 22GB/s
     nvlink_efficiency: 0.85
     drift: 3us
-    nvls_latency: 10us
+    nvls_latency: 18us
     nvls_step: 4us
     nvls_rate: 18GB/s
     p2p_setup: 3us

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/value.hpp"
+#include "tools/measurements/measurement.hpp"
+
+namespace weft {
+
+/// Whether a row counts in a fit or a score.
+inline bool is_scored(const Measurement& row) {
+  return row.time && row.excluded.empty();
+}
+
+/// One way of predicting the rows.
+struct Predictions {
+  std::string key;  ///< In JSON.
+  std::string heading;
+  /// By row; empty where there is none.
+  std::vector<std::optional<Time>> times;
+};
+
+/// Mean absolute error: of all scored rows, and by system, library, collective, rank count, size
+/// and grade, wherever the rows differ in that.
+struct ErrorSummary {
+  Value fields = Value::list();
+  /// Empty if no row could be scored.
+  std::string text;
+  /// Of all rows, for each way of predicting them.
+  std::vector<double> means;
+};
+
+ErrorSummary summarise_errors(std::span<const Measurement> rows, std::span<const Predictions> ways);
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+#include "tools/calibration/calibrate.hpp"
+
+#include <filesystem>
+
+#include "core/field.hpp"
+#include "core/output_file.hpp"
+#include "tools/cli/common.hpp"
+
+namespace weft {
+namespace {
+
+FitScope read_scope(const Arguments& arguments) {
+  if (!arguments.has("--only")) return {};
+  constexpr std::array<std::string_view, 2> parts{"gpus", "network"};
+  Value part = arguments.value("--only");
+  const bool gpus = Field(part).one_of(parts) == 0;
+  return {.gpus = gpus, .network = !gpus};
+}
+
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& tables) {
+  for (const std::string& table : tables) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(output, table, missing)) {
+      throw InputError("-o: " + output + " is one of the tables; name another file");
+    }
+  }
+}
+
+int run(const Arguments& arguments, Console& console) {
+  const std::string path = arguments.text("--output");
+  refuse_to_overwrite(path, arguments.all("TABLE"));
+  OutputFile output(path);
+  Calibration calibration = calibrate_collectives(
+      arguments.all("TABLE"), document_for_arguments(arguments), read_scope(arguments));
+  output.write(calibration.file);
+  output.commit();
+
+  TableReport& report = calibration.report;
+  report.fields.set("file", path);
+  print_outcome(arguments, console, report.fields, report.text + "\nWrote " + path + "\n",
+                report.warnings);
+  return 0;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {
+      .name = "calibrate",
+      .summary = "Fit a profile to measurements, and write it as a cluster file",
+      .example = "weft calibrate examples/calibration/h200_allreduce.csv --cluster h200 -o my.yaml",
+      .options = {{"TABLE", "", "Tables, logs or manifests", Option::Count::at_least_one},
+                  {"--cluster", "C",
+                   "The preset or file to start from (default: as the table says)"},
+                  {"-o,--output", "FILE", "The cluster file to write", Option::Count::required},
+                  {"--only", "PART", "Fit only the figures of the gpus, or of the network"},
+                  set_option(),
+                  backend_option()},
+      .run = run};
+}
+
+}  // namespace weft

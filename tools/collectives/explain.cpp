@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "collectives/bounds.hpp"
+#include "collectives/tuner.hpp"
+#include "tools/collectives/sweep.hpp"
+#include "tools/report/text_table.hpp"
+
+namespace weft {
+namespace {
+
+struct Candidate {
+  Choice choice;
+  Time time;
+  std::optional<Time> estimate;
+  /// Payload in one direction, on the busiest link of each kind.
+  Bytes nvlink;
+  Bytes network;
+  /// Empty if latency or a copy rate binds.
+  std::string binding_link;
+};
+
+void count_link_bytes(const Fabric& fabric, const Load& load, Candidate& candidate) {
+  std::map<LinkId, double> carried;
+  for (std::size_t phase = 0; phase < load.phases.size(); ++phase) {
+    for (const Footprint& fluid : (*load.pattern)[phase].fluids) {
+      for (const LinkUse& use : fluid) carried[use.link] += use.weight * load.phases[phase].bytes;
+    }
+  }
+  for (const auto& [id, bytes] : carried) {
+    const Link& link = fabric.link(id);
+    if (link.kind == LinkKind::pcie) continue;
+    Bytes& most = link.kind == LinkKind::nvlink ? candidate.nvlink : candidate.network;
+    most = std::max(most, Bytes::rounded(bytes / link.cables));
+  }
+}
+
+Candidate assess(Testbed& testbed, const Collective& collective, const Choice& choice) {
+  const Load load = testbed.planner.plan(testbed.group, collective, choice);
+  Candidate candidate{
+      .choice = choice,
+      .time = testbed.time(load),
+      .estimate = nccl_estimate(testbed.group.team, collective, *choice.algorithm, choice.protocol,
+                                testbed.scenario.collectives.profile)};
+  count_link_bytes(testbed.fabric, load, candidate);
+  const LoadPhase longest = std::ranges::max(load.phases, {}, &LoadPhase::time_alone);
+  if (longest.alone.link != no_link && longest.time_alone() > 2 * longest.delay) {
+    candidate.binding_link = testbed.fabric.link_name(longest.alone.link);
+  }
+  return candidate;
+}
+
+/// Fastest first.
+std::vector<Candidate> candidates(Testbed& testbed, const Collective& collective,
+                                  const Choice& chosen) {
+  std::vector<Candidate> all{assess(testbed, collective, chosen)};
+  for (const Algorithm* algorithm : all_algorithms()) {
+    for (const Protocol protocol : all_protocols) {
+      if (why_not(*algorithm, testbed.group.team, collective.operation, protocol)) continue;
+      const Choice choice = testbed.planner.choose(testbed.group, collective,
+                                                   {.algorithm = algorithm, .protocol = protocol});
+      if (choice != chosen) all.push_back(assess(testbed, collective, choice));
+    }
+  }
+  std::ranges::stable_sort(all, {}, &Candidate::time);
+  return all;
+}
+
+Value candidate_fields(const Candidate& candidate, bool chosen) {
+  Value fields = Value::map();
+  fields.set("algorithm", candidate.choice.algorithm->name());
+  fields.set("protocol", to_string(candidate.choice.protocol));
+  fields.set("channels", candidate.choice.channels);
+  fields.set("chosen", chosen);
+  fields.set("time_s", candidate.time.seconds());
+  fields.set("nccl_estimate_s", candidate.estimate ? candidate.estimate->seconds() : Value());
+  fields.set("nvlink_bytes", candidate.nvlink.count());
+  fields.set("network_bytes", candidate.network.count());
+  fields.set("binding_link", candidate.binding_link.empty() ? Value() : candidate.binding_link);
+  return fields;
+}
+
+std::vector<std::string> candidate_cells(const Candidate& candidate, bool chosen) {
+  return {fmt::format("{} {}", chosen ? '*' : ' ', candidate.choice.algorithm->name()),
+          std::string(to_string(candidate.choice.protocol)),
+          std::to_string(candidate.choice.channels),
+          microseconds(candidate.time),
+          candidate.estimate ? microseconds(*candidate.estimate) : "-",
+          to_string(candidate.nvlink),
+          to_string(candidate.network),
+          candidate.binding_link.empty() ? "none: latency or copy rate" : candidate.binding_link};
+}
+
+}  // namespace
+
+void explain_sweep(Testbed& testbed, Operation operation, std::span<const Bytes> sizes,
+                   SweepReport& report) {
+  Value& explanations = report.fields.set("explanations", Value::list());
+  for (const Bytes size : sizes) {
+    const Collective collective{operation, size};
+    const Choice chosen = testbed.planner.choose(testbed.group, collective);
+    const Time bound = bandwidth_bound(testbed.group.team, collective);
+    Value& explanation = explanations.push(Value::map());
+    explanation.set("bytes", size.count());
+    explanation.set("lower_bound_s", bound.seconds());
+    Value& list = explanation.set("candidates", Value::list());
+    TextTable table({"  algorithm", "protocol", ">channels", ">time (us)", ">NCCL expects",
+                     ">on NVLink", ">on a network link", "binding link"});
+    for (const Candidate& candidate : candidates(testbed, collective, chosen)) {
+      list.push(candidate_fields(candidate, candidate.choice == chosen));
+      table.add(candidate_cells(candidate, candidate.choice == chosen));
+    }
+    report.text += fmt::format("\n{}: the bandwidth lower bound is {} us; * marks the choice\n{}",
+                               to_string(size), microseconds(bound), table.str());
+  }
+  std::string unable;
+  for (const Algorithm* algorithm : all_algorithms()) {
+    const auto why = algorithm->obstacle(testbed.group.team);
+    if (why && algorithm->implements(operation)) {
+      unable += fmt::format("{} is no candidate: {}\n", algorithm->name(), *why);
+    }
+  }
+  if (!unable.empty()) report.text += "\n" + unable;
+}
+
+}  // namespace weft

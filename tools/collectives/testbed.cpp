@@ -1,0 +1,23 @@
+#include "tools/collectives/testbed.hpp"
+
+#include "backends/network/network.hpp"
+
+namespace weft {
+
+Testbed::Testbed(Scenario setting, std::vector<GpuId> gpus)
+    : scenario(std::move(setting)),
+      fabric(scenario.cluster, scenario.simulation.seed),
+      planner(fabric, scenario.collectives),
+      group(planner.open("world", std::move(gpus))) {}
+
+Time Testbed::time(const Load& load) const {
+  return time_alone(scenario.simulation.backend, fabric, load);
+}
+
+std::vector<std::string> Testbed::warnings() const {
+  std::vector<std::string> all = cluster_warnings(scenario.cluster);
+  for (std::string& warning : planner.warnings()) all.push_back(std::move(warning));
+  return all;
+}
+
+}  // namespace weft
