@@ -3,8 +3,9 @@
 # Source: tables/b200_nccl.csv (504 rows)
 # Source: tables/b200_trtllm.csv (69 rows)
 # Source: tables/b200_vllm.csv (69 rows)
-# Mean absolute error: 4.0%, or 4.6% cross-validated
-# The data cannot determine these, which are left alone: ll128_hop, ll128_rate, trtllm.handover.
+# Mean absolute error: 3.9%, or 4.4% cross-validated
+# The data cannot determine these, which are left alone: ll128_hop, ll128_rate, trtllm.barrier,
+#   trtllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
 collectives:
@@ -12,28 +13,28 @@ collectives:
     generation: blackwell
     channels: 32
     nvls_channels: 24
-    launch: 7.559us  # to start and end a call
-    channel_start: 0.09204us  # more for each doubling of the channels
-    simple_setup: 5.029us  # more under the Simple protocol
+    launch: 7.561us  # to start and end a call
+    channel_start: 0.09014us  # more for each doubling of the channels
+    simple_setup: 5.132us  # more under the Simple protocol
     ll_hop: 1.182us  # from one GPU to the next, under LL
     ll128_hop: 2.5us  # not fitted: the same under LL128
-    simple_hop: 4.942us  # the same for one slice under Simple, with its fence
-    ll_rate: 10.48GB/s  # what one channel forwards, under LL
+    simple_hop: 4.925us  # the same for one slice under Simple, with its fence
+    ll_rate: 10.46GB/s  # what one channel forwards, under LL
     ll128_rate: 22GB/s  # not fitted: the same under LL128
-    simple_rate: 35.85GB/s  # the same under Simple
-    copy_rate: 42.64GB/s  # what one channel copies out of its FIFO
+    simple_rate: 35.78GB/s  # the same under Simple
+    copy_rate: 42.48GB/s  # what one channel copies out of its FIFO
     tree_rate: 11.13GB/s  # what one channel of a tree reduces and broadcasts
-    connection_rate: 26GB/s
-    nvlink_efficiency: 0.7915  # share of NVLink's nominal rate
-    drift: 2.13us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 5.178us  # to the NVSwitch and back
-    nvls_step: 9.481us  # for each chunk through the NVSwitch
-    nvls_rate: 25.7GB/s  # what one NVLS channel moves
-    p2p_setup: 3.608us  # to start sends and receives under Simple
-    p2p_peer: 0.3195us  # for each peer of an all-to-all
-    p2p_ll_rate: 6.152GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 20.56GB/s  # the same under Simple
-    p2p_efficiency: 0.6634  # share of NVLink's rate in an all-to-all
+    connection_rate: 25.08GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.7914  # share of NVLink's nominal rate
+    drift: 2.085us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 4.128us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 7.048us  # for each chunk through the NVSwitch
+    nvls_rate: 22.84GB/s  # what one NVLS channel moves
+    p2p_setup: 3.648us  # to start sends and receives under Simple
+    p2p_peer: 0.3217us  # for each peer of an all-to-all
+    p2p_ll_rate: 6.534GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 20.58GB/s  # the same under Simple
+    p2p_efficiency: 0.6632  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 4.5us
@@ -50,24 +51,24 @@ collectives:
       two_shot_limit_4: 1MiB
       two_shot_limit_8: 1MiB
     trtllm:
-      launch: 4.498us  # to start and end a kernel, in a CUDA graph
-      peer: 0.09858us  # more for each peer
-      barrier: 4.423us  # before each of two-shot's phases
+      launch: 4.503us  # to start and end a kernel, in a CUDA graph
+      peer: 0.09685us  # more for each peer
+      barrier: 4us  # not fitted: before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 11.04GB/s  # what one thread block sums
-      one_shot_efficiency: 0.749  # share of NVLink's nominal rate
-      two_shot_efficiency: 0.4841  # the same for two-shot
+      block_rate: 11.31GB/s  # what one thread block sums
+      one_shot_efficiency: 0.7343  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.5958  # the same for two-shot
       one_shot_limit_2: 8MiB  # the largest one-shot on 2 GPUs
-      one_shot_limit_4: 2MiB  # the largest one-shot on 3 or 4
+      one_shot_limit_4: 16MiB  # the largest one-shot on 3 or 4
       one_shot_limit_8: 4MiB  # the largest one-shot on 5 to 8
       two_shot_limit_2: 16MiB  # the largest two-shot on 2 GPUs
-      two_shot_limit_4: 16MiB  # the largest two-shot on 3 or 4
-      two_shot_limit_8: 64MiB  # the largest two-shot on 5 to 8
+      two_shot_limit_4: 8MiB  # the largest two-shot on 3 or 4
+      two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     vllm:
       launch: 6.542us  # to start and end a kernel, in a CUDA graph
       peer: 0.1021us  # more for each peer
       barrier: 4.326us  # before each of two-shot's phases
-      handover: 3.29us  # more for an all-reduce that is left to NCCL
+      handover: 3.26us  # more for an all-reduce that is left to NCCL
       block_rate: 17.7GB/s  # what one thread block sums
       one_shot_efficiency: 0.236  # share of NVLink's nominal rate
       two_shot_efficiency: 0.6342  # the same for two-shot

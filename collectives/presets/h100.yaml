@@ -3,7 +3,7 @@
 # Source: tables/h100_nccl.csv (504 rows)
 # Source: tables/h100_trtllm.csv (69 rows)
 # Source: tables/h100_vllm.csv (69 rows)
-# Mean absolute error: 7.0%, or 7.2% cross-validated
+# Mean absolute error: 7.1%, or 7.2% cross-validated
 # The data cannot determine these, which are left alone: tree_rate, trtllm.handover, vllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
@@ -12,28 +12,28 @@ collectives:
     generation: hopper
     channels: 24
     nvls_channels: 16
-    launch: 4.523us  # to start and end a call
-    channel_start: 0.1805us  # more for each doubling of the channels
-    simple_setup: 8.739us  # more under the Simple protocol
-    ll_hop: 0.7582us  # from one GPU to the next, under LL
-    ll128_hop: 2.89us  # the same under LL128
-    simple_hop: 3.704us  # the same for one slice under Simple, with its fence
-    ll_rate: 9.422GB/s  # what one channel forwards, under LL
-    ll128_rate: 16.11GB/s  # the same under LL128
-    simple_rate: 37.8GB/s  # the same under Simple
-    copy_rate: 36.78GB/s  # what one channel copies out of its FIFO
+    launch: 4.524us  # to start and end a call
+    channel_start: 0.1803us  # more for each doubling of the channels
+    simple_setup: 10.01us  # more under the Simple protocol
+    ll_hop: 0.7576us  # from one GPU to the next, under LL
+    ll128_hop: 2.598us  # the same under LL128
+    simple_hop: 3.426us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.417GB/s  # what one channel forwards, under LL
+    ll128_rate: 15.39GB/s  # the same under LL128
+    simple_rate: 38.47GB/s  # the same under Simple
+    copy_rate: 37.07GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 22GB/s
-    nvlink_efficiency: 0.8456  # share of NVLink's nominal rate
-    drift: 3.998us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 1.128us  # to the NVSwitch and back
-    nvls_step: 1.56us  # for each chunk through the NVSwitch
-    nvls_rate: 17.8GB/s  # what one NVLS channel moves
-    p2p_setup: 3.355us  # to start sends and receives under Simple
-    p2p_peer: 0.2706us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.715GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 18.94GB/s  # the same under Simple
-    p2p_efficiency: 0.7572  # share of NVLink's rate in an all-to-all
+    connection_rate: 21.5GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.8416  # share of NVLink's nominal rate
+    drift: 3.279us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 6.597us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 2.831us  # for each chunk through the NVSwitch
+    nvls_rate: 17.87GB/s  # what one NVLS channel moves
+    p2p_setup: 3.435us  # to start sends and receives under Simple
+    p2p_peer: 0.2713us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.717GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 18.97GB/s  # the same under Simple
+    p2p_efficiency: 0.7484  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 3us
@@ -65,18 +65,18 @@ collectives:
       two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     vllm:
       launch: 4.129us  # to start and end a kernel, in a CUDA graph
-      peer: 0.07663us  # more for each peer
-      barrier: 2.308us  # before each of two-shot's phases
+      peer: 0.0766us  # more for each peer
+      barrier: 2.291us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
       block_rate: 22.98GB/s  # what one thread block sums
       one_shot_efficiency: 0.6061  # share of NVLink's nominal rate
-      two_shot_efficiency: 0.7741  # the same for two-shot
+      two_shot_efficiency: 0.7664  # the same for two-shot
       one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
       one_shot_limit_8: 128KiB  # the largest one-shot on 5 to 8
       two_shot_limit_2: 0B  # the largest two-shot on 2 GPUs
       two_shot_limit_4: 8MiB  # the largest two-shot on 3 or 4
-      two_shot_limit_8: 64MiB  # the largest two-shot on 5 to 8
+      two_shot_limit_8: 16MiB  # the largest two-shot on 5 to 8
     calibrated:
       ranks: 80
       size: 16GiB

@@ -1,6 +1,6 @@
 # Transports, fitted by weft calibrate
 # Source: sweeps.csv (444 rows)
-# Mean absolute error: 12.0%, or 12.2% cross-validated
+# Mean absolute error: 11.9%, or 12.1% cross-validated
 # The data cannot determine these, which are left alone: roce.flush, roce.p2p_efficiency,
 #   roce.tree_efficiency, roce.sharp_efficiency, efa.p2p_efficiency, efa.sharp_efficiency.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
@@ -8,26 +8,26 @@ version: 1
 collectives:
   profile:
     infiniband:
-      latency: 5.035us  # more for a hop through the proxies and NICs
-      flush: 7.652us  # more again under Simple
-      post: 4.359us  # the proxy's time for each message
-      efficiency: 0.9932  # share of a NIC's nominal rate
-      p2p_efficiency: 0.9115  # the same for sends and receives
-      tree_efficiency: 0.497  # the same for a tree on more than two nodes
-      sharp_efficiency: 0.7486  # the same when the switches reduce
+      latency: 5.302us  # more for a hop through the proxies and NICs
+      flush: 10.69us  # more again under Simple
+      post: 4.271us  # the proxy's time for each message
+      efficiency: 0.99  # share of a NIC's nominal rate
+      p2p_efficiency: 0.9101  # the same for sends and receives
+      tree_efficiency: 0.4971  # the same for a tree on more than two nodes
+      sharp_efficiency: 0.7483  # the same when the switches reduce
     roce:
-      latency: 7.01us  # more for a hop through the proxies and NICs
+      latency: 6.919us  # more for a hop through the proxies and NICs
       flush: 4us  # not fitted: more again under Simple
-      post: 3.388us  # the proxy's time for each message
-      efficiency: 1  # share of a NIC's nominal rate
+      post: 3.383us  # the proxy's time for each message
+      efficiency: 0.99  # share of a NIC's nominal rate
       p2p_efficiency: 0.9  # not fitted: the same for sends and receives
       tree_efficiency: 0.5  # not fitted: the same for a tree on more than two nodes
       sharp_efficiency: 0.75  # not fitted: the same when the switches reduce
     efa:
-      latency: 25.22us  # more for a hop through the proxies and NICs
-      flush: 1.386us  # more again under Simple
-      post: 10.47us  # the proxy's time for each message
-      efficiency: 0.7987  # share of a NIC's nominal rate
+      latency: 29.15us  # more for a hop through the proxies and NICs
+      flush: 1.375us  # more again under Simple
+      post: 12.26us  # the proxy's time for each message
+      efficiency: 0.7956  # share of a NIC's nominal rate
       p2p_efficiency: 0.85  # not fitted: the same for sends and receives
-      tree_efficiency: 0.5598  # the same for a tree on more than two nodes
+      tree_efficiency: 0.556  # the same for a tree on more than two nodes
       sharp_efficiency: 0.75  # not fitted: the same when the switches reduce
