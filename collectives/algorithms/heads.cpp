@@ -242,7 +242,8 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Team& team = pricing.call.team;
   const bool networked = team.domain_count() > 1;
   const double bytes = pricing.bytes(phase);
-  const double per_head = bytes / std::min(networked ? team.rails() : team.size(), most_heads);
+  const int heads = std::min(networked ? team.rails() : team.size(), most_heads);
+  const double per_head = bytes / heads;
   const double loops = std::max(1.0, per_head / chunk_of(plan_.across, team, per_head));
 
   Pace pace{.efficiency = pricing.efficiency(), .delay = pricing.latency(phase.chain)};
@@ -251,7 +252,7 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Time links = pricing.on_links(phase, pace.efficiency);
   const bool nvls = plan_.inside == HeadPlan::Inside::nvswitch;
   const Time copying = transfer_time(bytes, nvls ? profile.nvls_rate : profile.channel_rate.simple);
-  const Time busy = copying + (nvls ? profile.nvls_step.scaled(loops) : Time());
+  const Time busy = copying + (nvls ? profile.nvls_step.scaled(loops * heads) : Time());
   pace.chain = busy;
   if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(per_head, loops));
   if (pricing.ideal()) return pace;

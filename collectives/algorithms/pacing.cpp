@@ -30,9 +30,15 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
     pace.chain = std::max(pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices));
   }
 
-  // Each loop ends with a step that receives and sends nothing.
+  // Each loop ends with a step that receives and sends nothing. The links idle through it while
+  // the channels are in step, and less so once they have drifted apart by a step's length.
   const bool only_copies = pricing.simple() && pricing.call.operation() == Operation::all_gather;
-  pace.delay = pricing.drift(links, pace.chain) + transfer_time(per_step, only_copies ? profile.copy_rate : channel_rate);
+  const Time last_steps = transfer_time(per_step, only_copies ? profile.copy_rate : channel_rate);
+  const Time spread = pricing.drift(links, {});
+  const double steps_apart = spread > Time() ? spread / links * chain.hops() * loops : 0;
+  const Time end =
+      std::max(links + spread + last_steps.scaled(1 / (1 + steps_apart)), pace.chain + last_steps);
+  pace.delay = end - std::max(links, pace.chain);
   return pace;
 }
 

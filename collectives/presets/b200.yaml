@@ -3,7 +3,7 @@
 # Source: tables/b200_nccl.csv (504 rows)
 # Source: tables/b200_trtllm.csv (69 rows)
 # Source: tables/b200_vllm.csv (69 rows)
-# Mean absolute error: 3.9%, or 4.4% cross-validated
+# Mean absolute error: 4.0%, or 4.4% cross-validated
 # The data cannot determine these, which are left alone: ll128_hop, ll128_rate, trtllm.barrier,
 #   trtllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
@@ -13,28 +13,28 @@ collectives:
     generation: blackwell
     channels: 32
     nvls_channels: 24
-    launch: 7.561us  # to start and end a call
-    channel_start: 0.09014us  # more for each doubling of the channels
-    simple_setup: 5.132us  # more under the Simple protocol
-    ll_hop: 1.182us  # from one GPU to the next, under LL
+    launch: 7.556us  # to start and end a call
+    channel_start: 0.09099us  # more for each doubling of the channels
+    simple_setup: 5.089us  # more under the Simple protocol
+    ll_hop: 1.183us  # from one GPU to the next, under LL
     ll128_hop: 2.5us  # not fitted: the same under LL128
-    simple_hop: 4.925us  # the same for one slice under Simple, with its fence
+    simple_hop: 4.787us  # the same for one slice under Simple, with its fence
     ll_rate: 10.46GB/s  # what one channel forwards, under LL
     ll128_rate: 22GB/s  # not fitted: the same under LL128
-    simple_rate: 35.78GB/s  # the same under Simple
-    copy_rate: 42.48GB/s  # what one channel copies out of its FIFO
-    tree_rate: 11.13GB/s  # what one channel of a tree reduces and broadcasts
-    connection_rate: 25.08GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.7914  # share of NVLink's nominal rate
-    drift: 2.085us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 4.128us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 7.048us  # for each chunk through the NVSwitch
-    nvls_rate: 22.84GB/s  # what one NVLS channel moves
-    p2p_setup: 3.648us  # to start sends and receives under Simple
-    p2p_peer: 0.3217us  # for each peer of an all-to-all
-    p2p_ll_rate: 6.534GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 20.58GB/s  # the same under Simple
-    p2p_efficiency: 0.6632  # share of NVLink's rate in an all-to-all
+    simple_rate: 34.1GB/s  # the same under Simple
+    copy_rate: 38.63GB/s  # what one channel copies out of its FIFO
+    tree_rate: 11.02GB/s  # what one channel of a tree reduces and broadcasts
+    connection_rate: 25.2GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.7605  # share of NVLink's nominal rate
+    drift: 2.055us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 4.364us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 6.867us  # for each chunk through the NVSwitch
+    nvls_rate: 22.6GB/s  # what one NVLS channel moves
+    p2p_setup: 3.571us  # to start sends and receives under Simple
+    p2p_peer: 0.3214us  # for each peer of an all-to-all
+    p2p_ll_rate: 6.517GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 20.62GB/s  # the same under Simple
+    p2p_efficiency: 0.6653  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 4.5us
@@ -68,7 +68,7 @@ collectives:
       launch: 6.542us  # to start and end a kernel, in a CUDA graph
       peer: 0.1021us  # more for each peer
       barrier: 4.326us  # before each of two-shot's phases
-      handover: 3.26us  # more for an all-reduce that is left to NCCL
+      handover: 3.616us  # more for an all-reduce that is left to NCCL
       block_rate: 17.7GB/s  # what one thread block sums
       one_shot_efficiency: 0.236  # share of NVLink's nominal rate
       two_shot_efficiency: 0.6342  # the same for two-shot

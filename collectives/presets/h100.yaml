@@ -3,7 +3,7 @@
 # Source: tables/h100_nccl.csv (504 rows)
 # Source: tables/h100_trtllm.csv (69 rows)
 # Source: tables/h100_vllm.csv (69 rows)
-# Mean absolute error: 7.1%, or 7.2% cross-validated
+# Mean absolute error: 6.9%, or 7.1% cross-validated
 # The data cannot determine these, which are left alone: tree_rate, trtllm.handover, vllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
@@ -13,27 +13,27 @@ collectives:
     channels: 24
     nvls_channels: 16
     launch: 4.524us  # to start and end a call
-    channel_start: 0.1803us  # more for each doubling of the channels
-    simple_setup: 10.01us  # more under the Simple protocol
-    ll_hop: 0.7576us  # from one GPU to the next, under LL
-    ll128_hop: 2.598us  # the same under LL128
-    simple_hop: 3.426us  # the same for one slice under Simple, with its fence
-    ll_rate: 9.417GB/s  # what one channel forwards, under LL
-    ll128_rate: 15.39GB/s  # the same under LL128
-    simple_rate: 38.47GB/s  # the same under Simple
-    copy_rate: 37.07GB/s  # what one channel copies out of its FIFO
+    channel_start: 0.1808us  # more for each doubling of the channels
+    simple_setup: 11.07us  # more under the Simple protocol
+    ll_hop: 0.7578us  # from one GPU to the next, under LL
+    ll128_hop: 2.383us  # the same under LL128
+    simple_hop: 2.664us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.43GB/s  # what one channel forwards, under LL
+    ll128_rate: 14.95GB/s  # the same under LL128
+    simple_rate: 28.76GB/s  # the same under Simple
+    copy_rate: 30.4GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 21.5GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.8416  # share of NVLink's nominal rate
-    drift: 3.279us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 6.597us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 2.831us  # for each chunk through the NVSwitch
+    connection_rate: 21.52GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.8303  # share of NVLink's nominal rate
+    drift: 2.874us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 6.55us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 2.847us  # for each chunk through the NVSwitch
     nvls_rate: 17.87GB/s  # what one NVLS channel moves
-    p2p_setup: 3.435us  # to start sends and receives under Simple
-    p2p_peer: 0.2713us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.717GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 18.97GB/s  # the same under Simple
-    p2p_efficiency: 0.7484  # share of NVLink's rate in an all-to-all
+    p2p_setup: 3.265us  # to start sends and receives under Simple
+    p2p_peer: 0.2721us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.722GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 19.08GB/s  # the same under Simple
+    p2p_efficiency: 0.7483  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 3us

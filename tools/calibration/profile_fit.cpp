@@ -17,6 +17,8 @@ namespace {
 constexpr double widest_factor = 30;
 /// Headers take at least 1% of any link.
 constexpr double best_share = 0.99;
+/// Of a row that comes with a caveat.
+constexpr double weight_of_grade_b = 0.5;
 /// Repeat runs differ by 2 to 4%.
 constexpr FitOptions options{.noise = 0.02, .prior = 0.04};
 
@@ -86,6 +88,7 @@ struct Sample {
   Testbed* testbed;
   Collective collective;
   Time measured;
+  double weight;
 };
 
 /// The subsection from which a testbed took its inference kernels.
@@ -100,7 +103,10 @@ class ProfileFit {
     std::set<const Testbed*> seen;
     for (const Measurement& row : rows) {
       Testbed& testbed = testbeds.of(row);
-      samples_.push_back({&testbed, {row.operation, row.size}, row.time.value_or(Time())});
+      samples_.push_back({&testbed,
+                          {row.operation, row.size},
+                          row.time.value_or(Time()),
+                          row.grade == 'B' ? weight_of_grade_b : 1});
       if (!seen.insert(&testbed).second) continue;
       CollectiveSettings& settings = testbed.scenario.collectives;
       if (scope.gpus) add_knobs("", parameters_of(settings.profile));
@@ -153,7 +159,7 @@ class ProfileFit {
     for (const Sample& sample : samples) {
       Testbed& testbed = *sample.testbed;
       const Time time = testbed.planner.plan(testbed.group, sample.collective).time_alone();
-      result.push_back(std::log(std::max(time, 1_ns) / sample.measured));
+      result.push_back(sample.weight * std::log(std::max(time, 1_ns) / sample.measured));
     }
     return result;
   }

@@ -22,7 +22,7 @@ collectives:
     nvlink_efficiency: 0.8
     drift: 10us
     nvls_latency: 15us
-    nvls_step: 4us
+    nvls_step: 0.4us
     nvls_rate: 18GB/s
     p2p_setup: 1us
     p2p_peer: 0.3us

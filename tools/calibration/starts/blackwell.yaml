@@ -21,8 +21,8 @@ collectives:
     connection_rate: 26GB/s
     nvlink_efficiency: 0.8
     drift: 2us
-    nvls_latency: 18us
-    nvls_step: 8us
+    nvls_latency: 8us
+    nvls_step: 0.9us
     nvls_rate: 23GB/s
     p2p_setup: 4us
     p2p_peer: 0.4us

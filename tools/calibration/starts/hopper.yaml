@@ -21,8 +21,8 @@ collectives:
     connection_rate: 22GB/s
     nvlink_efficiency: 0.85
     drift: 3us
-    nvls_latency: 18us
-    nvls_step: 4us
+    nvls_latency: 8us
+    nvls_step: 0.4us
     nvls_rate: 18GB/s
     p2p_setup: 3us
     p2p_peer: 0.25us
