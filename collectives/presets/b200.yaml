@@ -14,7 +14,7 @@ collectives:
     channels: 32
     nvls_channels: 24
     launch: 7.556us  # to start and end a call
-    channel_start: 0.09099us  # more for each doubling of the channels
+    channel_start: 0.09104us  # more for each doubling of the channels
     simple_setup: 5.089us  # more under the Simple protocol
     ll_hop: 1.183us  # from one GPU to the next, under LL
     ll128_hop: 2.5us  # not fitted: the same under LL128
@@ -24,14 +24,14 @@ collectives:
     simple_rate: 34.1GB/s  # the same under Simple
     copy_rate: 38.63GB/s  # what one channel copies out of its FIFO
     tree_rate: 11.02GB/s  # what one channel of a tree reduces and broadcasts
-    connection_rate: 25.2GB/s  # what one channel sends to a NIC
+    connection_rate: 25.18GB/s  # what one channel sends to a NIC
     nvlink_efficiency: 0.7605  # share of NVLink's nominal rate
     drift: 2.055us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 4.364us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 6.867us  # for each chunk through the NVSwitch
-    nvls_rate: 22.6GB/s  # what one NVLS channel moves
+    nvls_latency: 3.137us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.9011us  # for each chunk through the NVSwitch
+    nvls_rate: 22.87GB/s  # what one NVLS channel moves
     p2p_setup: 3.571us  # to start sends and receives under Simple
-    p2p_peer: 0.3214us  # for each peer of an all-to-all
+    p2p_peer: 0.3213us  # for each peer of an all-to-all
     p2p_ll_rate: 6.517GB/s  # what one channel sends and receives, under LL
     p2p_rate: 20.62GB/s  # the same under Simple
     p2p_efficiency: 0.6653  # share of NVLink's rate in an all-to-all
@@ -68,7 +68,7 @@ collectives:
       launch: 6.542us  # to start and end a kernel, in a CUDA graph
       peer: 0.1021us  # more for each peer
       barrier: 4.326us  # before each of two-shot's phases
-      handover: 3.616us  # more for an all-reduce that is left to NCCL
+      handover: 3.612us  # more for an all-reduce that is left to NCCL
       block_rate: 17.7GB/s  # what one thread block sums
       one_shot_efficiency: 0.236  # share of NVLink's nominal rate
       two_shot_efficiency: 0.6342  # the same for two-shot

@@ -12,26 +12,26 @@ collectives:
     generation: blackwell
     channels: 32
     nvls_channels: 24
-    launch: 7.091us  # to start and end a call
-    channel_start: 0.1774us  # more for each doubling of the channels
-    simple_setup: 4.923us  # more under the Simple protocol
+    launch: 7.092us  # to start and end a call
+    channel_start: 0.1775us  # more for each doubling of the channels
+    simple_setup: 4.922us  # more under the Simple protocol
     ll_hop: 1.167us  # from one GPU to the next, under LL
     ll128_hop: 2.5us  # not fitted: the same under LL128
     simple_hop: 4.691us  # the same for one slice under Simple, with its fence
     ll_rate: 11.41GB/s  # what one channel forwards, under LL
     ll128_rate: 22GB/s  # not fitted: the same under LL128
     simple_rate: 34.21GB/s  # the same under Simple
-    copy_rate: 40.27GB/s  # what one channel copies out of its FIFO
+    copy_rate: 40.28GB/s  # what one channel copies out of its FIFO
     tree_rate: 10.5GB/s  # not fitted: what one channel of a tree reduces and broadcasts
     connection_rate: 26GB/s  # not fitted: what one channel sends to a NIC
     nvlink_efficiency: 0.7644  # share of NVLink's nominal rate
     drift: 1.701us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 4.35us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 6.464us  # for each chunk through the NVSwitch
-    nvls_rate: 22.23GB/s  # what one NVLS channel moves
+    nvls_latency: 3.137us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.8526us  # for each chunk through the NVSwitch
+    nvls_rate: 22.52GB/s  # what one NVLS channel moves
     p2p_setup: 3.047us  # to start sends and receives under Simple
-    p2p_peer: 0.3532us  # for each peer of an all-to-all
-    p2p_ll_rate: 6.202GB/s  # what one channel sends and receives, under LL
+    p2p_peer: 0.3531us  # for each peer of an all-to-all
+    p2p_ll_rate: 6.203GB/s  # what one channel sends and receives, under LL
     p2p_rate: 21.12GB/s  # the same under Simple
     p2p_efficiency: 0.6922  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
@@ -67,7 +67,7 @@ collectives:
       launch: 6.54us  # to start and end a kernel, in a CUDA graph
       peer: 0.0601us  # more for each peer
       barrier: 8.226us  # before each of two-shot's phases
-      handover: 1.301us  # more for an all-reduce that is left to NCCL
+      handover: 1.302us  # more for an all-reduce that is left to NCCL
       block_rate: 14.07GB/s  # what one thread block sums
       one_shot_efficiency: 0.2961  # share of NVLink's nominal rate
       two_shot_efficiency: 0.7542  # the same for two-shot

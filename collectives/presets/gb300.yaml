@@ -4,9 +4,9 @@
 # Source: tables/gb300_trtllm.csv (46 rows)
 # Source: tables/gb300_vllm.csv (46 rows)
 # Mean absolute error: 4.0%, or 4.4% cross-validated
-# The data cannot determine these, which are left alone: ll128_rate, tree_rate, trtllm.barrier,
-#   trtllm.handover, trtllm.one_shot_limit_8, trtllm.two_shot_limit_8, vllm.peer, vllm.handover,
-#   vllm.one_shot_limit_8, vllm.two_shot_limit_8.
+# The data cannot determine these, which are left alone: ll128_rate, tree_rate, nvls_latency,
+#   trtllm.barrier, trtllm.handover, trtllm.one_shot_limit_8, trtllm.two_shot_limit_8, vllm.peer,
+#   vllm.handover, vllm.one_shot_limit_8, vllm.two_shot_limit_8.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
 collectives:
@@ -16,21 +16,21 @@ collectives:
     nvls_channels: 24
     launch: 7.125us  # to start and end a call
     channel_start: 0.1823us  # more for each doubling of the channels
-    simple_setup: 4.618us  # more under the Simple protocol
+    simple_setup: 4.616us  # more under the Simple protocol
     ll_hop: 1.213us  # from one GPU to the next, under LL
-    ll128_hop: 3.398us  # the same under LL128
-    simple_hop: 4.653us  # the same for one slice under Simple, with its fence
+    ll128_hop: 3.399us  # the same under LL128
+    simple_hop: 4.654us  # the same for one slice under Simple, with its fence
     ll_rate: 11.06GB/s  # what one channel forwards, under LL
     ll128_rate: 22GB/s  # not fitted: the same under LL128
-    simple_rate: 33.36GB/s  # the same under Simple
+    simple_rate: 33.37GB/s  # the same under Simple
     copy_rate: 38.59GB/s  # what one channel copies out of its FIFO
     tree_rate: 10.5GB/s  # not fitted: what one channel of a tree reduces and broadcasts
     connection_rate: 23.86GB/s  # what one channel sends to a NIC
     nvlink_efficiency: 0.7777  # share of NVLink's nominal rate
     drift: 2.034us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 8.188us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 7.539us  # for each chunk through the NVSwitch
-    nvls_rate: 23.47GB/s  # what one NVLS channel moves
+    nvls_latency: 8us  # not fitted: to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.9469us  # for each chunk through the NVSwitch
+    nvls_rate: 23.49GB/s  # what one NVLS channel moves
     p2p_setup: 2.941us  # to start sends and receives under Simple
     p2p_peer: 0.5322us  # for each peer of an all-to-all
     p2p_ll_rate: 5.276GB/s  # what one channel sends and receives, under LL
@@ -53,11 +53,11 @@ collectives:
       two_shot_limit_8: 1MiB
     trtllm:
       launch: 4.053us  # to start and end a kernel, in a CUDA graph
-      peer: 0.1736us  # more for each peer
+      peer: 0.1734us  # more for each peer
       barrier: 4us  # not fitted: before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 18.26GB/s  # what one thread block sums
-      one_shot_efficiency: 0.6962  # share of NVLink's nominal rate
+      block_rate: 18.24GB/s  # what one thread block sums
+      one_shot_efficiency: 0.6966  # share of NVLink's nominal rate
       two_shot_efficiency: 0.6102  # the same for two-shot
       one_shot_limit_2: 8MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 16MiB  # the largest one-shot on 3 or 4
@@ -70,8 +70,8 @@ collectives:
       peer: 0.1us  # not fitted: more for each peer
       barrier: 4.968us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 26.18GB/s  # what one thread block sums
-      one_shot_efficiency: 0.1903  # share of NVLink's nominal rate
+      block_rate: 26.2GB/s  # what one thread block sums
+      one_shot_efficiency: 0.1902  # share of NVLink's nominal rate
       two_shot_efficiency: 0.5553  # the same for two-shot
       one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4

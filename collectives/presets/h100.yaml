@@ -13,27 +13,27 @@ collectives:
     channels: 24
     nvls_channels: 16
     launch: 4.524us  # to start and end a call
-    channel_start: 0.1808us  # more for each doubling of the channels
-    simple_setup: 11.07us  # more under the Simple protocol
-    ll_hop: 0.7578us  # from one GPU to the next, under LL
-    ll128_hop: 2.383us  # the same under LL128
-    simple_hop: 2.664us  # the same for one slice under Simple, with its fence
-    ll_rate: 9.43GB/s  # what one channel forwards, under LL
-    ll128_rate: 14.95GB/s  # the same under LL128
-    simple_rate: 28.76GB/s  # the same under Simple
-    copy_rate: 30.4GB/s  # what one channel copies out of its FIFO
+    channel_start: 0.1811us  # more for each doubling of the channels
+    simple_setup: 11.05us  # more under the Simple protocol
+    ll_hop: 0.7579us  # from one GPU to the next, under LL
+    ll128_hop: 2.388us  # the same under LL128
+    simple_hop: 2.676us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.434GB/s  # what one channel forwards, under LL
+    ll128_rate: 14.96GB/s  # the same under LL128
+    simple_rate: 28.81GB/s  # the same under Simple
+    copy_rate: 30.41GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 21.52GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.8303  # share of NVLink's nominal rate
-    drift: 2.874us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 6.55us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 2.847us  # for each chunk through the NVSwitch
-    nvls_rate: 17.87GB/s  # what one NVLS channel moves
-    p2p_setup: 3.265us  # to start sends and receives under Simple
-    p2p_peer: 0.2721us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.722GB/s  # what one channel sends and receives, under LL
+    connection_rate: 21.47GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.8302  # share of NVLink's nominal rate
+    drift: 2.886us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 5.134us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.3831us  # for each chunk through the NVSwitch
+    nvls_rate: 17.95GB/s  # what one NVLS channel moves
+    p2p_setup: 3.263us  # to start sends and receives under Simple
+    p2p_peer: 0.2719us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.723GB/s  # what one channel sends and receives, under LL
     p2p_rate: 19.08GB/s  # the same under Simple
-    p2p_efficiency: 0.7483  # share of NVLink's rate in an all-to-all
+    p2p_efficiency: 0.7484  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 3us

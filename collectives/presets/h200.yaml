@@ -14,25 +14,25 @@ collectives:
     channels: 24
     nvls_channels: 16
     launch: 4.305us  # to start and end a call
-    channel_start: 0.1342us  # more for each doubling of the channels
-    simple_setup: 11.86us  # more under the Simple protocol
-    ll_hop: 0.8339us  # from one GPU to the next, under LL
-    ll128_hop: 2.671us  # the same under LL128
-    simple_hop: 2.603us  # the same for one slice under Simple, with its fence
-    ll_rate: 8.927GB/s  # what one channel forwards, under LL
+    channel_start: 0.1374us  # more for each doubling of the channels
+    simple_setup: 11.84us  # more under the Simple protocol
+    ll_hop: 0.8344us  # from one GPU to the next, under LL
+    ll128_hop: 2.669us  # the same under LL128
+    simple_hop: 2.605us  # the same for one slice under Simple, with its fence
+    ll_rate: 8.967GB/s  # what one channel forwards, under LL
     ll128_rate: 15.99GB/s  # the same under LL128
-    simple_rate: 33.84GB/s  # the same under Simple
+    simple_rate: 33.85GB/s  # the same under Simple
     copy_rate: 32.68GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
     connection_rate: 22.64GB/s  # what one channel sends to a NIC
     nvlink_efficiency: 0.8186  # share of NVLink's nominal rate
-    drift: 1.34us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 3.881us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 3.108us  # for each chunk through the NVSwitch
-    nvls_rate: 18.6GB/s  # what one NVLS channel moves
-    p2p_setup: 2.624us  # to start sends and receives under Simple
-    p2p_peer: 0.434us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.575GB/s  # what one channel sends and receives, under LL
+    drift: 1.339us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 2.97us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.4216us  # for each chunk through the NVSwitch
+    nvls_rate: 18.73GB/s  # what one NVLS channel moves
+    p2p_setup: 2.618us  # to start sends and receives under Simple
+    p2p_peer: 0.4329us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.579GB/s  # what one channel sends and receives, under LL
     p2p_rate: 17.98GB/s  # the same under Simple
     p2p_efficiency: 0.7297  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
@@ -40,7 +40,7 @@ collectives:
       launch: 2.855us  # to start and end a kernel, in a CUDA graph
       peer: 0.08597us  # more for each peer
       barrier: 2.888us  # before each of two-shot's phases
-      handover: 2.037us  # more for an all-reduce that is left to NCCL
+      handover: 2.088us  # more for an all-reduce that is left to NCCL
       block_rate: 11.97GB/s  # what one thread block sums
       one_shot_efficiency: 0.7004  # share of NVLink's nominal rate
       two_shot_efficiency: 0.625  # the same for two-shot
@@ -53,7 +53,7 @@ collectives:
     trtllm:
       launch: 2.522us  # to start and end a kernel, in a CUDA graph
       peer: 0.08851us  # more for each peer
-      barrier: 8.148us  # before each of two-shot's phases
+      barrier: 8.147us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
       block_rate: 21.55GB/s  # what one thread block sums
       one_shot_efficiency: 0.7142  # share of NVLink's nominal rate
@@ -66,12 +66,12 @@ collectives:
       two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     vllm:
       launch: 4.28us  # to start and end a kernel, in a CUDA graph
-      peer: 0.05222us  # more for each peer
-      barrier: 1.709us  # before each of two-shot's phases
+      peer: 0.05225us  # more for each peer
+      barrier: 1.704us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 29.89GB/s  # what one thread block sums
-      one_shot_efficiency: 0.5548  # share of NVLink's nominal rate
-      two_shot_efficiency: 0.7008  # the same for two-shot
+      block_rate: 29.87GB/s  # what one thread block sums
+      one_shot_efficiency: 0.5551  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.6989  # the same for two-shot
       one_shot_limit_2: 64MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
       one_shot_limit_8: 128KiB  # the largest one-shot on 5 to 8
