@@ -23,10 +23,15 @@ RankTree tree_of(const Team& team, int channel) {
   return RankTree(std::move(parents));
 }
 
-/// Under LL128, NCCL halves the chunk while a channel has too few to fill the pipeline.
+/// Chunks are halved while a channel has too few to fill the pipeline. The rule for LL128 is
+/// NCCL's. That for Simple is inferred from NVL72 racks, whose long chains whole slots would slow
+/// by half.
 Bytes chunk_of(const Team& team, Protocol protocol, double bytes) {
   Bytes chunk = slot_payload[protocol];
-  if (protocol != Protocol::ll128) return chunk;
+  if (protocol != Protocol::ll128) {
+    while (bytes < team.largest_domain() * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
+    return chunk;
+  }
   const double local = team.largest_domain();
   const double depth = (1 + std::floor(std::log2(team.domain_count())) + local / 10) / local;
   while (bytes < 64 * depth * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;

@@ -3,7 +3,7 @@
 # Source: tables/a100_nccl.csv (504 rows)
 # Source: tables/a100_trtllm.csv (69 rows)
 # Source: tables/a100_vllm.csv (69 rows)
-# Mean absolute error: 5.5%, or 5.8% cross-validated
+# Mean absolute error: 5.5%, or 6.0% cross-validated
 # The data cannot determine these, which are left alone: tree_rate, nvls_latency, nvls_step,
 #   nvls_rate, trtllm-1.0.handover, vllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
@@ -14,26 +14,26 @@ collectives:
     channels: 24
     nvls_channels: 16
     launch: 8.142us  # to start and end a call
-    channel_start: 0.9771us  # more for each doubling of the channels
-    simple_setup: 14.22us  # more under the Simple protocol
-    ll_hop: 0.9102us  # from one GPU to the next, under LL
-    ll128_hop: 2.302us  # the same under LL128
-    simple_hop: 6.13us  # the same for one slice under Simple, with its fence
-    ll_rate: 9.838GB/s  # what one channel forwards, under LL
-    ll128_rate: 7.971GB/s  # the same under LL128
-    simple_rate: 35.52GB/s  # the same under Simple
-    copy_rate: 19.46GB/s  # what one channel copies out of its FIFO
+    channel_start: 0.9756us  # more for each doubling of the channels
+    simple_setup: 14.25us  # more under the Simple protocol
+    ll_hop: 0.9098us  # from one GPU to the next, under LL
+    ll128_hop: 2.309us  # the same under LL128
+    simple_hop: 5.711us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.791GB/s  # what one channel forwards, under LL
+    ll128_rate: 7.978GB/s  # the same under LL128
+    simple_rate: 26.93GB/s  # the same under Simple
+    copy_rate: 17.07GB/s  # what one channel copies out of its FIFO
     tree_rate: 6GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 13.86GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.7526  # share of NVLink's nominal rate
-    drift: 8.883us  # the last channel ends sqrt(drift x time) after the mean
+    connection_rate: 13.96GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.7675  # share of NVLink's nominal rate
+    drift: 8.674us  # the last channel ends sqrt(drift x time) after the mean
     nvls_latency: 15us  # not fitted: to set up NVLS, and go to the NVSwitch and back
     nvls_step: 0.4us  # not fitted: for each chunk through the NVSwitch
     nvls_rate: 18GB/s  # not fitted: what one NVLS channel moves
-    p2p_setup: 0.3564us  # to start sends and receives under Simple
-    p2p_peer: 0.1506us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.373GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 29.09GB/s  # the same under Simple
+    p2p_setup: 0.3185us  # to start sends and receives under Simple
+    p2p_peer: 0.1441us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.348GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 31.62GB/s  # the same under Simple
     p2p_efficiency: 0.7076  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 87.7GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:

@@ -3,10 +3,10 @@
 # Source: tables/gb200_nccl.csv (336 rows)
 # Source: tables/gb200_trtllm.csv (46 rows)
 # Source: tables/gb200_vllm.csv (46 rows)
-# Mean absolute error: 3.5%, or 4.2% cross-validated
-# The data cannot determine these, which are left alone: ll128_rate, trtllm.barrier,
-#   trtllm.handover, trtllm.one_shot_limit_8, trtllm.two_shot_limit_8, vllm.handover,
-#   vllm.one_shot_limit_8, vllm.two_shot_limit_2, vllm.two_shot_limit_8.
+# Mean absolute error: 3.5%, or 4.1% cross-validated
+# The data cannot determine these, which are left alone: ll128_rate, tree_rate, connection_rate,
+#   trtllm.barrier, trtllm.handover, trtllm.one_shot_limit_8, trtllm.two_shot_limit_8,
+#   vllm.handover, vllm.one_shot_limit_8, vllm.two_shot_limit_2, vllm.two_shot_limit_8.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
 collectives:
@@ -15,27 +15,27 @@ collectives:
     channels: 32
     nvls_channels: 24
     launch: 8.007us  # to start and end a call
-    channel_start: 0.08246us  # more for each doubling of the channels
-    simple_setup: 4.694us  # more under the Simple protocol
+    channel_start: 0.08293us  # more for each doubling of the channels
+    simple_setup: 4.764us  # more under the Simple protocol
     ll_hop: 1.223us  # from one GPU to the next, under LL
-    ll128_hop: 2.11us  # the same under LL128
-    simple_hop: 4.911us  # the same for one slice under Simple, with its fence
-    ll_rate: 10.79GB/s  # what one channel forwards, under LL
+    ll128_hop: 2.209us  # the same under LL128
+    simple_hop: 4.757us  # the same for one slice under Simple, with its fence
+    ll_rate: 10.8GB/s  # what one channel forwards, under LL
     ll128_rate: 22GB/s  # not fitted: the same under LL128
-    simple_rate: 33.66GB/s  # the same under Simple
-    copy_rate: 39.75GB/s  # what one channel copies out of its FIFO
-    tree_rate: 7.221GB/s  # what one channel of a tree reduces and broadcasts
-    connection_rate: 23.02GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.741  # share of NVLink's nominal rate
-    drift: 1.52us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 4.659us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 0.8682us  # for each chunk through the NVSwitch
-    nvls_rate: 23.15GB/s  # what one NVLS channel moves
-    p2p_setup: 3.086us  # to start sends and receives under Simple
+    simple_rate: 32.08GB/s  # the same under Simple
+    copy_rate: 39.06GB/s  # what one channel copies out of its FIFO
+    tree_rate: 10.5GB/s  # not fitted: what one channel of a tree reduces and broadcasts
+    connection_rate: 26GB/s  # not fitted: what one channel sends to a NIC
+    nvlink_efficiency: 0.7463  # share of NVLink's nominal rate
+    drift: 1.387us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 4.894us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.8422us  # for each chunk through the NVSwitch
+    nvls_rate: 23.12GB/s  # what one NVLS channel moves
+    p2p_setup: 3.112us  # to start sends and receives under Simple
     p2p_peer: 0.413us  # for each peer of an all-to-all
     p2p_ll_rate: 6.385GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 20.53GB/s  # the same under Simple
-    p2p_efficiency: 0.6848  # share of NVLink's rate in an all-to-all
+    p2p_rate: 20.74GB/s  # the same under Simple
+    p2p_efficiency: 0.6806  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 4.5us
@@ -66,12 +66,12 @@ collectives:
       two_shot_limit_4: 8MiB  # the largest two-shot on 3 or 4
       two_shot_limit_8: 4MiB  # not fitted: the largest two-shot on 5 to 8
     vllm:
-      launch: 4.88us  # to start and end a kernel, in a CUDA graph
-      peer: 0.0473us  # more for each peer
-      barrier: 1.766us  # before each of two-shot's phases
+      launch: 4.881us  # to start and end a kernel, in a CUDA graph
+      peer: 0.04677us  # more for each peer
+      barrier: 1.764us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 16.84GB/s  # what one thread block sums
-      one_shot_efficiency: 0.2167  # share of NVLink's nominal rate
+      block_rate: 16.56GB/s  # what one thread block sums
+      one_shot_efficiency: 0.2199  # share of NVLink's nominal rate
       two_shot_efficiency: 0.4041  # the same for two-shot
       one_shot_limit_2: 1GiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4

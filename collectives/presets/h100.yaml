@@ -3,7 +3,7 @@
 # Source: tables/h100_nccl.csv (504 rows)
 # Source: tables/h100_trtllm.csv (69 rows)
 # Source: tables/h100_vllm.csv (69 rows)
-# Mean absolute error: 6.9%, or 7.1% cross-validated
+# Mean absolute error: 6.9%, or 7.0% cross-validated
 # The data cannot determine these, which are left alone: tree_rate, trtllm.handover, vllm.handover.
 # The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
 version: 1
@@ -12,28 +12,28 @@ collectives:
     generation: hopper
     channels: 24
     nvls_channels: 16
-    launch: 4.524us  # to start and end a call
+    launch: 4.525us  # to start and end a call
     channel_start: 0.1811us  # more for each doubling of the channels
-    simple_setup: 11.05us  # more under the Simple protocol
-    ll_hop: 0.7579us  # from one GPU to the next, under LL
-    ll128_hop: 2.388us  # the same under LL128
-    simple_hop: 2.676us  # the same for one slice under Simple, with its fence
-    ll_rate: 9.434GB/s  # what one channel forwards, under LL
-    ll128_rate: 14.96GB/s  # the same under LL128
-    simple_rate: 28.81GB/s  # the same under Simple
-    copy_rate: 30.41GB/s  # what one channel copies out of its FIFO
+    simple_setup: 10.73us  # more under the Simple protocol
+    ll_hop: 0.7575us  # from one GPU to the next, under LL
+    ll128_hop: 2.38us  # the same under LL128
+    simple_hop: 2.777us  # the same for one slice under Simple, with its fence
+    ll_rate: 9.441GB/s  # what one channel forwards, under LL
+    ll128_rate: 14.94GB/s  # the same under LL128
+    simple_rate: 28.99GB/s  # the same under Simple
+    copy_rate: 30.92GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 21.47GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.8302  # share of NVLink's nominal rate
-    drift: 2.886us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 5.134us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 0.3831us  # for each chunk through the NVSwitch
-    nvls_rate: 17.95GB/s  # what one NVLS channel moves
-    p2p_setup: 3.263us  # to start sends and receives under Simple
-    p2p_peer: 0.2719us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.723GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 19.08GB/s  # the same under Simple
-    p2p_efficiency: 0.7484  # share of NVLink's rate in an all-to-all
+    connection_rate: 21.55GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.8335  # share of NVLink's nominal rate
+    drift: 3.358us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 5.474us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.3653us  # for each chunk through the NVSwitch
+    nvls_rate: 17.99GB/s  # what one NVLS channel moves
+    p2p_setup: 3.118us  # to start sends and receives under Simple
+    p2p_peer: 0.2701us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.72GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 18.07GB/s  # the same under Simple
+    p2p_efficiency: 0.7569  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 3us
@@ -51,11 +51,11 @@ collectives:
       two_shot_limit_8: 1MiB
     trtllm:
       launch: 2.557us  # to start and end a kernel, in a CUDA graph
-      peer: 0.08339us  # more for each peer
+      peer: 0.08337us  # more for each peer
       barrier: 8.134us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
-      block_rate: 18.74GB/s  # what one thread block sums
-      one_shot_efficiency: 0.6879  # share of NVLink's nominal rate
+      block_rate: 18.71GB/s  # what one thread block sums
+      one_shot_efficiency: 0.6885  # share of NVLink's nominal rate
       two_shot_efficiency: 0.6307  # the same for two-shot
       one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 2MiB  # the largest one-shot on 3 or 4
@@ -65,12 +65,12 @@ collectives:
       two_shot_limit_8: 4MiB  # the largest two-shot on 5 to 8
     vllm:
       launch: 4.129us  # to start and end a kernel, in a CUDA graph
-      peer: 0.0766us  # more for each peer
+      peer: 0.07663us  # more for each peer
       barrier: 2.291us  # before each of two-shot's phases
       handover: 2us  # not fitted: more for an all-reduce that is left to NCCL
       block_rate: 22.98GB/s  # what one thread block sums
-      one_shot_efficiency: 0.6061  # share of NVLink's nominal rate
-      two_shot_efficiency: 0.7664  # the same for two-shot
+      one_shot_efficiency: 0.606  # share of NVLink's nominal rate
+      two_shot_efficiency: 0.7667  # the same for two-shot
       one_shot_limit_2: 4MiB  # the largest one-shot on 2 GPUs
       one_shot_limit_4: 256KiB  # the largest one-shot on 3 or 4
       one_shot_limit_8: 128KiB  # the largest one-shot on 5 to 8

@@ -13,34 +13,34 @@ collectives:
     generation: hopper
     channels: 24
     nvls_channels: 16
-    launch: 4.305us  # to start and end a call
-    channel_start: 0.1374us  # more for each doubling of the channels
-    simple_setup: 11.84us  # more under the Simple protocol
-    ll_hop: 0.8344us  # from one GPU to the next, under LL
-    ll128_hop: 2.669us  # the same under LL128
-    simple_hop: 2.605us  # the same for one slice under Simple, with its fence
-    ll_rate: 8.967GB/s  # what one channel forwards, under LL
+    launch: 4.308us  # to start and end a call
+    channel_start: 0.1316us  # more for each doubling of the channels
+    simple_setup: 11.76us  # more under the Simple protocol
+    ll_hop: 0.8332us  # from one GPU to the next, under LL
+    ll128_hop: 2.672us  # the same under LL128
+    simple_hop: 2.621us  # the same for one slice under Simple, with its fence
+    ll_rate: 8.915GB/s  # what one channel forwards, under LL
     ll128_rate: 15.99GB/s  # the same under LL128
-    simple_rate: 33.85GB/s  # the same under Simple
-    copy_rate: 32.68GB/s  # what one channel copies out of its FIFO
+    simple_rate: 33.71GB/s  # the same under Simple
+    copy_rate: 32.47GB/s  # what one channel copies out of its FIFO
     tree_rate: 10GB/s  # not fitted: what one channel of a tree reduces and broadcasts
-    connection_rate: 22.64GB/s  # what one channel sends to a NIC
-    nvlink_efficiency: 0.8186  # share of NVLink's nominal rate
-    drift: 1.339us  # the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 2.97us  # to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 0.4216us  # for each chunk through the NVSwitch
-    nvls_rate: 18.73GB/s  # what one NVLS channel moves
-    p2p_setup: 2.618us  # to start sends and receives under Simple
-    p2p_peer: 0.4329us  # for each peer of an all-to-all
-    p2p_ll_rate: 4.579GB/s  # what one channel sends and receives, under LL
-    p2p_rate: 17.98GB/s  # the same under Simple
-    p2p_efficiency: 0.7297  # share of NVLink's rate in an all-to-all
+    connection_rate: 22.73GB/s  # what one channel sends to a NIC
+    nvlink_efficiency: 0.8281  # share of NVLink's nominal rate
+    drift: 1.714us  # the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 4.47us  # to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.3394us  # for each chunk through the NVSwitch
+    nvls_rate: 18.46GB/s  # what one NVLS channel moves
+    p2p_setup: 2.634us  # to start sends and receives under Simple
+    p2p_peer: 0.4345us  # for each peer of an all-to-all
+    p2p_ll_rate: 4.575GB/s  # what one channel sends and receives, under LL
+    p2p_rate: 18.51GB/s  # the same under Simple
+    p2p_efficiency: 0.7356  # share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # the rate NCCL expects of LL in one node, which sets where it switches
     trtllm-1.0:
       launch: 2.855us  # to start and end a kernel, in a CUDA graph
       peer: 0.08597us  # more for each peer
       barrier: 2.888us  # before each of two-shot's phases
-      handover: 2.088us  # more for an all-reduce that is left to NCCL
+      handover: 2.095us  # more for an all-reduce that is left to NCCL
       block_rate: 11.97GB/s  # what one thread block sums
       one_shot_efficiency: 0.7004  # share of NVLink's nominal rate
       two_shot_efficiency: 0.625  # the same for two-shot

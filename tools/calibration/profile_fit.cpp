@@ -17,8 +17,6 @@ namespace {
 constexpr double widest_factor = 30;
 /// Headers take at least 1% of any link.
 constexpr double best_share = 0.99;
-/// Of a row that comes with a caveat.
-constexpr double weight_of_grade_b = 0.5;
 /// Repeat runs differ by 2 to 4%.
 constexpr FitOptions options{.noise = 0.02, .prior = 0.04};
 
@@ -91,6 +89,11 @@ struct Sample {
   double weight;
 };
 
+/// Large messages repeat about twice as closely as small ones, and grade B comes with a caveat.
+double weight_of(const Measurement& row) {
+  return (row.size >= 256_MiB ? 2 : 1) * (row.grade == 'B' ? 0.5 : 1);
+}
+
 /// The subsection from which a testbed took its inference kernels.
 std::string_view engine_of(const Testbed& testbed) {
   return name_in(library_names, engine_behind(testbed.scenario.collectives.library));
@@ -103,10 +106,8 @@ class ProfileFit {
     std::set<const Testbed*> seen;
     for (const Measurement& row : rows) {
       Testbed& testbed = testbeds.of(row);
-      samples_.push_back({&testbed,
-                          {row.operation, row.size},
-                          row.time.value_or(Time()),
-                          row.grade == 'B' ? weight_of_grade_b : 1});
+      samples_.push_back(
+          {&testbed, {row.operation, row.size}, row.time.value_or(Time()), weight_of(row)});
       if (!seen.insert(&testbed).second) continue;
       CollectiveSettings& settings = testbed.scenario.collectives;
       if (scope.gpus) add_knobs("", parameters_of(settings.profile));
@@ -165,11 +166,16 @@ class ProfileFit {
   }
 
   void fit_costs() {
+    // Behind an inference engine, NCCL's launch cannot be told from the handover to it.
+    const bool only_engines = std::ranges::none_of(samples_, [](const Sample& sample) {
+      return sample.testbed->scenario.collectives.library == Library::nccl;
+    });
     std::vector<Knob*> free;
     std::vector<Unknown> unknowns;
     for (Knob& knob : knobs_) {
       // Zero and "unlimited" turn a mechanism off.
       if (knob.selects() || knob.start == 0 || std::isinf(knob.start)) continue;
+      if (only_engines && knob.report.section.empty() && knob.report.key == "launch") continue;
       free.push_back(&knob);
       unknowns.push_back(knob.is<double>() ? Unknown{knob.start, 0.01, best_share}
                                            : Unknown{knob.start, knob.start / widest_factor,

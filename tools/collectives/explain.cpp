@@ -18,8 +18,10 @@ struct Candidate {
   /// Payload in one direction, on the busiest link of each kind.
   Bytes nvlink;
   Bytes network;
-  /// Empty if latency or a copy rate binds.
+  /// The link that is busiest in the longest phase, and the share of the time that it is busy.
+  /// Where that is low, latency or a channel's own rate is the limit.
   std::string binding_link;
+  double busy = 0;
 };
 
 void count_link_bytes(const Fabric& fabric, const Load& load, Candidate& candidate) {
@@ -45,9 +47,13 @@ Candidate assess(Testbed& testbed, const Collective& collective, const Choice& c
       .estimate = nccl_estimate(testbed.group.team, collective, *choice.algorithm, choice.protocol,
                                 testbed.scenario.collectives.profile)};
   count_link_bytes(testbed.fabric, load, candidate);
-  const LoadPhase longest = std::ranges::max(load.phases, {}, &LoadPhase::time_alone);
-  if (longest.alone.link != no_link && longest.time_alone() > 2 * longest.delay) {
-    candidate.binding_link = testbed.fabric.link_name(longest.alone.link);
+  const auto longest = std::ranges::max_element(load.phases, {}, &LoadPhase::time_alone);
+  const Bottleneck tightest =
+      (*load.pattern)[longest - load.phases.begin()].bottleneck(longest->efficiency);
+  if (tightest.link != no_link && longest->bytes > 0) {
+    candidate.binding_link = testbed.fabric.link_name(tightest.link);
+    candidate.busy = transfer_time(longest->bytes, tightest.rate) /
+                     std::max(longest->time_alone(), Time::from_picoseconds(1));
   }
   return candidate;
 }
@@ -79,6 +85,7 @@ Value candidate_fields(const Candidate& candidate, bool chosen) {
   fields.set("nvlink_bytes", candidate.nvlink.count());
   fields.set("network_bytes", candidate.network.count());
   fields.set("binding_link", candidate.binding_link.empty() ? Value() : candidate.binding_link);
+  fields.set("binding_link_busy", candidate.busy);
   return fields;
 }
 
@@ -90,7 +97,8 @@ std::vector<std::string> candidate_cells(const Candidate& candidate, bool chosen
           candidate.estimate ? microseconds(*candidate.estimate) : "-",
           to_string(candidate.nvlink),
           to_string(candidate.network),
-          candidate.binding_link.empty() ? "none: latency or copy rate" : candidate.binding_link};
+          candidate.binding_link.empty() ? "-" : candidate.binding_link,
+          fmt::format("{:.0f}%", 100 * candidate.busy)};
 }
 
 }  // namespace
@@ -107,7 +115,7 @@ void explain_sweep(Testbed& testbed, Operation operation, std::span<const Bytes>
     explanation.set("lower_bound_s", bound.seconds());
     Value& list = explanation.set("candidates", Value::list());
     TextTable table({"  algorithm", "protocol", ">channels", ">time (us)", ">NCCL expects",
-                     ">on NVLink", ">on a network link", "binding link"});
+                     ">on NVLink", ">on a network link", "binding link", ">busy"});
     for (const Candidate& candidate : candidates(testbed, collective, chosen)) {
       list.push(candidate_fields(candidate, candidate.choice == chosen));
       table.add(candidate_cells(candidate, candidate.choice == chosen));
