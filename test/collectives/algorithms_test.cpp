@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/bounds.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
 
@@ -14,6 +15,29 @@ namespace weft {
 namespace {
 
 using Visit = std::function<void(test::Bench&, const Algorithm&, const Call&, std::mt19937&)>;
+
+/// An all-to-all in which each pair has its own size.
+Collective uneven_alltoall(int ranks, std::mt19937& random) {
+  PairSizes sizes(ranks, std::vector<Bytes>(ranks));
+  Bytes largest_row;
+  for (std::vector<Bytes>& row : sizes) {
+    for (Bytes& size : row) size = 1_MiB * static_cast<int>(random() % 4);
+    largest_row = std::max(largest_row, std::accumulate(row.begin(), row.end(), Bytes()));
+  }
+  return {.operation = Operation::alltoall,
+          .size = largest_row,
+          .pair_sizes = std::make_shared<const PairSizes>(std::move(sizes))};
+}
+
+std::vector<Collective> every_collective(int ranks, std::mt19937& random) {
+  const auto root = static_cast<int>(random() % ranks);
+  std::vector<Collective> all{uneven_alltoall(ranks, random)};
+  for (std::size_t op = 0; op < operation_names.size(); ++op) {
+    all.push_back({static_cast<Operation>(op), 64_MiB, root});
+  }
+  if (ranks > 1) all.push_back({Operation::sendrecv, 64_MiB, root, (root + ranks / 2) % ranks});
+  return all;
+}
 
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
 /// and scattered over a random cluster.
@@ -37,14 +61,15 @@ void for_every_plan(const Visit& visit) {
     gpus.resize(ranks);
     bench.world = bench.planner.open("some", gpus);
 
+    const std::vector<Collective> collectives = every_collective(ranks, random);
     for (const Algorithm* algorithm : all_algorithms()) {
-      for (std::size_t op = 0; op < operation_names.size(); ++op) {
-        const Collective collective{static_cast<Operation>(op), 64_MiB, draw(ranks)};
+      for (const Collective& collective : collectives) {
         if (!algorithm->implements(collective.operation)) continue;
         if (algorithm->obstacle(bench.world.team)) continue;
-        CAPTURE(cluster, ranks, algorithm->name(), operation_names.at(op));
+        CAPTURE(cluster, ranks, algorithm->name(), to_string(collective.operation));
         visited.insert(algorithm);
-        visit(bench, *algorithm, {bench.world.team, collective, 1 + draw(18)}, random);
+        visit(bench, *algorithm, {bench.world.team, collective, 1 + draw(trial % 4 == 0 ? 18 : 3)},
+              random);
       }
     }
   }
@@ -110,6 +135,29 @@ TEST_CASE("both forms of a plan put the same bytes on every link") {
     double worst = 0;
     for (const auto& [link, bytes] : difference) worst = std::max(worst, std::abs(bytes));
     REQUIRE(worst < 1);
+  });
+}
+
+TEST_CASE("every plan takes a finite time at any size, and none beats the bandwidth bound") {
+  for_every_plan([](test::Bench& bench, const Algorithm& algorithm, const Call& call, auto&) {
+    for (const Protocol protocol : all_protocols) {
+      if (!algorithm.supports(protocol)) continue;
+      Time shorter;
+      for (const Bytes size : {0_B, 64_MiB, 1024_GiB}) {
+        Collective collective = call.collective;
+        if (!collective.pair_sizes) collective.size = size;
+        const Choice choice{&algorithm, protocol, call.channels};
+        const Time time = bench.planner.plan(bench.world, collective, choice).time_alone();
+        // One channel under LL moves no less than 0.1 GB/s of the buffer.
+        const Time longest = 10_ms + transfer_time(collective.size, 1_GBps / 10);
+        if (time > Time() && time >= shorter && time < longest &&
+            time >= bandwidth_bound(call.team, collective)) {
+          shorter = time;
+        } else {
+          FAIL(to_string(size) << " takes " << to_string(time) << " under " << to_string(protocol));
+        }
+      }
+    }
   });
 }
 
