@@ -70,5 +70,6 @@ Command collective_command();
 Command calibrate_command();
 Command score_command();
 Command presets_command();
+Command simai_command();
 
 }  // namespace weft

@@ -18,8 +18,8 @@ constexpr int run_failed = 1;
 constexpr int bad_input = 2;
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(), collective_command(), calibrate_command(),
-                                score_command(), presets_command()};
+  std::vector<Command> commands{run_command(),   collective_command(), calibrate_command(),
+                                score_command(), presets_command(),    simai_command()};
   for (Command& command : commands) {
     command.options.push_back({"--json", "", "Print one JSON document and nothing else"});
   }
@@ -30,14 +30,39 @@ std::string key_of(const Option& option) {
   return std::string(split(option.names, ',').back());
 }
 
+/// As in "-busbw", which CLI11 would read as "-b usbw".
+bool is_long_with_one_dash(std::string_view name) {
+  return name.size() > 2 && name[0] == '-' && name[1] >= 'a' && name[1] <= 'z' && name[2] != ',';
+}
+
+std::string for_parser(const std::string& name) {
+  return is_long_with_one_dash(name) ? "-" + name : name;
+}
+
+/// Such a command gives up "-b8" for "-b 8".
+bool takes_long_with_one_dash(const Command& command) {
+  return std::ranges::any_of(command.options, is_long_with_one_dash, &Option::names);
+}
+
+/// The parser's text, with the command's options as users write them.
+std::string for_users(std::string text, const Command& command) {
+  for (const Option& option : command.options) {
+    const std::size_t at = text.find("-" + option.names + " ");
+    if (is_long_with_one_dash(option.names) && at != std::string::npos) {
+      text.erase(at, 1).insert(text.find("  ", at), " ");  // the columns stay in line
+    }
+  }
+  return text;
+}
+
 void declare(const Option& option, CLI::App& app) {
   const bool positional = !option.names.starts_with('-');
   if (!positional && option.value.empty()) {
-    app.add_flag(option.names)->description(option.help);
+    app.add_flag(for_parser(option.names))->description(option.help);
     return;
   }
   using Count = Option::Count;
-  CLI::Option* declared = app.add_option(option.names)->description(option.help);
+  CLI::Option* declared = app.add_option(for_parser(option.names))->description(option.help);
   declared->type_name(option.value);
   declared->required(option.count == Count::required || option.count == Count::at_least_one);
   if (option.count == Count::any || option.count == Count::at_least_one) {
@@ -54,7 +79,9 @@ void refuse_unknown_options(const Command& command, const std::vector<std::strin
   for (const std::string& word : words) {
     if (word == "--") return;
     const std::string name = word.substr(0, word.find('='));
-    if (word.starts_with("--") && std::ranges::count(valid, name) == 0) {
+    const bool is_long = name.starts_with("--") ||
+                         (takes_long_with_one_dash(command) && is_long_with_one_dash(name));
+    if (is_long && std::ranges::count(valid, name) == 0) {
       throw InputError(unknown_name("option", name, valid));
     }
   }
@@ -77,6 +104,7 @@ int dispatch(std::vector<std::string> words, Console& console) {
   const auto chosen = std::ranges::find(commands, words.front(), &Command::name);
   if (chosen != commands.end()) {
     refuse_unknown_options(*chosen, words);
+    if (takes_long_with_one_dash(*chosen)) std::ranges::transform(words, words.begin(), for_parser);
   } else if (!words.front().starts_with('-')) {
     throw InputError(unknown_name("command", words.front(), names));
   }
@@ -87,7 +115,7 @@ int dispatch(std::vector<std::string> words, Console& console) {
     console.print(std::string(version.what()) + "\n");
     return 0;
   } catch (const CLI::CallForHelp&) {
-    console.print(app.help());
+    console.print(chosen != commands.end() ? for_users(app.help(), *chosen) : app.help());
     return 0;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
@@ -96,7 +124,8 @@ int dispatch(std::vector<std::string> words, Console& console) {
 
   std::map<std::string, std::vector<std::string>> given;
   for (const Option& option : chosen->options) {
-    given[key_of(option)] = app.get_subcommand(chosen->name)->get_option(key_of(option))->results();
+    const std::string key = key_of(option);
+    given[key] = app.get_subcommand(chosen->name)->get_option(for_parser(key))->results();
   }
   return chosen->run(Arguments(std::move(given)), console);
 }

@@ -212,13 +212,7 @@ void read_schedule(const Field& section, TrainingJob& job) {
   const Layout& layout = job.layout;
   job.chunks =
       read_chunks(section["pipeline_layout"].or_else("even"), job.model, layout.pp * layout.vp);
-  const Field field = section["schedule"].or_else(layout.vp > 1 ? "interleaved" : "1f1b");
-  std::vector<std::string_view> names;
-  for (const Schedule& schedule : schedules()) names.push_back(schedule.name);
-  job.schedule = &schedules()[field.one_of(names)];
-  if (job.schedule->interleaves != (layout.vp > 1)) {
-    field.fail(fmt::format("{} needs vp {}", field.text(), layout.vp > 1 ? "of 1" : "above 1"));
-  }
+  job.schedule = &read_pipeline_schedule(section["schedule"], layout.vp);
 
   const Field overlap = section["overlap"].or_else(Value::list());
   job.overlap = read_set<Overlap>(overlap, overlap_names);

@@ -18,7 +18,8 @@ class PassWriter {
   /// Counts a pass, and says where it stands among those of its chunk.
   PassPlace place(const Pass& pass) {
     const int index = tally(pass.kind, pass.chunk).passes++;
-    return {pass.kind, pass.chunk, index == 0, index == pipeline_->shape.micro_batches - 1};
+    return {pass.kind, pass.chunk, index == 0, index == pipeline_->shape.micro_batches - 1,
+            pipeline_->variant ? pipeline_->variant(pass.kind, index) : 0};
   }
 
   ProgramWriter::Call call(const std::vector<PassPlace>& passes) {

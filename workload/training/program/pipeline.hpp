@@ -16,6 +16,8 @@ struct Pipeline {
   bool prefetch = false;
   double slowdown = 0;
   Steps after_receive;
+  /// If passes of one kind differ, a number for the n-th that is the same for those that do not.
+  std::function<int(Pass::Kind kind, int n)> variant;
 };
 
 /// A pass, and whether it is the first or last of its kind for its chunk.
@@ -24,6 +26,7 @@ struct PassPlace {
   int chunk = 0;
   bool first = false;
   bool last = false;
+  int variant = 0;
   friend auto operator<=>(const PassPlace&, const PassPlace&) = default;
 };
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/field.hpp"
+
 namespace weft {
 
 std::span<const Schedule> schedules() {
@@ -12,6 +14,17 @@ std::span<const Schedule> schedules() {
       {.name = "zero_bubble", .order = zero_bubble_order, .splits_backward = true},
   });
   return all;
+}
+
+const Schedule& read_pipeline_schedule(const Field& name, int chunks) {
+  const Field field = name.or_else(chunks > 1 ? "interleaved" : "1f1b");
+  std::vector<std::string_view> names;
+  for (const Schedule& schedule : schedules()) names.push_back(schedule.name);
+  const Schedule& schedule = schedules()[field.one_of(names)];
+  if (schedule.interleaves != (chunks > 1)) {
+    field.fail(field.text() + (chunks > 1 ? " needs vp of 1" : " needs vp above 1"));
+  }
+  return schedule;
 }
 
 }  // namespace weft

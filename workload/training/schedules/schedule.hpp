@@ -7,6 +7,8 @@
 
 namespace weft {
 
+class Field;
+
 struct PipelineShape {
   int stages = 1;
   int chunks = 1;  ///< On each stage.
@@ -39,5 +41,7 @@ std::vector<Pass> interleaved_order(const PipelineShape& shape, int stage);
 std::vector<Pass> zero_bubble_order(const PipelineShape& shape, int stage);
 
 std::span<const Schedule> schedules();
+/// Reads a schedule's name, which may be absent, for so many chunks on each stage.
+const Schedule& read_pipeline_schedule(const Field& name, int chunks);
 
 }  // namespace weft

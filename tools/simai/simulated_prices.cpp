@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "backends/simulate.hpp"
+#include "core/errors.hpp"
+#include "core/field.hpp"
+#include "tools/simai/prices.hpp"
+#include "workload/training/program/writer.hpp"
+
+namespace weft::simai {
+namespace {
+
+/// Every rank runs each of the collectives once.
+Workload each_once(const Prices& prices, const Layout& layout) {
+  GroupFamilies families(layout);
+  Program program;
+  for (const auto& [collective, time] : prices) {
+    program.blocks.front().push_back(
+        {.action = op::Communicate{.group = families.index(collective.axis),
+                                   .collective = {collective.operation, collective.size}}});
+  }
+  return {.programs = {std::move(program)},
+          .program_of_rank = std::vector<int>(layout.ranks()),
+          .groups = families.take()};
+}
+
+}  // namespace
+
+Prices price_by_simulation(Scenario scenario, const AicbFile& file, const Layout& layout,
+                           std::vector<std::string>& warnings) {
+  Prices prices = unpriced_collectives(file, layout);
+  scenario.workload = each_once(prices, layout);
+  const Result result = simulate(scenario);
+  warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
+
+  for (auto& price : prices) {
+    const AicbCollective& collective = price.first;
+    const auto found = std::ranges::find_if(result.transfers, [&](const TransferSummary& transfer) {
+      return transfer.group == name_in(axis_names, collective.axis) &&
+             transfer.operation == to_string(collective.operation) &&
+             transfer.size == collective.size;
+    });
+    ensure(found != result.transfers.end(), "a result lists every collective that ran");
+    price.second = found->time;
+  }
+  return prices;
+}
+
+}  // namespace weft::simai
