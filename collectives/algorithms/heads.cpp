@@ -244,7 +244,11 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const double bytes = pricing.bytes(phase);
   const int heads = std::min(networked ? team.rails() : team.size(), most_heads);
   const double per_head = bytes / heads;
-  const double loops = std::max(1.0, per_head / chunk_of(plan_.across, team, per_head));
+  const double chunk = chunk_of(plan_.across, team, per_head);
+  const double loops = std::max(1.0, per_head / chunk);
+  // A small message leaves most heads of a large domain idle. It is assumed to cost what it does on
+  // eight GPUs, where that was measured.
+  const double chunks = std::max<double>(bytes / chunk, std::min(heads, 8));
 
   Pace pace{.efficiency = pricing.efficiency(), .delay = pricing.latency(phase.chain)};
   if (plan_.across == HeadPlan::Across::switches)
@@ -252,7 +256,7 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Time links = pricing.on_links(phase, pace.efficiency);
   const bool nvls = plan_.inside == HeadPlan::Inside::nvswitch;
   const Time copying = transfer_time(bytes, nvls ? profile.nvls_rate : profile.channel_rate.simple);
-  const Time busy = copying + (nvls ? profile.nvls_step.scaled(loops * heads) : Time());
+  const Time busy = copying + (nvls ? profile.nvls_step.scaled(chunks) : Time());
   pace.chain = busy;
   if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(per_head, loops));
   if (pricing.ideal()) return pace;

@@ -16,10 +16,11 @@ std::vector<RoundsAlgorithm::Round> RoundsAlgorithm::rounds(const Call& call) co
     std::erase_if(scatter, [](const Round& round) { return !round.reduce; });
     all = scatter;
   }
-  for (auto round = scatter.rbegin(); round != scatter.rend(); ++round) {
-    round->reduce = false;
-    for (Transfer& transfer : round->transfers) std::swap(transfer.from, transfer.to);
-    all.push_back(std::move(*round));
+  std::ranges::reverse(scatter);
+  for (Round& round : scatter) {
+    round.reduce = false;
+    for (Transfer& transfer : round.transfers) std::swap(transfer.from, transfer.to);
+    all.push_back(std::move(round));
   }
   return all;
 }
