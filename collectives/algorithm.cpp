@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
+
 namespace weft {
 
 Efficiency Pricing::efficiency() const {
@@ -48,7 +50,14 @@ Time Algorithm::start(const Pricing& pricing) const {
 
 std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
                                    Operation operation, std::optional<Protocol> protocol) {
-  if (!algorithm.implements(operation)) return "it does not implement that operation";
+  if (!algorithm.implements(operation)) {
+    std::vector<std::string> implemented;
+    for (std::size_t i = 0; i < operation_names.size(); ++i) {
+      if (algorithm.implements(static_cast<Operation>(i)))
+        implemented.emplace_back(operation_names.at(i));
+    }
+    return "it does not implement that operation, only " + join(implemented);
+  }
   if (protocol && !algorithm.supports(*protocol)) {
     return "it has no " + std::string(to_string(*protocol)) + " protocol";
   }

@@ -1,6 +1,7 @@
 #include "collectives/settings.hpp"
 
 #include "collectives/algorithm.hpp"
+#include "collectives/custom/algorithm_file.hpp"
 #include "core/field.hpp"
 
 namespace weft {
@@ -19,7 +20,12 @@ Rule read_rule(const Field& entry) {
   if (entry["max_size"].present()) rule.max_size = entry["max_size"].bytes();
   if (rule.max_size < rule.min_size) entry["max_size"].fail("is below min_size");
 
-  if (is_forced(entry["algorithm"])) rule.algorithm = entry["algorithm"].parsed(find_algorithm);
+  if (const Field name = entry["algorithm"]; name.present() && names_algorithm_file(name.text())) {
+    rule.from_file = read_algorithm_file(name.path());
+    rule.algorithm = rule.from_file.get();
+  } else if (is_forced(name)) {
+    rule.algorithm = name.parsed(find_algorithm);
+  }
   if (is_forced(entry["protocol"]))
     rule.protocol = entry["protocol"].choice<Protocol>(protocol_names);
   if (is_forced(entry["channels"])) rule.channels = entry["channels"].integer(1, 64);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,8 @@ struct Rule {
   Bytes max_size{std::numeric_limits<std::int64_t>::max()};
 
   const Algorithm* algorithm = nullptr;
+  /// Owns the algorithm if it came from a file.
+  std::shared_ptr<const Algorithm> from_file;
   std::optional<Protocol> protocol;
   std::optional<int> channels;
 

@@ -40,7 +40,8 @@ const GenerationTable& table_of(Generation generation) {
   static constexpr GenerationTable ampere{
       300, 12, 20, 40, 20, {20, 20, 20}, {24, 23.6, 17.8}, {24, 23.6, 17.8}, 0.85, 2, {22.5, 19}};
   static constexpr GenerationTable hopper{
-      450, 12, 30, 60, 36.7, {36.7, 36.7, 29}, {38.7, 41.4, 36}, {0, 57.7, 45.5}, 0.85, 1, {39, 20.4}};
+      450,  12, 30,        60, 36.7, {36.7, 36.7, 29}, {38.7, 41.4, 36}, {0, 57.7, 45.5},
+      0.85, 1,  {39, 20.4}};
   static constexpr GenerationTable blackwell{
       900, 16, 45, 90, 34.5, {55.6, 31.67, 20}, {70, 42.8, 24}, {0, 96, 43.8}, 0.74, 1, {39, 20.4}};
   if (generation == Generation::ampere) return ampere;
@@ -124,7 +125,7 @@ class Estimator {
     }
     const int network_steps = (all_reduce() ? 2 : 1) * (nodes_ - 1);
     const double proxy = table_.proxy_overhead * (protocol == Protocol::simple ? 3 : 1);
-const double local = std::max(local_hop[protocol], nodes_ > 1 ? proxy : 0);
+    const double local = std::max(local_hop[protocol], nodes_ > 1 ? proxy : 0);
     const double remote = (local_ == 1 ? tree_network_hop : network_hop)[protocol];
     const bool plateau = nodes_ > 1 && all_reduce() && protocol == Protocol::simple &&
                          collective_.size >= 64_B * ranks_ * open_channels(team_, profile_);
@@ -263,6 +264,9 @@ Protocol nccl_protocol(const Team& team, const Collective& collective, const Alg
     return peer_channels(team, collective, message_size(team, collective), profile).protocol;
   }
   Protocol best = Protocol::simple;
+  for (const Protocol protocol : all_protocols) {
+    if (algorithm.supports(protocol)) best = protocol;  // Simple comes last
+  }
   if (!is_tuned(team, collective, profile)) return best;
 
   const Estimator estimator(team, collective, profile);

@@ -19,5 +19,6 @@ foreach(layer core topology collectives workload backends tools)
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
+target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithms/bruck.cpp)
 
 add_subdirectory(perfetto)

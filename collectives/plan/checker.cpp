@@ -24,13 +24,14 @@ std::string describe(const Inputs& inputs) {
 
 class Checker {
  public:
-  Checker(const Call& call, const Schedule& schedule)
-      : call_(call), schedule_(schedule), n_(call.ranks()) {}
+  /// The team is needed only to tell switches apart.
+  Checker(const Collective& collective, int ranks, const Team* team, const Schedule& schedule)
+      : collective_(collective), team_(team), schedule_(schedule), n_(ranks) {}
 
   Flaw run() {
     if (!chunk_count_fits()) {
       return fmt::format("{} chunks do not suit {} on {} ranks", schedule_.chunks,
-                         to_string(call_.operation()), n_);
+                         to_string(collective_.operation), n_);
     }
     std::vector<Message> messages;
     for (int step = 0; step < schedule_.steps; ++step) {
@@ -43,12 +44,12 @@ class Checker {
 
  private:
   [[nodiscard]] bool chunk_count_fits() const {
-    switch (call_.operation()) {
+    switch (collective_.operation) {
       case Operation::all_gather:
       case Operation::reduce_scatter:
         return schedule_.chunks > 0 && schedule_.chunks % n_ == 0;
       case Operation::alltoall:
-        return schedule_.chunks == n_ * n_;
+        return schedule_.chunks > 0 && schedule_.chunks % (n_ * n_) == 0;
       case Operation::sendrecv:
         return schedule_.chunks == n_;
       default:
@@ -58,14 +59,14 @@ class Checker {
 
   /// The only rank that has a chunk at the start, or -1 if each has its own contribution.
   [[nodiscard]] int origin(int chunk) const {
-    switch (call_.operation()) {
+    switch (collective_.operation) {
       case Operation::all_gather:
       case Operation::sendrecv:
         return chunk % n_;
       case Operation::alltoall:
-        return chunk / n_;
+        return chunk / n_ % n_;
       case Operation::broadcast:
-        return call_.collective.root;
+        return collective_.root;
       default:
         return -1;
     }
@@ -73,16 +74,15 @@ class Checker {
 
   /// The only rank that needs a chunk at the end, or -1 if all do.
   [[nodiscard]] int destination(int chunk) const {
-    const Collective& collective = call_.collective;
-    switch (call_.operation()) {
+    switch (collective_.operation) {
       case Operation::reduce_scatter:
       case Operation::alltoall:
         return chunk % n_;
       case Operation::reduce:
-        return collective.root;
+        return collective_.root;
       case Operation::sendrecv:
-        if (collective.peer < 0) return (chunk + 1) % n_;
-        return chunk == collective.root ? collective.peer : chunk;
+        if (collective_.peer < 0) return (chunk + 1) % n_;
+        return chunk == collective_.root ? collective_.peer : chunk;
       default:
         return -1;
     }
@@ -91,8 +91,7 @@ class Checker {
   /// Ranks come first, then each domain's NVSwitch, then the network's switch.
   [[nodiscard]] int holder(int end, int other_end) const {
     if (end >= 0) return end;
-    return n_ +
-           (end == Hop::nvswitch ? call_.team.domain_of(other_end) : call_.team.domain_count());
+    return n_ + (end == Hop::nvswitch ? team_->domain_of(other_end) : team_->domain_count());
   }
   [[nodiscard]] std::string name(int holder) const {
     return holder < n_ ? fmt::format("rank {}", holder) : "a switch";
@@ -109,8 +108,8 @@ class Checker {
 
   [[nodiscard]] bool well_formed(const Message& message) const {
     const auto [low, high] = std::minmax(message.hop.from, message.hop.to);
-    return low >= Hop::network_switch && high >= 0 && high < n_ && low != high &&
-           message.chunk >= 0 && message.chunk < schedule_.chunks;
+    return low >= (team_ != nullptr ? Hop::network_switch : 0) && high >= 0 && high < n_ &&
+           low != high && message.chunk >= 0 && message.chunk < schedule_.chunks;
   }
 
   Flaw run_step(const std::vector<Message>& messages) {
@@ -161,7 +160,8 @@ class Checker {
     return std::nullopt;
   }
 
-  const Call& call_;
+  const Collective& collective_;
+  const Team* team_;
   const Schedule& schedule_;
   int n_;
   std::unordered_map<std::int64_t, Inputs> held_;
@@ -170,7 +170,12 @@ class Checker {
 }  // namespace
 
 std::optional<std::string> find_flaw(const Call& call, const Schedule& schedule) {
-  return Checker(call, schedule).run();
+  return Checker(call.collective, call.ranks(), &call.team, schedule).run();
+}
+
+std::optional<std::string> find_flaw(const Collective& collective, int ranks,
+                                     const Schedule& schedule) {
+  return Checker(collective, ranks, nullptr, schedule).run();
 }
 
 }  // namespace weft

@@ -25,7 +25,7 @@ struct Message {
 /// With n ranks, the chunks are:
 ///  - all_reduce, broadcast, reduce: any number of equal parts;
 ///  - all_gather, reduce_scatter: a multiple of n, chunk c belonging to rank c mod n;
-///  - alltoall: n x n, chunk s x n + d going from rank s to rank d;
+///  - alltoall: a multiple of n x n, chunk (k x n + s) x n + d going from rank s to rank d;
 ///  - sendrecv: n, chunk r being rank r's buffer.
 struct Schedule {
   int chunks = 0;

@@ -99,7 +99,7 @@ Command collective_command() {
                {"-b,--min-bytes", "SIZE", "The first size (default 8)"},
                {"-e,--max-bytes", "SIZE", "The last size (default 8G)"},
                {"-f,--factor", "N", "From one size to the next (default 2)"},
-               {"--algorithm", "NAME", "Force an algorithm (default auto), or compare them: all"},
+               {"--algorithm", "NAME", "Force one by name or file (default auto), or compare: all"},
                {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
                {"--library", "NAME", "nccl (the default), trtllm-1.0, trtllm or vllm"},
                {"--explain", "", "List every candidate at each size, with what bounds it"},

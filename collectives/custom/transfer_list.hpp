@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collectives/plan/schedule.hpp"
+#include "collectives/protocol.hpp"
+
+namespace weft {
+
+/// A user's algorithm for one operation on a fixed number of ranks. Its chunks are numbered as in
+/// Schedule, and its root, if it has one, is rank 0.
+struct TransferList {
+  /// Proving an algorithm takes ranks x ranks x chunks bits.
+  static constexpr int most_ranks = 1024;
+  static constexpr int most_chunks = 1 << 20;
+
+  Operation operation = Operation::all_reduce;
+  int ranks = 0;
+  int chunks = 0;
+  std::vector<std::vector<Message>> steps;
+  /// Where the file fixes them.
+  std::optional<Protocol> protocol;
+  std::optional<int> channels;
+};
+
+/// From YAML or JSON. Throws InputError.
+TransferList read_transfer_list(const std::string& path);
+
+}  // namespace weft
