@@ -12,11 +12,11 @@
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 5> kind_names{"training", "program", "collective", "flows",
-                                                     "aicb"};
-constexpr std::array kind_readers{read_training_workload, read_program_workload,
-                                  read_collective_workload, read_flows_workload,
-                                  read_aicb_workload};
+constexpr std::array<std::string_view, 7> kind_names{"training", "program", "collective", "flows",
+                                                     "aicb",     "chakra",  "kineto"};
+constexpr std::array kind_readers{
+    read_training_workload, read_program_workload, read_collective_workload, read_flows_workload,
+    read_aicb_workload,     read_chakra_workload,  read_kineto_workload};
 
 SimulationSettings read_simulation(const Field& root) {
   const Field section = root.section("simulation", {"backend", "fold", "seed"});

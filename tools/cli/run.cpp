@@ -9,6 +9,7 @@
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/report/run_report.hpp"
+#include "workload/chakra/export.hpp"
 #include "workload/program_file/export.hpp"
 #include "workload/synthetic/flows.hpp"
 #include "workload/training/recipes.hpp"
@@ -68,6 +69,13 @@ class Outputs {
     program_->commit();
   }
 
+  /// Adds to `warnings` what Chakra cannot express.
+  void write_chakra(std::vector<std::string>& warnings) const {
+    if (!arguments_.has("--export-chakra")) return;
+    const auto lost = export_chakra(scenario_.workload, arguments_.text("--export-chakra"));
+    warnings.insert(warnings.end(), lost.begin(), lost.end());
+  }
+
   void write_all(const Result& result) {
     if (timeline_ && options_.trace_window.from >= result.step_time && result.step_time > Time()) {
       throw InputError(fmt::format("--trace-window: it begins after the step ends, at {}",
@@ -112,7 +120,8 @@ int run(const Arguments& arguments, Console& console) {
   const Scenario scenario = load(arguments);
   Outputs outputs(arguments, scenario);
   if (arguments.has("--dry-run")) {
-    const std::vector<std::string> warnings = dry_run(scenario);
+    std::vector<std::string> warnings = dry_run(scenario);
+    outputs.write_chakra(warnings);
     outputs.write_program();
     print_outcome(arguments, console, scenario_fields(scenario),
                   describe_scenario(scenario) + "\nThe scenario is valid. Nothing was simulated.\n",
@@ -128,7 +137,8 @@ int run(const Arguments& arguments, Console& console) {
                                       to_string(progress.simulated),
                                       counted(progress.events, "event")));
   };
-  const Result result = simulate(scenario, options);
+  Result result = simulate(scenario, options);
+  outputs.write_chakra(result.warnings);
   outputs.write_all(result);
 
   std::string text = describe_scenario(scenario) + describe_result(scenario, result);
@@ -147,18 +157,18 @@ Command run_command() {
       .name = "run",
       .summary = "Simulate one step of a scenario",
       .example = "weft run examples/llama3-70b.yaml --set cluster.gpus=128 --trace step.pftrace",
-      .options = {{"SCENARIO", "", "A scenario file, in YAML or JSON"},
-                  {"--recipe", "NAME", "A published training configuration, in place of a file"},
-                  set_option(),
-                  backend_option(),
-                  {"--trace", "FILE", "Write a timeline: .pftrace, .json or .json.gz"},
-                  {"--trace-ranks", "LIST",
-                   "Ranks to trace, such as 0-7,16 (default: one a stage)"},
-                  {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
-                  {"--flows-out", "FILE", "Write a flows workload's rows with their finish times"},
-                  {"--export-program", "FILE",
-                   "Write the scenario with its workload as rank programs"},
-                  {"--dry-run", "", "Check and describe the scenario without simulating it"}},
+      .options =
+          {{"SCENARIO", "", "A scenario file, in YAML or JSON"},
+           {"--recipe", "NAME", "A published training configuration, in place of a file"},
+           set_option(),
+           backend_option(),
+           {"--trace", "FILE", "Write a timeline: .pftrace, .json or .json.gz"},
+           {"--trace-ranks", "LIST", "Ranks to trace, such as 0-7,16 (default: one a stage)"},
+           {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
+           {"--flows-out", "FILE", "Write a flows workload's rows with their finish times"},
+           {"--export-program", "FILE", "Write the scenario with its workload as rank programs"},
+           {"--export-chakra", "PREFIX", "Write the workload as Chakra traces for ASTRA-sim"},
+           {"--dry-run", "", "Check and describe the scenario without simulating it"}},
       .run = run};
 }
 
