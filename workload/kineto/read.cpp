@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -34,19 +35,18 @@ std::vector<std::string> files_in(const Field& field) {
   return files;
 }
 
+/// The time in which the host was active, counting the launches that the profile lacks.
 Span whole_profile(const Profile& profile) {
-  Span whole{profile.work.front().span.start, profile.work.front().span.start};
-  const auto cover = [&whole](double instant) {
-    whole = {std::min(whole.start, instant), std::max(whole.end, instant)};
-  };
+  std::vector<double> instants;
+  std::set<Correlation> calls;
   for (const HostCall& call : profile.calls) {
-    cover(call.span.start);
-    cover(call.span.end);
+    instants.insert(instants.end(), {call.span.start, call.span.end});
+    calls.insert(call.correlation);
   }
-  if (profile.calls.empty()) {
-    for (const GpuWork& work : profile.work) cover(work.span.start);
+  for (const GpuWork& work : profile.work) {
+    if (!calls.contains(work.correlation)) instants.push_back(work.span.start);
   }
-  return whole;
+  return {std::ranges::min(instants), std::ranges::max(instants)};
 }
 
 /// The first file settles which step is the default.

@@ -31,6 +31,7 @@ struct Mark {
 
 struct Stream {
   std::vector<Mark> marks;
+  bool just_waited = false;  ///< Whether the last mark is a wait that the profile names.
   /// The transfers for which no other stream has been seen to wait.
   std::vector<Mark> unawaited;
 
@@ -191,6 +192,7 @@ class StepBuilder {
     const int task = in_step_ ? add(op::Delay{}, stream_index(note.stream), "wait", {awaited})
                               : earlier_step;
     stream.marks.push_back({task, std::max(awaited.end, stream.last().end), call.correlation});
+    stream.just_waited = true;
   }
 
   /// The likeliest object of a wait that names none: the latest transfer that was over in time
@@ -217,7 +219,7 @@ class StepBuilder {
   std::vector<Mark> implied_waits(const GpuWork& work, Thread& thread) {
     std::vector<Mark> waits;
     if (work.kind == GpuWork::Kind::nccl) {
-      if (!profile_.syncs.empty() || !thread.stream || thread.stream == work.stream) return waits;
+      if (streams_[work.stream].just_waited || !thread.stream || thread.stream == work.stream) return waits;
       waits.push_back(streams_[*thread.stream].last_passed(work.span.start));
       thread.unexplained_waits = std::max(0, thread.unexplained_waits - 1);
       return waits;
@@ -256,6 +258,7 @@ class StepBuilder {
     Mark done{earlier_step, std::max(work.span.end, stream.last().end), work.correlation};
     if (in_step_) done.task = add_work(work, call, std::move(after), work.span.start - ready);
     stream.marks.push_back(done);
+    stream.just_waited = false;
     if (work.kind == GpuWork::Kind::nccl) stream.unawaited.push_back(done);
   }
 

@@ -50,6 +50,9 @@ void keep_measured_messages(RankTrace& trace, const std::vector<int>& given, Tim
       throw InputError(trace.where(transfer) +
                        ": a send or receive needs a peer and a size, or else a duration");
     }
+    if (transfer.message && !transfer.measured && timing == Timing::measured) {
+      recording.notes.count("sends and receives without a measured time, which are simulated");
+    }
     if (transfer.message && transfer.measured) {
       if (!transfer.peer || !std::ranges::binary_search(given, *transfer.peer)) {
         trace.tasks[transfer.task].op.action = op::Delay{*transfer.measured, Part::other};
@@ -57,6 +60,9 @@ void keep_measured_messages(RankTrace& trace, const std::vector<int>& given, Tim
             "sends and receives whose peer is unknown or has no trace, which keep their measured "
             "time and wait for no one");
         continue;
+      }
+      if (timing == Timing::simulate && !transfer.size) {
+        recording.notes.count("sends and receives of unknown size, which keep their measured time");
       }
       if (timing == Timing::measured || !transfer.size) {
         make_collective(transfer, trace.rank, *transfer.peer, recording.groups);

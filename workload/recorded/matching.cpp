@@ -85,7 +85,7 @@ class Matcher {
       if (other != nullptr && agree(call, *other)) continue;
       throw InputError(fmt::format(
           "{}: ranks disagree on {} {} of group '{}': {} has {}, but {} has {}",
-          trace_of(a.rank).where(call), call.message ? "their message" : "collective", turn + 1,
+          trace_of(a.rank).where(call), call.message ? "message" : "collective", turn + 1,
           seating_.families[family].name, name_of(a.rank), describe(call), name_of(b.rank),
           other == nullptr
               ? fmt::format("nothing to match it ({})", trace_of(b.rank).file)
