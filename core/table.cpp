@@ -335,6 +335,8 @@ std::int64_t Cell::long_integer(std::int64_t least, std::int64_t most) const {
 }
 
 bool Cell::boolean() const {
+  // Data frames write a column of flags that has gaps as real numbers.
+  if (text_ == "0.0" || text_ == "1.0") return text_ == "1.0";
   constexpr std::array<std::string_view, 6> words{"false", "true", "no", "yes", "0", "1"};
   return one_of(words) % 2 == 1;
 }

@@ -70,6 +70,7 @@ TEST_CASE("typed cells check their range") {
   CHECK(t.cell(0, "size").long_integer(0) == 9'007'199'254'740'993);  // 2^53 + 1: not a double
   CHECK(t.cell(0, "on").boolean());
   CHECK_FALSE(t.cell(2, "on").boolean());
+  CHECK(table("size,time_s,on\n1,1,1.0\n").cell(0, "on").boolean());
   CHECK_THROWS_WITH(t.cell(0, "size").integer(0), says("too large"));
   CHECK_THROWS_WITH(t.cell(0, "time_s").number(0), says("found 'nan'"));
   CHECK_THROWS_WITH(t.cell(1, "size").integer(0), says("whole number"));
