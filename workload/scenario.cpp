@@ -38,6 +38,20 @@ void check_rule_groups(const Field& rules, const Workload& workload) {
   }
 }
 
+/// `model: NAME` is short for `model: {preset: NAME}`, and likewise `stack`. Writes the long form
+/// if `key` sets something inside one.
+void expand_preset_name(Value& document, std::string_view key) {
+  const auto parts = split(key, '.');
+  if (parts.size() < 3 || parts[0] != "workload" || (parts[1] != "model" && parts[1] != "stack"))
+    return;
+  Value* workload = document.find("workload");
+  Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
+  if (named == nullptr || !named->is_scalar()) return;
+  const Value name = *named;
+  named->assign(Value::map());
+  named->set(name.text().ends_with(".json") ? "file" : "preset", name);
+}
+
 }  // namespace
 
 void include_cluster_files(Value& scenario) {
@@ -95,6 +109,7 @@ void apply_override(Value& document, const std::string& assignment) {
         fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
   }
   const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  expand_preset_name(document, key);
   document.set_path(key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("any valid mix of settings runs, frees its activations and reruns alik
            "context_exchange=" + pick({"ring", "alltoall"}), "data_parallel=" + sharding,
            sharding != "ddp" && random() % 3 == 0 ? "shard_size=4" : "micro_batch=1",
            "precision=" + pick({"bf16", "fp8_cs", "fp8_block"}),
-           "recompute=" + pick({"none", "full", "[core_attn, moe, mlp, mla_up_proj]"}),
+           "recompute=" + pick({"none", "full", "[core_attn, mlp]", experts ? "moe" : "mlp_act"}),
            "overlap=[" + std::string(pairs ? "moe_a2a, " : "") + overlap + "]",
            pairs ? "offload_layers=0" : "offload_layers=" + pick({"0", "0", "1"}),
            experts ? "moe=" + pick({"{}", "{skew: 1}", "{dispatcher: deepep, skew: 0.3}",

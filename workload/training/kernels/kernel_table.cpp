@@ -77,7 +77,8 @@ KernelShape key_of(KernelShape shape) {
 
 }  // namespace
 
-std::vector<MeasuredKernel> read_measured_kernels(const Table& table) {
+std::vector<MeasuredKernel> read_kernel_file(const std::string& path) {
+  const Table table = Table::read(path, {"time_us", "m", "n", "k", "seq_len"});
   if (table.rows() == 0) throw InputError(table.name() + ": the table has no rows");
   const Table::Column time = table.column("time_us");
   const bool attention = table.optional_column("seq_len").present();
@@ -106,8 +107,7 @@ KernelTable read_kernel_tables(const Field& paths) {
   KernelTable measured;
   if (!paths.present()) return measured;
   for (const Field& path : paths.one_or_more()) {
-    const Table table = Table::read(path.path(), {"time_us", "m", "n", "k", "seq_len"});
-    for (const MeasuredKernel& kernel : read_measured_kernels(table)) measured.add(kernel);
+    for (const MeasuredKernel& kernel : read_kernel_file(path.path())) measured.add(kernel);
   }
   return measured;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -10,7 +11,6 @@
 namespace weft {
 
 class Field;
-class Table;
 
 using KernelShape = std::variant<GemmShape, AttentionShape>;
 
@@ -22,7 +22,7 @@ struct MeasuredKernel {
 };
 
 /// Reads a table of GEMMs or of attention kernels; docs/training.md lists the columns.
-std::vector<MeasuredKernel> read_measured_kernels(const Table& table);
+std::vector<MeasuredKernel> read_kernel_file(const std::string& path);
 
 /// Measured times that take the place of the fitted ones for exactly the same shapes.
 class KernelTable {

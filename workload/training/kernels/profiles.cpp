@@ -72,6 +72,7 @@ std::span<const FittedParameter<StackProfile>> stack_parameters() {
   static constexpr auto parameters = std::to_array<FittedParameter<P>>({
       {"kernel_launch", &P::kernel_launch, 0, 1e-3, true},
       {"collective_launch", &P::collective_launch, 0, 1e-3, true},
+      {"collective_wait", &P::collective_wait, 0, 1e-2, true},
       {"expert_launch", &P::expert_launch, 0, 1e-3, true},
       {"sync_stall", &P::sync_stall, 0, 1e-2, true},
       {"micro_batch_overhead", &P::micro_batch_overhead, 0, 0.1, true},

@@ -85,6 +85,7 @@ struct StackProfile {
   double collective_launch = 0;  ///< Likewise for a collective.
   double expert_launch = 0;      ///< Likewise for each matrix of a grouped GEMM.
   double sync_stall = 0;         ///< The GPU idles this long whenever the host has waited for it.
+  double collective_wait = 0;    ///< For the member whose host happens to be last.
   double micro_batch_overhead = 0;
   double step_overhead = 0;
   double gemm_speed = 1;         ///< The speeds are relative to the GPU's profile.

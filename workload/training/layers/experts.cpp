@@ -128,34 +128,15 @@ class ExpertBlock {
     return job_->routing.capacity_factor > 0 ? Steps() : builder_->maker().sync("count tokens");
   }
 
-  /// An all-to-all in which member i takes `bytes` / members x shares[i] from each.
-  [[nodiscard]] Steps start(const std::string& name, Axis axis, double bytes, Way way,
-                            const std::vector<double>& shares) const {
-    Steps steps = builder_->maker().start(name, axis, Operation::alltoall, bytes);
-    if (steps.empty() || shares.empty()) return steps;
-    const std::size_t members = shares.size();
-    auto pairs = std::make_shared<PairSizes>(members, std::vector<Bytes>(members));
-    Bytes largest;
-    for (std::size_t from = 0; from < members; ++from) {
-      Bytes total;
-      for (std::size_t to = 0; to < members; ++to) {
-        const double share = shares[way == Way::out ? to : from] / static_cast<double>(members);
-        total += (*pairs)[from][to] = Bytes::rounded(bytes * share);
-      }
-      largest = std::max(largest, total);
-    }
-    auto& start = std::get<step::Start>(steps.front());
-    start.size = largest;
-    start.pair_sizes = std::move(pairs);
-    return steps;
-  }
-
   [[nodiscard]] Steps transfer(const std::string& name, Way way) const {
     const Layout& layout = job_->layout;
-    const StepMaker& maker = builder_->maker();
+    StepMaker& maker = builder_->maker();
     const std::vector<double>& shares = load_->shares;
+    const auto start = [&](Axis axis, double bytes, const std::vector<double>& weights) {
+      return maker.start_uneven(name, axis, {bytes, weights, way == Way::out});
+    };
     if (job_->routing.dispatcher == Dispatcher::alltoall) {
-      return start(name, Axis::ep, 2 * sent_ * hidden_, way, shares) + maker.finish(Axis::ep);
+      return start(Axis::ep, 2 * sent_ * hidden_, shares) + maker.finish(Axis::ep);
     }
     // A token crosses the network once for each domain that it visits, and is fanned out there.
     const int size = layout.ep_per_domain;
@@ -168,9 +149,8 @@ class ExpertBlock {
       if (first / size == load_->position / size) in_own_domain.assign(begin, begin + size);
     }
     const double bytes = 2 * tokens_ * hidden_;
-    return start(name, Axis::ep_rail, bytes * places_reached(experts_, domains), way, of_domain) +
-           start(name, Axis::ep_domain, bytes * places_reached(experts_, layout.ep), way,
-                 in_own_domain) +
+    return start(Axis::ep_rail, bytes * places_reached(experts_, domains), of_domain) +
+           start(Axis::ep_domain, bytes * places_reached(experts_, layout.ep), in_own_domain) +
            maker.finish(Axis::ep_rail) + maker.finish(Axis::ep_domain);
   }
 

@@ -122,6 +122,10 @@ void add_head(LayerBuilder& builder, bool owns_weights) {
 void add_activation(LayerBuilder& builder, const std::string& name, double rows, double width) {
   const double outputs = rows * width;
   const double inputs = outputs * builder.job().model.up_projections();
+  if (builder.job().model.clamped_activation) {
+    // Not fused: each half is clamped and the two are joined; backward builds masks and selects.
+    builder.add(Pointwise{name + " clamp", 8 * inputs, 20 * inputs, 0, KernelKind::elementwise, 4});
+  }
   builder.add(Pointwise{name + " activation", 2 * (inputs + outputs), 4 * inputs + 2 * outputs,
                         outputs * builder.input_bytes()});
 }

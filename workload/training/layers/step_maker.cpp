@@ -22,6 +22,22 @@ double streaming_speed(const StackProfile& stack, KernelKind kind) {
   return kind == KernelKind::quantization ? stack.quantization_speed : stack.elementwise_speed;
 }
 
+Collective to_collective(const UnevenExchange& exchange) {
+  const std::size_t members = exchange.shares.size();
+  const double piece = exchange.bytes / static_cast<double>(members);
+  auto pairs = std::make_shared<PairSizes>(members, std::vector<Bytes>(members));
+  Bytes largest;
+  for (std::size_t from = 0; from < members; ++from) {
+    Bytes total;
+    for (std::size_t to = 0; to < members; ++to) {
+      (*pairs)[from][to] = Bytes::rounded(piece * exchange.shares[exchange.outward ? to : from]);
+      total += (*pairs)[from][to];
+    }
+    largest = std::max(largest, total);
+  }
+  return {.operation = Operation::alltoall, .size = largest, .pair_sizes = std::move(pairs)};
+}
+
 }  // namespace
 
 Time StepMaker::host_time(double seconds) const {
@@ -75,7 +91,19 @@ Steps StepMaker::start(const std::string& name, Axis axis, Operation operation, 
                       .size = Bytes::rounded(std::ceil(bytes)),
                       .slowdown = job_->stack.collective_slowdown,
                       .launch = host_time(job_->stack.collective_launch),
+                      .wait = host_time(job_->stack.collective_wait),
                       .lane = lane}};
+}
+
+Steps StepMaker::start_uneven(const std::string& name, Axis axis, const UnevenExchange& exchange) {
+  Steps steps = start(name, axis, Operation::alltoall, exchange.bytes);
+  if (steps.empty() || exchange.shares.empty()) return steps;
+  const auto [entry, is_new] = uneven_.try_emplace(exchange);
+  if (is_new) entry->second = to_collective(exchange);
+  auto& started = std::get<step::Start>(steps.front());
+  started.size = entry->second.size;
+  started.pair_sizes = entry->second.pair_sizes;
+  return steps;
 }
 
 Steps StepMaker::finish(Axis axis, int lane) const {

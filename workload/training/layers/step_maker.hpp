@@ -1,11 +1,22 @@
 #pragma once
 
+#include <map>
 #include <string>
+#include <vector>
 
 #include "workload/training/job.hpp"
 #include "workload/training/layers/steps.hpp"
 
 namespace weft {
+
+/// An all-to-all in which each of n members sends member i `bytes` / n x shares[i], or, if not
+/// `outward`, gets that much back from it. Without shares it is even.
+struct UnevenExchange {
+  double bytes = 0;
+  std::vector<double> shares;
+  bool outward = true;
+  friend auto operator<=>(const UnevenExchange&, const UnevenExchange&) = default;
+};
 
 /// Prices kernels and collectives for a job's GPU and software stack.
 class StepMaker {
@@ -24,6 +35,7 @@ class StepMaker {
   /// A collective that later kernels run beside. Nothing in a group of one.
   [[nodiscard]] Steps start(const std::string& name, Axis axis, Operation operation, double bytes,
                             int lane = 0) const;
+  Steps start_uneven(const std::string& name, Axis axis, const UnevenExchange& exchange);
   [[nodiscard]] Steps finish(Axis axis, int lane = 0) const;
   /// A collective that later kernels wait for.
   [[nodiscard]] Steps exchange(const std::string& name, Axis axis, Operation operation,
@@ -47,6 +59,8 @@ class StepMaker {
   double pace_;
   GraphScope scope_ = GraphScope::full;
   int measured_kernels_ = 0;
+  /// Shared by all the members' programs, as each matrix is large.
+  std::map<UnevenExchange, Collective> uneven_;
 };
 
 }  // namespace weft

@@ -62,6 +62,7 @@ struct Start {
   std::shared_ptr<const PairSizes> pair_sizes;
   double slowdown = 0;
   Time launch;
+  Time wait;  ///< For the last member, beyond what the replay finds.
   int lane = 0;
   /// Another axis whose latest collective, in the same lane, makes this one's input.
   std::optional<Axis> after;

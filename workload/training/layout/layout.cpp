@@ -75,6 +75,8 @@ Groups members_of(const Layout& layout, Axis axis) {
   return ends;
 }
 
+}  // namespace
+
 Part part_of(Axis axis) {
   switch (axis) {
     case Axis::tp:
@@ -93,8 +95,6 @@ Part part_of(Axis axis) {
       return Part::dp;
   }
 }
-
-}  // namespace
 
 int Layout::degree(Dimension dimension) const {
   return std::array{tp, cp, dp, pp}.at(static_cast<std::size_t>(dimension));

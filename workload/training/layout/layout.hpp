@@ -14,6 +14,9 @@ namespace weft {
 enum class Dimension : std::uint8_t { tp, cp, dp, pp };
 inline constexpr std::array<std::string_view, 4> dimension_names{"tp", "cp", "dp", "pp"};
 
+/// Where the breakdown puts an axis's transfers.
+Part part_of(Axis axis);
+
 /// How the GPUs divide the work. Expert layers regroup each stage's ranks as etp, ep, expert data.
 struct Layout {
   int tp = 1;

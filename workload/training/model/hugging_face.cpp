@@ -114,6 +114,7 @@ void gpt_oss(Translation& config) {
   mixtral(config);
   config.set("linear_bias", true);
   config.set("attention_sinks", true);
+  config.set("clamped_activation", true);
   int period = 2;
   if (config.has("layer_types")) {
     const std::vector<Field> types = config["layer_types"].items();

@@ -40,6 +40,7 @@ struct Model {
   int head_dim = 0;  ///< Of queries and keys.
   int vocab = 0;
   Activation mlp = Activation::swiglu;
+  bool clamped_activation = false;
   bool tied_embeddings = false;
   int learned_positions = 0;  ///< Rows of the position table.
   bool rotary = true;

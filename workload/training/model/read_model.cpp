@@ -10,7 +10,7 @@ namespace {
 
 constexpr int max_layers = 4096;
 constexpr int max_heads = 4096;
-constexpr int max_width = 1 << 20;
+constexpr int max_width = 1 << 18;
 
 /// Turns the field into a map that holds the dimensions of the preset or file that it names.
 void expand(const Field& field) {
@@ -70,8 +70,9 @@ void read_attention(const Field& field, Model& model) {
 
 void read_mlp(const Field& field, Model& model) {
   model.mlp = field["mlp"].or_else("swiglu").choice<Activation>(activation_names);
+  model.clamped_activation = field["clamped_activation"].or_else(false).boolean();
   if (field["experts"].present()) {
-    const int count = field["experts"].integer(1, 1 << 14);
+    const int count = field["experts"].integer(1, 1 << 12);
     model.experts = {.count = count,
                      .top_k = field["top_k"].integer(1, count),
                      .ffn = field["expert_ffn"].integer(1, max_width),
@@ -95,7 +96,8 @@ Model read_model(const Field& field) {
       "learned_positions", "rotary", "linear_bias", "norm_bias",
       "heads", "kv_heads", "head_dim", "qk_norm", "attention_sinks", "sliding_window",
       "full_attention_every", "q_lora", "kv_lora", "qk_rope_dim", "v_head_dim",
-      "mlp", "ffn", "experts", "top_k", "expert_ffn", "shared_expert_ffn", "dense_layers"});
+      "mlp", "clamped_activation", "ffn", "experts", "top_k", "expert_ffn",
+      "shared_expert_ffn", "dense_layers"});
   // clang-format on
   Model model;
   model.name = field["name"].or_else("transformer").text();

@@ -301,28 +301,6 @@ class StageWriter {
 
 }  // namespace
 
-std::vector<const Layer*> LayerShelf::layers_of(const Chunk& chunk) {
-  const TrainingJob& job = maker_->job();
-  const auto variant_of = [&](int layer, bool recomputed) {
-    return LayerVariant{job.model.has_experts(layer), job.model.window(layer), recomputed};
-  };
-  std::vector<const Layer*> layers;
-  if (chunk.embedding) layers.push_back(&embedding_.emplace(embedding_layer(*maker_)));
-  for (int i = 0; i < chunk.layers; ++i) {
-    const LayerVariant variant = variant_of(chunk.first_layer + i, i < job.recompute_layers);
-    const auto [entry, is_new] = transformers_.try_emplace(variant);
-    if (is_new) entry->second = transformer_layer(*maker_, variant, load_);
-    layers.push_back(&entry->second);
-  }
-  if (chunk.mtp_layers > 0) {
-    const LayerVariant variant = variant_of(job.model.layers, job.recompute_layers > 0);
-    layers.insert(layers.end(), chunk.mtp_layers,
-                  &prediction_.emplace(prediction_layer(*maker_, variant, load_)));
-  }
-  if (chunk.loss) layers.push_back(&loss_.emplace(loss_layer(*maker_)));
-  return layers;
-}
-
 Program write_stage(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name) {
   return StageWriter(shelf, families, stage, std::move(name)).write();
 }

@@ -56,6 +56,7 @@ class ProgramWriter::BlockWriter {
     const int on = stream(std::string(name_in(axis_names, start.axis)));
     follow_main(on);
     if (start.after) add(op::Wait{done(name_in(axis_names, *start.after), start.lane)}, on);
+    if (start.wait > Time()) add(op::Delay{start.wait, part_of(start.axis)}, on, "late member");
     add(op::Communicate{.group = writer_->families_->index(start.axis),
                         .collective = {.operation = start.operation,
                                        .size = start.size,

@@ -1,6 +1,6 @@
 # A100 SXM 80 GB
 # Peak rates are NVIDIA's, dense. Kernel figures are fitted to tables from ai-dynamo/aiconfigurator
-# (Apache-2.0), and sustained clocks to published runs; see tools/refit/training.yaml.
+# (Apache-2.0), and sustained clocks to published runs; see tools/training/refit/plan.yaml.
 version: 1
 compute:
   bf16_tflops: 312
@@ -27,7 +27,7 @@ compute:
   attention_tail: 2.165
   attention_backward_speed: 0.85
   flash2_speed: 1
-  sustained_clock: 0.9792
+  sustained_clock: 1.013
   sustained_clock_quantized: 0.85
   sustained_clock_attention: 1
   speed_spread: 0.01

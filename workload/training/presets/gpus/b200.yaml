@@ -1,6 +1,6 @@
 # B200 in an HGX board
 # Peak rates are NVIDIA's, dense. Kernel figures are fitted to tables from ai-dynamo/aiconfigurator
-# and MooreThreads/SimuMax, and sustained clocks to published runs; see tools/refit/training.yaml.
+# and MooreThreads/SimuMax, and sustained clocks to published runs; see tools/training/refit/plan.yaml.
 version: 1
 compute:
   bf16_tflops: 2250
@@ -27,9 +27,9 @@ compute:
   attention_tail: 2.034
   attention_backward_speed: 0.85
   flash2_speed: 0.3  # assumed
-  sustained_clock: 0.6477
-  sustained_clock_quantized: 1.059
-  sustained_clock_attention: 0.7688
+  sustained_clock: 0.6592
+  sustained_clock_quantized: 0.9368
+  sustained_clock_attention: 0.781
   speed_spread: 0.01
   host_slowness: 1
   overlap_sensitivity: 1

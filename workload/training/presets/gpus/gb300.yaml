@@ -1,6 +1,6 @@
 # B300 in a GB300 superchip
 # Peak rates are NVIDIA's, dense. Kernel figures are fitted to tables from ai-dynamo/aiconfigurator
-# (Apache-2.0), and sustained clocks to published runs; see tools/refit/training.yaml.
+# (Apache-2.0), and sustained clocks to published runs; see tools/training/refit/plan.yaml.
 version: 1
 compute:
   bf16_tflops: 2500
@@ -27,9 +27,9 @@ compute:
   attention_tail: 1.748
   attention_backward_speed: 0.85
   flash2_speed: 0.3  # assumed
-  sustained_clock: 0.6714  # assumed
-  sustained_clock_quantized: 0.9731
-  sustained_clock_attention: 1.2
+  sustained_clock: 0.8  # assumed
+  sustained_clock_quantized: 1.053
+  sustained_clock_attention: 0.6685
   speed_spread: 0.01
-  host_slowness: 0.8618
+  host_slowness: 1.006
   overlap_sensitivity: 1

@@ -1,6 +1,6 @@
 # H200 SXM
 # Peak rates are NVIDIA's, dense. Kernel figures are fitted to tables from ai-dynamo/aiconfigurator
-# (Apache-2.0), and sustained clocks to published runs on H100; see tools/refit/training.yaml.
+# (Apache-2.0), and sustained clocks to published runs on H100; see tools/training/refit/plan.yaml.
 version: 1
 compute:
   bf16_tflops: 989
@@ -26,9 +26,9 @@ compute:
   attention_softmax: 88.17
   attention_tail: 0.3891
   attention_backward_speed: 0.85
-  flash2_speed: 0.4318
-  sustained_clock: 0.7759
-  sustained_clock_quantized: 0.8427
+  flash2_speed: 0.439
+  sustained_clock: 0.7737
+  sustained_clock_quantized: 0.8312
   sustained_clock_attention: 1.2
   speed_spread: 0.01
   host_slowness: 1

@@ -26,9 +26,9 @@ compute:
   attention_tail: 1.748
   attention_backward_speed: 0.85
   flash2_speed: 0.3  # assumed
-  sustained_clock: 0.6714  # assumed
-  sustained_clock_quantized: 0.9731
-  sustained_clock_attention: 1.2
+  sustained_clock: 0.8  # assumed
+  sustained_clock_quantized: 1.053
+  sustained_clock_attention: 0.6685
   speed_spread: 0.01
-  host_slowness: 0.8618
+  host_slowness: 1.006
   overlap_sensitivity: 1

@@ -10,6 +10,7 @@ model:
   vocab: 201088
   linear_bias: true
   attention_sinks: true
+  clamped_activation: true
   sliding_window: 128
   full_attention_every: 2
   experts: 128

@@ -10,19 +10,20 @@ stack:
   bucket_parameters: 40000000
   allocator_slack: 0.05  # reserved memory ran 3% to 9% above allocated on B200
   # Fitted to 43 runs on 8 B200s, published by MooreThreads/SimuMax.
-  kernel_launch: 117.5us
-  collective_launch: 107.9us
-  micro_batch_overhead: 4737us
+  kernel_launch: 60us
+  collective_launch: 307.8us
+  micro_batch_overhead: 3064us
   step_overhead: 10000us
-  elementwise_speed: 1
-  optimizer_speed: 1.19
-  expert_gemm_speed: 0.7835
+  elementwise_speed: 0.5843
+  optimizer_speed: 1.189
+  expert_gemm_speed: 0.8645
   # Shared by the stacks that use TransformerEngine; fitted to NVIDIA's published runs.
-  quantization_speed: 0.4527
-  tp_overlap_slowdown: 0.6876
-  mx_gemm_speed: 0.9804
-  fp4_gemm_speed: 1.163
+  quantization_speed: 0.5025
+  tp_overlap_slowdown: 0.4941
+  mx_gemm_speed: 0.9552
+  fp4_gemm_speed: 1.25
   # Assumed.
+  collective_wait: 0
   expert_launch: 10us
   sync_stall: 200us
   gemm_speed: 1

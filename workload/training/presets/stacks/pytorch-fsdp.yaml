@@ -6,12 +6,12 @@ stack:
   fused_accumulation: false
   recompute_stops_early: true
   # Fitted to the A100 and H100 benchmarks in mosaicml/llm-foundry.
-  step_overhead: 19660us
-  gemm_speed: 0.8843
-  attention_speed: 0.5635
-  elementwise_speed: 0.745
-  quantization_speed: 0.9742
-  collective_slowdown: 0.3961
+  step_overhead: 10000us
+  gemm_speed: 0.8532
+  attention_speed: 0.5619
+  elementwise_speed: 0.7204
+  quantization_speed: 1.25
+  collective_slowdown: 0.15
   # Assumed.
   kernel_launch: 30us
   collective_launch: 60us
