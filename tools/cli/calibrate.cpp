@@ -5,6 +5,7 @@
 #include "core/field.hpp"
 #include "core/output_file.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/training/tables.hpp"
 
 namespace weft {
 namespace {
@@ -26,12 +27,22 @@ void refuse_to_overwrite(const std::string& output, const std::vector<std::strin
   }
 }
 
+Calibration calibrate(const Arguments& arguments) {
+  const std::vector<std::string>& tables = arguments.all("TABLE");
+  const Value document = document_for_arguments(arguments);
+  const TableKind kind = kind_of_tables(tables);
+  if (kind == TableKind::collectives)
+    return calibrate_collectives(tables, document, read_scope(arguments));
+  if (arguments.has("--only")) throw InputError("--only needs a table of collectives");
+  return kind == TableKind::kernels ? calibrate_on_kernels(tables, document)
+                                    : calibrate_on_runs(tables, document);
+}
+
 int run(const Arguments& arguments, Console& console) {
   const std::string path = arguments.text("--output");
   refuse_to_overwrite(path, arguments.all("TABLE"));
   OutputFile output(path);
-  Calibration calibration = calibrate_collectives(
-      arguments.all("TABLE"), document_for_arguments(arguments), read_scope(arguments));
+  Calibration calibration = calibrate(arguments);
   output.write(calibration.file);
   output.commit();
 

@@ -41,12 +41,12 @@ Value row_fields(const ScoredRun& score) {
 
 }  // namespace
 
-std::string describe_errors(const ErrorSummary& errors) {
+std::string describe_errors(const ErrorStatistics& errors) {
   return fmt::format("{:.2f}% mean, {:.2f}% worst, bias {:+.2f}% over {}", 100 * errors.mean,
                      100 * errors.worst, 100 * errors.bias, counted(errors.rows, "row"));
 }
 
-Value error_fields(const ErrorSummary& errors) {
+Value error_fields(const ErrorStatistics& errors) {
   Value fields = Value::map();
   fields.set("rows", errors.rows);
   fields.set("mean_abs_error", errors.mean);
@@ -87,7 +87,7 @@ std::string describe_training_scores(std::span<const ScoredRun> scores) {
   std::string text = table.str();
   if (summary.time.rows > 0) text += "\nStep time    " + describe_errors(summary.time) + "\n";
   if (summary.memory.rows > 0) text += "Peak memory  " + describe_errors(summary.memory) + "\n";
-  if (const ErrorSummary& choice = summary.layout_choice; choice.rows > 0) {
+  if (const ErrorStatistics& choice = summary.layout_choice; choice.rows > 0) {
     text += fmt::format(
         "The layout predicted fastest ran {:.2f}% slower than the best on average, and {:.2f}% at "
         "worst, over {}\n",

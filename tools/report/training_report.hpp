@@ -13,7 +13,7 @@ Value training_score_fields(std::span<const ScoredRun> scores);
 std::string describe_training_scores(std::span<const ScoredRun> scores);
 
 /// "2.1% mean, 6.3% worst, bias -0.4% over 43 rows".
-std::string describe_errors(const ErrorSummary& errors);
-Value error_fields(const ErrorSummary& errors);
+std::string describe_errors(const ErrorStatistics& errors);
+Value error_fields(const ErrorStatistics& errors);
 
 }  // namespace weft

@@ -97,10 +97,12 @@ class RunFitter {
     return entry->second / runs_[row].measured.value();
   }
 
-  std::vector<Setting> fit(const std::vector<Setting>& starts, std::span<const std::size_t> rows) {
+  /// Draws the settings towards `starts`, and begins the search at `best`.
+  std::vector<Setting> fit(const std::vector<Setting>& starts, std::vector<Setting> best,
+                           std::span<const std::size_t> rows) {
     constexpr int most_rounds = 8;
     constexpr double agreement = 0.002;
-    std::vector<Setting> best = starts;
+
     for (Setting& setting : best) setting.determined = false;
     double least = loss(best, starts, rows);
     for (int round = 0; round < most_rounds; ++round) {
@@ -111,7 +113,7 @@ class RunFitter {
         for (const LocalModel& model : models) residuals.push_back(model.residual(best, trial));
         return residuals;
       };
-      std::vector<Setting> next = fit_settings(starts, options, modelled);
+      std::vector<Setting> next = fit_settings(starts, options_for(rows), modelled);
       const std::vector<double> expected = modelled(next);
       double surprise = 0;
       for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -131,7 +133,10 @@ class RunFitter {
   }
 
  private:
-  static constexpr FitOptions options{.noise = 0.02, .prior = 0.02};
+  /// Runs from one source share their quirks, so many of them must not outvote what is plausible.
+  static FitOptions options_for(std::span<const std::size_t> rows) {
+    return {.noise = 0.02, .prior = 0.01 * std::sqrt(static_cast<double>(rows.size()))};
+  }
 
   struct LocalModel {
     double ratio = 1;
@@ -165,6 +170,7 @@ class RunFitter {
               std::span<const std::size_t> rows) {
     std::vector<double> residuals;
     for (const std::size_t row : rows) residuals.push_back(std::log(ratio(row, settings)));
+    const FitOptions options = options_for(rows);
     double total = robust_loss(residuals, options.noise);
     for (std::size_t i = 0; i < settings.size(); ++i) {
       total += std::pow(options.prior * std::log(settings[i].value / starts[i].value), 2) / 2;
@@ -210,11 +216,6 @@ bool is_gpu_parameter(std::string_view key) {
 }
 
 TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings) {
-  Value& stack = *run.scenario.find("workload")->find("stack");
-  if (stack.is_scalar()) {
-    stack.assign(Value::map());
-    stack.set("preset", run.stack);
-  }
   for (const Setting& setting : settings) {
     if (!applies_to(setting, run)) continue;
     run.scenario.set_path(
@@ -229,10 +230,19 @@ std::vector<Setting> fit_to_runs(const std::vector<Setting>& settings,
                                  std::span<const TrainingRun> runs) {
   std::vector<std::size_t> all(runs.size());
   std::iota(all.begin(), all.end(), 0);
-  return RunFitter(runs).fit(settings, all);
+  return RunFitter(runs).fit(settings, settings, all);
 }
 
-std::vector<double> held_out_errors(const std::vector<Setting>& settings,
+std::vector<double> run_errors(const std::vector<Setting>& settings,
+                               std::span<const TrainingRun> runs) {
+  RunFitter fitter(runs);
+  std::vector<double> errors(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) errors[i] = fitter.ratio(i, settings) - 1;
+  return errors;
+}
+
+std::vector<double> held_out_errors(const std::vector<Setting>& starts,
+                                    const std::vector<Setting>& fitted,
                                     std::span<const TrainingRun> runs, std::span<const int> folds) {
   RunFitter fitter(runs);
   std::vector<double> errors(runs.size());
@@ -241,9 +251,9 @@ std::vector<double> held_out_errors(const std::vector<Setting>& settings,
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (folds[i] != fold) others.push_back(i);
     }
-    const std::vector<Setting> fitted = fitter.fit(settings, others);
+    const std::vector<Setting> refitted = fitter.fit(starts, fitted, others);
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (folds[i] == fold) errors[i] = fitter.ratio(i, fitted) - 1;
+      if (folds[i] == fold) errors[i] = fitter.ratio(i, refitted) - 1;
     }
   }
   return errors;

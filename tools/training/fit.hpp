@@ -33,8 +33,14 @@ TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings);
 std::vector<Setting> fit_to_runs(const std::vector<Setting>& settings,
                                  std::span<const TrainingRun> runs);
 
+/// Each run's predicted step time over its measured one, less one.
+std::vector<double> run_errors(const std::vector<Setting>& settings,
+                               std::span<const TrainingRun> runs);
+
 /// The error of each run's step time when the settings are fitted without the runs of its fold.
-std::vector<double> held_out_errors(const std::vector<Setting>& settings,
+/// To save replays, each search begins at `fitted`, the fit to all the runs.
+std::vector<double> held_out_errors(const std::vector<Setting>& starts,
+                                    const std::vector<Setting>& fitted,
                                     std::span<const TrainingRun> runs, std::span<const int> folds);
 
 /// The parameters of `gpu` that tables of kernels can determine, with their present values.

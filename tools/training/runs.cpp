@@ -65,7 +65,7 @@ class RowReader {
     run_->scenario.locate(where_).set("version", 1);
     read_cluster();
     set("workload.kind", "training");
-    set("workload.stack", run_->stack);
+    set("workload.stack.preset", run_->stack);
     read_model();
     read_layout();
     read_numerics();
@@ -147,20 +147,29 @@ class RowReader {
     if (!described) return;
 
     set(key("tied_embeddings"), flag("tied_embeddings"));
-    if (count("sliding_window", 0) > 0) {
-      set(key("full_attention_every"), count("full_attention_every", 2));
-    }
+
     std::string mlp = word("mlp");
     if (mlp.empty()) {
       mlp = count("ffn", 0) == std::int64_t{4} * count("hidden", 0) ? "gelu" : "swiglu";
       run_->assumptions.push_back("mlp is empty; taking " + mlp);
     }
     set(key("mlp"), mlp);
-    if (mlp != "gelu") return;
-    // The table has no columns for what else sets GPT models apart.
-    set(key("rotary"), false);
-    set(key("linear_bias"), true);
-    set(key("norm_bias"), true);
+    read_traits(mlp == "gelu", count("sliding_window", 0) > 0 && count("experts", 0) > 0);
+  }
+
+  /// Tables seldom have these columns. Without them, a model with GELU is taken to be built like
+  /// GPT-3, and one with experts and a window like GPT-OSS.
+  void read_traits(bool like_gpt3, bool like_gpt_oss) {
+    const auto trait = [&](const std::string& name, bool usual) {
+      set("workload.model." + name, cell(name).empty() ? usual : cell(name).boolean());
+    };
+    trait("rotary", !like_gpt3);
+    trait("norm_bias", like_gpt3);
+    trait("linear_bias", like_gpt3 || like_gpt_oss);
+    trait("attention_sinks", like_gpt_oss);
+    trait("clamped_activation", like_gpt_oss);
+    trait("qk_norm", false);
+    set("workload.model.full_attention_every", count("full_attention_every", like_gpt_oss ? 2 : 0));
   }
 
   void read_layout() {
@@ -286,10 +295,6 @@ TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Soft
 }
 
 }  // namespace
-
-bool is_training_runs(std::string_view text) {
-  return Table::has_header(text, {"gbs", "real_ms"});
-}
 
 std::vector<TrainingRun> read_training_runs(const Table& table) {
   for (const char* needed : {"gpus", "seq_len", "gbs"}) static_cast<void>(table.column(needed));

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/units.hpp"
@@ -30,9 +29,6 @@ struct TrainingRun {
   /// Grade C marks a row that is too poorly described to be scored.
   [[nodiscard]] bool scored() const { return measured && grade != "C"; }
 };
-
-/// Whether text starts with the header of such a table.
-bool is_training_runs(std::string_view text);
 
 /// Throws InputError if a needed column is missing or there are no rows. A bad row only has its
 /// `error` set.

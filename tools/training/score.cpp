@@ -67,8 +67,8 @@ ScoredRun score_run(const TrainingRun& run) {
   return score;
 }
 
-ErrorSummary summarize_errors(std::span<const double> errors) {
-  ErrorSummary summary{.rows = static_cast<int>(errors.size())};
+ErrorStatistics statistics_of(std::span<const double> errors) {
+  ErrorStatistics summary{.rows = static_cast<int>(errors.size())};
   for (const double error : errors) {
     summary.mean += std::abs(error) / summary.rows;
     summary.bias += error / summary.rows;
@@ -89,8 +89,7 @@ RunsSummary summarize_runs(std::span<const ScoredRun> scores) {
       timed.push_back(&score);
     }
   }
-  return {summarize_errors(times), summarize_errors(memories),
-          summarize_errors(layout_regrets(timed))};
+  return {statistics_of(times), statistics_of(memories), statistics_of(layout_regrets(timed))};
 }
 
 }  // namespace weft

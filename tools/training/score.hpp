@@ -27,22 +27,22 @@ struct ScoredRun {
 
 ScoredRun score_run(const TrainingRun& run);
 
-struct ErrorSummary {
+struct ErrorStatistics {
   int rows = 0;
   double mean = 0;   ///< Of the absolute errors.
   double worst = 0;  ///< Likewise.
   double bias = 0;   ///< The mean of the signed errors.
 };
 
-ErrorSummary summarize_errors(std::span<const double> errors);
+ErrorStatistics statistics_of(std::span<const double> errors);
 
 /// Over the rows that were simulated and measured, less those of grade C.
 struct RunsSummary {
-  ErrorSummary time;
-  ErrorSummary memory;
+  ErrorStatistics time;
+  ErrorStatistics memory;
   /// For each job that was run in several layouts: how much slower than the best the one that is
   /// predicted fastest was measured to be.
-  ErrorSummary layout_choice;
+  ErrorStatistics layout_choice;
 };
 
 RunsSummary summarize_runs(std::span<const ScoredRun> scores);

@@ -1,4 +1,4 @@
-// Refits the GPU and stack presets as training.yaml plans, and rewrites their figures in place.
+// Refits the GPU and stack presets as plan.yaml says, and rewrites their figures in place.
 //
 //   build/release/refit_training DATA [--validate]
 //
@@ -51,7 +51,7 @@ Settings starts_of_stage(const Field& stage) {
 }
 
 void report(const std::string& what, std::span<const double> errors) {
-  fmt::print("{:<44} {}\n", what, describe_errors(summarize_errors(errors)));
+  fmt::print("{:<44} {}\n", what, describe_errors(statistics_of(errors)));
   std::fflush(stdout);
 }
 
@@ -103,8 +103,7 @@ class Refit {
         with_settings(read_gpu_profile(Field(document)["compute"], gpus.front()), settings_);
     std::vector<MeasuredKernel> all;
     for (const std::string& name : texts_of(fit["tables"])) {
-      const auto kernels = read_measured_kernels(
-          Table::read(fmt::format("{}/kernels/{}.csv", data_, name), {"time_us"}));
+      const auto kernels = read_kernel_file(fmt::format("{}/kernels/{}.csv", data_, name));
       all.insert(all.end(), kernels.begin(), kernels.end());
       kernel_tables_[name] = {gpu, kernels};
     }
@@ -145,26 +144,13 @@ class Refit {
     return rows;
   }
 
-  static std::vector<double> errors_of(std::span<const TrainingRun> runs,
-                                       const Settings& settings) {
-    std::vector<double> errors;
-    for (const TrainingRun& run : runs) {
-      const TrainingRun adjusted = with_settings(run, settings);
-      const ScoredRun score = score_run(adjusted);
-      if (!score.error.empty()) throw InputError(score.error);
-      errors.push_back(score.time_error().value());
-    }
-    return errors;
-  }
-
   static void report_by_table(const Rows& rows, std::span<const double> errors,
                               std::string_view how) {
     std::map<std::string, std::vector<double>> by_table;
     for (std::size_t i = 0; i < errors.size(); ++i) {
       const bool experts =
           rows.fitted[i].scenario.find("workload")->find("model")->find("experts") != nullptr;
-      by_table[rows.tables[i]].push_back(errors[i]);
-      if (experts) by_table[rows.tables[i] + " (experts only)"].push_back(errors[i]);
+      by_table[rows.tables[i] + (experts ? " (experts)" : "")].push_back(errors[i]);
     }
     for (const auto& [name, its] : by_table) report(fmt::format("{}, {}", name, how), its);
   }
@@ -174,11 +160,11 @@ class Refit {
     const Settings starts = starts_of_stage(stage);
     const Settings fitted = fit_to_runs(starts, rows.fitted);
     keep(fitted);
-    report_by_table(rows, errors_of(rows.fitted, fitted), "fitted");
+    report_by_table(rows, run_errors(fitted, rows.fitted), "fitted");
     for (const auto& [name, runs] : rows.unused)
-      report(name + ", not used", errors_of(runs, fitted));
+      report(name + ", not used", run_errors(fitted, runs));
     if (validate_)
-      report_by_table(rows, held_out_errors(starts, rows.fitted, rows.folds), "held out");
+      report_by_table(rows, held_out_errors(starts, fitted, rows.fitted, rows.folds), "held out");
   }
 
   std::string data_;
@@ -198,7 +184,7 @@ int main(int count, char** words) {
     return 2;
   }
   try {
-    weft::Value plan = weft::read_yaml_file("tools/refit/training.yaml");
+    weft::Value plan = weft::read_yaml_file("tools/training/refit/plan.yaml");
     weft::Refit(arguments[0], validate).run(weft::Field(plan));
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());

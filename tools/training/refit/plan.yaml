@@ -1,4 +1,4 @@
-# How the GPU and stack presets are fitted; see training.cpp. Each figure here is where a fit
+# How the GPU and stack presets are fitted; see main.cpp. Each figure here is where a fit
 # starts, and where it stays if the measurements say nothing of it.
 version: 1
 
@@ -50,7 +50,9 @@ runs:
       - owners: [a100, a100-40gb, h100, h200, b200, b300, gb200, gb300, vr200]
         start: {speed_spread: 0.01}
       - owners: [megatron-core, nemo, megatron-bridge]
-        start: {quantization_speed: 1, tp_overlap_slowdown: 0.2}
+        start: {tp_overlap_slowdown: 0.2}
+      - owners: [megatron-core, nemo]
+        start: {quantization_speed: 1}
       - owners: [nemo]
         start: {step_overhead: 10ms, elementwise_speed: 1}
 
@@ -72,9 +74,7 @@ runs:
   - tables: [nvidia_bridge]
     hold_out: [model]
     fit:
-      - owners: [b200]
-        start: {sustained_clock_quantized: 0.85}
-      - owners: [b300]
+      - owners: [b200, b300]
         start: {sustained_clock_quantized: 0.85}
       - owners: [gb200]
         start: {sustained_clock_quantized: 0.85}
@@ -91,14 +91,13 @@ runs:
           kernel_launch: 60us
           expert_launch: 15us
           sync_stall: 500us
-          attention_speed: 1
           elementwise_speed: 1
+          quantization_speed: 1
           routing_speed: 1
-          expert_gemm_speed: 1
 
   - tables: [papers, vtrain_a100_multi, vtrain_a100_single]
-    every: {vtrain_a100_multi: 2, vtrain_a100_single: 11}
-    hold_out: [gpus]
+    every: {vtrain_a100_multi: 2, vtrain_a100_single: 5}
+    hold_out: [tp]
     fit:
       - owners: [a100, a100-40gb]
         start: {sustained_clock: 0.95}
@@ -108,12 +107,12 @@ runs:
         start:
           kernel_launch: 50us
           collective_launch: 50us
+          collective_wait: 100us
           sync_stall: 500us
           micro_batch_overhead: 2ms
           step_overhead: 10ms
           elementwise_speed: 1
           optimizer_speed: 1
-          attention_speed: 1
 
   - tables: [mosaic_fsdp]
     hold_out: [model]

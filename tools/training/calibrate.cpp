@@ -1,0 +1,156 @@
+// `weft calibrate` for a GPU's compute profile.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/table.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "tools/report/text_table.hpp"
+#include "tools/report/training_report.hpp"
+#include "tools/training/fit.hpp"
+#include "tools/training/tables.hpp"
+#include "workload/scenario.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int most_folds = 5;
+
+/// What sets one machine apart from another with the same GPU, and whole runs can show.
+constexpr auto run_keys = std::to_array<std::string_view>(
+    {"sustained_clock", "sustained_clock_quantized", "sustained_clock_attention",
+     "memory_efficiency", "host_slowness"});
+
+/// The machine that a fit starts from.
+struct Machine {
+  /// Its `cluster`, `collectives` and `compute` sections, with any cluster file taken in.
+  Value sections;
+  GpuProfile gpu;
+};
+
+Machine read_machine(Value document) {
+  document.erase("workload");
+  document.erase("simulation");
+  include_cluster_files(document);
+  Machine machine{.sections = document};
+  document.set_path("cluster.gpus", Cluster::max_gpus);
+  Scenario setting = read_setting(std::move(document));
+  machine.gpu = read_gpu_profile(Field(setting.resolved)["compute"], setting.cluster.preset);
+  return machine;
+}
+
+bool names_cluster(const Value& document) {
+  const Value* cluster = document.find("cluster");
+  return cluster != nullptr &&
+         (cluster->find("preset") != nullptr || cluster->find("file") != nullptr);
+}
+
+struct Errors {
+  std::string key;
+  std::string heading;
+  std::vector<double> errors;
+};
+
+Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
+                     const std::vector<Setting>& fitted, const std::vector<Errors>& stages,
+                     const std::string& evidence) {
+  Value file = Value::map();
+  file.set("version", 1);
+  file.fill_from(machine.sections);
+  Calibration calibration;
+  TableReport& report = calibration.report;
+  Value& parameters = report.fields.set("parameters", Value::list());
+  TextTable table({"compute", ">before", ">after"});
+  for (std::size_t i = 0; i < fitted.size(); ++i) {
+    const Setting& setting = fitted[i];
+    if (setting.determined) file.set_path("compute." + setting.key, setting.rounded());
+    table.add({setting.key, starts[i].rounded().text(),
+               setting.determined ? setting.rounded().text() : "not determined"});
+    Value& entry = parameters.push(Value::map());
+    entry.set("name", setting.key);
+    entry.set("value", setting.rounded());
+    entry.set("fitted", setting.determined);
+  }
+  if (std::ranges::none_of(fitted, &Setting::determined)) {
+    report.warnings.emplace_back("the measurements changed no figure of the profile");
+  }
+  report.text = fmt::format("Fitted {} to {}.\n\n{}\n", machine.gpu.name, evidence, table.str());
+  Value& errors = report.fields.set("errors", Value::map());
+  for (const Errors& stage : stages) {
+    const ErrorStatistics summary = statistics_of(stage.errors);
+    errors.set(stage.key, error_fields(summary));
+    report.text += fmt::format("{:<10}{}\n", stage.heading, describe_errors(summary));
+  }
+  calibration.file = fmt::format("# A compute profile fitted to {}.\n{}", evidence, to_yaml(file));
+  return calibration;
+}
+
+}  // namespace
+
+Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& document) {
+  std::vector<TrainingRun> runs = read_runs_on(paths, document);
+  const auto left_out = std::erase_if(runs, [](const TrainingRun& run) {
+    return run.grade == "C" || (run.error.empty() && !run.measured);
+  });
+  if (runs.empty()) throw InputError(paths.front() + ": no row has a real_ms to fit to");
+  for (const TrainingRun& run : runs) {
+    if (!run.error.empty()) throw InputError(run.error);
+  }
+  Value start = document;
+  if (!names_cluster(start))
+    start.set_path("cluster.preset", *runs.front().scenario.find("cluster")->find("preset"));
+  const Machine machine = read_machine(start);
+  std::vector<int> folds;
+  for (const TrainingRun& run : runs) {
+    if (!run.gpu.empty() && run.gpu != machine.gpu.name) {
+      throw InputError(
+          fmt::format("{}: gpu: a profile is for one GPU, here {}, and this run is on {}",
+                      run.place, machine.gpu.name, run.gpu));
+    }
+    folds.push_back(static_cast<int>(folds.size()) % most_folds);
+  }
+
+  const std::vector<Setting> starts = settings_of(machine.gpu, run_keys);
+  const std::vector<Setting> fitted = fit_to_runs(starts, runs);
+  std::vector<Errors> errors{{"before", "Before", run_errors({}, runs)},
+                             {"after", "After", run_errors(fitted, runs)}};
+  if (runs.size() > 1)
+    errors.push_back({"held_out", "Held out", held_out_errors(starts, fitted, runs, folds)});
+  Calibration calibration =
+      conclude(machine, starts, fitted, errors, counted(std::ssize(runs), "training run"));
+  std::vector<std::string>& warnings = calibration.report.warnings;
+  std::ranges::copy(list_assumptions(runs), std::back_inserter(warnings));
+  if (left_out > 0) {
+    warnings.push_back(fmt::format("left out {} of grade C or without real_ms",
+                                   counted(static_cast<std::int64_t>(left_out), "row")));
+  }
+  if (statistics_of(errors[1].errors).mean > 0.2) {
+    throw InputError(fmt::format(
+        "{}: no profile of {} comes near these runs ({}); check that real_ms is one step in "
+        "milliseconds, and the layout columns",
+        paths.front(), machine.gpu.name, describe_errors(statistics_of(errors[1].errors))));
+  }
+  return calibration;
+}
+
+Calibration calibrate_on_kernels(std::span<const std::string> paths, const Value& document) {
+  if (!names_cluster(document)) {
+    throw InputError(paths.front() + ": a table of kernels does not name its GPU; give --cluster");
+  }
+  const Machine machine = read_machine(document);
+  std::vector<MeasuredKernel> kernels;
+  for (const std::string& path : paths) {
+    std::ranges::copy(read_kernel_file(path), std::back_inserter(kernels));
+  }
+  const std::vector<Setting> starts = kernel_settings(machine.gpu);
+  const std::vector<Setting> fitted = fit_to_kernels(starts, machine.gpu, kernels);
+  return conclude(machine, starts, fitted,
+                  {{"before", "Before", kernel_errors(machine.gpu, kernels)},
+                   {"after", "After", kernel_errors(with_settings(machine.gpu, fitted), kernels)}},
+                  counted(std::ssize(kernels), "kernel"));
+}
+
+}  // namespace weft
