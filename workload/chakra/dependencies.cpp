@@ -62,8 +62,9 @@ std::vector<int> dependencies_of(const Node& node, const TraceFile& file, const 
     ids.resize(most_shown);
     ids.back() = "...";
   }
-  file.fail(file.nodes[start], fmt::format("it is in a dependency cycle of {}: {} -> {}",
-                                           counted(length, "node"), join(ids, " -> "), ids.front()));
+  file.fail(file.nodes[start],
+            fmt::format("it is in a dependency cycle of {}: {} -> {}", counted(length, "node"),
+                        join(ids, " -> "), ids.front()));
 }
 
 std::vector<int> sort_nodes(const TraceFile& file, const Graph& graph) {

@@ -180,14 +180,17 @@ class RankExporter {
   }
 
   void write(const Op& op, const op::HostCopy& copy) {
-    emit(op, "host copy", {.type = copy.to_host ? Type::store : Type::load, .tensor_size = copy.size});
+    emit(op, "host copy",
+         {.type = copy.to_host ? Type::store : Type::load, .tensor_size = copy.size});
   }
 
   void write(const Op& /*op*/, const op::Allocate& /*allocation*/) {
     setting_.notes.count("allocations and frees left out of the export, as Chakra has none");
   }
 
-  void write(const Op& op, const op::Record& record) { events_[record.event] = streams_[op.stream]; }
+  void write(const Op& op, const op::Record& record) {
+    events_[record.event] = streams_[op.stream];
+  }
 
   void write(const Op& op, const op::Wait& wait) {
     for (const auto& [stream, ids] : events_[wait.event]) {

@@ -70,7 +70,7 @@ constexpr std::string_view obsolete =
 /// Generators disagree on the width of numbers, so any will do.
 double number_in(const Attribute& attribute) {
   switch (attribute.value_case()) {
-    // clang-format off
+      // clang-format off
     case Attribute::kDoubleValue: return attribute.double_value();
     case Attribute::kFloatValue: return attribute.float_value();
     case Attribute::kInt32Value: return attribute.int32_value();
@@ -93,8 +93,8 @@ double number_in(const Attribute& attribute) {
 double number_in(const Attribute& attribute, double least, double most) {
   const double number = number_in(attribute);
   if (std::isnan(number) || number < least || number > most) {
-    throw InputError(
-        fmt::format("'{}' is {}, but must be from {} to {}", attribute.name(), number, least, most));
+    throw InputError(fmt::format("'{}' is {}, but must be from {} to {}", attribute.name(), number,
+                                 least, most));
   }
   return number;
 }
@@ -184,8 +184,8 @@ Node decode(const wire::Node& record) {
 bool read_header(Records& records) {
   if (records.at_end()) records.fail("the file is empty");
   const std::optional<std::string_view> record = records.next();
-  if (wire::Node node; record && parse(*record, node) &&
-                       (node.obsolete_attributes_size() > 0 || node.type() != 0)) {
+  if (wire::Node node;
+      record && parse(*record, node) && (node.obsolete_attributes_size() > 0 || node.type() != 0)) {
     records.fail(obsolete);
   }
   wire::Header header;

@@ -69,8 +69,8 @@ void GroupFinder::read_group_list(const std::string& json) {
 }
 
 int GroupFinder::group_of(const Node& node) {
-  const bool uses_dimensions =
-      node.type == Node::Type::collective && node.group.empty() && std::ranges::count(node.dimensions, false) > 0;
+  const bool uses_dimensions = node.type == Node::Type::collective && node.group.empty() &&
+                               std::ranges::count(node.dimensions, false) > 0;
   const auto [entry, added] =
       found_.try_emplace({node.group, uses_dimensions ? node.dimensions : std::vector<bool>()});
   if (!added) return entry->second;

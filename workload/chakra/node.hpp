@@ -13,10 +13,10 @@ namespace weft::chakra {
 
 /// What each value of `comm_type` means.
 inline constexpr std::array comm_types{
-    recorded::Call::all_reduce,     recorded::Call::reduce,   recorded::Call::all_gather,
-    recorded::Call::gather,         recorded::Call::scatter,  recorded::Call::broadcast,
-    recorded::Call::alltoall,       recorded::Call::reduce_scatter,
-    recorded::Call::reduce_scatter, recorded::Call::barrier};
+    recorded::Call::all_reduce, recorded::Call::reduce,         recorded::Call::all_gather,
+    recorded::Call::gather,     recorded::Call::scatter,        recorded::Call::broadcast,
+    recorded::Call::alltoall,   recorded::Call::reduce_scatter, recorded::Call::reduce_scatter,
+    recorded::Call::barrier};
 
 /// A node of an execution trace, with the attributes that Weft understands.
 struct Node {

@@ -43,12 +43,14 @@ std::map<std::int64_t, std::string> find_files(const Field& field, int ranks) {
     }
   }
   if (error) {
-    field.fail(fmt::format("{} cannot be read: {}", prefix.parent_path().string(), error.message()));
+    field.fail(
+        fmt::format("{} cannot be read: {}", prefix.parent_path().string(), error.message()));
   }
   if (files.empty()) {
     const std::vector<std::string> names(other_names.begin(), other_names.end());
-    field.fail(fmt::format("no file is named {}.RANK.et{}", prefix.string(),
-                           names.empty() ? "" : "; the prefixes in that folder are " + join(names)));
+    field.fail(
+        fmt::format("no file is named {}.RANK.et{}", prefix.string(),
+                    names.empty() ? "" : "; the prefixes in that folder are " + join(names)));
   }
   if (const auto& [last, path] = *files.rbegin(); last >= ranks) {
     field.fail(fmt::format("{} needs cluster.gpus of at least {}, not {}", path, last + 1, ranks));
@@ -56,7 +58,8 @@ std::map<std::int64_t, std::string> find_files(const Field& field, int ranks) {
   return files;
 }
 
-/// A roofline: the trace gives no shapes, so the kernel is taken to be as efficient as a large GEMM.
+/// A roofline: the trace gives no shapes, so the kernel is taken to be as efficient as a large
+/// GEMM.
 Time price_kernel(const GpuProfile& gpu, double flops, Bytes traffic) {
   const double rate = gpu.peak_flops(Precision::bf16) * gpu.gemm_efficiency * gpu.sustained_clock;
   return Time::from_seconds(
@@ -69,7 +72,8 @@ Workload read_chakra_workload(const WorkloadInput& input) {
   const Field& section = input.section;
   section.allow_keys(
       {"kind", "prefix", "groups", "dimensions", "collectives", "compute_speed", "host_speed"});
-  const std::map<std::int64_t, std::string> files = find_files(section["prefix"], input.cluster.gpus);
+  const std::map<std::int64_t, std::string> files =
+      find_files(section["prefix"], input.cluster.gpus);
   const std::string prefix = section["prefix"].path();
   if (fs::exists(prefix + ".json")) static_cast<void>(section["groups"].or_else(prefix + ".json"));
   const chakra::GroupSettings groups = chakra::read_group_settings(section, input.cluster.gpus);
@@ -85,7 +89,8 @@ Workload read_chakra_workload(const WorkloadInput& input) {
   for (const auto& [rank, path] : files) {
     const chakra::TraceFile file = chakra::read_trace_file(path);
     nodes += std::ssize(file.nodes);
-    recording.notes.count("files without a node, whose ranks stay idle", file.nodes.empty() ? 1 : 0);
+    recording.notes.count("files without a node, whose ranks stay idle",
+                          file.nodes.empty() ? 1 : 0);
     chakra::translate(file, static_cast<int>(rank), groups, price, recording);
   }
   if (nodes == 0) section["prefix"].fail("its files hold no nodes");

@@ -50,7 +50,8 @@ class Translator {
       std::vector<int> after;
       for (const int before : dependencies.of_node[index]) after.push_back(task_of[before]);
       if (file_.converted) restore_order(node, after);
-      task_of[index] = trace_.add(action_of(node), trace_.stream(stream_of(node)), node.name, after);
+      task_of[index] =
+          trace_.add(action_of(node), trace_.stream(stream_of(node)), node.name, after);
       if (is_transfer(node)) add_transfer(node, task_of[index]);
       if (is_kernel(node)) last_kernel_ = task_of[index];
     }
@@ -95,7 +96,8 @@ class Translator {
   Op::Action action_of(const Node& node) {
     if (is_transfer(node) || node.type == Type::metadata) return op::Delay{};
     if (node.type == Type::load || node.type == Type::store) {
-      if (node.tensor_size > Bytes()) return op::HostCopy{node.tensor_size, node.type == Type::store};
+      if (node.tensor_size > Bytes())
+        return op::HostCopy{node.tensor_size, node.type == Type::store};
     } else if (node.on_cpu && node.type != Type::compute) {
       notes_.count("communication nodes on the CPU that have no size, taken as host work");
     }

@@ -29,23 +29,36 @@ std::optional<T> by_prefix(const std::array<std::pair<std::string_view, T>, N>& 
   return std::nullopt;
 }
 
-constexpr auto calls = std::to_array<std::pair<std::string_view, Call>>(
-    {{"allreducebarrier", Call::barrier},
-     {"allreduce", Call::all_reduce},
-     {"allgather", Call::all_gather},
-     {"reducescatter", Call::reduce_scatter},
-     {"alltoall", Call::alltoall},
-     {"broadcast", Call::broadcast},
-     {"reduce", Call::reduce},
-     {"gather", Call::gather},
-     {"scatter", Call::scatter},
-     {"barrier", Call::barrier}});
+constexpr auto calls =
+    std::to_array<std::pair<std::string_view, Call>>({{"allreducebarrier", Call::barrier},
+                                                      {"allreduce", Call::all_reduce},
+                                                      {"allgather", Call::all_gather},
+                                                      {"reducescatter", Call::reduce_scatter},
+                                                      {"alltoall", Call::alltoall},
+                                                      {"broadcast", Call::broadcast},
+                                                      {"reduce", Call::reduce},
+                                                      {"gather", Call::gather},
+                                                      {"scatter", Call::scatter},
+                                                      {"barrier", Call::barrier}});
 
 /// PyTorch's names of types and C++'s, each before any that begins it.
-constexpr auto element_bytes = std::to_array<std::pair<std::string_view, int>>(
-    {{"float8", 1}, {"float4", 1}, {"float", 4}, {"double", 8}, {"half", 2}, {"bfloat16", 2},
-     {"long", 8}, {"int", 4}, {"short", 2}, {"byte", 1}, {"char", 1}, {"bool", 1},
-     {"signedchar", 1}, {"unsignedchar", 1}, {"complexfloat", 8}, {"complexdouble", 16}});
+constexpr auto element_bytes =
+    std::to_array<std::pair<std::string_view, int>>({{"float8", 1},
+                                                     {"float4", 1},
+                                                     {"float", 4},
+                                                     {"double", 8},
+                                                     {"half", 2},
+                                                     {"bfloat16", 2},
+                                                     {"long", 8},
+                                                     {"int", 4},
+                                                     {"short", 2},
+                                                     {"byte", 1},
+                                                     {"char", 1},
+                                                     {"bool", 1},
+                                                     {"signedchar", 1},
+                                                     {"unsignedchar", 1},
+                                                     {"complexfloat", 8},
+                                                     {"complexdouble", 16}});
 
 /// Reads "[0, 1, 2]". Nothing if PyTorch cut it short.
 std::vector<std::int64_t> read_list(std::string_view text) {
@@ -61,7 +74,8 @@ std::vector<std::int64_t> read_list(std::string_view text) {
 
 std::optional<Bytes> bytes_of(std::optional<double> elements, const CommNote& note) {
   const std::optional<int> width = by_prefix(element_bytes, note.element_type);
-  if (!elements || *elements < 0 || !width) return std::nullopt;
+  constexpr double most_elements = 1e14;
+  if (!elements || *elements < 0 || *elements > most_elements || !width) return std::nullopt;
   return Bytes::rounded(*elements * *width);
 }
 
@@ -77,8 +91,8 @@ std::vector<Bytes> splits_of(const CommNote& note, Bytes total) {
   return splits;
 }
 
-void describe_collective(recorded::Transfer& transfer, Call call, const CommNote& note,
-                         int members, recorded::Notes& notes) {
+void describe_collective(recorded::Transfer& transfer, Call call, const CommNote& note, int members,
+                         recorded::Notes& notes) {
   set_call(transfer, call, bytes_of(note.input_elements, note), members, notes);
   if (call == Call::all_gather && note.output_elements > note.input_elements) {
     transfer.size = bytes_of(note.output_elements, note);
@@ -115,7 +129,8 @@ bool Communication::is_inside_library(const HostCall& call) const {
 }
 
 std::optional<int> Communication::group_of(const CommNote& note) {
-  if (note.group.empty()) recording_.notes.count("transfers that name no group, run among all ranks");
+  if (note.group.empty())
+    recording_.notes.count("transfers that name no group, run among all ranks");
   if (const auto known = groups_.find(note.group); known != groups_.end()) return known->second;
 
   std::vector<int> members;
@@ -139,7 +154,8 @@ std::optional<recorded::Transfer> Communication::transfer_of(const GpuWork& kern
                                                              const HostCall& launch) {
   const CommNote* note = kernel.note.get();
   const auto detail = [](const CommNote& each) {
-    return std::tuple(!each.operation.empty(), !each.group.empty(), each.input_elements.has_value());
+    return std::tuple(!each.operation.empty(), !each.group.empty(),
+                      each.input_elements.has_value());
   };
   for (const CommSpan* around : spans_around(launch)) {
     if (detail(around->note) > detail(*note)) note = &around->note;
@@ -149,9 +165,8 @@ std::optional<recorded::Transfer> Communication::transfer_of(const GpuWork& kern
   const std::optional<int> group = group_of(*note);
   if (!group) return std::nullopt;
 
-  recorded::Transfer transfer{.record = kernel.line,
-                              .group = *group,
-                              .measured = from_micros(kernel.span.length())};
+  recorded::Transfer transfer{
+      .record = kernel.line, .group = *group, .measured = from_micros(kernel.span.length())};
   if (call) {
     describe_collective(transfer, *call, *note,
                         static_cast<int>(recording_.groups[*group].members.size()),

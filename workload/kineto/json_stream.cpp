@@ -69,7 +69,8 @@ bool JsonStream::take(char character) {
 }
 
 void JsonStream::expect(char character) {
-  if (!take(character)) fail(fmt::format("this is not valid JSON: '{}' should come here", character));
+  if (!take(character))
+    fail(fmt::format("this is not valid JSON: '{}' should come here", character));
 }
 
 const std::string& JsonStream::value() {

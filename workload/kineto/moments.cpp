@@ -70,7 +70,8 @@ std::vector<Moment> find_moments(const Profile& profile, Span step, recorded::No
     // A thread that launches nothing, such as a watchdog, holds nothing up by waiting.
     if (!launching_threads.contains(call.thread)) continue;
     moments.push_back(
-        {call.kind == Kind::stream_wait ? Moment::Kind::stream_wait : Moment::Kind::host_wait, call});
+        {call.kind == Kind::stream_wait ? Moment::Kind::stream_wait : Moment::Kind::host_wait,
+         call});
   }
   for (const GpuWork* each : work) {
     if (unlaunched.contains(each->correlation)) {

@@ -1,6 +1,7 @@
 #include "workload/kineto/profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -137,11 +138,17 @@ class ProfileReader {
     }
   }
 
-  Span span_of(const Json& event) const {
+  Span span_of(const Json& event) {
     const auto start = get<double>(event["ts"]);
     const auto length = get<double>(event["dur"]);
     if (!start || !length || *length < 0) {
       json_.fail(fmt::format("the event '{:.60}' needs the numbers 'ts' and 'dur', from 0",
+                             text(event["name"])));
+    }
+    constexpr double day = 86'400e6;
+    if (!first_start_) first_start_ = start;
+    if (*length > day || std::abs(*start - *first_start_) > day) {
+      json_.fail(fmt::format("the event '{:.60}' is more than a day long or away from the first",
                              text(event["name"])));
     }
     return {*start, *start + *length};
@@ -233,6 +240,7 @@ class ProfileReader {
   simdjson::dom::parser parser_;
   Profile profile_;
   std::map<std::string, int> threads_;
+  std::optional<double> first_start_;
 };
 
 }  // namespace

@@ -74,10 +74,10 @@ void check_profile(const Profile& profile, int gpus, recorded::Timing timing) {
                                  profile.path, needed, gpus));
   }
   if (gpus != world && timing == recorded::Timing::measured) {
-    throw InputError(fmt::format(
-        "{}: its collectives were measured on {}, not {}; set cluster.gpus to {}, or "
-        "workload.collectives to simulate",
-        profile.path, counted(world, "GPU"), gpus, world));
+    throw InputError(
+        fmt::format("{}: its collectives were measured on {}, not {}; set cluster.gpus to {}, or "
+                    "workload.collectives to simulate",
+                    profile.path, counted(world, "GPU"), gpus, world));
   }
 }
 
@@ -104,7 +104,8 @@ std::vector<double> late_starts(const std::map<int, Rank>& ranks, recorded::Note
   return starts;
 }
 
-std::string describe_recording(const std::map<int, Rank>& ranks, const std::vector<double>& starts) {
+std::string describe_recording(const std::map<int, Rank>& ranks,
+                               const std::vector<double>& starts) {
   std::vector<double> lengths;
   double end = 0;
   for (const auto& [number, rank] : ranks) {
@@ -113,10 +114,11 @@ std::string describe_recording(const std::map<int, Rank>& ranks, const std::vect
   }
   const auto shown = [](double micros) { return to_string(from_micros(micros)); };
   if (ranks.size() == 1) return "recorded: " + shown(end);
-  return fmt::format("recorded: {} from the first start to the last end; ranks took {} to {} and "
-                     "started up to {} apart",
-                     shown(end), shown(std::ranges::min(lengths)), shown(std::ranges::max(lengths)),
-                     shown(std::ranges::max(starts)));
+  return fmt::format(
+      "recorded: {} from the first start to the last end; ranks took {} to {} and "
+      "started up to {} apart",
+      shown(end), shown(std::ranges::min(lengths)), shown(std::ranges::max(lengths)),
+      shown(std::ranges::max(starts)));
 }
 
 /// Reads the profiles one after another, keeping only a step of each.
@@ -164,9 +166,9 @@ class Reader {
  private:
   void check_same_job(const Profile& profile) const {
     if (const auto twin = ranks_.find(profile.rank.value_or(0)); twin != ranks_.end()) {
-      throw InputError(fmt::format(
-          "{}: is rank {}, and so is {}; list one file for each rank in workload.path", profile.path,
-          twin->first, twin->second.step.trace.file));
+      throw InputError(
+          fmt::format("{}: is rank {}, and so is {}; list one file for each rank in workload.path",
+                      profile.path, twin->first, twin->second.step.trace.file));
     }
     if (!ranks_.empty() && profile.world_size != world_size_) {
       throw InputError(fmt::format("{}: its world_size differs from that of {}", profile.path,
@@ -176,9 +178,10 @@ class Reader {
 
   [[nodiscard]] std::string title() const {
     const Field step = input_.section["step"];
-    return fmt::format("PyTorch profile of {}{}, {}", counted(std::ssize(ranks_), "rank"),
-                       gpu_name_.empty() ? "" : " on " + gpu_name_,
-                       step.present() ? "step " + step.value().text() : "whole (it marks no steps)");
+    return fmt::format(
+        "PyTorch profile of {}{}, {}", counted(std::ssize(ranks_), "rank"),
+        gpu_name_.empty() ? "" : " on " + gpu_name_,
+        step.present() ? "step " + step.value().text() : "whole (it marks no steps)");
   }
 
   const WorkloadInput& input_;

@@ -189,8 +189,8 @@ class StepBuilder {
     }
     const Mark awaited = streams_[note.awaited_stream].last_before_call(note.record_call);
     Stream& stream = streams_[note.stream];
-    const int task = in_step_ ? add(op::Delay{}, stream_index(note.stream), "wait", {awaited})
-                              : earlier_step;
+    const int task =
+        in_step_ ? add(op::Delay{}, stream_index(note.stream), "wait", {awaited}) : earlier_step;
     stream.marks.push_back({task, std::max(awaited.end, stream.last().end), call.correlation});
     stream.just_waited = true;
   }
@@ -201,8 +201,8 @@ class StepBuilder {
     std::vector<Mark>* best_list = nullptr;
     std::vector<Mark>::iterator best;
     for (auto& [id, stream] : streams_) {
-      const auto after =
-          std::ranges::upper_bound(stream.unawaited, waiter.span.start + clock_error, {}, &Mark::end);
+      const auto after = std::ranges::upper_bound(stream.unawaited, waiter.span.start + clock_error,
+                                                  {}, &Mark::end);
       if (id == waiter.stream || after == stream.unawaited.begin()) continue;
       if (best_list == nullptr || (after - 1)->correlation > best->correlation) {
         best_list = &stream.unawaited;
@@ -219,7 +219,8 @@ class StepBuilder {
   std::vector<Mark> implied_waits(const GpuWork& work, Thread& thread) {
     std::vector<Mark> waits;
     if (work.kind == GpuWork::Kind::nccl) {
-      if (streams_[work.stream].just_waited || !thread.stream || thread.stream == work.stream) return waits;
+      if (streams_[work.stream].just_waited || !thread.stream || thread.stream == work.stream)
+        return waits;
       waits.push_back(streams_[*thread.stream].last_passed(work.span.start));
       thread.unexplained_waits = std::max(0, thread.unexplained_waits - 1);
       return waits;
@@ -238,7 +239,8 @@ class StepBuilder {
     const GpuWork& first = *moment.work.front();
     const Stream& stream = streams_[first.stream];
     const Mark freed = stream.last_passed(call.end);
-    if (std::ssize(stream.marks) - stream.passed(call.end) >= full_queue && freed.end > call.start) {
+    if (std::ssize(stream.marks) - stream.passed(call.end) >= full_queue &&
+        freed.end > call.start) {
       block_host(call, {freed});
     }
     advance_host(moment.blocks ? call.start : std::min(call.end, first.span.start));
@@ -287,15 +289,17 @@ class StepBuilder {
   void add_transfer(const GpuWork& kernel, const HostCall& call, int task) {
     std::optional<recorded::Transfer> transfer = communication_.transfer_of(kernel, call);
     if (!transfer) {
-      count("NCCL kernels of unknown operation or group, which keep their measured time and wait "
-            "for no one");
+      count(
+          "NCCL kernels of unknown operation or group, which keep their measured time and wait "
+          "for no one");
       return;
     }
     transfer->task = task;
     const bool ends_together =
         !transfer->message && !has_root(transfer->operation) &&
         std::ssize(recording_.groups[transfer->group].members) == recording_.ranks;
-    if (ends_together && !step_.first_meeting) step_.first_meeting = kernel.span.end - window_.start;
+    if (ends_together && !step_.first_meeting)
+      step_.first_meeting = kernel.span.end - window_.start;
     step_.trace.transfers.push_back(std::move(*transfer));
   }
 

@@ -31,11 +31,11 @@ void make_collective(Transfer& message, int rank, int peer, ProcessGroups& group
   const int sender = receives ? peer : rank;
   const int receiver = receives ? rank : peer;
   const Part part = groups[message.group].part;
-  message.group = groups.add({.name = fmt::format("{}, {} to {}, tag {}",
-                                                  groups[message.group].name, sender, receiver,
-                                                  message.tag),
-                              .members = {sender, receiver},
-                              .part = part});
+  message.group =
+      groups.add({.name = fmt::format("{}, {} to {}, tag {}", groups[message.group].name, sender,
+                                      receiver, message.tag),
+                  .members = {sender, receiver},
+                  .part = part});
   message.operation = Operation::sendrecv;
   message.message.reset();
   message.peer.reset();
@@ -105,10 +105,10 @@ Workload assemble(Recording recording, const ReplaySettings& settings, const Clu
   std::vector<int> given;
   for (const RankTrace& trace : recording.traces) given.push_back(trace.rank);
   if (std::ssize(given) < recording.ranks) {
-    recording.notes.say(fmt::format(
-        "ranks without a trace, which mirror those with one ({}): {} of {}",
-        format_index_list(given), with_commas(recording.ranks - std::ssize(given)),
-        with_commas(recording.ranks)));
+    recording.notes.say(
+        fmt::format("ranks without a trace, which mirror those with one ({}): {} of {}",
+                    format_index_list(given), with_commas(recording.ranks - std::ssize(given)),
+                    with_commas(recording.ranks)));
   }
   for (RankTrace& trace : recording.traces) {
     apply_speeds(trace, settings);

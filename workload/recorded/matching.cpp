@@ -177,9 +177,9 @@ class Matcher {
     const ProcessGroup& group = recording_.groups[transfer.group];
     const int peer = position_in(group.members, transfer.peer.value());
     if (peer == std::ssize(group.members) || transfer.peer == trace.rank) {
-      throw InputError(fmt::format("{}: its peer, rank {}, is not another member of '{}' (ranks {})",
-                                   trace.where(transfer), *transfer.peer, group.name,
-                                   format_index_list(group.members)));
+      throw InputError(fmt::format(
+          "{}: its peer, rank {}, is not another member of '{}' (ranks {})", trace.where(transfer),
+          *transfer.peer, group.name, format_index_list(group.members)));
     }
     return {.kind = transfer.message.value(),
             .batched = transfer.batched,

@@ -60,8 +60,8 @@ struct Task {
 /// One rank's side of a collective or a message. Matching it gives its task an action.
 struct Transfer {
   int task = 0;
-  std::uint64_t record = 0;  ///< Its place in the file, for messages.
-  int group = 0;             ///< Index into Recording::groups.
+  std::uint64_t record = 0;   ///< Its place in the file, for messages.
+  int group = 0;              ///< Index into Recording::groups.
   std::optional<Bytes> size;  ///< As in Collective.
   std::optional<Time> measured;
   float pressure = 0;
