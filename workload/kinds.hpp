@@ -26,6 +26,8 @@ Workload read_flows_workload(const WorkloadInput& input);
 Workload read_aicb_workload(const WorkloadInput& input);
 Workload read_chakra_workload(const WorkloadInput& input);
 Workload read_kineto_workload(const WorkloadInput& input);
+Workload read_inference_workload(const WorkloadInput& input);
+Workload read_moe_workload(const WorkloadInput& input);
 
 /// Checks a `compute` section that the workload does not use, such as a cluster file's.
 void check_compute_section(const Field& compute, const Cluster& cluster);

@@ -12,11 +12,12 @@
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 7> kind_names{"training", "program", "collective", "flows",
-                                                     "aicb",     "chakra",  "kineto"};
+constexpr std::array<std::string_view, 9> kind_names{
+    "training", "program", "collective", "flows", "aicb", "chakra", "kineto", "inference", "moe"};
 constexpr std::array kind_readers{
-    read_training_workload, read_program_workload, read_collective_workload, read_flows_workload,
-    read_aicb_workload,     read_chakra_workload,  read_kineto_workload};
+    read_training_workload, read_program_workload,   read_collective_workload,
+    read_flows_workload,    read_aicb_workload,      read_chakra_workload,
+    read_kineto_workload,   read_inference_workload, read_moe_workload};
 
 SimulationSettings read_simulation(const Field& root) {
   const Field section = root.section("simulation", {"backend", "fold", "seed"});

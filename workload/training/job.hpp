@@ -58,6 +58,8 @@ struct ExpertRouting {
   /// The standard deviation of the logarithm of an expert's popularity.
   double skew = 0;
   std::uint64_t seed = 1;
+  /// Of each value on its way to an expert. It comes back in 16 bits.
+  double dispatch_bytes = 2;
 };
 
 /// A checked description of one training step.
@@ -107,6 +109,8 @@ struct TrainingJob {
 
 /// Reads and checks the `workload` and `compute` sections. Throws InputError.
 TrainingJob read_training_job(const WorkloadInput& input);
+/// Reads the `precision` key, which the job's GPU must support.
+void read_precision(const Field& section, TrainingJob& job);
 
 /// The programs of every rank for one step.
 Workload generate_training_step(const TrainingJob& job);

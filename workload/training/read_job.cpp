@@ -140,6 +140,8 @@ void read_memory_savings(const Field& section, TrainingJob& job) {
   }
 }
 
+}  // namespace
+
 void read_precision(const Field& section, TrainingJob& job) {
   const Field field = section["precision"].or_else("bf16");
   job.precision = field.choice<Precision>(precision_names);
@@ -154,8 +156,6 @@ void read_precision(const Field& section, TrainingJob& job) {
   }
   field.fail(fmt::format("{} has no {}; valid: {}", job.gpu.name, field.text(), join(valid)));
 }
-
-}  // namespace
 
 TrainingJob read_training_job(const WorkloadInput& input) {
   const Field& section = input.section;

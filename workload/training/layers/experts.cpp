@@ -13,16 +13,6 @@ namespace {
 // Scores, top-k, the balancing loss and the index maps are many small kernels.
 constexpr int router_kernels = 12;
 
-/// How many of `places` equal parts of the experts one token's choices reach, on average.
-double places_reached(const Experts& experts, int places) {
-  const double elsewhere = experts.count - static_cast<double>(experts.count) / places;
-  double missed = 1;
-  for (int i = 0; i < experts.top_k; ++i) {
-    missed *= std::max(0.0, elsewhere - i) / (experts.count - i);
-  }
-  return places * (1 - missed);
-}
-
 /// Whether tokens travel to the experts or back from them.
 enum class Way : std::uint8_t { out, back };
 
@@ -55,7 +45,7 @@ class ExpertBlock {
   void add_routed_experts() const {
     const Layout& layout = job_->layout;
     const double rows = received_ * layout.etp;
-    const double here = static_cast<double>(experts_.count) / layout.ep;
+    const double here = load_->active * experts_.count / layout.ep;
     const double width = static_cast<double>(experts_.ffn) / layout.etp;
     add_dispatch(Way::out);
     builder_->keep(rows * hidden_ * builder_->input_bytes());
@@ -78,6 +68,33 @@ class ExpertBlock {
       builder_->add(Pointwise{"experts bias", bytes, bytes, 0, KernelKind::elementwise, 4});
     }
     add_dispatch(Way::back);
+  }
+
+  [[nodiscard]] Steps transfer(const std::string& name, Way way) const {
+    const Layout& layout = job_->layout;
+    StepMaker& maker = builder_->maker();
+    const std::vector<double>& shares = load_->shares;
+    const double row = hidden_ * (way == Way::out ? job_->routing.dispatch_bytes : 2);
+    const auto start = [&](Axis axis, double bytes, const std::vector<double>& weights) {
+      return maker.start_uneven(name, axis, {bytes, weights, way == Way::out});
+    };
+    if (job_->routing.dispatcher == Dispatcher::alltoall) {
+      return start(Axis::ep, sent_ * row, shares) + maker.finish(Axis::ep);
+    }
+    // A token crosses the network once for each domain that it visits, and is fanned out there.
+    const int size = layout.ep_per_domain;
+    const int domains = layout.ep / size;
+    std::vector<double> of_domain;
+    std::vector<double> in_own_domain;
+    for (int first = 0; first < std::ssize(shares); first += size) {
+      const auto begin = shares.begin() + first;
+      of_domain.push_back(std::accumulate(begin, begin + size, 0.0) / size);
+      if (first / size == load_->position / size) in_own_domain.assign(begin, begin + size);
+    }
+    const double bytes = tokens_ * row;
+    return start(Axis::ep_rail, bytes * places_reached(experts_, domains), of_domain) +
+           start(Axis::ep_domain, bytes * places_reached(experts_, layout.ep), in_own_domain) +
+           maker.finish(Axis::ep_rail) + maker.finish(Axis::ep_domain);
   }
 
  private:
@@ -128,32 +145,6 @@ class ExpertBlock {
     return job_->routing.capacity_factor > 0 ? Steps() : builder_->maker().sync("count tokens");
   }
 
-  [[nodiscard]] Steps transfer(const std::string& name, Way way) const {
-    const Layout& layout = job_->layout;
-    StepMaker& maker = builder_->maker();
-    const std::vector<double>& shares = load_->shares;
-    const auto start = [&](Axis axis, double bytes, const std::vector<double>& weights) {
-      return maker.start_uneven(name, axis, {bytes, weights, way == Way::out});
-    };
-    if (job_->routing.dispatcher == Dispatcher::alltoall) {
-      return start(Axis::ep, 2 * sent_ * hidden_, shares) + maker.finish(Axis::ep);
-    }
-    // A token crosses the network once for each domain that it visits, and is fanned out there.
-    const int size = layout.ep_per_domain;
-    const int domains = layout.ep / size;
-    std::vector<double> of_domain;
-    std::vector<double> in_own_domain;
-    for (int first = 0; first < std::ssize(shares); first += size) {
-      const auto begin = shares.begin() + first;
-      of_domain.push_back(std::accumulate(begin, begin + size, 0.0) / size);
-      if (first / size == load_->position / size) in_own_domain.assign(begin, begin + size);
-    }
-    const double bytes = 2 * tokens_ * hidden_;
-    return start(Axis::ep_rail, bytes * places_reached(experts_, domains), of_domain) +
-           start(Axis::ep_domain, bytes * places_reached(experts_, layout.ep), in_own_domain) +
-           maker.finish(Axis::ep_rail) + maker.finish(Axis::ep_domain);
-  }
-
   LayerBuilder* builder_;
   const TrainingJob* job_;
   Experts experts_;
@@ -173,6 +164,15 @@ double draw_normal(std::mt19937_64& random) {
 
 }  // namespace
 
+double places_reached(const Experts& experts, int places) {
+  const double elsewhere = experts.count - static_cast<double>(experts.count) / places;
+  double missed = 1;
+  for (int i = 0; i < experts.top_k; ++i) {
+    missed *= std::max(0.0, elsewhere - i) / (experts.count - i);
+  }
+  return places * (1 - missed);
+}
+
 std::vector<double> draw_expert_shares(const TrainingJob& job) {
   const int members = job.layout.ep;
   if (!job.model.experts || job.routing.skew == 0 || members == 1) return {};
@@ -185,6 +185,14 @@ std::vector<double> draw_expert_shares(const TrainingJob& job) {
   const double mean = std::accumulate(shares.begin(), shares.end(), 0.0) / members;
   for (double& share : shares) share /= mean;
   return shares;
+}
+
+Steps move_expert_tokens(StepMaker& maker, const ExpertLoad& load, bool outward) {
+  const std::optional<Experts>& experts = maker.job().model.experts;
+  if (!experts) broken("only a model with experts moves tokens");
+  LayerBuilder builder(maker);
+  return ExpertBlock(builder, *experts, load)
+      .transfer(outward ? "dispatch" : "combine", outward ? Way::out : Way::back);
 }
 
 void add_experts(LayerBuilder& builder, const ExpertLoad& load) {

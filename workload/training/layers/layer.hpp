@@ -46,11 +46,17 @@ struct LayerVariant {
 struct ExpertLoad {
   /// Each member's tokens over the mean. Empty if they are equal.
   std::vector<double> shares;
-  int position = 0;  ///< This rank's.
+  int position = 0;   ///< This rank's.
+  double active = 1;  ///< The share of its experts that get any token.
 };
 
 /// Draws each expert's popularity from the job's seed and skew.
 std::vector<double> draw_expert_shares(const TrainingJob& job);
+
+/// How many of `places` equal parts of the experts one token's choices reach, on average.
+double places_reached(const Experts& experts, int places);
+/// The collectives that take one micro-batch's tokens to their experts, or back.
+Steps move_expert_tokens(StepMaker& maker, const ExpertLoad& load, bool outward);
 
 Layer embedding_layer(StepMaker& maker);
 Layer transformer_layer(StepMaker& maker, const LayerVariant& variant, const ExpertLoad& load);

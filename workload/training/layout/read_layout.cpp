@@ -37,15 +37,14 @@ void read_expert_degrees(const Field& parallel, const Model& model, Layout& layo
                               model.experts->count, counted(ranks / layout.etp, "GPU")));
 }
 
-/// The most neighbours in an expert group that are sure to share an NVLink domain.
+}  // namespace
+
 int expert_ranks_per_domain(const Layout& layout, const Cluster& cluster) {
   const int domain = cluster.gpus_per_node * cluster.nodes_per_domain;
   if (cluster.gpus <= domain) return layout.ep;
   const int neighbours = std::gcd(domain, layout.pp > 1 ? layout.stride(Dimension::pp) : 0);
   return std::gcd(layout.ep, neighbours / std::gcd(neighbours, layout.etp));
 }
-
-}  // namespace
 
 void require_divides(const Field& field, std::int64_t value, std::int64_t whole,
                      const std::string& what, std::int64_t factor) {

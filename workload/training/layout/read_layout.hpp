@@ -13,6 +13,9 @@ namespace weft {
 /// Reads the `parallel` key of a `workload` section, and checks it against the GPUs and the model.
 Layout read_layout(const Field& section, const Model& model, const Cluster& cluster);
 
+/// The most neighbours in an expert group that are sure to share an NVLink domain.
+int expert_ranks_per_domain(const Layout& layout, const Cluster& cluster);
+
 /// Requires that `factor` x the field's `value` divides `whole`, which `what` describes. The
 /// refusal names the nearest values that do.
 void require_divides(const Field& field, std::int64_t value, std::int64_t whole,

@@ -1,0 +1,14 @@
+# One decode step of Llama 3 70B on one node, with vLLM's all-reduce kernels.
+version: 1
+cluster:
+  preset: h100
+  gpus: 8
+collectives:
+  library: vllm
+workload:
+  kind: inference
+  model: llama3-70b
+  phase: decode
+  batch: 64
+  context: 4096
+  parallel: {tp: 8}
