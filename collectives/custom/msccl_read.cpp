@@ -28,6 +28,9 @@ constexpr auto actions = std::to_array<Action>({
 constexpr std::array<std::string_view, 6> collective_names{
     "allreduce", "allgather", "reduce_scatter", "alltoall", "broadcast", "reduce"};
 
+/// Over all GPUs. Running the program keeps a few hundred bytes for each.
+constexpr int most_input_chunks = 1 << 22;
+
 class Reader {
  public:
   explicit Reader(const std::string& path) : path_(path), text_(read_text_file(path)) {
@@ -54,6 +57,9 @@ class Reader {
                     .chunks = integer(algo, "nchunksperloop", 1, TransferList::most_chunks),
                     .in_place = integer(algo, "inplace", 0, 1) == 1};
     ranks_ = integer(algo, "ngpus", 2, TransferList::most_ranks);
+    if (program.chunks > most_input_chunks / ranks_) {
+      fail(algo, fmt::format("ngpus x nchunksperloop must be at most {}", most_input_chunks));
+    }
     const bool whole = program.operation == Operation::all_reduce || has_root(program.operation);
     if (!whole && program.chunks % ranks_ != 0)
       fail(algo, "nchunksperloop must be a multiple of ngpus");

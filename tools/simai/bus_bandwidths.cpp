@@ -57,7 +57,7 @@ Bandwidths read_bandwidths(const std::string& path) {
   for (int number = 0; std::string_view line : split(text, '\n')) {
     ++number;
     line = trim(line.substr(0, line.find('#')));
-    if (line.empty()) continue;
+    if (line.empty() || line == "---") continue;
     const bool is_label = std::exchange(first, false) && !line.ends_with(':');
     if (is_label) continue;
     try {

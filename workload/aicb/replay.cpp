@@ -1,6 +1,7 @@
 // Turns an AICB workload into one program for each pipeline stage.
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -107,7 +108,7 @@ class StageWriter {
     if (place.kind == Pass::Kind::backward)
       return backward(rows, !pipeline.schedule->splits_backward);
     Steps steps;
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) steps += weight_gradient(*row);
+    for (const AicbRow& row : std::views::reverse(rows)) steps += weight_gradient(row);
     return steps;
   }
 
@@ -119,12 +120,11 @@ class StageWriter {
 
   Steps backward(Rows rows, bool with_weights) {
     Steps steps;
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-      const std::ptrdiff_t index = &*row - file_->rows.data();
-      steps +=
-          forward(Rows(file_->rows).subspan(index - row->recomputed_rows, row->recomputed_rows));
-      steps += run(row->name + " dgrad", row->input_gradient);
-      if (with_weights) steps += weight_gradient(*row);
+    for (const AicbRow& row : std::views::reverse(rows)) {
+      const std::ptrdiff_t index = &row - file_->rows.data();
+      steps += forward(Rows(file_->rows).subspan(index - row.recomputed_rows, row.recomputed_rows));
+      steps += run(row.name + " dgrad", row.input_gradient);
+      if (with_weights) steps += weight_gradient(row);
     }
     return steps;
   }
