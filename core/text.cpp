@@ -98,6 +98,13 @@ std::optional<double> to_number(std::string_view text) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+std::optional<int> numbered(std::string_view text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return std::nullopt;
+  text.remove_prefix(prefix.size());
+  if (text.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
+  return parse_whole_text<int>(text);
+}
+
 std::string with_commas(std::int64_t number) {
   std::string text = std::to_string(number);
   const std::size_t sign = number < 0 ? 1 : 0;

@@ -18,6 +18,9 @@ std::string join(std::span<const std::string> parts, std::string_view separator 
 std::optional<std::int64_t> to_integer(std::string_view text);
 std::optional<double> to_number(std::string_view text);
 
+/// The 12 in "node12", given "node".
+std::optional<int> numbered(std::string_view text, std::string_view prefix);
+
 /// "16,384".
 std::string with_commas(std::int64_t number);
 /// "1 rank", "16,384 ranks".

@@ -10,57 +10,95 @@
 namespace weft {
 namespace {
 
-FabricSpec read_fabric(const Field& cluster, Transport transport) {
-  const Field section = cluster.section(
-      "fabric", {"kind", "ports_per_leaf", "oversubscription", "routing", "sharp", "link_latency"});
-  FabricSpec fabric;
-  fabric.kind = section["kind"].choice<FabricKind>(fabric_kind_names);
-  fabric.ports_per_leaf = section["ports_per_leaf"].integer(2, 4096);
-  for (const Field& ratio : section["oversubscription"].or_else(1).one_or_more()) {
-    fabric.oversubscription.push_back(ratio.number(1, 1024));
-  }
-  fabric.routing = section["routing"]
-                       .or_else(transport == Transport::roce ? "ecmp" : "adaptive")
-                       .choice<Routing>(routing_names);
-  fabric.sharp = section["sharp"].or_else(false).boolean();
-  fabric.link_latency = section["link_latency"].time();
-  return fabric;
+std::vector<std::string_view> node_keys_and(Field::Names others) {
+  std::vector<std::string_view> keys(others);
+  keys.insert(keys.end(), NodeSpec::keys.begin(), NodeSpec::keys.end());
+  return keys;
 }
 
-/// Reads "40" or "node5/nic0".
-int read_part(const Field& field, int per_node, int count) {
-  const std::string text = field.text();
-  if (to_integer(text)) return field.integer(0, count - 1);
-  const auto parts = split(text, '/');
-  const auto number_after = [](std::string_view part, std::string_view prefix) {
-    return part.starts_with(prefix) ? to_integer(part.substr(prefix.size())).value_or(-1) : -1;
-  };
-  const std::int64_t node = number_after(parts.front(), "node");
-  const std::int64_t local = number_after(parts.back(), field.key());
-  if (parts.size() != 2 || node < 0 || node >= count || local < 0 || local >= per_node ||
-      node * per_node + local >= count) {
-    field.fail(fmt::format("there is no '{0}'; valid: 0 to {1}, or node0/{2}0 to node{3}/{2}{4}",
-                           text, count - 1, field.key(), (count - 1) / per_node,
-                           (count - 1) % per_node));
+/// Reads `nodes`, whose entries take what they leave out from the section.
+void read_listed_nodes(const Field& section, Cluster& cluster) {
+  std::int64_t gpus = 0;
+  for (const Field& entry : section["nodes"].items()) {
+    entry.allow_keys(node_keys_and({"count"}));
+    for (const std::string_view key : NodeSpec::keys) {
+      if (section[key].present() && !entry[key].present())
+        entry.value().set(key, section[key].value());
+    }
+    const NodeRun& run = cluster.node_runs.emplace_back(
+        NodeRun{read_node(entry), entry["count"].or_else(1).integer(1, Cluster::max_gpus)});
+    gpus += std::int64_t{run.count} * run.spec.gpus_per_node;
+    if (gpus > Cluster::max_gpus) {
+      entry.fail(fmt::format("the limit is {} GPUs", with_commas(Cluster::max_gpus)));
+    }
   }
-  return static_cast<int>(node * per_node + local);
+  if (gpus == 0) section["nodes"].fail("list at least one node");
+  cluster.gpus = section["gpus"].or_else(gpus).integer(1, static_cast<int>(gpus));
+  // Every entry now stands alone, and the resolved scenario should not seem to say otherwise.
+  for (const std::string_view key : NodeSpec::keys) section.value().erase(key);
 }
 
-Fault read_fault(const Field& entry, const Cluster& cluster) {
-  entry.allow_keys({"gpu", "nic", "speed"});
-  if (entry["gpu"].present() == entry["nic"].present()) {
-    entry.fail("a fault names one part, as in {gpu: 17, speed: 0.8} or {nic: 40, speed: 0.5}");
+void read_nodes(const Field& section, Cluster& cluster) {
+  if (section["nodes"].present()) {
+    read_listed_nodes(section, cluster);
+  } else {
+    const NodeSpec node = read_node(section);
+    cluster.gpus = section["gpus"].integer(1, Cluster::max_gpus);
+    cluster.node_runs = {{node, (cluster.gpus + node.gpus_per_node - 1) / node.gpus_per_node}};
   }
-  const double speed = entry["speed"].number(0.001, 1);
-  if (entry["gpu"].present()) {
-    return {Fault::Target::gpu, read_part(entry["gpu"], cluster.gpus_per_node, cluster.gpus),
-            speed};
-  }
-  const int nics = cluster.nodes() * cluster.nics_per_node;
-  return {Fault::Target::nic, read_part(entry["nic"], cluster.nics_per_node, nics), speed};
+  static_cast<NodeSpec&>(cluster) = cluster.node_runs.front().spec;
 }
 
 }  // namespace
+
+int Cluster::nodes() const {
+  int count = 0;
+  for (const NodeRun& run : node_runs) count += run.count;
+  return count;
+}
+
+int Cluster::nics() const {
+  int count = 0;
+  for (const NodeRun& run : node_runs) count += run.count * run.spec.nics_per_node;
+  return count;
+}
+
+Routing default_routing(const Cluster& cluster) {
+  return cluster.transport == Transport::roce ? Routing::ecmp : Routing::adaptive;
+}
+
+PartPlace find_part(const Cluster& cluster, std::string_view name, PartKind kind) {
+  const std::string_view noun = kind == PartKind::gpu ? "gpu" : "nic";
+  const int count = kind == PartKind::gpu ? cluster.gpus : cluster.nics();
+  const auto parts = split(name, '/');
+  const std::int64_t index = to_integer(name).value_or(-1);
+  const int node = parts.size() == 2 ? numbered(parts[0], "node").value_or(-1) : -1;
+  const int local = numbered(parts.back(), noun).value_or(-1);
+
+  PartPlace first;  // of the run
+  PartPlace last;
+  int last_local = 0;
+  for (const NodeRun& run : cluster.node_runs) {
+    const int each = kind == PartKind::gpu ? run.spec.gpus_per_node : run.spec.nics_per_node;
+    const bool named = node >= first.node && local >= 0 && local < each;
+    const std::int64_t offset =
+        named ? std::int64_t{node - first.node} * each + local : index - first.index;
+    const int in_run = std::min(run.count * each, count - first.index);
+    if (offset >= 0 && offset < in_run) {
+      return {first.index + static_cast<int>(offset), first.node + static_cast<int>(offset / each),
+              &run.spec};
+    }
+    if (in_run > 0) {
+      last.node = first.node + (in_run - 1) / each;
+      last_local = (in_run - 1) % each;
+    }
+    first.index += run.count * each;
+    first.node += run.count;
+  }
+  throw InputError(
+      fmt::format("there is no {1} '{0}'; valid: 0 to {2}, or node0/{1}0 to node{3}/{1}{4}", name,
+                  noun, count - 1, last.node, last_local));
+}
 
 std::vector<std::string> cluster_warnings(const Cluster& cluster) {
   if (!cluster.projected) return {};
@@ -68,32 +106,22 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
 }
 
 Cluster read_cluster(const Field& section) {
-  section.allow_keys({"preset", "file", "gpus", "gpus_per_node", "nodes_per_domain",
-                      "nvlink_bandwidth", "nvls", "pcie_bandwidth", "host_bandwidth",
-                      "nics_per_node", "nic_bandwidth", "transport", "fabric", "faults",
-                      "projected"});
+  section.allow_keys(node_keys_and(
+      {"preset", "file", "gpus", "nodes", "nvls", "transport", "fabric", "faults", "projected"}));
   const Preset& preset = cluster_presets().named_by(section["preset"]);
   section.value().fill_from(*preset.parse().find("cluster"));
 
   Cluster cluster;
   cluster.preset = preset.name;
   cluster.projected = section["projected"].or_else(false).boolean();
-  cluster.gpus = section["gpus"].integer(1, Cluster::max_gpus);
-  cluster.gpus_per_node = section["gpus_per_node"].integer(1, 256);
-  cluster.nodes_per_domain = section["nodes_per_domain"].integer(1, Cluster::max_gpus);
-  cluster.nvlink_bandwidth = section["nvlink_bandwidth"].rate();
-  cluster.nvls = section["nvls"].boolean();
-  cluster.pcie_bandwidth = section["pcie_bandwidth"].rate();
-  cluster.host_bandwidth = section["host_bandwidth"].rate();
-  cluster.nics_per_node = section["nics_per_node"]
-                              .or_else(cluster.gpus_per_node)
-                              .integer(1, std::max(32, 4 * cluster.gpus_per_node));
-  cluster.nic_bandwidth = section["nic_bandwidth"].rate();
+  read_nodes(section, cluster);
+  cluster.nvls =
+      section["nvls"].boolean() && std::ranges::all_of(cluster.node_runs, [](const auto& run) {
+        return run.spec.nvlink == NvlinkWiring::switched;
+      });
   cluster.transport = section["transport"].choice<Transport>(transport_names);
-  cluster.fabric = read_fabric(section, cluster.transport);
-  for (const Field& entry : section["faults"].or_else(Value::list()).items()) {
-    cluster.faults.push_back(read_fault(entry, cluster));
-  }
+  cluster.fabric = read_fabric(section["fabric"], cluster);
+  read_faults(section["faults"].or_else(Value::list()), cluster);
   return cluster;
 }
 

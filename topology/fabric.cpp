@@ -1,50 +1,80 @@
+// How a Fabric is built, and what its parts are called.
+
 #include "topology/fabric.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "core/hash.hpp"
 
 namespace weft {
 namespace {
 
-std::string switch_name(const Vertex& vertex) {
-  if (vertex.tier == 0) return fmt::format("leaf{}", vertex.index);
-  const std::string tier = vertex.tier == 1   ? "spine"
-                           : vertex.tier == 2 ? "core"
-                                              : fmt::format("tier{}-switch", vertex.tier + 1);
+std::string switch_name(const FabricSpec& spec, const Vertex& vertex) {
+  if (spec.kind == FabricKind::graph) return spec.switches[vertex.index];
+  if (!spec.is_clos()) return fmt::format("router{}", vertex.index);
+  constexpr std::array names{"leaf", "spine", "core"};
+  const std::string tier = vertex.tier < names.size()
+                               ? names.at(vertex.tier)
+                               : fmt::format("tier{}-switch", vertex.tier + 1);
   return fmt::format("{}{}{}", tier, vertex.pooled ? "-group" : "", vertex.index);
 }
 
 }  // namespace
 
-Fabric::Fabric(const Cluster& cluster, std::uint64_t seed)
-    : cluster_(cluster), seed_(seed), layout_(standard_node(cluster)), speeds_(cluster.gpus, 1) {
-  const std::vector<VertexId> nics = add_nodes();
-  network_ = build_clos(cluster_, nics, graph_);
-  apply_faults();
+Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
+    : cluster_(cluster), seed_(options.seed) {
+  layouts_.reserve(cluster_.node_runs.size());  // nodes point into it
+  std::size_t links = 6 * static_cast<std::size_t>(cluster_.nics());
+  for (const NodeRun& run : cluster_.node_runs) {
+    links += layouts_.emplace_back(run.spec).graph().links.size() * run.count;
+  }
+  graph_.links.reserve(links);
+  for (std::size_t i = 0; i < layouts_.size(); ++i) add_nodes(cluster_.node_runs[i], layouts_[i]);
+
+  // A fault on one link or switch of a pool needs them apart.
+  const bool physical =
+      options.physical ||
+      std::ranges::any_of(cluster_.faults, [](const Fault& fault) { return !fault.names.empty(); });
+  build_network(physical);
+  index_cables();
+  const bool severed = apply_faults(options.at);
+  const FabricSpec& spec = cluster_.fabric;
+  if (!router_ || severed || (physical && spec.is_clos() && spec.routing == Routing::adaptive)) {
+    if (spec.routing == Routing::valiant) {
+      throw InputError(spec.where + ": valiant routing cannot avoid dead parts; use adaptive");
+    }
+    router_ = make_graph_router(graph_, nics_, spec.routing);
+  }
+  find_exits();
 }
 
-std::vector<VertexId> Fabric::add_nodes() {
-  const Graph& local = layout_.graph();
-  const std::size_t nodes = cluster_.nodes();
-  graph_.links.reserve(nodes * (local.links.size() + 3 * std::size_t(cluster_.nics_per_node)));
-  std::vector<VertexId> nics;
+void Fabric::add_nodes(const NodeRun& run, const NodeLayout& layout) {
+  const Graph& local = layout.graph();
   std::vector<VertexId> placed(local.vertices.size());
-  for (int node = 0; node < cluster_.nodes(); ++node) {
-    for (std::size_t i = 0; i < placed.size(); ++i) {
-      Vertex vertex = local.vertices[i];
+  for (int i = 0; i < run.count; ++i) {
+    const auto node = static_cast<int>(nodes_.size());
+    const bool new_domain = i % run.spec.nodes_per_domain == 0;
+    const int domain = gpus_.empty() ? 0 : gpus_.back().domain + (new_domain ? 1 : 0);
+    nodes_.push_back({&layout, static_cast<GpuId>(gpus_.size()), static_cast<NicId>(nics_.size()),
+                      static_cast<LinkId>(graph_.links.size())});
+    gpus_.resize(gpus_.size() + run.spec.gpus_per_node, {.node = node, .domain = domain});
+
+    for (std::size_t v = 0; v < placed.size(); ++v) {
+      Vertex vertex = local.vertices[v];
       if (vertex.kind != VertexKind::nvswitch) {
         vertex.node = node;
-      } else if (node % cluster_.nodes_per_domain == 0) {
-        vertex.index = node / cluster_.nodes_per_domain;
+      } else if (new_domain) {
+        vertex.index = domain;
       } else {
         continue;  // the nodes of a domain share the first one's NVSwitch
       }
-      placed[i] = graph_.add(vertex);
-      if (vertex.kind == VertexKind::nic) nics.push_back(placed[i]);
+      placed[v] = graph_.add(vertex);
+      if (vertex.kind == VertexKind::nic) {
+        nics_.push_back({placed[v], node, vertex.index, run.spec.nic_bandwidth});
+      }
     }
     for (Link link : local.links) {
       link.from = placed[link.from];
@@ -52,19 +82,51 @@ std::vector<VertexId> Fabric::add_nodes() {
       graph_.links.push_back(link);
     }
   }
-  return nics;
 }
 
-void Fabric::apply_faults() {
-  for (const Fault& fault : cluster_.faults) {
-    if (fault.target == Fault::Target::gpu) {
-      speeds_[fault.index] *= fault.speed;
+void Fabric::build_network(bool physical) {
+  NetworkSite site{cluster_, nics_, graph_, physical};
+  const FabricSpec& spec = cluster_.fabric;
+  if (spec.is_clos()) router_ = build_clos(site);
+  if (spec.kind == FabricKind::dragonfly) router_ = build_dragonfly(site);
+  if (spec.kind == FabricKind::torus) build_torus(site);
+  if (spec.kind == FabricKind::graph) build_listed(site);
+}
+
+void Fabric::index_cables() {
+  const auto nic_of = [this](LinkId id) {
+    const Vertex& vertex = graph_.vertices[link(id).from];
+    return nodes_[vertex.node].first_nic + vertex.index;
+  };
+  first_cable_.resize(nics_.size() + 1);
+  for (LinkId id = nodes_.back().first_link; id < std::ssize(graph_.links); ++id) {
+    if (link(id).kind != LinkKind::network ||
+        graph_.vertices[link(id).from].kind != VertexKind::nic)
       continue;
-    }
-    for (const LinkId id : {uplink(fault.index), reverse(uplink(fault.index))}) {
-      graph_.links[id].capacity = graph_.links[id].capacity * fault.speed;
-    }
+    cables_.push_back(id);
+    ++first_cable_[nic_of(id) + 1];
   }
+  std::partial_sum(first_cable_.begin(), first_cable_.end(), first_cable_.begin());
+  if (!std::ranges::is_sorted(cables_, {}, nic_of)) std::ranges::stable_sort(cables_, {}, nic_of);
+}
+
+void Fabric::find_exits() {
+  for (GpuId gpu = 0; gpu < std::ssize(gpus_); ++gpu) {
+    const auto is_dead = [&](const NodeLayout::NicPath& nic) {
+      return router_->island(nic_id(gpu, nic)) == Router::cut_off;
+    };
+    if (std::ranges::none_of(paths_from(gpu).to_nics, is_dead)) continue;
+    std::erase_if(surviving_nics_[gpu] = paths_from(gpu).to_nics, is_dead);
+  }
+  for (GpuId gpu = 0; gpu < std::ssize(gpus_); ++gpu) {
+    const GpuId exit = gpus_[gpu].exit = exit_toward(gpu, Router::cut_off);
+    if (exit >= 0) gpus_[gpu].rail = live_nics(exit).front().nic;
+  }
+}
+
+GpuId Fabric::end_of_node(GpuId gpu) const {
+  const std::size_t next = node_of(gpu) + 1;
+  return next < nodes_.size() ? nodes_[next].first_gpu : static_cast<GpuId>(gpus_.size());
 }
 
 std::string Fabric::vertex_name(VertexId id) const {
@@ -77,11 +139,11 @@ std::string Fabric::vertex_name(VertexId id) const {
     case VertexKind::pcie_switch:
       return fmt::format("node{}/pcie{}", vertex.node, vertex.index);
     case VertexKind::host:
-      return fmt::format("node{}/host", vertex.node);
+      return fmt::format("node{}/host{}", vertex.node, vertex.index);
     case VertexKind::nvswitch:
       return fmt::format("nvswitch{}", vertex.index);
     case VertexKind::network_switch:
-      return switch_name(vertex);
+      return switch_name(cluster_.fabric, vertex);
   }
   broken("a vertex has a known kind");
 }
@@ -91,68 +153,7 @@ std::string Fabric::link_name(LinkId id) const {
 }
 
 std::string Fabric::gpu_name(GpuId gpu) const {
-  return fmt::format("node{}/gpu{}", node_of(gpu), gpu % cluster_.gpus_per_node);
-}
-
-std::vector<NicId> Fabric::nics_of(GpuId gpu) const {
-  std::vector<NicId> nics;
-  for (const NodeLayout::NicPath& path : paths_from(gpu).to_nics) nics.push_back(nic_id(gpu, path));
-  return nics;
-}
-
-void Fabric::append(GpuId gpu, const NodeLayout::Path& path, Way way, double share,
-                    Route& route) const {
-  const LinkId first = node_of(gpu) * static_cast<LinkId>(layout_.graph().links.size());
-  for (const LinkId local : path) {
-    route.uses.push_back({first + (way == Way::from_gpu ? local : reverse(local)), share});
-  }
-}
-
-void Fabric::route(GpuId from, GpuId to, std::uint64_t connection, Route& route) const {
-  if (node_of(from) == node_of(to)) {
-    append(from, paths_from(from).to_gpu[to % cluster_.gpus_per_node], Way::from_gpu, 1, route);
-  } else if (domain_of(from) == domain_of(to)) {
-    route_nvswitch(from, Way::from_gpu, route);
-    route_nvswitch(to, Way::to_gpu, route);
-  } else {
-    route_network(from, to, hash_of(seed_, connection), route);
-  }
-}
-
-void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route& route) const {
-  const auto& senders = paths_from(from).to_nics;
-  const auto& receivers = paths_from(to).to_nics;
-  const std::size_t stripes = std::max(senders.size(), receivers.size());
-  const double share = 1.0 / static_cast<double>(stripes);
-  Time longest;
-  for (std::size_t i = 0; i < stripes; ++i) {
-    const NodeLayout::NicPath& out = senders[i % senders.size()];
-    const NodeLayout::NicPath& in = receivers[i % receivers.size()];
-    append(from, out.path, Way::from_gpu, share, route);
-    longest = std::max(
-        longest, network_->route(nic_id(from, out), nic_id(to, in), connection, share, route.uses));
-    append(to, in.path, Way::to_gpu, share, route);
-  }
-  route.latency += longest;
-}
-
-void Fabric::route_nvswitch(GpuId gpu, Way way, Route& route) const {
-  append(gpu, paths_from(gpu).to_nvswitch, way, 1, route);
-}
-
-void Fabric::route_host(GpuId gpu, Way way, Route& route) const {
-  append(gpu, paths_from(gpu).to_host, way, 1, route);
-}
-
-void Fabric::route_leaf(GpuId gpu, Way way, Route& route) const {
-  const auto& nics = paths_from(gpu).to_nics;
-  const double share = 1.0 / static_cast<double>(nics.size());
-  for (const NodeLayout::NicPath& nic : nics) {
-    append(gpu, nic.path, way, share, route);
-    const LinkId cable = uplink(nic_id(gpu, nic));
-    route.uses.push_back({way == Way::from_gpu ? cable : reverse(cable), share});
-  }
-  route.latency += cluster_.fabric.link_latency;
+  return fmt::format("node{}/gpu{}", node_of(gpu), gpu - node_at(gpu).first_gpu);
 }
 
 }  // namespace weft

@@ -1,49 +1,80 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "topology/cluster.hpp"
 #include "topology/graph.hpp"
-#include "topology/network.hpp"
+#include "topology/networks/network.hpp"
 #include "topology/node_layout.hpp"
+#include "topology/node_rings.hpp"
 
 namespace weft {
 
 /// GPUs are numbered node by node.
 using GpuId = std::int32_t;
 
+struct FabricOptions {
+  /// Decides hashed routes.
+  std::uint64_t seed = 1;
+  /// Faults that begin later are left out. Vertices and links are the same at every time.
+  Time at;
+  /// Builds every switch, even those that adaptive routing would use as one.
+  bool physical = false;
+};
+
 /// A cluster as a graph of GPUs, NVSwitches, PCIe switches, hosts, NICs and network switches.
-/// The route functions append to a Route, so that a caller can chain them.
+/// The route functions append to a Route, so that a caller can chain them. It fills caches as it
+/// is used, so threads must not share one.
 class Fabric {
  public:
-  /// The seed decides hashed routes.
-  explicit Fabric(const Cluster& cluster, std::uint64_t seed = 1);
+  /// Throws InputError for a network that cannot be built, or a fault on a part that it lacks.
+  explicit Fabric(const Cluster& cluster, const FabricOptions& options = {});
+  Fabric(const Cluster& cluster, std::uint64_t seed)
+      : Fabric(cluster, FabricOptions{.seed = seed}) {}
+  Fabric(const Fabric&) = delete;
+  Fabric& operator=(const Fabric&) = delete;
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Link& link(LinkId id) const { return graph_.links[id]; }
+  [[nodiscard]] std::string vertex_name(VertexId id) const;
   /// "node3/nic0 -> leaf0".
   [[nodiscard]] std::string link_name(LinkId id) const;
   /// "node3/gpu1".
   [[nodiscard]] std::string gpu_name(GpuId gpu) const;
 
-  [[nodiscard]] int node_of(GpuId gpu) const { return gpu / cluster_.gpus_per_node; }
+  [[nodiscard]] int node_of(GpuId gpu) const { return gpus_[gpu].node; }
   /// GPUs of one domain reach each other without the network.
-  [[nodiscard]] int domain_of(GpuId gpu) const { return node_of(gpu) / cluster_.nodes_per_domain; }
+  [[nodiscard]] int domain_of(GpuId gpu) const { return gpus_[gpu].domain; }
   /// The position of a GPU's first NIC in its node. GPUs of a node on one rail share their NICs.
-  [[nodiscard]] int rail_of(GpuId gpu) const { return paths_from(gpu).to_nics.front().nic; }
+  [[nodiscard]] int rail_of(GpuId gpu) const { return gpus_[gpu].rail; }
+  /// The live NICs that it uses: its nearest, or else a neighbour's. None if it is cut off.
   [[nodiscard]] std::vector<NicId> nics_of(GpuId gpu) const;
-  [[nodiscard]] LinkId uplink(NicId nic) const { return network_->uplink(nic); }
+  /// A NIC's links into the network.
+  [[nodiscard]] std::span<const LinkId> cables_of(NicId nic) const {
+    return std::span(cables_).subspan(first_cable_[nic], first_cable_[nic + 1] - first_cable_[nic]);
+  }
+  /// The first of them, which must exist.
+  [[nodiscard]] LinkId uplink(NicId nic) const { return cables_of(nic).front(); }
   /// Whether two connections between the same GPUs may take different links.
   [[nodiscard]] bool hashes_routes() const { return cluster_.fabric.routing == Routing::ecmp; }
   /// The rate of its kernels, where 1 is healthy.
-  [[nodiscard]] double speed_of(GpuId gpu) const { return speeds_[gpu]; }
+  [[nodiscard]] double speed_of(GpuId gpu) const { return gpus_[gpu].speed; }
+  /// The links that a fault slows, in one of their directions.
+  [[nodiscard]] std::vector<LinkId> links_of(const Fault& fault) const;
 
-  /// Inside a domain by NVLink; otherwise spread evenly over the two GPUs' NICs. `connection`
-  /// tells apart connections between the same pair, for hashed routing.
+  /// Rings through GPUs of one domain, given in ascending order, that together use its links
+  /// well. Empty where any order is as good as another.
+  [[nodiscard]] std::span<const GpuRing> rings_through(std::span<const GpuId> gpus) const;
+
+  /// Inside a domain by its own links; otherwise spread evenly over the two GPUs' NICs.
+  /// `connection` tells apart connections between the same pair, for hashed routing. Throws
+  /// RunError if there is no way.
   void route(GpuId from, GpuId to, std::uint64_t connection, Route& route) const;
 
   enum class Way : std::uint8_t { from_gpu, to_gpu };
@@ -54,25 +85,62 @@ class Fabric {
   void route_leaf(GpuId gpu, Way way, Route& route) const;
 
  private:
+  struct Node {
+    const NodeLayout* layout;
+    GpuId first_gpu;
+    NicId first_nic;
+    LinkId first_link;
+  };
+  struct Gpu {
+    int node = 0;
+    int domain = 0;
+    int rail = 0;
+    /// The GPU whose NICs it uses, which is itself unless its own are dead; -1 if all are.
+    GpuId exit = -1;
+    double speed = 1;
+  };
+  using Nics = std::span<const NodeLayout::NicPath>;
+
+  [[nodiscard]] const Node& node_at(GpuId gpu) const { return nodes_[gpus_[gpu].node]; }
   [[nodiscard]] const NodeLayout::GpuPaths& paths_from(GpuId gpu) const {
-    return layout_.from_gpu(gpu % cluster_.gpus_per_node);
+    return node_at(gpu).layout->from_gpu(gpu - node_at(gpu).first_gpu);
   }
   [[nodiscard]] NicId nic_id(GpuId gpu, const NodeLayout::NicPath& path) const {
-    return node_of(gpu) * cluster_.nics_per_node + path.nic;
+    return node_at(gpu).first_nic + path.nic;
   }
-  [[nodiscard]] std::string vertex_name(VertexId id) const;
-  /// Returns the NICs' vertices.
-  std::vector<VertexId> add_nodes();
-  void apply_faults();
+  [[nodiscard]] GpuId end_of_node(GpuId gpu) const;
+
+  // fabric.cpp: building.
+  void add_nodes(const NodeRun& run, const NodeLayout& layout);
+  void build_network(bool physical);
+  void index_cables();
+  void find_exits();
+
+  // fabric_faults.cpp.
+  /// Returns whether any link is dead.
+  bool apply_faults(Time at);
+  [[nodiscard]] VertexId find_vertex(const std::string& name, const Fault& fault) const;
+
+  // fabric_routes.cpp.
+  [[nodiscard]] Nics live_nics(GpuId gpu) const;
+  [[nodiscard]] GpuId exit_toward(GpuId gpu, int island) const;
   void append(GpuId gpu, const NodeLayout::Path& path, Way way, double share, Route& route) const;
+  void route_in_node(GpuId from, GpuId to, Route& route) const;
   void route_network(GpuId from, GpuId to, std::uint64_t connection, Route& route) const;
 
   Cluster cluster_;
   std::uint64_t seed_;
-  NodeLayout layout_;
+  std::vector<NodeLayout> layouts_;
+  std::vector<Node> nodes_;
+  std::vector<Gpu> gpus_;
+  std::vector<NicPort> nics_;
+  std::vector<int> first_cable_;  // by NIC, in `cables_`
+  std::vector<LinkId> cables_;
   Graph graph_;
-  std::unique_ptr<SwitchNetwork> network_;
-  std::vector<double> speeds_;
+  std::unique_ptr<Router> router_;
+  /// For the GPUs that have lost any of their nearest NICs: the rest.
+  std::map<GpuId, std::vector<NodeLayout::NicPath>> surviving_nics_;
+  mutable std::map<std::pair<const NodeLayout*, std::vector<int>>, std::vector<GpuRing>> rings_;
 };
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/link_use.hpp"
@@ -31,7 +32,7 @@ inline constexpr std::size_t link_kinds = 3;
 struct Link {
   VertexId from = 0;
   VertexId to = 0;
-  Rate capacity;
+  Rate capacity;  ///< Zero if it is dead.
   Time latency;
   LinkKind kind = LinkKind::network;
   std::int32_t cables = 1;

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
 
 namespace weft {
 namespace {
@@ -19,7 +23,7 @@ struct Edge {
 
 /// NCCL's order of preference: NVLink, then a PCIe switch, then the CPU.
 int cost_of(const Graph& graph, const Link& link) {
-  if (link.kind == LinkKind::nvlink) return 1;
+  if (link.kind == LinkKind::nvlink) return graph.vertices[link.to].kind == VertexKind::gpu ? 2 : 1;
   return graph.vertices[link.from].kind == VertexKind::host ? 1000 : 10;
 }
 
@@ -31,8 +35,10 @@ class ShortestPaths {
     std::vector<Edge> edges;
     for (LinkId id = 0; const Link& link : graph.links) {
       const VertexKind kind = graph.vertices[link.from].kind;
-      // GPUs and NICs forward nothing by themselves.
-      if (link.from == source || (kind != VertexKind::gpu && kind != VertexKind::nic)) {
+      // NICs forward nothing, and GPUs only from one direct NVLink to another.
+      const bool relays =
+          link.kind == LinkKind::nvlink && graph.vertices[link.to].kind == VertexKind::gpu;
+      if (link.from == source || relays || (kind != VertexKind::gpu && kind != VertexKind::nic)) {
         ends.emplace_back(link.from, link.to);
         edges.push_back({id, cost_of(graph, link)});
       }
@@ -76,12 +82,17 @@ class ShortestPaths {
 NodeLayout::GpuPaths find_paths(const Graph& graph, VertexId gpu) {
   const ShortestPaths shortest(graph, gpu);
   NodeLayout::GpuPaths paths;
+  int nearest_host = unreachable;
   int nearest_nic = unreachable;
   for (VertexId to = 0; to < std::ssize(graph.vertices); ++to) {
     const Vertex& vertex = graph.vertices[to];
     if (vertex.kind == VertexKind::gpu) paths.to_gpu.push_back(shortest.path(to));
     if (vertex.kind == VertexKind::nvswitch) paths.to_nvswitch = shortest.path(to);
-    if (vertex.kind == VertexKind::host) paths.to_host = shortest.path(to);
+    if (shortest.distance(to) == unreachable) continue;
+    if (vertex.kind == VertexKind::host && shortest.distance(to) < nearest_host) {
+      nearest_host = shortest.distance(to);
+      paths.to_host = shortest.path(to);
+    }
     if (vertex.kind == VertexKind::nic && shortest.distance(to) <= nearest_nic) {
       if (shortest.distance(to) < nearest_nic) paths.to_nics.clear();
       nearest_nic = shortest.distance(to);
@@ -91,50 +102,95 @@ NodeLayout::GpuPaths find_paths(const Graph& graph, VertexId gpu) {
   return paths;
 }
 
+class NodeBuilder {
+ public:
+  explicit NodeBuilder(const NodeSpec& spec) : spec_(spec) {}
+
+  Graph build() {
+    for (int i = 0; i < spec_.gpus_per_node; ++i) vertex({VertexKind::gpu, i});
+    for (int i = 0; i < spec_.nics_per_node; ++i) vertex({VertexKind::nic, i});
+    add_nvlinks();
+    if (std::ranges::all_of(spec_.links, &NodeLink::is_nvlink)) add_standard_pcie();
+    for (const NodeLink& link : spec_.links) connect(link.from, link.to, link.bandwidth);
+    return std::move(graph_);
+  }
+
+ private:
+  using End = NodeLink::End;
+
+  VertexId vertex(End part) {
+    const auto [known, added] = vertices_.try_emplace(part);
+    if (added) known->second = graph_.add({.kind = part.kind, .index = part.index});
+    return known->second;
+  }
+
+  /// Parallel links add up.
+  void connect(End a, End b, Rate capacity) {
+    const auto [known, added] = links_.try_emplace(std::minmax(a, b));
+    if (added) {
+      const bool nvlink =
+          a.kind == VertexKind::gpu && (b.kind == a.kind || b.kind == VertexKind::nvswitch);
+      known->second = graph_.connect(
+          {.from = vertex(a), .to = vertex(b), .kind = nvlink ? LinkKind::nvlink : LinkKind::pcie});
+    }
+    for (const LinkId id : {known->second, reverse(known->second)}) {
+      graph_.links[id].capacity = graph_.links[id].capacity + capacity;
+    }
+  }
+
+  void add_nvlinks() {
+    const int gpus = spec_.gpus_per_node;
+    for (int i = 0; i < gpus; ++i) {
+      // One vertex for all the NVSwitch chips, since a GPU stripes its traffic over them.
+      if (spec_.nvlink == NvlinkWiring::switched && (gpus > 1 || spec_.nodes_per_domain > 1)) {
+        connect({VertexKind::gpu, i}, {VertexKind::nvswitch}, spec_.nvlink_bandwidth);
+      }
+      for (int peer = 0; peer < i && spec_.nvlink == NvlinkWiring::mesh; ++peer) {
+        connect({VertexKind::gpu, peer}, {VertexKind::gpu, i}, spec_.nvlink_bandwidth / (gpus - 1));
+      }
+    }
+  }
+
+  /// GPUs share PCIe switches evenly with the NICs, as in an HGX node.
+  void add_standard_pcie() {
+    const int switches = std::gcd(spec_.gpus_per_node, spec_.nics_per_node);
+    const int gpus_each = spec_.gpus_per_node / switches;
+    const int nics_each = spec_.nics_per_node / switches;
+    const End host{VertexKind::host};
+    // A host link faster than PCIe is a link of its own, as on Grace.
+    const bool direct = spec_.host_bandwidth > spec_.pcie_bandwidth;
+    for (int i = 0; i < spec_.gpus_per_node; ++i) {
+      connect({VertexKind::gpu, i}, {VertexKind::pcie_switch, i / gpus_each}, spec_.pcie_bandwidth);
+      if (direct) connect({VertexKind::gpu, i}, host, spec_.host_bandwidth);
+    }
+    for (int i = 0; i < spec_.nics_per_node; ++i) {
+      connect({VertexKind::pcie_switch, i / nics_each}, {VertexKind::nic, i}, spec_.pcie_bandwidth);
+    }
+    for (int i = 0; i < switches && !direct; ++i) {
+      connect({VertexKind::pcie_switch, i}, host, spec_.host_bandwidth * gpus_each);
+    }
+  }
+
+  const NodeSpec& spec_;
+  Graph graph_;
+  std::map<End, VertexId> vertices_;
+  std::map<std::pair<End, End>, LinkId> links_;
+};
+
 }  // namespace
 
-NodeLayout::NodeLayout(Graph graph) : graph_(std::move(graph)) {
-  for (VertexId id = 0; id < std::ssize(graph_.vertices); ++id) {
-    if (graph_.vertices[id].kind == VertexKind::gpu) paths_.push_back(find_paths(graph_, id));
+NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build()) {
+  for (int gpu = 0; gpu < spec.gpus_per_node; ++gpu) {
+    const GpuPaths& paths = paths_.emplace_back(find_paths(graph_, gpu));
+    const auto refuse = [&](const std::string& what) {
+      throw InputError(fmt::format("{}: no links lead from gpu{} to {}", spec.where, gpu, what));
+    };
+    if (paths.to_nics.empty()) refuse("a NIC");
+    if (paths.to_host.empty()) refuse("a host");
+    for (int peer = 0; peer < gpu; ++peer) {
+      if (paths.to_gpu[peer].empty()) refuse(fmt::format("gpu{}", peer));
+    }
   }
-}
-
-NodeLayout standard_node(const Cluster& cluster) {
-  Graph graph;
-  const auto add_all = [&graph](VertexKind kind, int count) {
-    const auto first = static_cast<VertexId>(graph.vertices.size());
-    for (int i = 0; i < count; ++i) graph.add({.kind = kind, .index = i});
-    return first;
-  };
-  const auto connect = [&graph](VertexId from, VertexId to, Rate capacity, LinkKind kind) {
-    graph.connect({.from = from, .to = to, .capacity = capacity, .kind = kind});
-  };
-
-  const int switches = std::gcd(cluster.gpus_per_node, cluster.nics_per_node);
-  const int gpus_per_switch = cluster.gpus_per_node / switches;
-  const int nics_per_switch = cluster.nics_per_node / switches;
-  const VertexId gpus = add_all(VertexKind::gpu, cluster.gpus_per_node);
-  const VertexId nics = add_all(VertexKind::nic, cluster.nics_per_node);
-  const VertexId pcie = add_all(VertexKind::pcie_switch, switches);
-  const VertexId host = add_all(VertexKind::host, 1);
-  // One vertex for all the NVSwitch chips, since a GPU stripes its traffic over them.
-  const bool has_nvlink = cluster.gpus_per_node > 1 || cluster.nodes_per_domain > 1;
-  const VertexId nvswitch = add_all(VertexKind::nvswitch, has_nvlink ? 1 : 0);
-  // A host link faster than PCIe is a link of its own, as on Grace.
-  const bool direct_host_link = cluster.host_bandwidth > cluster.pcie_bandwidth;
-
-  for (int i = 0; i < cluster.gpus_per_node; ++i) {
-    if (has_nvlink) connect(gpus + i, nvswitch, cluster.nvlink_bandwidth, LinkKind::nvlink);
-    connect(gpus + i, pcie + i / gpus_per_switch, cluster.pcie_bandwidth, LinkKind::pcie);
-    if (direct_host_link) connect(gpus + i, host, cluster.host_bandwidth, LinkKind::pcie);
-  }
-  for (int i = 0; i < cluster.nics_per_node; ++i) {
-    connect(pcie + i / nics_per_switch, nics + i, cluster.pcie_bandwidth, LinkKind::pcie);
-  }
-  for (int i = 0; i < switches && !direct_host_link; ++i) {
-    connect(pcie + i, host, cluster.host_bandwidth * gpus_per_switch, LinkKind::pcie);
-  }
-  return NodeLayout(std::move(graph));
 }
 
 }  // namespace weft

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "topology/cluster.hpp"
-#include "topology/graph.hpp"
+#include "topology/node_spec.hpp"
 
 namespace weft {
 
@@ -26,17 +25,17 @@ class NodeLayout {
     std::vector<NicPath> to_nics;
   };
 
-  explicit NodeLayout(Graph graph);
+  /// Throws InputError if the node's links leave a GPU without a way to something that it needs.
+  explicit NodeLayout(const NodeSpec& spec);
 
+  /// Its GPUs come first, then its NICs.
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const GpuPaths& from_gpu(int gpu) const { return paths_[gpu]; }
+  [[nodiscard]] bool switched() const { return !paths_.front().to_nvswitch.empty(); }
 
  private:
   Graph graph_;
   std::vector<GpuPaths> paths_;
 };
-
-/// GPUs on an NVSwitch, sharing PCIe switches evenly with the NICs, as in an HGX node.
-NodeLayout standard_node(const Cluster& cluster);
 
 }  // namespace weft

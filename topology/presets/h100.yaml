@@ -13,5 +13,4 @@ cluster:
   transport: infiniband
   fabric:
     kind: rail_optimized
-    ports_per_leaf: 32  # half of a 64-port switch
     link_latency: 500ns  # assumed: a cable and the switch behind it

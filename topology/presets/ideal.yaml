@@ -11,5 +11,4 @@ cluster:
   transport: infiniband
   fabric:
     kind: fat_tree
-    ports_per_leaf: 32
     link_latency: 0

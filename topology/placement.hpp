@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "topology/fabric.hpp"
+
+namespace weft {
+
+/// Hands out whole nodes to jobs.
+class Placer {
+ public:
+  Placer(const Cluster& cluster, std::uint64_t seed);
+
+  /// The GPU of each rank of a job, by its `placement`: packed, spread, random or a list of nodes.
+  /// `taken` says which nodes it must leave alone; `size` is where it asked for its GPUs.
+  [[nodiscard]] std::vector<GpuId> place(const Field& placement, const Field& size, int gpus,
+                                         const std::vector<bool>& taken) const;
+
+  [[nodiscard]] int nodes() const { return static_cast<int>(first_gpu_.size()) - 1; }
+  [[nodiscard]] int node_of(GpuId gpu) const;
+
+ private:
+  [[nodiscard]] std::vector<int> order_nodes(const Field& placement,
+                                             const std::vector<bool>& taken) const;
+  [[nodiscard]] std::vector<int> spread(const std::vector<int>& free) const;
+
+  const Cluster* cluster_;
+  std::uint64_t seed_;
+  std::vector<GpuId> first_gpu_;  // by node, and one past the last in use
+};
+
+}  // namespace weft
