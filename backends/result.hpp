@@ -67,6 +67,45 @@ struct TrainingResult {
   bool fits_in_memory = true;
 };
 
+struct JobResult {
+  std::string name;
+  Time start;
+  Time end;
+  /// With the fabric to itself.
+  Time time_alone;
+  std::optional<TrainingResult> training;
+
+  [[nodiscard]] double slowdown() const {
+    return time_alone > Time() ? (end - start) / time_alone : 1;
+  }
+};
+
+/// Utilisation is load over what a link can carry after protocol overheads.
+struct LinkLoad {
+  double bytes = 0;  ///< Of payload.
+  double mean_utilisation = 0;
+  /// Measured only if RunOptions::on_link is set.
+  std::optional<double> peak_utilisation;
+};
+
+struct LinkResult : LinkLoad {
+  std::string from;
+  std::string to;
+  std::string tier;
+  int cables = 1;
+  Rate capacity;
+  /// Of a tier's hottest links: bytes by group, largest first.
+  std::vector<Share<double>> traffic;
+
+  [[nodiscard]] std::string name() const { return from + " -> " + to; }
+};
+
+struct TierResult : LinkLoad {
+  std::string name;
+  bool between_switches = false;
+  std::vector<LinkResult> hottest;
+};
+
 struct Result {
   Time step_time;
 
@@ -83,6 +122,13 @@ struct Result {
   /// Longest in total first.
   std::vector<TransferSummary> transfers;
   std::optional<TrainingResult> training;
+
+  std::vector<JobResult> jobs;
+  std::vector<TierResult> tiers;
+  /// Whether any transfer may have taken longer than it would have alone.
+  bool contended = false;
+  /// The step time less the analytical backend's. Unset where a second replay would be slow.
+  std::optional<Time> lost_to_contention;
 
   /// By flow id.
   std::vector<Time> flow_finish;

@@ -23,6 +23,8 @@ struct RunOptions {
   /// Empty means one rank of each stage, and any that a fault touches.
   std::vector<int> trace_ranks;
   TimeWindow trace_window;
+  /// If set, peak loads are measured too, and it is told of every link after the replay.
+  std::function<void(const LinkResult&)> on_link;
   /// Called often during the replay. It may throw to stop the run.
   std::function<void(const Progress&)> on_progress;
   /// Told at once of what should not wait for the result, where it is listed too.

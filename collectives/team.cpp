@@ -19,6 +19,7 @@ Team::Team(const Fabric& fabric, std::vector<GpuId> gpus, bool pxn)
   const auto port = [&](int rank) {
     return std::pair(fabric.node_of(gpu(rank)), fabric.rail_of(gpu(rank)));
   };
+  std::vector<GpuId> sorted;
   int most_heads = 0;
   rails_ = size();
   smallest_domain_ = size();
@@ -28,15 +29,20 @@ Team::Team(const Fabric& fabric, std::vector<GpuId> gpus, bool pxn)
     for (int i = 0; i < domain.size(); ++i) {
       if (i == 0 || port(domain.ranks[i]) != port(domain.ranks[i - 1])) domain.heads.push_back(i);
     }
+    sorted.clear();
+    for (const int rank : domain.ranks) sorted.push_back(gpu(rank));
+    domain.rings = fabric.rings_through(sorted);
     rails_ = std::min(rails_, static_cast<int>(domain.heads.size()));
     most_heads = std::max(most_heads, static_cast<int>(domain.heads.size()));
     smallest_domain_ = std::min(smallest_domain_, domain.size());
     largest_domain_ = std::max(largest_domain_, domain.size());
   }
-  const auto nics_per_rail = static_cast<double>(fabric.nics_of(gpu(0)).size());
+  const auto nics_per_rail = std::max(1.0, static_cast<double>(fabric.nics_of(gpu(0)).size()));
   rail_bandwidth_ = fabric.cluster().nic_bandwidth * nics_per_rail;
 
-  if (domain_count() == 1) {
+  if (!std::ranges::all_of(domains_, [](const Domain& domain) { return domain.rings.empty(); })) {
+    channel_period_ = 0;
+  } else if (domain_count() == 1) {
     channel_period_ = 1;
   } else if (rails_ == most_heads && !fabric.hashes_routes()) {
     channel_period_ = rails_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "topology/fabric.hpp"
@@ -25,11 +27,16 @@ class Team {
     std::vector<int> ranks;
     /// Positions in `ranks`: one GPU for each set of NICs that the team can use.
     std::vector<int> heads;
+    /// Orders of those positions that follow the wiring. Empty if any order does.
+    std::span<const GpuRing> rings;
 
     [[nodiscard]] int size() const { return static_cast<int>(ranks.size()); }
     /// The ranks in the order that a channel visits them, starting at its head.
     [[nodiscard]] int visit(int channel, int step) const {
-      return ranks[(heads[channel % heads.size()] + step) % ranks.size()];
+      const int head = heads[channel % heads.size()];
+      if (rings.empty()) return ranks[(head + step) % ranks.size()];
+      const GpuRing& ring = rings[channel % rings.size()];
+      return ranks[ring[(std::ranges::find(ring, head) - ring.begin() + step) % ring.size()]];
     }
   };
 

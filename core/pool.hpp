@@ -21,6 +21,8 @@ class Pool {
   }
   void release(int id) { free_.push_back(id); }
 
+  /// One past the highest id so far.
+  [[nodiscard]] int size() const { return static_cast<int>(items_.size()); }
   T& operator[](int id) { return items_[id]; }
   const T& operator[](int id) const { return items_[id]; }
 

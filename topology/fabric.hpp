@@ -55,6 +55,8 @@ class Fabric {
   [[nodiscard]] int rail_of(GpuId gpu) const { return gpus_[gpu].rail; }
   /// The live NICs that it uses: its nearest, or else a neighbour's. None if it is cut off.
   [[nodiscard]] std::vector<NicId> nics_of(GpuId gpu) const;
+  [[nodiscard]] bool cut_off(GpuId gpu) const { return gpus_[gpu].exit < 0; }
+  [[nodiscard]] bool borrows_nics(GpuId gpu) const { return gpus_[gpu].exit != gpu; }
   /// A NIC's links into the network.
   [[nodiscard]] std::span<const LinkId> cables_of(NicId nic) const {
     return std::span(cables_).subspan(first_cable_[nic], first_cable_[nic + 1] - first_cable_[nic]);

@@ -29,6 +29,9 @@ Workload read_kineto_workload(const WorkloadInput& input);
 Workload read_inference_workload(const WorkloadInput& input);
 Workload read_moe_workload(const WorkloadInput& input);
 
+/// By the section's `kind`.
+Workload read_workload(const WorkloadInput& input);
+
 /// Checks a `compute` section that the workload does not use, such as a cluster file's.
 void check_compute_section(const Field& compute, const Cluster& cluster);
 

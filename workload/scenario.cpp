@@ -7,6 +7,7 @@
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
+#include "workload/jobs.hpp"
 #include "workload/kinds.hpp"
 
 namespace weft {
@@ -55,6 +56,10 @@ void expand_preset_name(Value& document, std::string_view key) {
 
 }  // namespace
 
+Workload read_workload(const WorkloadInput& input) {
+  return kind_readers.at(input.section["kind"].one_of(kind_names))(input);
+}
+
 void include_cluster_files(Value& scenario) {
   const Field root(scenario);
   const Field cluster = root["cluster"];
@@ -80,7 +85,8 @@ Scenario read_setting(Value document) {
   if (!root.is_map()) {
     root.fail("a scenario needs the sections 'cluster' and 'workload'; see examples/");
   }
-  root.allow_keys({"version", "cluster", "collectives", "compute", "workload", "simulation"});
+  root.allow_keys(
+      {"version", "cluster", "collectives", "compute", "workload", "jobs", "simulation"});
   check_format_version(root);
   include_cluster_files(scenario.resolved);
   scenario.cluster = read_cluster(root["cluster"]);
@@ -93,9 +99,7 @@ Scenario read_setting(Value document) {
 Scenario read_scenario(Value document) {
   Scenario scenario = read_setting(std::move(document));
   const Field root(scenario.resolved);
-  const std::size_t kind = root["workload"]["kind"].one_of(kind_names);
-  scenario.workload = kind_readers.at(kind)(
-      {root["workload"], root["compute"], scenario.cluster, scenario.simulation.seed});
+  read_jobs(root, scenario);
   if (!scenario.workload.training && root["compute"].present()) {
     check_compute_section(root["compute"], scenario.cluster);
   }

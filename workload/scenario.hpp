@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "collectives/settings.hpp"
 #include "core/value.hpp"
@@ -21,11 +22,27 @@ struct SimulationSettings {
   std::uint64_t seed = 1;
 };
 
+/// One of several workloads that share a cluster.
+struct Job {
+  std::string name;
+  Workload workload;
+  /// By rank.
+  std::vector<int> gpus;
+  /// It starts no earlier than this, and only when the earlier jobs in `after` have ended.
+  Time start;
+  std::vector<int> after;
+};
+
 /// A workload joined to a cluster: all that a run needs.
 struct Scenario {
   Cluster cluster;
   CollectiveSettings collectives;
+  /// With several jobs, all their ranks, one job after another.
   Workload workload;
+  /// The GPU of each rank.
+  std::vector<int> placement;
+  /// Empty unless the scenario lists `jobs`.
+  std::vector<Job> jobs;
   SimulationSettings simulation;
   /// The document with presets and defaults filled in. It reruns to the same result.
   Value resolved;

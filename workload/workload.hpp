@@ -19,6 +19,10 @@ struct GroupFamily {
   Part part = Part::other;
   /// and time spent waiting for another member to be ready.
   Part waiting_part = Part::other;
+  /// Set if the scenario has several.
+  std::string job;
+
+  [[nodiscard]] std::string title() const { return job.empty() ? name : job + "/" + name; }
 };
 
 /// What turns a step time into training throughput, and a memory peak into "it fits".

@@ -33,6 +33,7 @@ StreamId Breakdown::first_with(Status status) const {
 /// Follows the main stream's waits to the operation that holds it up.
 Part Breakdown::cause_of_idling() const {
   StreamId id = rank_.main_stream;
+  if (state_.streams[id].status == Status::unstarted) return Part::other;
   if (state_.streams[id].status == Status::done) id = first_with(Status::transferring);
   if (id < 0) id = first_with(Status::delayed);
   if (id < 0) return workload_.idle_part;

@@ -26,16 +26,20 @@ std::vector<Share<Time>> kernels_by_category(const Program& program) {
 
 }  // namespace
 
-void survey_stages(const Workload& workload, const Fabric& fabric, Result& result) {
+void survey_stages(const Workload& workload, const Wiring& wiring, Result& result) {
   for (const Program& program : workload.programs) {
     StageResult& stage = result.stages.emplace_back(StageResult{program.name, -1});
     for (const Share<Time>& share : kernels_by_category(program)) stage.compute += share.amount;
   }
+  std::vector<double> speeds;  // at the end
+  speeds.reserve(wiring.ranks.size());
+  for (const Wiring::Rank& rank : wiring.ranks) speeds.push_back(rank.speed);
+  for (const Wiring::Slowdown& change : wiring.slowdowns) speeds[change.rank] *= change.factor;
   double most = -1;
   for (int rank = 0; rank < workload.ranks(); ++rank) {
     StageResult& stage = result.stages[workload.program_of_rank[rank]];
     if (stage.first_rank < 0) stage.first_rank = rank;
-    const double compute = stage.compute.seconds() / fabric.speed_of(rank);
+    const double compute = stage.compute.seconds() / speeds[rank];
     if (compute > most) {
       most = compute;
       result.busiest_rank = rank;

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "backends/replay/wiring.hpp"
 #include "backends/result.hpp"
-#include "topology/fabric.hpp"
 #include "workload/workload.hpp"
 
 namespace weft {
 
 /// Fills in what the programs say without being run: each stage's compute, the busiest rank, and
 /// that rank's kernels.
-void survey_stages(const Workload& workload, const Fabric& fabric, Result& result);
+void survey_stages(const Workload& workload, const Wiring& wiring, Result& result);
 
 /// Adds throughput and whether the memory fits, once the step time and the peaks are known.
 void assess_training(const Workload& workload, Result& result);

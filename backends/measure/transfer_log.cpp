@@ -50,6 +50,7 @@ void TransferLog::on_transfer_delivered(int rendezvous, Time now) {
 
 void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& result) const {
   result.flow_finish = flow_finish_;
+  result.contended = flows_ > 1;
   if (flows_ > 0)
     result.mean_flow_time = Time::from_seconds(flow_seconds_ / static_cast<double>(flows_));
 
@@ -60,6 +61,7 @@ void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& r
       const Totals& totals = totals_[id];
       if (totals.count == 0) continue;
       const Traffic::Transfer& transfer = state_.wiring.traffic.transfers[id];
+      result.contended = result.contended || totals.longest > transfer.alone + 1_ns;
       const Choice& choice = transfer.choice;
       Merged& sum = merged[{meeting.family, meeting.messages ? "send" : transfer_kind(*totals.op),
                             transfer_size(*totals.op), meeting.ranks,
@@ -84,7 +86,7 @@ void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& r
   for (auto& [key, sum] : merged) {
     const auto& [family, operation, size, ranks, algorithm, protocol, channels] = key;
     TransferSummary& summary = result.transfers.emplace_back(std::move(sum.summary));
-    summary.group = family < 0 ? "host" : workload_.groups[family].name;
+    summary.group = family < 0 ? "host" : workload_.groups[family].title();
     summary.operation = operation;
     summary.size = size;
     summary.ranks = ranks;

@@ -8,17 +8,28 @@ class AnalyticalNetwork final : public FluidNetwork {
   using FluidNetwork::FluidNetwork;
 
  private:
-  void move_fluids(int run, const Traffic::Phase& phase) override {
+  void move_fluids(int run, double bytes) override {
     Engine& engine = parts().engine;
-    engine.schedule(engine.now() + transfer_time(phase.bytes, phase.alone.rate), *this,
-                    {.subject = run});
-    report(phase, 1);
+    if (run >= std::ssize(finish_)) finish_.resize(run + 1, Time::never());
+    finish_[run] = engine.now() + transfer_time(bytes, phase_of(run).alone.rate);
+    engine.schedule(finish_[run], *this, {.subject = run});
+    report(phase_of(run), 1);
   }
 
   void on_fluid_event(Ticket ticket) override {
     const Traffic::Phase& phase = phase_of(ticket.subject);
+    finish_[ticket.subject] = Time::never();
     report(phase, -1);
     finish_phase(ticket.subject, phase.alone.link);
+  }
+
+  void drop_fluids(std::vector<double>& left) override {
+    for (int run = 0; run < std::ssize(finish_); ++run) {
+      if (finish_[run] == Time::never()) continue;
+      left[run] = (finish_[run] - parts().engine.now()).seconds() *
+                  phase_of(run).alone.rate.bytes_per_second();
+      report(phase_of(run), -1);
+    }
   }
 
   void report(const Traffic::Phase& phase, double sign) const {
@@ -29,6 +40,8 @@ class AnalyticalNetwork final : public FluidNetwork {
                                        parts().engine.now());
     }
   }
+
+  std::vector<Time> finish_;  // by run, while it moves
 };
 
 }  // namespace

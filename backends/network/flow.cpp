@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "backends/network/constraints.hpp"
 #include "backends/network/fluid_network.hpp"
@@ -17,7 +18,7 @@ class FlowNetwork final : public FluidNetwork {
 
  private:
   struct Fluid {
-    int run = 0;
+    int run = -1;   // once it has ended
     int index = 0;  // in the Traffic
     double remaining = 0;
     double rate = 0;
@@ -35,20 +36,41 @@ class FlowNetwork final : public FluidNetwork {
     return items[index];
   }
 
-  void move_fluids(int run, const Traffic::Phase& phase) override {
+  void move_fluids(int run, double bytes) override {
+    const Traffic::Phase& phase = phase_of(run);
     grow_to(unfinished_, run) = phase.fluids.count;
     for (int index = phase.fluids.first; index < phase.fluids.end(); ++index) {
       const int id = share_.add(constraints_.uses_of(index), phase.cap.bytes_per_second());
       Fluid& fluid = grow_to(fluids_, id);
       fluid = {.run = run,
                .index = index,
-               .remaining = phase.bytes,
+               .remaining = bytes,
                .updated = engine_.now(),
                .alarm = Time::never(),
                .version = fluid.version + 1,
                .slowest = Rate::unlimited().bytes_per_second()};
     }
     settle_later();
+  }
+
+  [[nodiscard]] double remaining(const Fluid& fluid) const {
+    return std::max(0.0, fluid.remaining - fluid.rate * (engine_.now() - fluid.updated).seconds());
+  }
+
+  /// Returns its run.
+  int remove(int id) {
+    set_rate(fluids_[id], 0);
+    share_.remove(id);
+    return std::exchange(fluids_[id].run, -1);
+  }
+
+  void drop_fluids(std::vector<double>& left) override {
+    for (int id = 0; id < std::ssize(fluids_); ++id) {
+      if (fluids_[id].run < 0) continue;
+      const double bytes = remaining(fluids_[id]);
+      double& most = left[remove(id)];
+      most = std::max(most, bytes);
+    }
   }
 
   void settle_later() {
@@ -61,8 +83,7 @@ class FlowNetwork final : public FluidNetwork {
     const Time now = engine_.now();
     for (const int id : share_.solve()) {
       Fluid& fluid = fluids_[id];
-      fluid.remaining =
-          std::max(0.0, fluid.remaining - fluid.rate * (now - fluid.updated).seconds());
+      fluid.remaining = remaining(fluid);
       fluid.updated = now;
       set_rate(fluid, share_.rate(id));
       if (fluid.rate < fluid.slowest) {
@@ -97,10 +118,9 @@ class FlowNetwork final : public FluidNetwork {
       set_alarm(ticket.subject);
       return;
     }
-    set_rate(fluid, 0);
-    share_.remove(ticket.subject);
+    const int run = remove(ticket.subject);
     settle_later();
-    if (--unfinished_[fluid.run] == 0) finish_phase(fluid.run, fluid.binding);
+    if (--unfinished_[run] == 0) finish_phase(run, fluid.binding);
   }
 
   Engine& engine_;

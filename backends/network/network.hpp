@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "backends/network/traffic.hpp"
 #include "core/engine.hpp"
@@ -30,7 +32,21 @@ class LoadObserver {
 class Network {
  public:
   virtual ~Network() = default;
-  virtual void start(TransferId transfer, int token) = 0;
+
+  /// Runs `share` of a transfer: all of it, unless another network began it.
+  virtual void start(TransferId transfer, int token, double share) = 0;
+
+  struct Unfinished {
+    TransferId transfer;
+    int token;
+    double share;
+  };
+  /// Gives up everything in flight. The network can start nothing more.
+  virtual std::vector<Unfinished> stop() = 0;
+
+  /// Says how many times each transfer has run.
+  using CarriedVisitor = std::function<void(const Traffic&, TransferId, double times)>;
+  virtual void for_each_carried(const CarriedVisitor& visit) const = 0;
 };
 
 /// What a network works with. All of it must outlive the network.

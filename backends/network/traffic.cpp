@@ -18,10 +18,11 @@ std::int32_t next_index(const std::vector<T>& items) {
 
 }  // namespace
 
-TrafficBuilder::TrafficBuilder(const Fabric& fabric) : fabric_(&fabric) {
+TrafficBuilder::TrafficBuilder(const Fabric& fabric) {
   traffic_.capacities.reserve(fabric.graph().links.size());
   for (const Link& link : fabric.graph().links) {
     traffic_.capacities.push_back(link.capacity.bytes_per_second());
+    traffic_.kinds.push_back(link.kind);
   }
 }
 
@@ -29,28 +30,29 @@ TransferId TrafficBuilder::add(const Load& load) {
   const Traffic::Range phases{next_index(traffic_.phases), next_index(load.phases)};
   for (std::size_t i = 0; const LoadPhase& phase : load.phases) {
     traffic_.phases.push_back(
-        {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++)});
+        {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++), phase.efficiency});
   }
   traffic_.transfers.push_back({phases, load.time_alone(), load.choice});
   return next_index(traffic_.transfers) - 1;
 }
 
-TransferId TrafficBuilder::add(const Route& route, Bytes size, const Efficiency& efficiency) {
+TransferId TrafficBuilder::add(const Route& route, Bytes size) {
   Traffic::Phase phase{.delay = route.latency,
                        .bytes = route.uses.empty() ? 0 : size.real(),
                        .cap = Rate::unlimited(),
                        .fluids = {next_index(traffic_.fluids), 1}};
-  Footprint footprint;
-  footprint.reserve(route.uses.size());
-  for (const LinkUse& use : route.uses) {
-    const auto same = std::ranges::find(footprint, use.link, &LinkUse::link);
-    if (same == footprint.end()) {
-      footprint.push_back(use);
+  merged_ = route.uses;
+  std::ranges::sort(merged_, {},
+                    [](const LinkUse& use) { return std::pair(use.link, use.weight); });
+  std::size_t kept = 0;
+  for (const LinkUse use : merged_) {
+    if (kept > 0 && merged_[kept - 1].link == use.link) {
+      merged_[kept - 1].weight += use.weight;
     } else {
-      same->weight += use.weight;
+      merged_[kept++] = use;
     }
   }
-  add_fluid(footprint, efficiency);
+  add_fluid(std::span(merged_).first(kept), {});
   for (const LinkUse& use : traffic_.uses_of(phase.fluids.first)) {
     const Rate rate(traffic_.capacities[use.link] / use.weight);
     if (rate < phase.alone.rate) phase.alone = {rate, use.link};
@@ -81,7 +83,7 @@ Traffic::Range TrafficBuilder::flatten(const Load& load, std::size_t phase) {
 void TrafficBuilder::add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency) {
   traffic_.fluids.push_back({next_index(traffic_.uses), static_cast<int>(footprint.size())});
   for (const LinkUse& use : footprint) {
-    traffic_.uses.push_back({use.link, use.weight / efficiency[fabric_->link(use.link).kind]});
+    traffic_.uses.push_back({use.link, use.weight / efficiency[traffic_.kinds[use.link]]});
   }
 }
 

@@ -25,6 +25,8 @@ struct Traffic {
     Rate cap;
     Bottleneck alone;
     Range fluids;
+    /// Already in the weights; it turns them back into payload.
+    Efficiency efficiency;
   };
 
   struct Transfer {
@@ -41,6 +43,7 @@ struct Traffic {
   std::vector<LinkUse> uses;
   /// Of every link, in bytes per second.
   std::vector<double> capacities;
+  std::vector<LinkKind> kinds;
 
   [[nodiscard]] std::span<const Phase> phases_of(TransferId id) const {
     return std::span(phases).subspan(transfers[id].phases.first, transfers[id].phases.count);
@@ -57,8 +60,8 @@ class TrafficBuilder {
 
   /// Loads added one after another share their fluids if they have the same pattern.
   TransferId add(const Load& load);
-  /// Plain bytes along a route, outside the library.
-  TransferId add(const Route& route, Bytes size, const Efficiency& efficiency);
+  /// Plain bytes along a route, outside the library, at the links' nominal rates.
+  TransferId add(const Route& route, Bytes size);
   /// Loads added after this share nothing with those before.
   void forget_patterns() { recent_.clear(); }
 
@@ -75,9 +78,9 @@ class TrafficBuilder {
   Traffic::Range flatten(const Load& load, std::size_t phase);
   void add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency);
 
-  const Fabric* fabric_;
   Traffic traffic_;
   std::vector<Flattened> recent_;
+  Footprint merged_;
 };
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -167,6 +168,7 @@ class Projection {
     run.part = kernel.part;
     run.factor = kernel.sensitivity;
     run.duration += kernel.duration;
+    run.spread = static_cast<float>(std::hypot(run.spread, kernel.duration.seconds()));
   }
 
   void translate(const Op& op, const op::Allocate& /*allocation*/) {

@@ -34,6 +34,8 @@ struct Instruction {
   /// For kernels, the first in Code::merged.
   std::int32_t index = 0;
   std::int32_t merged_count = 0;
+  /// Of kernels: their root sum of squares, in seconds, which says how their jitter adds up.
+  float spread = 0;
   Time duration;
   const Op* op = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace weft {
 namespace {
@@ -27,6 +28,12 @@ class QuotientBuilder {
   Wiring build(std::span<const Code> codes) {
     for (const LinkId link : symmetry_.links.first_member) {
       out_.traffic.capacities.push_back(whole_.traffic.capacities[link]);
+      out_.traffic.kinds.push_back(whole_.traffic.kinds[link]);
+    }
+    out_.jobs = whole_.jobs;
+    for (Wiring::Slowdown change : whole_.slowdowns) {
+      const int rank = std::exchange(change.rank, symmetry_.ranks.class_of[change.rank]);
+      if (rank == symmetry_.ranks.first_member[change.rank]) out_.slowdowns.push_back(change);
     }
     for (int id = 0; id < symmetry_.meetings.classes(); ++id) add_meeting(id);
     for (const int rank : symmetry_.ranks.first_member) {

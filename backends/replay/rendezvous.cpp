@@ -45,7 +45,6 @@ void Replay::post(StreamId id, const Instruction& instruction) {
 int Replay::open_rendezvous(int meeting, int parties) {
   const int id = state_.rendezvous.acquire();
   state_.rendezvous[id] = {.meeting = meeting, .missing = parties};
-  ++live_rendezvous_;
   return id;
 }
 
@@ -85,6 +84,7 @@ bool Replay::join(int id, StreamId stream, const Instruction& instruction) {
   state_.parties[party] = {stream, earlier, &instruction, now_};
 
   const TransferId transfer = state_.rank_of(stream).bindings[instruction.index].transfer;
+  if (earlier < 0) ++state_.jobs[state_.rank_of(stream).job].unfinished;
   bool agrees = true;
   if (earlier >= 0 && state_.wiring.meetings[rendezvous.meeting].messages) {
     agrees =
@@ -107,7 +107,7 @@ void Replay::start_transfer(int id) {
   });
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_started(id);
   if (rendezvous.transfer >= 0) {
-    network_->start(rendezvous.transfer, id);
+    network_->start(rendezvous.transfer, id, 1);
   } else {
     engine_.schedule(now_ + rendezvous.measured, *this, {.subject = ~id});
   }
@@ -133,11 +133,11 @@ void Replay::on_delivered(int token, LinkId binding) {
 }
 
 void Replay::release(int id) {
+  finish_part_of_job(state_.parties[state_.rendezvous[id].first_party].stream);
   for (int party = state_.rendezvous[id].first_party; party >= 0;) {
     state_.parties.release(std::exchange(party, state_.parties[party].next));
   }
   state_.rendezvous.release(id);
-  --live_rendezvous_;
 }
 
 }  // namespace weft

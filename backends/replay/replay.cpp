@@ -3,7 +3,11 @@
 #include "backends/replay/replay.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <utility>
+
+#include "core/hash.hpp"
 
 namespace weft {
 namespace {
@@ -23,7 +27,7 @@ double slowdown_of(const RankState& rank, const Instruction& kernels) {
 }  // namespace
 
 Replay::Replay(const Wiring& wiring, std::span<const Code> codes)
-    : state_(wiring, codes), live_streams_(state_.streams.size()) {}
+    : state_(wiring, codes), draws_(wiring.jitter > 0 ? state_.streams.size() : 0) {}
 
 void Replay::observe(ReplayObserver& observer) {
   const ReplayObserver::Interest interest = observer.interest();
@@ -33,11 +37,13 @@ void Replay::observe(ReplayObserver& observer) {
   if (interest.clock) clock_observers_.push_back(&observer);
 }
 
-Time Replay::run(Backend backend, LoadObserver* load_observer, const std::function<void()>& poll) {
-  network_ = make_network(backend, {engine_, state_.wiring.traffic, *this, load_observer});
-  for (StreamId id = 0; id < std::ssize(state_.streams); ++id) ready_.push_back(id);
+Time Replay::run(const Setting& setting) {
+  network_ = make_changing_network(setting.backend,
+                                   {engine_, state_.wiring.traffic, *this, setting.load_observer},
+                                   setting.changes);
+  fill_calendar();
   drain();
-  engine_.run(poll);
+  engine_.run(setting.poll);
   return now_;
 }
 
@@ -121,7 +127,7 @@ void Replay::advance(StreamId id) {
       case Kind::end_of_block:
         if (end_block(id)) break;
         stream.status = Status::done;
-        --live_streams_;
+        finish_part_of_job(id);
         return;
     }
   }
@@ -137,17 +143,34 @@ bool Replay::start_work(StreamId id, const Instruction& work) {
     return false;
   }
   stream.status = Status::delayed;
-  stream.slowdown = 1;
+  Time duration = work.duration;
   if (work.kind == Kind::kernels) {
     RankState& rank = state_.ranks[stream.rank];
     stream.status = Status::computing;
     stream.slowdown = slowdown_of(rank, work);
     stream.next_computing = std::exchange(rank.first_computing, id);
+    const double stretch = stream.slowdown * (draws_.empty() ? 1 : draw_jitter(id, work));
+    if (stretch != 1) duration = duration.scaled(stretch);
   }
-  stream.finish =
-      now_ + (stream.slowdown == 1 ? work.duration : work.duration.scaled(stream.slowdown));
+  stream.finish = now_ + duration;
   set_alarm(id);
   return true;
+}
+
+/// A log-normal factor with a mean of one. Each kernel varies on its own, so a run of them varies
+/// less. The draw depends on nothing that another stream does.
+double Replay::draw_jitter(StreamId id, const Instruction& kernels) {
+  const Wiring& wiring = state_.wiring;
+  const GpuId gpu = wiring.ranks[state_.streams[id].rank].gpu;
+  const std::uint64_t bits = hash_of(wiring.seed, gpu, kernels.op->stream, draws_[id]++);
+  const auto uniform = [](std::uint64_t half) {
+    return (static_cast<std::uint32_t>(half) + 0.5) / 0x1p32;
+  };
+  const double normal = std::sqrt(-2 * std::log(uniform(bits))) *
+                        std::cos(2 * std::numbers::pi * uniform(bits >> 32));
+  const double deviation = wiring.jitter * kernels.spread / kernels.duration.seconds();
+  const double variance = std::log1p(deviation * deviation);
+  return std::exp(std::sqrt(variance) * normal - variance / 2);
 }
 
 void Replay::set_alarm(StreamId id) {
@@ -205,13 +228,17 @@ bool Replay::end_block(StreamId id) {
   return true;
 }
 
-/// Adds or removes a transfer's pressure on its GPU, and retimes the kernels running there.
+/// Adds or removes a transfer's pressure on its GPU.
 void Replay::press(const Party& party, int sign) {
   const Instruction& transfer = *party.instruction;
   if (transfer.factor == 0 || transfer.buffered) return;
   RankState& rank = state_.ranks[state_.streams[party.stream].rank];
   rank.pressing_transfers += sign;
   rank.pressure = rank.pressing_transfers == 0 ? 0 : rank.pressure + sign * double{transfer.factor};
+  retime(rank);
+}
+
+void Replay::retime(const RankState& rank) {
   for (StreamId id = rank.first_computing; id >= 0; id = state_.streams[id].next_computing) {
     StreamState& stream = state_.streams[id];
     const double slowdown = slowdown_of(rank, *stream.current);

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "backends/network/network.hpp"
+#include "backends/network/changing.hpp"
 #include "backends/replay/observer.hpp"
 #include "backends/replay/state.hpp"
 #include "core/prefetch.hpp"
@@ -19,17 +19,39 @@ class Replay final : private EventHandler, private NetworkClient {
 
   [[nodiscard]] const ReplayState& state() const { return state_; }
   [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] const Network& network() const { return *network_; }
   /// Whether every stream has reached its end and every message has been received.
-  [[nodiscard]] bool complete() const { return live_streams_ == 0 && live_rendezvous_ == 0; }
+  [[nodiscard]] bool complete() const { return jobs_done_ == state_.jobs.size(); }
   /// A rendezvous whose parties asked for different things, or -1. It never starts.
   [[nodiscard]] int mismatch() const { return mismatch_; }
 
   void observe(ReplayObserver& observer);
 
+  struct Setting {
+    Backend backend = Backend::flow;
+    std::vector<FabricChange> changes;
+    LoadObserver* load_observer = nullptr;
+    std::function<void()> poll;
+  };
   /// Runs until nothing can advance, and returns the time at which the last thing happened.
-  Time run(Backend backend, LoadObserver* load_observer, const std::function<void()>& poll);
+  Time run(const Setting& setting);
 
  private:
+  class Calendar final : public EventHandler {
+   public:
+    explicit Calendar(Replay& replay) : replay_(replay) {}
+    void on_event(Ticket ticket) override;
+
+   private:
+    Replay& replay_;
+  };
+
+  // calendar.cpp: jobs and faults. `by` is the stream whose end let a job start, or -1.
+  void fill_calendar();
+  void release_job(int job, StreamId by);
+  void start_job(int job, StreamId by);
+  void finish_part_of_job(StreamId last);
+
   // replay.cpp: streams.
   void on_event(Ticket ticket) override;
   void expect(std::span<const Ticket> tickets) override;
@@ -43,6 +65,8 @@ class Replay final : private EventHandler, private NetworkClient {
   void call(StreamId id, const Instruction& instruction);
   bool end_block(StreamId id);
   void press(const Party& party, int sign);
+  void retime(const RankState& rank);
+  double draw_jitter(StreamId id, const Instruction& kernels);
 
   // rendezvous.cpp: transfers.
   void on_delivered(int token, LinkId binding) override;
@@ -76,8 +100,9 @@ class Replay final : private EventHandler, private NetworkClient {
   std::vector<ReplayObserver*> transfer_observers_;
   std::vector<ReplayObserver*> clock_observers_;
   Time now_;
-  std::size_t live_streams_;
-  std::size_t live_rendezvous_ = 0;
+  Calendar calendar_{*this};
+  std::vector<std::uint32_t> draws_;  // of jitter, by stream
+  std::size_t jobs_done_ = 0;
   int mismatch_ = -1;
 };
 

@@ -53,8 +53,8 @@ class StallReport {
   [[nodiscard]] TransferId transfer_of(const Party& party) const {
     return state_.wiring.binding(rank_of(party), party.instruction->index).transfer;
   }
-  [[nodiscard]] const std::string& group_of(const Rendezvous& rendezvous) const {
-    return workload_.groups[state_.wiring.meetings[rendezvous.meeting].family].name;
+  [[nodiscard]] std::string group_of(const Rendezvous& rendezvous) const {
+    return workload_.groups[state_.wiring.meetings[rendezvous.meeting].family].title();
   }
 
   static std::string in_full(const Party& party) {

@@ -24,7 +24,10 @@ struct ReplayState::Sizes {
 };
 
 ReplayState::ReplayState(const Wiring& wired, std::span<const Code> codes)
-    : wiring(wired), ranks(wired.ranks.size()), queues(wired.meetings.size()) {
+    : wiring(wired),
+      jobs(wired.jobs.size()),
+      ranks(wired.ranks.size()),
+      queues(wired.meetings.size()) {
   std::vector<std::vector<int>> by_program(codes.size());
   Sizes total;
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
@@ -49,7 +52,9 @@ void ReplayState::add_ranks(const Code& code, const std::vector<int>& members, c
     RankState& rank = ranks[members[i]];
     rank = {.code = &code,
             .main_stream = static_cast<StreamId>(used.streams + i),
+            .job = wiring.ranks[members[i]].job,
             .speed = wiring.ranks[members[i]].speed};
+    jobs[rank.job].unfinished += rank.streams();
     rank.events = {code.recording_stream.empty() ? nullptr : &events[used.events + i], stride};
     rank.bindings = {code.sites.empty() ? nullptr : &bindings[used.bindings + i], stride};
     for (int site = 0; site < std::ssize(code.sites); ++site) {

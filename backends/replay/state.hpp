@@ -30,7 +30,15 @@ struct Waiter {
 };
 
 struct StreamState {
-  enum class Status : std::uint8_t { running, computing, delayed, waiting, transferring, done };
+  enum class Status : std::uint8_t {
+    unstarted,
+    running,
+    computing,
+    delayed,
+    waiting,
+    transferring,
+    done
+  };
 
   /// The next instruction, and the one that it is busy with or blocked on.
   const Instruction* next = nullptr;
@@ -38,7 +46,7 @@ struct StreamState {
   /// Records expected by event, then turns taken by queue.
   Interleaved<std::uint32_t> counters;
   int rank = 0;
-  Status status = Status::running;
+  Status status = Status::unstarted;
   /// Its transfers that have not ended, and those of them that have not begun.
   int unfinished = 0;
   int unmatched = 0;
@@ -70,6 +78,7 @@ struct RankState {
   Interleaved<Wiring::Binding> bindings;
   /// Its streams are interleaved in the same way.
   StreamId main_stream = 0;
+  int job = 0;
   StreamId first_computing = -1;
   int pressing_transfers = 0;
   double pressure = 0;
@@ -81,6 +90,13 @@ struct RankState {
   [[nodiscard]] StreamId stream(int index) const {
     return main_stream + index * static_cast<int>(events.stride);
   }
+};
+
+struct JobState {
+  /// Its streams that have not ended, and its transfers.
+  std::int64_t unfinished = 0;
+  Time start;
+  Time end;
 };
 
 /// A loop that a stream is inside.
@@ -126,6 +142,7 @@ struct ReplayState {
   ReplayState& operator=(const ReplayState&) = delete;
 
   const Wiring& wiring;
+  std::vector<JobState> jobs;
   std::vector<RankState> ranks;
   std::vector<StreamState> streams;
   std::vector<Queue> queues;

@@ -32,7 +32,12 @@ class Refinement {
         owner_(traffic_.fluids.size(), -1) {
     for (const Wiring::Rank& rank : wiring.ranks)
       ranks_.push_back(hash_of(rank.program, rank.speed));
-    for (const double capacity : traffic_.capacities) links_.push_back(hash_of(capacity));
+    for (const Wiring::Slowdown& change : wiring.slowdowns) {
+      ranks_[change.rank] = hash_of(ranks_[change.rank], change.at.picoseconds(), change.factor);
+    }
+    links_.reserve(traffic_.kinds.size());
+    for (const LinkKind kind : traffic_.kinds)
+      links_.push_back(hash_of(kind, traffic_.capacities[links_.size()]));
     for (const Wiring::Meeting& meeting : wiring.meetings) colour_meeting(meeting);
   }
 
@@ -162,10 +167,6 @@ class Refinement {
 }  // namespace
 
 std::optional<Symmetry> find_symmetry(const Wiring& wiring, std::span<const Code> codes) {
-  // Every flow has its own place in the result.
-  const bool has_flows =
-      std::ranges::any_of(wiring.bindings, [](const auto& bound) { return bound.meeting < 0; });
-  if (has_flows) return std::nullopt;
   return Refinement(wiring, codes).run();
 }
 

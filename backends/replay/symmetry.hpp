@@ -18,7 +18,7 @@ struct Symmetry {
 };
 
 /// Finds the coarsest such classes. Gives up once no two ranks are alike, or if the search would
-/// cost more than it could save.
+/// cost more than it could save. The wiring must have no flows and no jitter.
 std::optional<Symmetry> find_symmetry(const Wiring& wiring, std::span<const Code> codes);
 
 }  // namespace weft

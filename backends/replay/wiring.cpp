@@ -4,8 +4,11 @@
 #include <map>
 #include <tuple>
 
+#include <fmt/core.h>
+
 #include "collectives/planner.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace weft {
 namespace {
@@ -29,7 +32,8 @@ struct CollectiveOrder {
 class Wirer {
  public:
   Wirer(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes)
-      : workload_(scenario.workload),
+      : scenario_(scenario),
+        workload_(scenario.workload),
         fabric_(fabric),
         codes_(codes),
         planner_(fabric, scenario.collectives),
@@ -37,6 +41,9 @@ class Wirer {
 
   Wiring run(std::vector<std::string>& warnings) {
     for (int rank = 0; rank < workload_.ranks(); ++rank) add_rank(rank);
+    add_jobs();
+    add_slowdowns();
+    refuse_cut_off_ranks();
     for (int family = 0; family < count_of(workload_.groups); ++family) wire_family(family);
     for (int rank = 0; rank < workload_.ranks(); ++rank) wire_own_transfers(rank);
     for (std::string& warning : planner_.warnings()) warnings.push_back(std::move(warning));
@@ -59,6 +66,7 @@ class Wirer {
   [[nodiscard]] const Code& code_of(int rank) const {
     return codes_[workload_.program_of_rank[rank]];
   }
+  [[nodiscard]] GpuId gpu_of(int rank) const { return scenario_.placement[rank]; }
   Wiring::Binding& binding(int rank, int site) {
     return wiring_.bindings[wiring_.ranks[rank].first_binding + site];
   }
@@ -66,10 +74,56 @@ class Wirer {
   void add_rank(int rank) {
     wiring_.ranks.push_back({.program = workload_.program_of_rank[rank],
                              .original = rank,
-                             .speed = fabric_.speed_of(rank),
+                             .gpu = gpu_of(rank),
+                             .speed = fabric_.speed_of(gpu_of(rank)),
                              .first_binding = count_of(wiring_.bindings)});
     for (const Code::Site& site : code_of(rank).sites)
       wiring_.bindings.push_back({.queue = site.queue});
+  }
+
+  void add_jobs() {
+    auto rank = wiring_.ranks.begin();
+    for (const Job& job : scenario_.jobs) {
+      for (std::size_t i = 0; i < job.gpus.size(); ++i) rank++->job = count_of(wiring_.jobs);
+      wiring_.jobs.push_back({job.start, job.after});
+    }
+    if (wiring_.jobs.empty()) wiring_.jobs.emplace_back();
+  }
+
+  void add_slowdowns() {
+    wiring_.jitter = scenario_.cluster.jitter;
+    wiring_.seed = scenario_.simulation.seed;
+    for (const Fault& fault : scenario_.cluster.faults) {
+      if (fault.target != Fault::Target::gpu || fault.at == Time()) continue;
+      for (int rank = 0; rank < workload_.ranks(); ++rank) {
+        if (gpu_of(rank) == fault.index) wiring_.slowdowns.push_back({fault.at, rank, fault.speed});
+      }
+    }
+  }
+
+  /// Names them all at once, where routing would stop at the first.
+  void refuse_cut_off_ranks() const {
+    std::vector<bool> needs_network(wiring_.jobs.size());
+    for (int rank = 1; rank < workload_.ranks(); ++rank) {
+      const int job = wiring_.ranks[rank].job;
+      if (job == wiring_.ranks[rank - 1].job &&
+          fabric_.domain_of(gpu_of(rank)) != fabric_.domain_of(gpu_of(rank - 1))) {
+        needs_network[job] = true;
+      }
+    }
+    std::vector<int> ranks;
+    std::vector<int> nodes;
+    for (const Wiring::Rank& rank : wiring_.ranks) {
+      if (!needs_network[rank.job] || !fabric_.cut_off(rank.gpu) ||
+          code_of(rank.original).sites.empty())
+        continue;
+      ranks.push_back(rank.original);
+      if (nodes.empty() || nodes.back() != fabric_.node_of(rank.gpu))
+        nodes.push_back(fabric_.node_of(rank.gpu));
+    }
+    if (ranks.empty()) return;
+    throw RunError(fmt::format("ranks {} (on node {}) are cut off from the rest of the network",
+                               format_index_list(ranks), format_index_list(nodes)));
   }
 
   int add_meeting(std::span<const int> members, int family, bool messages) {
@@ -104,7 +158,9 @@ class Wirer {
       }
     }
     for (const std::vector<int>& group : workload_.groups[family].members) {
-      Communicator communicator = planner_.open(workload_.groups[family].name, group);
+      std::vector<GpuId> gpus = group;
+      for (int& member : gpus) member = gpu_of(member);
+      Communicator communicator = planner_.open(workload_.groups[family].name, std::move(gpus));
       wire_collectives(family, group, communicator);
       wire_messages(family, group, communicator);
     }
@@ -177,19 +233,20 @@ class Wirer {
       route_.clear();
       if (const auto* copy = std::get_if<op::HostCopy>(&action)) {
         if (copies < 0) copies = add_meeting(std::array{rank}, -1, false);
-        fabric_.route_host(rank, copy->to_host ? Fabric::Way::from_gpu : Fabric::Way::to_gpu,
-                           route_);
+        fabric_.route_host(gpu_of(rank),
+                           copy->to_host ? Fabric::Way::from_gpu : Fabric::Way::to_gpu, route_);
         bound.meeting = copies;
-        bound.transfer = own(traffic_.add(route_, copy->size, {}));
+        bound.transfer = own(traffic_.add(route_, copy->size));
       } else if (const auto* flow = std::get_if<op::Flow>(&action)) {
-        fabric_.route(rank, flow->destination, flow->id, route_);
-        bound.transfer = traffic_.add(route_, flow->size, {});
+        fabric_.route(gpu_of(rank), gpu_of(flow->destination), flow->id, route_);
+        bound.transfer = traffic_.add(route_, flow->size);
       } else {
         ensure(bound.meeting >= 0, "a rank belongs to every group that it uses");
       }
     }
   }
 
+  const Scenario& scenario_;
   const Workload& workload_;
   const Fabric& fabric_;
   std::span<const Code> codes_;

@@ -19,6 +19,8 @@ struct Wiring {
     int program = 0;
     /// The workload's rank that this is, or is an example of.
     int original = 0;
+    GpuId gpu = 0;
+    int job = 0;
     double speed = 1;
     int first_binding = 0;
   };
@@ -46,6 +48,23 @@ struct Wiring {
     int queue = 0;
   };
 
+  struct Job {
+    Time start;
+    std::vector<int> after;
+  };
+
+  /// A GPU fault that begins during the run.
+  struct Slowdown {
+    Time at;
+    int rank = 0;
+    double factor = 1;
+  };
+
+  /// As in Cluster and SimulationSettings.
+  double jitter = 0;
+  std::uint64_t seed = 1;
+  std::vector<Job> jobs;
+  std::vector<Slowdown> slowdowns;
   std::vector<Rank> ranks;
   std::vector<Binding> bindings;
   std::vector<Meeting> meetings;
@@ -60,7 +79,8 @@ struct Wiring {
   }
 };
 
-/// Plans every distinct transfer of every rank. Appends to `warnings`; throws InputError.
+/// Plans every distinct transfer of every rank. Appends to `warnings`; throws InputError, or
+/// RunError if a fault cuts ranks off.
 Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
             std::vector<std::string>& warnings);
 

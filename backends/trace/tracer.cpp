@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-constexpr std::size_t most_default_programs = 64;
+constexpr std::size_t most_by_default = 64;
 
 bool is_receive(const Party& party) {
   return transfer_kind(*party.instruction->op) == "receive";
@@ -22,54 +22,65 @@ bool is_receive(const Party& party) {
 
 }  // namespace
 
-std::vector<int> default_trace_ranks(const Workload& workload, const Fabric& fabric) {
+std::vector<int> default_trace_ranks(const Wiring& wiring, const Fabric& fabric) {
+  std::set<GpuId> slow_gpus;
   std::set<NicId> slow_nics;
   for (const Fault& fault : fabric.cluster().faults) {
+    if (fault.target == Fault::Target::gpu) slow_gpus.insert(fault.index);
     if (fault.target == Fault::Target::nic) slow_nics.insert(fault.index);
   }
+  const auto faulted = [&](GpuId gpu) {
+    const auto slow = [&slow_nics](NicId nic) { return slow_nics.contains(nic); };
+    return slow_gpus.contains(gpu) || fabric.borrows_nics(gpu) ||
+           (!slow_nics.empty() && std::ranges::any_of(fabric.nics_of(gpu), slow));
+  };
   std::vector<int> ranks;
   std::set<int> programs;
-  for (int rank = 0; rank < workload.ranks(); ++rank) {
-    const bool first_of_program = programs.size() < most_default_programs &&
-                                  programs.insert(workload.program_of_rank[rank]).second;
-    const bool faulted =
-        fabric.speed_of(rank) < 1 ||
-        (!slow_nics.empty() &&
-         std::ranges::any_of(
-             fabric.nics_of(rank), [&](NicId nic) { return slow_nics.contains(nic); }));
-    if (first_of_program || faulted) ranks.push_back(rank);
+  std::size_t faulted_ranks = 0;
+  for (const Wiring::Rank& rank : wiring.ranks) {
+    const bool first = programs.size() < most_by_default && programs.insert(rank.program).second;
+    if (first || (faulted(rank.gpu) && ++faulted_ranks <= most_by_default))
+      ranks.push_back(rank.original);
   }
   return ranks;
 }
 
-Tracer::Tracer(const Subject& subject, Timeline& timeline, std::span<const int> ranks)
+Tracer::Tracer(const Subject& subject, Timeline& timeline, LinkMeter& meter,
+               std::span<const int> ranks)
     : subject_(subject),
-      links_(timeline, subject.state.wiring.traffic),
       is_shown_(subject.workload.ranks()),
       stands_for_(subject.state.ranks.size()) {
-  for (const int rank : ranks) show(rank, timeline);
+  for (const int rank : ranks) show(rank, timeline, meter);
 }
 
-void Tracer::show(int rank, Timeline& timeline) {
-  const auto& [workload, fabric, folding, state] = subject_;
-  std::string title = fmt::format("rank {} on {}", rank, fabric.gpu_name(rank));
+void Tracer::show(int rank, Timeline& timeline, LinkMeter& meter) {
+  const Workload& workload = subject_.workload;
+  const Fabric& fabric = subject_.fabric;
+  const GpuId gpu = subject_.folding.whole().ranks[rank].gpu;
+  std::string title = fmt::format("rank {} on {}", rank, fabric.gpu_name(gpu));
   if (workload.coordinates) title += fmt::format(" ({})", workload.coordinates(rank));
-  if (fabric.speed_of(rank) < 1)
-    title += fmt::format(" at {:.3g}% speed", 100 * fabric.speed_of(rank));
+  for (const Fault& fault : fabric.cluster().faults) {
+    if (fault.target != Fault::Target::gpu || fault.index != gpu) continue;
+    title += fmt::format(" at {:.3g}% speed", 100 * fault.speed);
+    if (fault.at > Time()) title += " from " + to_string(fault.at);
+  }
 
   const Program& program = workload.programs[workload.program_of_rank[rank]];
   Shown& shown = shown_.emplace_back(Shown{rank, RankTracks(timeline, rank, title, program)});
   is_shown_[rank] = true;
-  stands_for_[folding.replayed_rank(rank)].push_back(&shown);
+  stands_for_[subject_.folding.replayed_rank(rank)].push_back(&shown);
 
   const auto watch = [&](LinkId out, const std::string& name) {
-    links_.watch(folding.replayed_link(out), shown.tracks.process(), name + " out (%)");
-    links_.watch(folding.replayed_link(reverse(out)), shown.tracks.process(), name + " in (%)");
+    for (const auto& [link, way] :
+         {std::pair(out, " out (%)"), std::pair(reverse(out), " in (%)")}) {
+      meter.trace(subject_.folding.replayed_link(link),
+                  timeline.add_counter(shown.tracks.process(), name + way));
+    }
   };
   Route nvlink;
-  fabric.route_nvswitch(rank, Fabric::Way::from_gpu, nvlink);
+  fabric.route_nvswitch(gpu, Fabric::Way::from_gpu, nvlink);
   if (!nvlink.uses.empty()) watch(nvlink.uses.front().link, "NVLink");
-  watch(fabric.uplink(fabric.nics_of(rank).front()), "NIC");
+  if (!fabric.cut_off(gpu)) watch(fabric.uplink(fabric.nics_of(gpu).front()), "NIC");
 }
 
 std::int64_t Tracer::slices() const {
@@ -165,7 +176,7 @@ void Tracer::write_transfer(Shown& shown, const Party& party, const Rendezvous& 
   if (meeting == nullptr) {
     slice.args.push_back({"to_rank", std::get<op::Flow>(op.action).destination});
   } else if (meeting->family >= 0) {
-    slice.args.push_back({"group", subject_.workload.groups[meeting->family].name});
+    slice.args.push_back({"group", subject_.workload.groups[meeting->family].title()});
     slice.args.push_back({"ranks", meeting->ranks});
   }
 

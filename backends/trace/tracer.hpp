@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "backends/measure/link_meter.hpp"
 #include "backends/replay/fold.hpp"
 #include "backends/replay/observer.hpp"
-#include "backends/trace/link_counters.hpp"
 #include "backends/trace/rank_tracks.hpp"
 #include "workload/workload.hpp"
 
@@ -24,9 +24,8 @@ class Tracer final : public ReplayObserver {
     const ReplayState& state;
   };
 
-  Tracer(const Subject& subject, Timeline& timeline, std::span<const int> ranks);
+  Tracer(const Subject& subject, Timeline& timeline, LinkMeter& meter, std::span<const int> ranks);
 
-  [[nodiscard]] LinkCounters& links() { return links_; }
   [[nodiscard]] std::int64_t slices() const;
 
   [[nodiscard]] Interest interest() const override;
@@ -47,7 +46,7 @@ class Tracer final : public ReplayObserver {
     std::vector<SliceArg> open;
   };
 
-  void show(int rank, Timeline& timeline);
+  void show(int rank, Timeline& timeline, LinkMeter& meter);
   [[nodiscard]] std::span<Shown* const> shown_for(StreamId stream) const;
   void write_transfer(Shown& shown, const Party& party, const Rendezvous& rendezvous, Time now);
   void describe_plan(const Wiring::Binding& binding, const Rendezvous& rendezvous,
@@ -56,7 +55,6 @@ class Tracer final : public ReplayObserver {
                                    const Rendezvous& rendezvous) const;
 
   Subject subject_;
-  LinkCounters links_;
   std::deque<Shown> shown_;
   std::vector<bool> is_shown_;                   // by rank of the workload
   std::vector<std::vector<Shown*>> stands_for_;  // by replayed rank
@@ -64,6 +62,6 @@ class Tracer final : public ReplayObserver {
 };
 
 /// One rank for each program, and every rank that a fault touches, up to a readable number.
-std::vector<int> default_trace_ranks(const Workload& workload, const Fabric& fabric);
+std::vector<int> default_trace_ranks(const Wiring& wiring, const Fabric& fabric);
 
 }  // namespace weft

@@ -64,7 +64,7 @@ class Tree final : public Algorithm {
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
     const Team& team = call.team;
     PhasePattern& phase = pattern.start_phase(1.0 / call.channels);
-    const int period = team.domain_count() == 1 ? team.rails() : 2 * team.channel_period();
+    const int period = (team.domain_count() == 1 ? team.rails() : 2) * team.channel_period();
     pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
       const RankTree tree = tree_of(team, channel);
       std::vector<Time> wire(team.size());

@@ -5,6 +5,7 @@
 #include "backends/simulate.hpp"
 #include "core/json.hpp"
 #include "core/output_file.hpp"
+#include "core/table.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
@@ -54,6 +55,7 @@ class Outputs {
       options_.timeline = timeline_.get();
     }
     if (arguments.has("--flows-out")) flows_.emplace(arguments.text("--flows-out"));
+    if (arguments.has("--links-out")) open_links(arguments.text("--links-out"));
     if (arguments.has("--export-program")) program_.emplace(arguments.text("--export-program"));
   }
 
@@ -63,7 +65,11 @@ class Outputs {
     if (!program_) return;
     Value document = scenario_.resolved;
     document.erase("compute");
-    document.set("workload", export_program(scenario_.workload));
+    Value& workload = document.set("workload", export_program(scenario_.workload));
+    for (const char* key : {"gpus", "placement"}) {
+      if (const Value* kept = scenario_.resolved.find("workload")->find(key))
+        workload.set(key, *kept);
+    }
     const bool json = arguments_.text("--export-program").ends_with(".json");
     program_->write(json ? to_json(document) : to_yaml(document));
     program_->commit();
@@ -84,6 +90,7 @@ class Outputs {
     if (flows_) write_flow_times(workload_key("file"), result.flow_finish, *flows_);
     if (timeline_) timeline_->finish();
     if (flows_) flows_->commit();
+    if (links_) links_->commit();
     write_program();
   }
 
@@ -92,13 +99,31 @@ class Outputs {
     return scenario_.resolved.find("workload")->find(key)->text();
   }
 
+  void open_links(const std::string& path) {
+    links_.emplace(path).write(
+        "from,to,tier,cables,capacity_bytes_per_s,bytes,mean_utilisation,peak_utilisation\n");
+    options_.on_link = [this](const LinkResult& link) {
+      links_->write(csv_row(std::array{link.from, link.to, link.tier, std::to_string(link.cables),
+                                       fmt::format("{:.0f}", link.capacity.bytes_per_second()),
+                                       fmt::format("{:.0f}", link.bytes),
+                                       fmt::format("{:.6f}", link.mean_utilisation),
+                                       fmt::format("{:.6f}", link.peak_utilisation.value_or(0))}));
+    };
+  }
+
   void check_options() const {
+    for (const char* option : {"--flows-out", "--export-program", "--export-chakra"}) {
+      if (arguments_.has(option) && !scenario_.jobs.empty()) {
+        throw InputError(
+            fmt::format("{} needs a scenario with one 'workload', not 'jobs'", option));
+      }
+    }
     for (const char* option : {"--trace-ranks", "--trace-window"}) {
       if (arguments_.has(option) && !arguments_.has("--trace")) {
         throw InputError(fmt::format("{} needs --trace FILE", option));
       }
     }
-    for (const char* option : {"--trace", "--flows-out"}) {
+    for (const char* option : {"--trace", "--flows-out", "--links-out"}) {
       if (arguments_.has(option) && arguments_.has("--dry-run")) {
         throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
       }
@@ -113,6 +138,7 @@ class Outputs {
   RunOptions options_;
   std::unique_ptr<Timeline> timeline_;
   std::optional<OutputFile> flows_;
+  std::optional<OutputFile> links_;
   std::optional<OutputFile> program_;
 };
 
@@ -166,6 +192,7 @@ Command run_command() {
            {"--trace-ranks", "LIST", "Ranks to trace, such as 0-7,16 (default: one a stage)"},
            {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
            {"--flows-out", "FILE", "Write a flows workload's rows with their finish times"},
+           {"--links-out", "FILE", "Write the bytes and utilisation of every link as CSV"},
            {"--export-program", "FILE", "Write the scenario with its workload as rank programs"},
            {"--export-chakra", "PREFIX", "Write the workload as Chakra traces for ASTRA-sim"},
            {"--dry-run", "", "Check and describe the scenario without simulating it"}},

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/field.hpp"
 #include "tools/report/run_report.hpp"
 
@@ -44,6 +46,44 @@ Value transfer_fields(const TransferSummary& transfer) {
   return fields;
 }
 
+void add_training(const TrainingResult& training, Value& fields) {
+  fields.set("tokens_per_s_per_gpu", training.tokens_per_s_per_gpu);
+  fields.set("mfu", training.mfu);
+  fields.set("peak_memory_bytes", training.peak_memory.count());
+  fields.set("fits_in_memory", training.fits_in_memory);
+}
+
+Value job_fields(const JobResult& job) {
+  Value fields = Value::map();
+  fields.set("name", job.name);
+  fields.set("start_s", job.start.seconds());
+  fields.set("step_time_s", (job.end - job.start).seconds());
+  fields.set("time_alone_s", job.time_alone.seconds());
+  fields.set("slowdown", job.slowdown());
+  if (job.training) add_training(*job.training, fields);
+  return fields;
+}
+
+Value load_fields(const std::string& name, const LinkLoad& load) {
+  Value fields = Value::map();
+  fields.set("name", name);
+  fields.set("bytes", std::round(load.bytes));
+  fields.set("mean_utilisation", load.mean_utilisation);
+  fields.set("peak_utilisation", load.peak_utilisation ? Value(*load.peak_utilisation) : Value());
+  return fields;
+}
+
+Value tier_fields(const TierResult& tier) {
+  Value fields = load_fields(tier.name, tier);
+  Value& hottest = fields.set("hottest", Value::list());
+  for (const LinkResult& link : tier.hottest) {
+    Value& traffic =
+        hottest.push(load_fields(link.name(), link)).set("bytes_by_group", Value::map());
+    for (const auto& [group, bytes] : link.traffic) traffic.set(group, std::round(bytes));
+  }
+  return fields;
+}
+
 Value stats_fields(const Result& result) {
   Value stats = Value::map();
   stats.set("events", result.events);
@@ -59,7 +99,7 @@ Value stats_fields(const Result& result) {
 Value scenario_fields(const Scenario& scenario) {
   Value fields = Value::map();
   fields.set("backend", name_in(backend_names, scenario.simulation.backend));
-  fields.set("gpus", scenario.cluster.gpus);
+  fields.set("gpus", scenario.jobs.empty() ? scenario.workload.ranks() : scenario.cluster.gpus);
   fields.set("scenario", scenario.resolved);
   return fields;
 }
@@ -67,11 +107,10 @@ Value scenario_fields(const Scenario& scenario) {
 Value result_fields(const Scenario& scenario, const Result& result) {
   Value fields = Value::map();
   fields.set("step_time_s", result.step_time.seconds());
-  if (result.training) {
-    fields.set("tokens_per_s_per_gpu", result.training->tokens_per_s_per_gpu);
-    fields.set("mfu", result.training->mfu);
-    fields.set("peak_memory_bytes", result.training->peak_memory.count());
-    fields.set("fits_in_memory", result.training->fits_in_memory);
+  if (result.training) add_training(*result.training, fields);
+  if (!result.jobs.empty()) {
+    Value& jobs = fields.set("jobs", Value::list());
+    for (const JobResult& job : result.jobs) jobs.push(job_fields(job));
   }
   if (scenario.workload.flow_count > 0)
     fields.set("mean_flow_time_s", result.mean_flow_time.seconds());
@@ -88,6 +127,10 @@ Value result_fields(const Scenario& scenario, const Result& result) {
   Value& transfers = fields.set("transfers", Value::list());
   for (const TransferSummary& transfer : result.transfers)
     transfers.push(transfer_fields(transfer));
+  Value& tiers = fields.set("tiers", Value::list());
+  for (const TierResult& tier : result.tiers) tiers.push(tier_fields(tier));
+  fields.set("lost_to_contention_s",
+             result.lost_to_contention ? Value(result.lost_to_contention->seconds()) : Value());
   fields.set("stats", stats_fields(result));
   fields.fill_from(scenario_fields(scenario));
   return fields;

@@ -19,7 +19,7 @@ const StageResult& fullest_stage(const Result& result) {
 
 template <class Amount>
 std::string in_percent(const std::vector<Share<Amount>>& shares) {
-  Amount total;
+  Amount total{};
   for (const auto& share : shares) total += share.amount;
   std::vector<std::string> parts;
   for (const auto& [name, amount] : shares) {
@@ -48,11 +48,45 @@ std::string headline(const Scenario& scenario, const Result& result) {
   }
   if (scenario.workload.flow_count > 0)
     table.add({"Mean flow time", to_string(result.mean_flow_time)});
+  if (result.lost_to_contention.value_or(Time()) / std::max(result.step_time, 1_ns) >= 0.0005) {
+    table.add({"Contention",
+               fmt::format("costs {} of that ({:.1f}%)", to_string(*result.lost_to_contention),
+                           100 * (*result.lost_to_contention / result.step_time))});
+  }
   return table.str();
 }
 
+std::string jobs(const Result& result) {
+  if (result.jobs.empty()) return "";
+  TextTable table({"job", ">start", ">time", ">alone", ">slowdown"});
+  for (const JobResult& job : result.jobs) {
+    table.add({job.name, to_string(job.start), to_string(job.end - job.start),
+               to_string(job.time_alone), fmt::format("{:.3f}x", job.slowdown())});
+  }
+  return "\nJobs:\n" + table.str("  ");
+}
+
+std::string links(const Result& result) {
+  TextTable table({"tier", ">mean use", "hottest link", ">its use", "its traffic"});
+  bool any = false;
+  for (const TierResult& tier : result.tiers) {
+    // PCIe mostly repeats the NICs' traffic, and is worth a line only when it is the tighter.
+    const bool repeats =
+        tier.name == "pcie" && std::ranges::any_of(result.tiers, [&](const TierResult& other) {
+          return other.name == "nic" && other.mean_utilisation > tier.mean_utilisation;
+        });
+    if (tier.hottest.empty() || repeats) continue;
+    const LinkResult& link = tier.hottest.front();
+    table.add({tier.name, fmt::format("{:.1f}%", 100 * tier.mean_utilisation), link.name(),
+               fmt::format("{:.1f}%", 100 * link.mean_utilisation), in_percent(link.traffic)});
+    any = true;
+  }
+  return any ? "\nLinks:\n" + table.str("  ") : "";
+}
+
 std::string breakdown(const Scenario& scenario, const Result& result) {
-  if (result.step_time == Time() || scenario.workload.flow_count > 0) return "";
+  if (result.step_time == Time() || scenario.workload.flow_count > 0 || !result.jobs.empty())
+    return "";
   TextTable table({"", ">", ">", ""});
   for (std::size_t i = 0; i < part_names.size(); ++i) {
     const auto part = static_cast<Part>(i);
@@ -97,6 +131,9 @@ std::string transfers(const Result& result) {
 std::string describe_cluster(const Cluster& cluster) {
   std::string text = fmt::format("{} x {} in {}", with_commas(cluster.gpus), cluster.preset,
                                  counted(cluster.nodes(), "node"));
+  if (cluster.node_runs.size() > 1)
+    text += fmt::format(" of {} kinds, the first with {}", cluster.node_runs.size(),
+                        counted(cluster.gpus_per_node, "GPU"));
   if (cluster.nodes() > cluster.nodes_per_domain) {
     text += fmt::format(", {} x {:.4g} Gb/s {} each, {} with {} routing", cluster.nics_per_node,
                         cluster.nic_bandwidth / 1_Gbps, name_in(transport_names, cluster.transport),
@@ -124,8 +161,8 @@ std::string describe_result(const Scenario& scenario, const Result& result) {
   if (!result.folding_limited_by.empty()) {
     method += fmt::format("; folding was limited by {}", join(result.folding_limited_by, " and "));
   }
-  return "\n" + headline(scenario, result) + breakdown(scenario, result) + transfers(result) +
-         method + ".\n";
+  return "\n" + headline(scenario, result) + jobs(result) + breakdown(scenario, result) +
+         transfers(result) + links(result) + method + ".\n";
 }
 
 }  // namespace weft

@@ -1,21 +1,29 @@
-#include "backends/trace/link_counters.hpp"
+#include "backends/measure/link_meter.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace weft {
 
-void LinkCounters::watch(LinkId link, Timeline::Process process, std::string_view name) {
+LinkMeter::Watched& LinkMeter::watch(LinkId link) {
   int& slot = slot_of_link_[link];
   if (slot < 0) {
     slot = static_cast<int>(watched_.size());
     watched_.push_back({.capacity = traffic_.capacities[link]});
   }
-  const Timeline::Counter counter = timeline_.add_counter(process, name);
-  watched_[slot].counters.push_back(counter);
-  timeline_.sample(counter, Time(), 0);
+  return watched_[slot];
 }
 
-void LinkCounters::on_load_change(std::span<const LinkUse> uses, double change, Time now) {
+void LinkMeter::watch_all() {
+  for (LinkId link = 0; link < std::ssize(slot_of_link_); ++link) watch(link);
+}
+
+void LinkMeter::trace(LinkId link, Timeline::Counter counter) {
+  watch(link).counters.push_back(counter);
+  timeline_->sample(counter, Time(), 0);
+}
+
+void LinkMeter::on_load_change(std::span<const LinkUse> uses, double change, Time now) {
   if (now != changed_at_) flush();
   changed_at_ = now;
   for (const LinkUse& use : uses) {
@@ -28,15 +36,17 @@ void LinkCounters::on_load_change(std::span<const LinkUse> uses, double change, 
   }
 }
 
-void LinkCounters::flush() {
+void LinkMeter::flush() {
   for (const int slot : changed_) {
     Watched& link = watched_[slot];
     link.changed = false;
-    const double percent = std::round(std::abs(1000 * link.load / link.capacity)) / 10;
+    const double utilisation = std::abs(link.load) / link.capacity;
+    link.peak = std::max(link.peak, utilisation);
+    const double percent = std::round(1000 * utilisation) / 10;
     if (percent == link.written) continue;
     link.written = percent;
     for (const Timeline::Counter counter : link.counters)
-      timeline_.sample(counter, changed_at_, percent);
+      timeline_->sample(counter, changed_at_, percent);
   }
   changed_.clear();
 }

@@ -1,0 +1,165 @@
+#include "backends/measure/link_totals.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "topology/tiers.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t hottest_per_tier = 3;
+
+}  // namespace
+
+template <class Visit>
+void LinkTotals::for_each_use(Visit visit) const {
+  const Wiring& wiring = subject_.folding.replayed();
+  constexpr int raw_flow = -2;
+  std::vector<int> family(wiring.traffic.transfers.size(), raw_flow);
+  for (const Wiring::Meeting& meeting : wiring.meetings) {
+    std::fill_n(family.begin() + meeting.transfers.first, meeting.transfers.count, meeting.family);
+  }
+  subject_.network.for_each_carried([&](const Traffic& traffic, TransferId transfer, double times) {
+    for (const Traffic::Phase& phase : traffic.phases_of(transfer)) {
+      for (int fluid = phase.fluids.first; fluid < phase.fluids.end(); ++fluid) {
+        for (const LinkUse& use : traffic.uses_of(fluid)) {
+          const double taken = use.weight * phase.bytes * times;
+          visit(family[transfer], use.link, taken * phase.efficiency[traffic.kinds[use.link]],
+                taken / wiring.traffic.capacities[use.link]);
+        }
+      }
+    }
+  });
+}
+
+LinkTotals::LinkTotals(const Subject& subject)
+    : subject_(subject),
+      bytes_(subject.folding.replayed().traffic.capacities.size()),
+      busy_(bytes_.size()) {
+  for_each_use([this](int /*family*/, LinkId link, double bytes, double seconds) {
+    bytes_[link] += bytes;
+    busy_[link] += seconds;
+  });
+}
+
+LinkResult LinkTotals::describe(LinkId link) const {
+  const LinkId replayed = subject_.folding.replayed_link(link);
+  const Link& physical = subject_.fabric.link(link);
+  LinkResult result;
+  result.from = subject_.fabric.vertex_name(physical.from);
+  result.to = subject_.fabric.vertex_name(physical.to);
+  result.tier = tier_name(subject_.fabric, tier_of(subject_.fabric, link));
+  result.cables = physical.cables;
+  result.capacity = physical.capacity;
+  result.bytes = bytes_[replayed];
+  if (busy_[replayed] > 0) result.mean_utilisation = busy_[replayed] / subject_.step_time.seconds();
+  if (subject_.peaks != nullptr) result.peak_utilisation = subject_.peaks->peak(replayed);
+  return result;
+}
+
+std::vector<TierResult> LinkTotals::tiers() const {
+  struct Sum {
+    TierResult tier;
+    double capacity = 0;
+    double used = 0;
+    std::vector<std::pair<float, LinkId>> hottest;  // rounded, so that equals keep their order
+  };
+  const Fabric& fabric = subject_.fabric;
+  std::vector<Sum> sums;
+  for (LinkId link = 0; link < std::ssize(fabric.graph().links); ++link) {
+    const std::size_t index = tier_of(fabric, link);
+    if (index >= sums.size()) sums.resize(index + 1);
+    Sum& sum = sums[index];
+    const LinkId replayed = subject_.folding.replayed_link(link);
+    const double capacity = fabric.link(link).capacity.bytes_per_second();
+    sum.capacity += capacity;
+    sum.used += busy_[replayed] * capacity;
+    sum.tier.bytes += bytes_[replayed];
+    if (subject_.peaks != nullptr) {
+      sum.tier.peak_utilisation =
+          std::max(sum.tier.peak_utilisation.value_or(0), subject_.peaks->peak(replayed));
+    }
+    const std::pair entry(-static_cast<float>(busy_[replayed]), link);
+    if (entry.first < 0 && (sum.hottest.size() < hottest_per_tier || entry < sum.hottest.back())) {
+      sum.hottest.insert(std::ranges::upper_bound(sum.hottest, entry), entry);
+      sum.hottest.resize(std::min(sum.hottest.size(), hottest_per_tier));
+    }
+  }
+
+  std::vector<TierResult> tiers;
+  std::vector<LinkId> hottest;
+  for (int index = 0; index < std::ssize(sums); ++index) {
+    Sum& sum = sums[index];
+    if (sum.capacity == 0) continue;
+    sum.tier.name = tier_name(fabric, index);
+    sum.tier.between_switches = index >= first_switch_tier;
+    if (sum.used > 0)
+      sum.tier.mean_utilisation = sum.used / sum.capacity / subject_.step_time.seconds();
+    for (const auto& [heat, link] : sum.hottest) {
+      sum.tier.hottest.push_back(describe(link));
+      hottest.push_back(subject_.folding.replayed_link(link));
+    }
+    tiers.push_back(std::move(sum.tier));
+  }
+  name_senders(tiers, hottest);
+  return tiers;
+}
+
+/// `hottest` lists the replayed links of all the tiers' hottest, in order.
+void LinkTotals::name_senders(std::vector<TierResult>& tiers,
+                              const std::vector<LinkId>& hottest) const {
+  std::vector<bool> wanted(bytes_.size());
+  for (const LinkId link : hottest) wanted[link] = true;
+  std::map<LinkId, std::map<int, double>> by_family;
+  for_each_use([&](int family, LinkId link, double bytes, double /*seconds*/) {
+    if (wanted[link] && bytes > 0) by_family[link][family] += bytes;
+  });
+  auto replayed = hottest.begin();
+  for (TierResult& tier : tiers) {
+    for (LinkResult& link : tier.hottest) {
+      for (const auto& [family, bytes] : by_family[*replayed++]) {
+        const std::string other = family == -1 ? "host" : "flows";
+        link.traffic.push_back(
+            {family < 0 ? other : subject_.workload.groups[family].title(), bytes});
+      }
+      std::ranges::stable_sort(link.traffic, std::greater(), &Share<double>::amount);
+    }
+  }
+}
+
+void warn_of_unreached(const Fabric& fabric, const LinkTotals& totals, Result& result) {
+  const Cluster& cluster = fabric.cluster();
+  const auto carried = [&result](auto in_question) {
+    return std::ranges::any_of(
+        result.tiers, [&](const TierResult& tier) { return tier.bytes > 0 && in_question(tier); });
+  };
+  const bool left_nodes =
+      carried([&](const TierResult& tier) { return tier.name == tier_name(fabric, nic_tier); });
+  const bool crossed_switches =
+      carried([](const TierResult& tier) { return tier.between_switches; });
+  const std::vector<std::string> unreached = changed_settings(cluster, !left_nodes);
+  if (!crossed_switches && !unreached.empty()) {
+    result.warnings.push_back(
+        fmt::format("{} could not have mattered: no traffic {}", join(unreached),
+                    left_nodes ? "passed from one switch to another" : "reached a NIC"));
+  }
+  for (const Fault& fault : cluster.faults) {
+    const auto is_used = [&](LinkId link) {
+      return totals.carried_traffic(link) || totals.carried_traffic(reverse(link));
+    };
+    // Traffic avoids a dead part, which therefore matters even though none reaches it.
+    const bool reached = fault.target == Fault::Target::gpu || (fault.speed == 0 && left_nodes) ||
+                         std::ranges::any_of(fabric.links_of(fault), is_used);
+    if (fault.at > Time() && fault.at >= result.step_time) {
+      result.warnings.push_back(fault.where + ": this fault begins after the step has ended");
+    } else if (!reached) {
+      result.warnings.push_back(fault.where + ": no traffic reached this fault");
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,215 @@
+#include "backends/simulation.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "backends/measure/breakdown.hpp"
+#include "backends/measure/link_totals.hpp"
+#include "backends/measure/memory.hpp"
+#include "backends/measure/stages.hpp"
+#include "backends/measure/transfer_log.hpp"
+#include "backends/replay/stall.hpp"
+#include "backends/trace/critical_path.hpp"
+#include "backends/trace/tracer.hpp"
+#include "core/field.hpp"
+#include "core/text.hpp"
+
+namespace weft {
+namespace {
+
+/// Some hours of replay.
+constexpr double most_operations = 1e11;
+/// Perfetto's viewer has about 2 GB in a browser tab, and needs a few hundred bytes a slice.
+constexpr double most_viewable_slices = 5e6;
+
+std::vector<std::string> first_warnings(const Scenario& scenario) {
+  std::vector<std::string> warnings = cluster_warnings(scenario.cluster);
+  warnings.insert(warnings.end(), scenario.workload.warnings.begin(),
+                  scenario.workload.warnings.end());
+  return warnings;
+}
+
+std::vector<Code> compile_all(const Workload& workload, bool tracing) {
+  std::vector<Code> codes;
+  codes.reserve(workload.programs.size());
+  for (const Program& program : workload.programs) codes.push_back(compile(program, tracing));
+  return codes;
+}
+
+/// For each program, how many operations it runs, or how many of them a trace shows.
+std::vector<double> count_operations(const Workload& workload, bool only_shown) {
+  std::vector<double> counts;
+  for (const Program& program : workload.programs) {
+    double& count = counts.emplace_back();
+    for_each_op(program, [&](const Op& op, double runs) {
+      const auto* repeat = std::get_if<op::Repeat>(&op.action);
+      const bool unseen = std::holds_alternative<op::Record>(op.action) ||
+                          std::holds_alternative<op::Wait>(op.action) ||
+                          (repeat != nullptr && op.name == 0);
+      if (only_shown && unseen) return;
+      count += repeat != nullptr ? runs * static_cast<double>(repeat->count) : runs;
+    });
+  }
+  return counts;
+}
+
+}  // namespace
+
+Simulation::Simulation(const Scenario& scenario, const RunOptions& options)
+    : scenario_(scenario),
+      workload_(scenario.workload),
+      options_(options),
+      warnings_(first_warnings(scenario)),
+      fabric_(scenario.cluster, scenario.simulation.seed),
+      codes_(compile_all(workload_, options.timeline != nullptr)),
+      wiring_(wire(scenario, fabric_, codes_, warnings_)),
+      folding_(obstacles_to_folding().empty() ? Folding(wiring_, codes_) : Folding(wiring_)) {
+  refuse_if_endless();
+}
+
+std::vector<FabricChange> Simulation::fabric_changes() const {
+  std::set<Time> times;
+  for (const Fault& fault : scenario_.cluster.faults) {
+    if (fault.at > Time() && fault.target != Fault::Target::gpu) times.insert(fault.at);
+  }
+  std::vector<FabricChange> changes;
+  changes.reserve(times.size());
+  for (const Time at : times) {
+    changes.push_back({at, [this, at] {
+                         const Fabric fabric(scenario_.cluster, {scenario_.simulation.seed, at});
+                         std::vector<std::string> repeated;
+                         return wire(scenario_, fabric, codes_, repeated).traffic;
+                       }});
+  }
+  return changes;
+}
+
+std::vector<std::string> Simulation::obstacles_to_folding() const {
+  std::vector<std::string> causes;
+  if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
+  if (workload_.flow_count > 0) causes.emplace_back("individual flows");
+  if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
+  if (!fabric_changes().empty()) causes.emplace_back("a fabric that changes during the run");
+  return causes;
+}
+
+std::vector<std::string> Simulation::limits_on_folding() const {
+  std::vector<std::string> causes = obstacles_to_folding();
+  if (!causes.empty()) return causes;
+  const Cluster& cluster = scenario_.cluster;
+  if (!cluster.faults.empty()) causes.emplace_back("faults");
+  if (cluster.fabric.routing != Routing::adaptive && cluster.nodes() > 1) {
+    causes.push_back(fmt::format("{} routing", name_in(routing_names, cluster.fabric.routing)));
+  }
+  if (causes.empty()) causes.emplace_back("groups that lie differently on the fabric");
+  return causes;
+}
+
+void Simulation::refuse_if_endless() const {
+  const std::vector<double> counts = count_operations(workload_, false);
+  const std::vector<Wiring::Rank>& ranks = folding_.replayed().ranks;
+  double total = 0;
+  for (const Wiring::Rank& rank : ranks) total += counts[rank.program];
+  if (total > most_operations) {
+    throw InputError(fmt::format(
+        "the step has {:.3g} operations on {} that must be replayed; the limit is {:.0e}", total,
+        counted(std::ssize(ranks), "rank"), most_operations));
+  }
+}
+
+std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
+  std::vector<int> ranks = options_.trace_ranks;
+  if (ranks.empty()) ranks = default_trace_ranks(wiring_, fabric_);
+  const std::vector<double> counts = count_operations(workload_, true);
+  double slices = 0;
+  for (const int rank : ranks) slices += counts.at(workload_.program_of_rank.at(rank));
+  if (slices > most_viewable_slices && options_.trace_window.to == Time::never()) {
+    result.warnings.push_back(
+        fmt::format("the trace will have about {:.0f} million slices and samples, which Perfetto's "
+                    "viewer may not "
+                    "open; narrow it with --trace-ranks or --trace-window",
+                    slices / 1e6));
+    if (options_.on_early_warning) options_.on_early_warning(result.warnings.back());
+  }
+  return ranks;
+}
+
+Result Simulation::run() const {
+  Result result{.warnings = warnings_};
+  survey_stages(workload_, wiring_, result);
+  replay(result);
+  assess_training(workload_, result);
+  result.replayed_ranks = static_cast<int>(folding_.replayed().ranks.size());
+  if (result.replayed_ranks > std::ssize(workload_.programs)) {
+    result.folding_limited_by = limits_on_folding();
+  }
+  return result;
+}
+
+Time Simulation::time_on(Backend backend) const {
+  return Replay(folding_.replayed(), codes_).run({.backend = backend, .changes = fabric_changes()});
+}
+
+void Simulation::replay(Result& result) const {
+  Replay replay(folding_.replayed(), codes_);
+  const ReplayState& state = replay.state();
+  Breakdown breakdown(state, workload_, folding_.replayed_rank(result.busiest_rank));
+  MemoryPeaks memory(state);
+  TransferLog transfers(state, workload_);
+  replay.observe(breakdown);
+  replay.observe(memory);
+  replay.observe(transfers);
+
+  LinkMeter meter(state.wiring.traffic, options_.timeline);
+  if (options_.on_link) meter.watch_all();
+  std::optional<CriticalPath> critical_path;
+  std::optional<Tracer> tracer;
+  if (options_.timeline != nullptr) {
+    replay.observe(critical_path.emplace(state, *options_.timeline));
+    replay.observe(tracer.emplace(Tracer::Subject{workload_, fabric_, folding_, state},
+                                  *options_.timeline, meter, choose_trace_ranks(result)));
+  }
+
+  const Time compute = result.stages[workload_.program_of_rank[result.busiest_rank]].compute;
+  const auto poll = [&] {
+    if (!options_.on_progress) return;
+    const Time done = breakdown.exposed()[Part::compute] + breakdown.exposed()[Part::optimizer];
+    options_.on_progress({replay.engine().now(), replay.engine().events_run(),
+                          compute > Time() ? std::min(1.0, done / compute) : 0});
+  };
+  result.step_time = replay.run(
+      {scenario_.simulation.backend, fabric_changes(), meter.idle() ? nullptr : &meter, poll});
+  if (!replay.complete()) explain_stall(replay, result.step_time);
+  meter.flush();
+
+  result.events = replay.engine().events_run();
+  result.breakdown = breakdown.exposed();
+  result.hidden = breakdown.hidden();
+  memory.report(result.stages);
+  transfers.report(fabric_, folding_, result);
+  if (tracer) result.trace_slices = tracer->slices() + critical_path->write();
+  for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
+    result.jobs.push_back({scenario_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
+  }
+
+  const LinkTotals links({workload_, fabric_, folding_, replay.network(), result.step_time,
+                          options_.on_link ? &meter : nullptr});
+  result.tiers = links.tiers();
+  warn_of_unreached(fabric_, links, result);
+  for (LinkId link = 0; options_.on_link && link < std::ssize(fabric_.graph().links); ++link) {
+    options_.on_link(links.describe(link));
+  }
+}
+
+void Simulation::explain_stall(const Replay& stalled, Time now) const {
+  if (!folding_.folded()) report_stall(stalled, workload_, now);
+  Replay whole(wiring_, codes_);  // to name every rank
+  now = whole.run({.backend = scenario_.simulation.backend});
+  ensure(!whole.complete(), "a folded run stalls only if the whole does");
+  report_stall(whole, workload_, now);
+}
+
+}  // namespace weft

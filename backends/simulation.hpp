@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/network/changing.hpp"
+#include "backends/replay/fold.hpp"
+#include "backends/simulate.hpp"
+
+namespace weft {
+
+class Replay;
+
+/// A scenario made ready to replay: compiled, planned and folded. It refers to the scenario and
+/// the options, which must outlive it.
+class Simulation {
+ public:
+  Simulation(const Scenario& scenario, const RunOptions& options);
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  [[nodiscard]] Result run() const;
+  /// The step time alone, on another backend.
+  [[nodiscard]] Time time_on(Backend backend) const;
+
+ private:
+  [[nodiscard]] std::vector<FabricChange> fabric_changes() const;
+  [[nodiscard]] std::vector<std::string> obstacles_to_folding() const;
+  [[nodiscard]] std::vector<std::string> limits_on_folding() const;
+  void refuse_if_endless() const;
+  std::vector<int> choose_trace_ranks(Result& result) const;
+  void replay(Result& result) const;
+  [[noreturn]] void explain_stall(const Replay& stalled, Time now) const;
+
+  const Scenario& scenario_;
+  const Workload& workload_;
+  const RunOptions& options_;
+  std::vector<std::string> warnings_;
+  Fabric fabric_;
+  std::vector<Code> codes_;
+  Wiring wiring_;
+  Folding folding_;
+};
+
+}  // namespace weft
