@@ -39,7 +39,7 @@ struct Scenario {
   CollectiveSettings collectives;
   /// With several jobs, all their ranks, one job after another.
   Workload workload;
-  /// The GPU of each rank.
+  /// The GPU of each rank. If empty, rank r is on GPU r.
   std::vector<int> placement;
   /// Empty unless the scenario lists `jobs`.
   std::vector<Job> jobs;

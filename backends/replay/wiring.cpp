@@ -66,7 +66,9 @@ class Wirer {
   [[nodiscard]] const Code& code_of(int rank) const {
     return codes_[workload_.program_of_rank[rank]];
   }
-  [[nodiscard]] GpuId gpu_of(int rank) const { return scenario_.placement[rank]; }
+  [[nodiscard]] GpuId gpu_of(int rank) const {
+    return scenario_.placement.empty() ? rank : scenario_.placement[rank];
+  }
   Wiring::Binding& binding(int rank, int site) {
     return wiring_.bindings[wiring_.ranks[rank].first_binding + site];
   }

@@ -73,12 +73,20 @@ TEST_CASE("oversubscription divides a leaf's uplinks, whatever the routing") {
 TEST_CASE("every route carries one unit from its source to its destination") {
   std::mt19937 random(7);
   const auto draw = [&random](int count) { return static_cast<int>(random() % count); };
-  for (int trial = 0; trial < 150; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
+    const int kind = draw(5);
+    const std::array options{fmt::format("ports_per_leaf: {}, oversubscription: {}, planes: {}",
+                                         2 + draw(4), 1 + draw(3), 1 + draw(2)),
+                             fmt::format("ports_per_leaf: {}", 16 + draw(4)),
+                             std::string("sharp: false")};
     const std::string text = fmt::format(
-        "{{preset: h100, gpus: {}, gpus_per_node: {}, nics_per_node: {}, nodes_per_domain: {}, "
-        "fabric: {{kind: {}, routing: {}, ports_per_leaf: {}, oversubscription: {}}}}}",
-        2 + draw(300), 1 + draw(8), 1 + draw(9), 1 + draw(3), fabric_kind_names.at(draw(2)),
-        routing_names.at(draw(3)), 2 + draw(4), 1 + draw(3));
+        "{{preset: h100, gpus: {}, gpus_per_node: {}, nics_per_node: {}, {}, "
+        "fabric: {{kind: {}, routing: {}, queue_pairs: {}, {}}}}}",
+        2 + draw(300), 1 + draw(8), 1 + draw(9),
+        std::array{"nodes_per_domain: 1", "nodes_per_domain: 3", "nvlink: mesh", "nvlink: none"}.at(
+            draw(4)),
+        fabric_kind_names.at(kind), routing_names.at(draw(kind == 3 ? 4 : 3)), 1 + draw(3),
+        options.at(std::max(0, kind - 2)));
     CAPTURE(text);
     const Fabric fabric(cluster_of(text));
     const int gpus = fabric.cluster().gpus;
@@ -95,6 +103,20 @@ TEST_CASE("every route carries one unit from its source to its destination") {
     }
     for (const auto& [vertex, imbalance] : outflow) REQUIRE(std::abs(imbalance) < 1e-12);
   }
+}
+
+TEST_CASE("radix and tiers shape a fat tree, or are refused") {
+  // Three tiers of 8-port switches: 4 hosts a leaf, 4 leaves a pod, 8 pods.
+  const Fabric full(cluster_of("{preset: ideal, gpus: 128, fabric: {radix: 8, tiers: 3}}"));
+  CHECK(links_between(full, 0, 15).contains("spine-group0 -> leaf3"));
+  CHECK(links_between(full, 0, 127).contains("core-group0 -> spine-group7"));
+  CHECK_THROWS_WITH(Fabric(cluster_of("{preset: ideal, gpus: 129, fabric: {radix: 8, tiers: 3}}")),
+                    says("3 tiers of radix 8 cannot join 33 leaf switches"));
+  CHECK_THROWS_WITH(cluster_of("{preset: ideal, gpus: 64, fabric: {radix: 8, ports_per_leaf: 6}}"),
+                    says("6 ports down and 6 up overrun"));
+  CHECK_THROWS_WITH(
+      cluster_of("{preset: ideal, gpus: 12, fabric: {kind: torus, dimensions: [4, 4]}}"),
+      says("try [4, 3]"));
 }
 
 TEST_CASE("faults slow the part that they name") {

@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "test/backends/simulated.hpp"
+
+namespace weft {
+namespace {
+
+using test::simulated;
+
+/// A ring in which each of 8 hosts sends 350 MB: 7 ms when all is well. Two hosts share a leaf,
+/// which has two uplinks.
+Result ring_with(const std::string& faults, const std::string& rest = "") {
+  return simulated(fmt::format(R"(
+cluster:
+  preset: ideal
+  gpus: 8
+  fabric: {{ports_per_leaf: 2}}
+  faults: [{}]
+workload: {{kind: collective, op: all_gather, size: 400MB, placement: spread}}
+{})",
+                               faults, rest));
+}
+
+}  // namespace
+
+TEST_CASE("traffic goes around a dead link or switch") {
+  CHECK(ring_with("").step_time == 7_ms);
+  CHECK(ring_with("{switch: spine1, speed: 0}").step_time == 14_ms);
+  CHECK(ring_with("{link: leaf0 -> spine1, speed: 0}").step_time == 14_ms);
+  // Adaptive routing steers a third of the leaf's traffic to the slow link, which has 3/4 left.
+  CHECK(ring_with("{link: [leaf0, spine1], speed: 0.5}").step_time / 7_ms == Approx(4.0 / 3));
+}
+
+TEST_CASE("a fault can begin while a transfer is in flight") {
+  // After 3 ms the other 4 take twice as long.
+  const std::string backend =
+      GENERATE("simulation: {backend: flow}", "simulation: {backend: analytical}");
+  CHECK(ring_with("{nic: 2, speed: 0.5, at: 3ms}", backend).step_time == 11_ms);
+  CHECK(ring_with("{switch: spine0, speed: 0, at: 3ms}", backend).step_time == 11_ms);
+  // By 5 ms, 3 ms of work are left, which then go at a quarter of the rate.
+  const Result twice =
+      ring_with("{nic: 2, speed: 0.5, at: 3ms}, {nic: 2, speed: 0.5, at: 5ms}", backend);
+  CHECK(twice.step_time == 17_ms);
+  CHECK(twice.tiers.at(1).bytes == Approx(2 * 8 * 350e6));
+
+  const Result late = ring_with("{nic: 2, speed: 0, at: 1s}", backend);
+  CHECK(late.step_time == 7_ms);
+  CHECK_THAT(late.warnings.at(0), says("after the step has ended"));
+}
+
+TEST_CASE("a GPU can slow down in the middle of a kernel") {
+  const Result result = simulated(R"(
+cluster: {preset: ideal, gpus: 4, faults: [{gpu: 2, speed: 0.5, at: 1ms}]}
+workload: {kind: program, programs: [{ranks: 0-3, ops: [compute: 4ms]}]})");
+  CHECK(result.step_time == 7_ms);
+  CHECK(result.busiest_rank == 2);
+}
+
+TEST_CASE("a GPU whose NIC is dead borrows its neighbour's") {
+  const auto run = [](const std::string& faults) {
+    return simulated("cluster: {preset: ideal, gpus: 4, gpus_per_node: 2, faults: [" + faults +
+                     "]}\nworkload: {kind: collective, op: all_gather, size: 400MB}")
+        .step_time;
+  };
+  CHECK(run("") == 3_ms);
+  CHECK(run("{nic: node1/nic0, speed: 0}") == 6_ms);
+}
+
+TEST_CASE("a fault that cuts ranks off names them") {
+  CHECK_THROWS_AS(ring_with("{switch: leaf3, speed: 0}"), RunError);
+  // Spread placement puts the leaf's two nodes at ranks 3 and 7.
+  CHECK_THROWS_WITH(ring_with("{switch: leaf3, speed: 0}"),
+                    says("ranks 3,7 (on node 6-7) are cut off"));
+  CHECK_THROWS_WITH(ring_with("{nic: 0, speed: 0, at: 1ms}"),
+                    says("ranks 0 (on node 0) are cut off"));
+}
+
+TEST_CASE("a fault on a part that does not exist is refused with its line") {
+  for (const char* fault : {"{switch: spine2, speed: 0}", "{link: [leaf0, leaf1], speed: 0}",
+                            "{gpu: 8, speed: 0.5}", "{gpu: 1, speed: 0}", "{speed: 0.5}"}) {
+    CHECK_THROWS_AS(ring_with(fault), InputError);
+    CHECK_THROWS_WITH(ring_with(fault), says("test.yaml:6: cluster.faults.0"));
+  }
+}
+
+TEST_CASE("jitter is seeded, and a group waits for its slowest member") {
+  const auto mean_ms = [](int gpus, int seed) {
+    return simulated(fmt::format(R"(
+cluster: {{preset: ideal, gpus: {}, faults: [jitter: 0.02]}}
+simulation: {{seed: {}}}
+workload:
+  kind: program
+  programs: [{{ranks: 0-{}, ops: [{{repeat: 2000, ops: [compute: 1ms, all_reduce: 0]}}]}}])",
+                                 gpus, seed, gpus - 1))
+               .step_time /
+           2000_ms;
+  };
+  CHECK(mean_ms(1, 1) == Approx(1).margin(0.0015));
+  // The largest of eight normal draws is 1.4236 deviations above the mean.
+  CHECK(mean_ms(8, 1) == Approx(1 + 1.4236 * 0.02).margin(0.0015));
+  CHECK(mean_ms(8, 1) != mean_ms(8, 2));
+  const double again = mean_ms(8, 1);
+  CHECK(mean_ms(8, 1) == again);
+}
+
+}  // namespace weft
