@@ -15,3 +15,11 @@ add_executable(refit_training training/refit/main.cpp)
 weft_configure(refit_training)
 target_link_libraries(refit_training PRIVATE weft_tools)
 set_target_properties(refit_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Only `tools/dev bench` needs SimGrid.
+find_library(SIMGRID simgrid)
+if(SIMGRID)
+  add_executable(simgrid_peer EXCLUDE_FROM_ALL bench/simgrid_peer.cpp)
+  weft_configure(simgrid_peer)
+  target_link_libraries(simgrid_peer PRIVATE ${SIMGRID})
+endif()
