@@ -125,6 +125,21 @@ TEST_CASE("tracing changes no result, and the critical path spans the step") {
   CHECK(reached == plain.step_time);
 }
 
+TEST_CASE("a pipeline message has the same micro-batch at both ends") {
+  Recording trace;
+  test::simulated(pipelined, {.timeline = &trace});
+  std::map<std::uint64_t, std::vector<std::string>> by_arrow;
+  for (const auto& [track, spans] : trace.spans) {
+    for (const auto& span : spans) {
+      const std::uint64_t arrow = span.arrow_out + span.arrow_in;
+      if (arrow != 0) by_arrow[arrow].push_back(span.args.at("micro_batch"));
+    }
+  }
+  // Four micro-batches cross three boundaries between chunks, each way.
+  CHECK(by_arrow.size() == 4 * 3 * 2);
+  for (const auto& [arrow, ends] : by_arrow) CHECK(ends == std::vector(2, ends.front()));
+}
+
 TEST_CASE("a rank that was folded away is traced as if it had been replayed") {
   Recording folded;
   Recording whole;

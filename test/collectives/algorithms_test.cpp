@@ -49,7 +49,8 @@ void for_every_plan(const Visit& visit) {
     const int ranks = 1 + trial / 3;
     const bool scattered = trial % 3 == 2;
     const std::string shape =
-        scattered ? fmt::format("gpus_per_node: {}, nics_per_node: {}", 1 + draw(8), 1 + draw(8))
+        scattered ? fmt::format("gpus_per_node: {}, nics_per_node: {}, nvlink: {}", 1 + draw(8),
+                                1 + draw(8), nvlink_wiring_names.at(draw(3)))
                   : fmt::format("nodes_per_domain: {}", trial % 3 == 0 ? 5 : 1);
     const std::string cluster = fmt::format(
         "{{preset: h100, gpus: 40, {}, fabric: {{sharp: true, ports_per_leaf: 4, "

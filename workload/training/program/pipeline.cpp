@@ -32,20 +32,26 @@ class PassWriter {
   struct Tally {
     int passes = 0;
     int counter = -1;
+    int receive_counter = -1;
+    int send_counter = -1;
   };
 
   Tally& tally(Pass::Kind kind, int chunk) { return tallies_[{kind, chunk}]; }
 
-  ProgramWriter::Call numbered(ProgramWriter::Call call, const PassPlace& pass) {
-    int& counter = tally(pass.kind, pass.chunk).counter;
+  ProgramWriter::Call counted(ProgramWriter::Call call, std::string_view title, int& counter) {
     if (counter < 0) counter = writer_->add_counter({.name = "micro_batch"});
-    return writer_->titled(call, name_in(pass_titles, pass.kind), counter);
+    return writer_->titled(call, title, counter);
+  }
+
+  ProgramWriter::Call numbered(ProgramWriter::Call call, const PassPlace& pass) {
+    return counted(call, name_in(pass_titles, pass.kind), tally(pass.kind, pass.chunk).counter);
   }
 
   ProgramWriter::Call write(const std::vector<PassPlace>& passes) {
     const PipelineShape& shape = pipeline_->shape;
-    Steps before;
-    Steps after;
+    // Messages lie outside their pass, so each needs its own count of micro-batches.
+    ProgramWriter::Calls calls;
+    ProgramWriter::Calls after;
     for (const PassPlace& pass : passes) {
       if (pass.kind == Pass::Kind::weight_gradient || shape.stages == 1) continue;
       const bool forward = pass.kind == Pass::Kind::forward;
@@ -54,22 +60,25 @@ class PassWriter {
       const bool at_input = position == 0;
       const bool at_loss = position == shape.chunks * shape.stages - 1;
       if (!(forward ? at_input : at_loss)) {
-        before.emplace_back(step::Receive{direction, pipeline_->message_size, pipeline_->prefetch,
-                                          pipeline_->slowdown});
-        before += pipeline_->after_receive;
+        Steps receive;
+        receive.emplace_back(step::Receive{direction, pipeline_->message_size, pipeline_->prefetch,
+                                           pipeline_->slowdown});
+        receive += pipeline_->after_receive;
+        calls.push_back(
+            counted(writer_->write(receive), "", tally(pass.kind, pass.chunk).receive_counter));
       }
       const bool sends = !(forward ? at_loss : at_input);
-      after.emplace_back(
+      Steps send;
+      send.emplace_back(
           step::EndPass{direction, sends ? pipeline_->message_size : Bytes(), pipeline_->slowdown});
+      after.push_back(counted(writer_->write(send), "", tally(pass.kind, pass.chunk).send_counter));
     }
     // Paired passes are one slice inside another, so that both show their micro-batch.
     ProgramWriter::Call body = numbered((*work_)(passes), passes.back());
     if (passes.size() > 1) body = numbered(writer_->sequence(std::array{body}), passes.front());
 
-    ProgramWriter::Calls calls;
-    writer_->append(calls, before);
     calls.push_back(body);
-    writer_->append(calls, after);
+    calls.insert(calls.end(), after.begin(), after.end());
     return calls.size() == 1 ? body : writer_->sequence(calls);
   }
 
