@@ -27,6 +27,7 @@ constexpr double most_viewable_slices = 5e6;
 
 std::vector<std::string> first_warnings(const Scenario& scenario) {
   std::vector<std::string> warnings = cluster_warnings(scenario.cluster);
+  warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
   warnings.insert(warnings.end(), scenario.workload.warnings.begin(),
                   scenario.workload.warnings.end());
   return warnings;

@@ -106,8 +106,8 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
 }
 
 Cluster read_cluster(const Field& section) {
-  section.allow_keys(node_keys_and(
-      {"preset", "file", "gpus", "nodes", "nvls", "transport", "fabric", "faults", "projected"}));
+  section.allow_keys(node_keys_and({"preset", "file", "gpus", "nodes", "nvls", "transport",
+                                    "fabric", "faults", "prices", "projected"}));
   const Preset& preset = cluster_presets().named_by(section["preset"]);
   section.value().fill_from(*preset.parse().find("cluster"));
 
@@ -122,6 +122,7 @@ Cluster read_cluster(const Field& section) {
   cluster.transport = section["transport"].choice<Transport>(transport_names);
   cluster.fabric = read_fabric(section["fabric"], cluster);
   read_faults(section["faults"].or_else(Value::list()), cluster);
+  if (section["prices"].present()) cluster.prices = read_prices(section["prices"]);
   return cluster;
 }
 

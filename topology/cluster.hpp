@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "topology/fabric_spec.hpp"
 #include "topology/fault.hpp"
 #include "topology/node_spec.hpp"
+#include "topology/prices.hpp"
 
 namespace weft {
 
@@ -39,6 +41,7 @@ struct Cluster : NodeSpec {
   std::vector<Fault> faults;
   /// The standard deviation of every kernel's time, as a share of it.
   double jitter = 0;
+  std::optional<Prices> prices;
 
   [[nodiscard]] int nodes() const;
   [[nodiscard]] int nics() const;

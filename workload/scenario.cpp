@@ -6,7 +6,9 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "core/yaml.hpp"
+#include "topology/import/import.hpp"
 #include "workload/jobs.hpp"
 #include "workload/kinds.hpp"
 
@@ -60,7 +62,7 @@ Workload read_workload(const WorkloadInput& input) {
   return kind_readers.at(input.section["kind"].one_of(kind_names))(input);
 }
 
-void include_cluster_files(Value& scenario) {
+std::vector<std::string> include_cluster_files(Value& scenario) {
   const Field root(scenario);
   const Field cluster = root["cluster"];
   std::vector<std::string> included;
@@ -69,6 +71,11 @@ void include_cluster_files(Value& scenario) {
     if (std::ranges::count(included, path) > 0) cluster["file"].fail("the file includes itself");
     included.push_back(path);
 
+    const std::string text = cluster["file"].parsed(read_text_file);
+    if (is_foreign_topology(text)) {
+      cluster.value().erase("file");
+      return import_topology(text, path, cluster);
+    }
     Value document = cluster["file"].parsed(read_yaml_file);
     const Field file(document);
     file.allow_keys({"version", "cluster", "collectives", "compute"});
@@ -77,6 +84,7 @@ void include_cluster_files(Value& scenario) {
     cluster.value().erase("file");
     root.value().fill_from(document);
   }
+  return {};
 }
 
 Scenario read_setting(Value document) {
@@ -88,7 +96,7 @@ Scenario read_setting(Value document) {
   root.allow_keys(
       {"version", "cluster", "collectives", "compute", "workload", "jobs", "simulation"});
   check_format_version(root);
-  include_cluster_files(scenario.resolved);
+  scenario.warnings = include_cluster_files(scenario.resolved);
   scenario.cluster = read_cluster(root["cluster"]);
   scenario.collectives =
       read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster);

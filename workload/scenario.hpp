@@ -46,6 +46,8 @@ struct Scenario {
   SimulationSettings simulation;
   /// The document with presets and defaults filled in. It reruns to the same result.
   Value resolved;
+  /// What every result must say about how the scenario was read.
+  std::vector<std::string> warnings;
 };
 
 /// Checks a scenario document and generates its workload. Throws InputError.
@@ -54,8 +56,9 @@ Scenario read_scenario(Value document);
 Scenario read_setting(Value document);
 
 /// Fills a document from the cluster file that it names, and from any that one names in turn. It
-/// then stands without them. Reading a scenario does this too.
-void include_cluster_files(Value& scenario);
+/// then stands without them. Reading a scenario does this too. Returns warnings about a file in
+/// a foreign format.
+std::vector<std::string> include_cluster_files(Value& scenario);
 
 /// Applies one `--set KEY=VALUE` to a document that has not been read yet.
 void apply_override(Value& document, const std::string& assignment);

@@ -52,6 +52,7 @@ class Calibrator {
     for (const std::string& warning : cluster_warnings(start_.of(rows_.front()).scenario.cluster)) {
       warnings_.push_back(warning);
     }
+    for (const std::string& warning : start_.file_warnings()) warnings_.push_back(warning);
     return {write_cluster_file(describe_cluster(), values, notes(values, summary)),
             report(values, summary)};
   }

@@ -100,7 +100,7 @@ Testbeds::Testbeds(Value document, const std::vector<Measurement>& rows)
   };
   const bool library_is_set = library().present();
   if (document_.find("cluster") == nullptr) document_.set("cluster", Value::map());
-  include_cluster_files(document_);
+  file_warnings_ = include_cluster_files(document_);
 
   Value probe = document_;
   Value any = Value::map();
@@ -154,7 +154,7 @@ void Testbeds::check_units(const Measurement& row) {
 }
 
 std::vector<std::string> Testbeds::warnings() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = file_warnings_;
   for (const auto& [key, testbed] : testbeds_) {
     for (std::string& warning : testbed.warnings()) {
       if (std::ranges::count(all, warning) == 0) all.push_back(std::move(warning));

@@ -34,9 +34,12 @@ class Testbeds {
 
   /// Those of every testbed, each once.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// Only those about an imported cluster file.
+  [[nodiscard]] const std::vector<std::string>& file_warnings() const { return file_warnings_; }
 
  private:
   Value document_;
+  std::vector<std::string> file_warnings_;
   std::map<std::string, Testbed> testbeds_;
 };
 

@@ -69,6 +69,7 @@ Command run_command();
 Command collective_command();
 Command calibrate_command();
 Command score_command();
+Command topology_command();
 Command presets_command();
 Command simai_command();
 

@@ -16,6 +16,7 @@ Time Testbed::time(const Load& load) const {
 
 std::vector<std::string> Testbed::warnings() const {
   std::vector<std::string> all = cluster_warnings(scenario.cluster);
+  all.insert(all.end(), scenario.warnings.begin(), scenario.warnings.end());
   for (std::string& warning : planner.warnings()) all.push_back(std::move(warning));
   return all;
 }

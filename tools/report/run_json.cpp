@@ -2,6 +2,7 @@
 
 #include "core/field.hpp"
 #include "tools/report/run_report.hpp"
+#include "tools/topology/inventory.hpp"
 
 namespace weft {
 namespace {
@@ -100,6 +101,7 @@ Value scenario_fields(const Scenario& scenario) {
   Value fields = Value::map();
   fields.set("backend", name_in(backend_names, scenario.simulation.backend));
   fields.set("gpus", scenario.jobs.empty() ? scenario.workload.ranks() : scenario.cluster.gpus);
+  if (const auto cost = cost_of(scenario.cluster)) add_cost_fields(*cost, fields);
   fields.set("scenario", scenario.resolved);
   return fields;
 }

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/report/text_table.hpp"
+#include "tools/topology/inventory.hpp"
 
 namespace weft {
 namespace {
@@ -150,6 +151,7 @@ std::string describe_scenario(const Scenario& scenario) {
     table.add({&line == scenario.workload.description.data() ? "Workload" : "", line});
   }
   table.add({"Cluster", describe_cluster(scenario.cluster)});
+  if (const auto cost = cost_of(scenario.cluster)) table.add({"Cost", to_string(*cost)});
   return table.str();
 }
 

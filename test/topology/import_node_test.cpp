@@ -1,0 +1,118 @@
+#include "test/topology/importing.hpp"
+
+namespace weft {
+namespace {
+
+using test::edited;
+using test::Imported;
+using Lines = std::vector<std::string>;
+
+constexpr const char* two_gpus = R"(<system version="1">
+<cpu numaid="0">
+ <pci busid="0000:01:00.0" class="0x060400" link_speed="16.0 GT/s PCIe" link_width="16">
+  <pci busid="0000:0A:00.0" class="0x030200" link_speed="16.0 GT/s PCIe" link_width="8">
+   <gpu dev="1" sm="80"><nvlink target="0000:0b:00.0" count="4" tclass="0x030200"/></gpu>
+  </pci>
+  <pci busid="0000:03:00.0" class="0x020700" link_speed="16 GT/s" link_width="16"><nic>
+   <net speed="200000" guid="0x1"/><net speed="200000" guid="0x1"/><net speed="25000" guid="0x2"/>
+  </nic></pci>
+ </pci>
+ <pci busid="0000:0b:00.0" class="0x030200" link_speed="5 GT/s" link_width="16">
+  <gpu dev="0" sm="80"><nvlink target="0000:0a:00.0" count="4" tclass="0x030200"/></gpu>
+ </pci>
+</cpu>
+</system>)";
+
+std::string switched_pair(const std::string& nvlinks) {
+  const auto gpu = [&](const std::string& busid) {
+    return "<pci busid='" + busid + "' class='0x030200'><gpu sm='90'>" + nvlinks + "</gpu></pci>";
+  };
+  return "<system><cpu>" + gpu("1") + gpu("2") + "</cpu></system>";
+}
+
+std::string to_nvswitch(const std::string& target, int count) {
+  return "<nvlink target='" + target + "' count='" + std::to_string(count) +
+         "' tclass='0x068000'/>";
+}
+
+TEST_CASE("NCCL's XML gives a node's PCI tree, NICs and NVLinks") {
+  const Imported node(two_gpus);
+  // 16 GT/s is 2 GB/s a lane; 5 GT/s with 8b/10b coding is 0.5. Two ports halve their card's
+  // link. Four NVLinks of 25 GB/s, listed from both ends, count once.
+  CHECK(node.node_links() == Lines{"pcie0 host0 32 GB/s", "gpu0 host0 8 GB/s", "gpu1 pcie0 16 GB/s",
+                                   "nic0 pcie0 16 GB/s", "nic1 pcie0 16 GB/s",
+                                   "gpu0 gpu1 100 GB/s"});
+  CHECK(node.cluster.gpus == 2);
+  CHECK(node.cluster.nic_bandwidth == 200_Gbps);
+  CHECK(node.section.find("nvlink")->text() == "none");
+  CHECK_THAT(node.warnings, says("preset h100") && says("1 network port slower than 200 Gb/s") &&
+                                says("cluster.preset=a100"));
+}
+
+TEST_CASE("The scenario's keys win over an imported file's") {
+  const Imported node(two_gpus, "{preset: a100, gpus: 6, nic_bandwidth: 100Gb/s}");
+  CHECK(node.cluster.nodes() == 3);
+  CHECK(node.cluster.nic_bandwidth == 100_Gbps);
+  CHECK_THAT(node.warnings, says("preset a100") && !says("cluster.preset="));
+}
+
+TEST_CASE("NVLinks to switch chips add up, and those listed for each peer do not") {
+  CHECK(
+      Imported(switched_pair(to_nvswitch("a", 4) + to_nvswitch("b", 5))).cluster.nvlink_bandwidth ==
+      225_GBps);
+  CHECK(
+      Imported(switched_pair(to_nvswitch("1", 6) + to_nvswitch("2", 6))).cluster.nvlink_bandwidth ==
+      150_GBps);
+}
+
+TEST_CASE("Bad NCCL XML is refused with its line") {
+  CHECK_THROWS_WITH(Imported(edited(two_gpus, "target=\"0000:0b", "target=\"0000:0c")),
+                    says("in:5: this NVLink leads to '0000:0c:00.0'"));
+  CHECK_THROWS_WITH(Imported(edited(two_gpus, "count=\"4\"", "count=\"2\"")),
+                    says("in:5: count is 2, but 4 at the other end"));
+  CHECK_THROWS_WITH(Imported(edited(two_gpus, "5 GT/s", "fast")), says("in:11: link_speed"));
+  CHECK_THROWS_WITH(Imported(edited(two_gpus, "</nic>", "")), says("in:9: bad XML"));
+  CHECK_THROWS_WITH(Imported("<system><cpu/></system>"), says("no GPU"));
+  CHECK_THROWS_WITH(Imported("<graphs version='1'/>"), says("in:1: this is an NCCL graph file"));
+}
+
+constexpr const char* matrix =
+    "$ nvidia-smi topo -m\n"
+    "\t\x1b[4mGPU0\tGPU1\tGPU2\tmlx5_0\tmlx5_1\tCPU Affinity\x1b[0m\n"
+    "GPU0\t X \tNV2\tNV1\tPIX\tSYS\t0-7\n"
+    "GPU1\tNV2\t X \tSYS\tPXB\tSYS\t0-7\n"
+    "GPU2\tNV1\tSYS\t X \tSYS\tNODE\t8-15\n"
+    "mlx5_0\tPIX\tPXB\tSYS\t X \tSYS\n"
+    "mlx5_1\tSYS\tSYS\tNODE\tSYS\t X \n";
+
+TEST_CASE("nvidia-smi's matrix gives a PCIe tree and direct NVLinks") {
+  // The outer switch serves two GPUs, so has twice the preset's 64 GB/s. GPU0 has the most NVLinks,
+  // three, which share the preset's 450 GB/s.
+  CHECK(Imported(matrix).node_links() == Lines{"host0 host1 64 GB/s", "pcie0 host0 128 GB/s",
+                                               "pcie1 pcie0 64 GB/s", "gpu0 pcie1 64 GB/s",
+                                               "gpu1 pcie0 64 GB/s", "gpu2 host1 64 GB/s",
+                                               "nic0 pcie1 64 GB/s", "nic1 host1 64 GB/s",
+                                               "gpu0 gpu1 300 GB/s", "gpu0 gpu2 150 GB/s"});
+}
+
+TEST_CASE("More NVLinks than a GPU has mean an NVSwitch") {
+  const Imported node("GPU0 GPU1 GPU2\nGPU0 X NV12 NV12\nGPU1 NV12 X NV12\nGPU2 NV12 NV12 X\n");
+  CHECK(node.section.find("nvlink")->text() == "switch");
+  CHECK_THAT(node.warnings, says("lists no NIC, so a node is given 3 NICs"));
+}
+
+TEST_CASE("A bad matrix is refused with its line") {
+  CHECK_THROWS_WITH(Imported(edited(matrix, "NV2", "NV4")), says("in:4: this row and line 3"));
+  CHECK_THROWS_WITH(Imported(edited(matrix, "PXB", "PCI")), says("in:4: 'PCI' is no kind"));
+  CHECK_THROWS_WITH(Imported(edited(matrix, "GPU2\tNV1", "GPU2")),
+                    says("in:5: expected the row of GPU2"));
+  CHECK_THROWS_WITH(Imported("GPU0 GPU1\nGPU0 X SYS\n"), says("ends before the row of GPU1"));
+}
+
+TEST_CASE("A cluster file is not taken for a foreign one") {
+  CHECK_FALSE(is_foreign_topology(""));
+  CHECK_FALSE(is_foreign_topology("# GPU0 is slow\ncluster:\n  topology: ring\n"));
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,71 @@
+#include "core/output_file.hpp"
+#include "tools/cli/common.hpp"
+#include "tools/report/run_report.hpp"
+#include "tools/topology/diagram.hpp"
+#include "tools/topology/survey.hpp"
+
+namespace weft {
+namespace {
+
+Scenario load(const Arguments& arguments) {
+  Value document = document_for_cluster(arguments.value("--cluster"));
+  if (arguments.has("--gpus")) document.set_path("cluster.gpus", arguments.value("--gpus"));
+  for (const std::string& assignment : arguments.all("--set")) apply_override(document, assignment);
+  return read_setting(std::move(document));
+}
+
+Diagram draw(const Fabric& fabric, const SwitchMap& map) {
+  if (map.nodes() == 1) return draw_node(fabric);
+  return map.is_direct() ? draw_direct(map, fabric.cluster().fabric) : draw_tiers(map);
+}
+
+/// Both files are opened before either is written, so that a bad path leaves neither.
+void write_drawings(const Arguments& arguments, const Fabric& fabric, const SwitchMap& map) {
+  std::optional<OutputFile> dot;
+  std::optional<OutputFile> svg;
+  if (arguments.has("--dot")) dot.emplace(arguments.text("--dot"));
+  if (arguments.has("--svg")) svg.emplace(arguments.text("--svg"));
+  if (!dot && !svg) return;
+  Diagram diagram = draw(fabric, map);
+  diagram.title = describe_cluster(fabric.cluster());
+  if (dot) dot->write(to_dot(diagram));
+  if (svg) svg->write(to_svg(diagram));
+  if (dot) dot->commit();
+  if (svg) svg->commit();
+}
+
+int run(const Arguments& arguments, Console& console) {
+  const Scenario scenario = load(arguments);
+  const Fabric fabric = build_as_cabled(scenario.cluster);
+  const SwitchMap map = map_switches(fabric);
+  const Survey found = survey(fabric.cluster(), map);
+  write_drawings(arguments, fabric, map);
+
+  std::vector<std::string> warnings = cluster_warnings(scenario.cluster);
+  warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
+  if (!scenario.cluster.faults.empty()) {
+    warnings.emplace_back("this describes the cluster as built, without its faults");
+  }
+  Value fields = Value::map();
+  fields.set("gpus", scenario.cluster.gpus);
+  fields.fill_from(survey_fields(found));
+  fields.set("cluster", *scenario.resolved.find("cluster"));
+  print_outcome(arguments, console, fields, describe_survey(fabric.cluster(), found), warnings);
+  return 0;
+}
+
+}  // namespace
+
+Command topology_command() {
+  return {.name = "topology",
+          .summary = "Check a fabric, count its parts, and draw it",
+          .example = "weft topology --cluster h100 --gpus 4096 --svg fabric.svg",
+          .options = {{"--cluster", "C", "A preset or a cluster file", Option::Count::required},
+                      {"--gpus", "N", "The number of GPUs"},
+                      {"--dot", "FILE", "Draw the fabric for Graphviz"},
+                      {"--svg", "FILE", "Draw the fabric, or the inside of a single node"},
+                      set_option()},
+          .run = run};
+}
+
+}  // namespace weft

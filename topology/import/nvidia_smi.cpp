@@ -1,0 +1,201 @@
+// The matrix that `nvidia-smi topo -m` prints: how near each GPU and NIC is to every other.
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "topology/import/formats.hpp"
+#include "topology/import/node_draft.hpp"
+
+namespace weft {
+namespace {
+
+/// What two devices share, nearest first: a PCIe switch, a tree of them, a host bridge, a CPU.
+constexpr std::array<std::string_view, 5> distances{"PIX", "PXB", "PHB", "NODE", "SYS"};
+constexpr int same_cpu = 3;
+constexpr int other_cpu = 4;
+/// No GPU has more. One that seems to reaches its peers over the same links, through a switch.
+constexpr int most_nvlinks = 18;
+
+struct Cell {
+  int distance = other_cpu;
+  int nvlinks = 0;
+  friend bool operator==(Cell, Cell) = default;
+};
+
+struct Device {
+  int line = 0;
+  std::string_view name;
+  std::vector<Cell> cells;
+  std::string_view cpus;
+
+  [[nodiscard]] bool is_gpu() const { return name.starts_with("GPU"); }
+};
+
+/// The heading is underlined with terminal codes, even in a file.
+std::string without_terminal_codes(std::string_view text) {
+  std::string plain(text);
+  for (const std::string_view code : {"\x1b[4m", "\x1b[0m", "[4m", "[0m"}) {
+    for (auto at = plain.find(code); at != std::string::npos; at = plain.find(code, at)) {
+      plain.erase(at, code.size());
+    }
+  }
+  return plain;
+}
+
+bool is_heading(const Line& line) {
+  if (line.text.find("GPU0") == std::string_view::npos) return false;
+  const std::string plain = without_terminal_codes(line.text);
+  return words_of(plain).front() == "GPU0";
+}
+
+Cell read_cell(const Translation& in, int line, std::string_view word) {
+  if (word.starts_with("NV")) {
+    return {.nvlinks = in.integer(line, word.substr(2), "the number after NV", 1, 256)};
+  }
+  if (word == "SOC") return {};  // SYS, in old drivers
+  const auto* found = std::ranges::find(distances, word);
+  if (found == distances.end()) {
+    in.fail(line, fmt::format("'{}' is no kind of connection; valid: NV#, PIX, PXB, PHB, NODE, SYS",
+                              word));
+  }
+  return {.distance = static_cast<int>(found - distances.begin())};
+}
+
+Device read_row(const Translation& in, const Line& line, std::span<const std::string_view> names,
+                std::size_t row) {
+  const auto words = words_of(line.text);
+  if (words.front() != names[row] || words.size() <= names.size() || words[row + 1] != "X") {
+    in.fail(line.number, fmt::format("expected the row of {}: {} connections, with X for its own",
+                                     names[row], names.size()));
+  }
+  Device device{.line = line.number, .name = names[row]};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    device.cells.push_back(i == row ? Cell() : read_cell(in, line.number, words[i + 1]));
+  }
+  if (words.size() > names.size() + 1) device.cpus = words[names.size() + 1];
+  return device;
+}
+
+std::vector<Device> read_matrix(const Translation& in, std::span<const Line> lines) {
+  const auto heading = std::ranges::find_if(lines, is_heading);
+  std::vector<std::string_view> names = words_of(heading->text);
+  names.erase(std::ranges::find(names, "CPU"), names.end());
+  std::vector<Device> devices;
+  for (auto line = heading + 1; devices.size() < names.size(); ++line) {
+    const std::size_t row = devices.size();
+    if (line == lines.end()) {
+      in.fail(lines.back().number, fmt::format("the file ends before the row of {}", names[row]));
+    }
+    devices.push_back(read_row(in, *line, names, row));
+    for (std::size_t other = 0; other < row; ++other) {
+      if (devices[row].cells[other] != devices[other].cells[row]) {
+        in.fail(line->number, fmt::format("this row and line {} disagree on how {} reaches {}",
+                                          devices[other].line, names[row], names[other]));
+      }
+    }
+  }
+  return devices;
+}
+
+/// Divides devices into groups that are joined by connections no longer than `distance`. NVLink
+/// hides the PCIe path between two GPUs, but their CPU affinity still shows a shared CPU.
+std::vector<std::vector<int>> groups_within(std::span<const Device> devices, std::vector<int> rest,
+                                            int distance) {
+  std::vector<std::vector<int>> groups;
+  while (!rest.empty()) {
+    std::vector<int>& group = groups.emplace_back(1, rest.front());
+    rest.erase(rest.begin());
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      const Device& member = devices[group[i]];
+      std::erase_if(rest, [&](int other) {
+        const Cell cell = member.cells[other];
+        const bool shares_cpus = cell.nvlinks > 0 && member.cpus == devices[other].cpus;
+        const bool near = (shares_cpus ? same_cpu : cell.distance) <= distance;
+        if (near) group.push_back(other);
+        return near;
+      });
+    }
+  }
+  return groups;
+}
+
+void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const Device> devices) {
+  std::vector<std::string> parents(devices.size());
+  std::vector<int> all(devices.size());
+  std::iota(all.begin(), all.end(), 0);
+  const Rate per_gpu = out.given()["host_bandwidth"].rate();
+  for (int distance = same_cpu; distance >= 0; --distance) {
+    for (const std::vector<int>& group : groups_within(devices, all, distance)) {
+      const int line = devices[group.front()].line;
+      std::string part;
+      if (distance == same_cpu) {
+        part = node.add_host(line);
+      } else if (groups_within(devices, group, distance - 1).size() > 1) {
+        const auto gpus = std::ranges::count_if(group, [&](int i) { return devices[i].is_gpu(); });
+        part = node.add_switch(line, parents[group.front()],
+                               per_gpu * std::max(1.0, static_cast<double>(gpus)));
+      } else {
+        continue;
+      }
+      for (const int member : group) parents[member] = part;
+    }
+  }
+  const Rate rate = out.given()["pcie_bandwidth"].rate();
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].is_gpu()) {
+      node.add_gpu(devices[i].line, parents[i], rate);
+    } else {
+      node.add_nic(devices[i].line, parents[i], rate);
+    }
+  }
+}
+
+void add_nvlinks(Translation& out, NodeDraft& node, std::span<const Device> gpus) {
+  std::map<std::pair<int, int>, int> links;
+  std::vector<int> links_of(gpus.size());
+  for (int gpu = 0; gpu < std::ssize(gpus); ++gpu) {
+    for (int peer = 0; peer < std::ssize(gpus); ++peer) {
+      const int count = gpus[gpu].cells[peer].nvlinks;
+      links_of[gpu] += count;
+      if (gpu < peer && count > 0) links[{gpu, peer}] = count;
+    }
+  }
+  const int most = std::ranges::max(links_of);
+  const auto odd = std::ranges::find_if(links_of, [most](int count) { return count != most; });
+  if (most > most_nvlinks && odd != links_of.end()) {
+    out.fail(gpus[odd - links_of.begin()].line,
+             "this GPU has fewer NVLinks than the others on its NVSwitch");
+  }
+  if (most > most_nvlinks) return;
+  node.omit_nvswitch(gpus.front().line);
+  const Rate per_gpu = out.given()["nvlink_bandwidth"].rate();
+  for (const auto& [ends, count] : links) {
+    node.add_nvlink(gpus[ends.first].line, ends.first, ends.second, per_gpu * count / most);
+  }
+}
+
+bool recognises(std::span<const Line> lines) {
+  return std::ranges::any_of(lines, is_heading);
+}
+
+void translate(Translation& out) {
+  const std::string text = without_terminal_codes(out.text());
+  const std::vector<Device> devices = read_matrix(out, lines_of(text));
+  const auto first_nic = std::ranges::find_if_not(devices, &Device::is_gpu);
+  out.lacks("the rates of NVLink, PCIe and the NICs");
+  NodeDraft node(out);
+  add_pcie_tree(out, node, devices);
+  node.finish(devices.front().line);
+  add_nvlinks(out, node, std::span(devices.begin(), first_nic));
+}
+
+}  // namespace
+
+const TopologyFormat nvidia_smi_format{"the output of nvidia-smi topo -m", recognises, translate};
+
+}  // namespace weft

@@ -1,0 +1,119 @@
+#include "topology/import/translation.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace weft {
+
+std::vector<Line> lines_of(std::string_view text) {
+  std::vector<Line> lines;
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    if (!trim(line).empty()) lines.push_back({number, trim(line)});
+  }
+  return lines;
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+  }
+  return words;
+}
+
+Translation::Translation(std::string_view text, const std::string& path, Value given)
+    : text_(text), source_(std::make_shared<const Source>(Source{.name = path})) {
+  given_.set("cluster", std::move(given));
+}
+
+void Translation::fail(int line, std::string_view why) const {
+  throw InputError(fmt::format("{}: {}", Location{source_, line}.describe(), why));
+}
+
+int Translation::integer(int line, std::string_view word, std::string_view what, int least,
+                         int most) const {
+  const auto number = to_integer(word);
+  if (!number || *number < least || *number > most) {
+    fail(line,
+         fmt::format("{} is '{}'; valid: a whole number from {} to {}", what, word, least, most));
+  }
+  return static_cast<int>(*number);
+}
+
+void Translation::locate(Value& value, int line) const {
+  value.locate({source_, line});
+  for (Value& child : value.children()) locate(child, line);
+}
+
+void Translation::set(int line, std::string_view dotted_key, Value value) {
+  locate(value, line);
+  section_.set_path(dotted_key, std::move(value));
+}
+
+void Translation::append(int line, std::string_view dotted_key, Value item) {
+  const auto find_list = [&] {
+    Value* at = &section_;
+    for (const std::string_view key : split(dotted_key, '.')) {
+      if (at != nullptr) at = at->find(key);
+    }
+    return at;
+  };
+  if (find_list() == nullptr) set(line, dotted_key, Value::list());
+  locate(item, line);
+  find_list()->push(std::move(item));
+}
+
+void Translation::add_nodes(int line, int count, Value keys) {
+  if (Value* nodes = section_.find("nodes")) {
+    Value& last = nodes->children().back();
+    const auto in_last = [&last](const Value& entry) {
+      const Value* other = last.find(entry.key());
+      return other != nullptr && other->text() == entry.text();
+    };
+    if (last.children().size() == keys.children().size() + 1 &&
+        std::ranges::all_of(keys.children(), in_last)) {
+      last.find("count")->assign(Field(last)["count"].long_integer(1) + count);
+      return;
+    }
+  }
+  Value entry = Value::map();
+  entry.set("count", count);
+  entry.fill_from(keys);
+  append(line, "nodes", std::move(entry));
+}
+
+void Translation::lacks(const std::string& what) {
+  if (std::ranges::count(lacking_, what) == 0) lacking_.push_back(what);
+}
+
+void Translation::suggest_preset(std::string_view preset) {
+  // Presets of one generation begin alike: a100 and a100-40gb, h100 and h200, b200 and gb200.
+  const auto generation = [](std::string_view name) { return name[name.starts_with('g') ? 1 : 0]; };
+  if (generation(preset) != generation(given()["preset"].text())) {
+    note(fmt::format("its GPUs look like those of another preset; try cluster.preset={}", preset));
+  }
+}
+
+Value link_entry(std::string_view from, std::string_view to) {
+  Value link = Value::map();
+  link.set("from", from);
+  link.set("to", to);
+  return link;
+}
+
+Value link_entry(std::string_view from, std::string_view to, Rate bandwidth) {
+  Value link = link_entry(from, to);
+  link.set("bandwidth", to_exact_string(bandwidth));
+  return link;
+}
+
+std::string nic_name(int node, int nic) {
+  return fmt::format("node{}/nic{}", node, nic);
+}
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/field.hpp"
+
+namespace weft {
+
+/// A line that is not blank, without the space around it.
+struct Line {
+  int number = 0;
+  std::string_view text;
+};
+
+std::vector<Line> lines_of(std::string_view text);
+std::vector<std::string_view> words_of(std::string_view text);
+
+/// A `cluster` section in the making. Each entry is located at its line in the foreign file, so
+/// that the section's reader reports errors there.
+class Translation {
+ public:
+  /// `given` is the user's section, filled from its preset.
+  Translation(std::string_view text, const std::string& path, Value given);
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+  [[nodiscard]] const Source& source() const { return *source_; }
+  /// What the user or the preset says, for figures that the translation needs and the file lacks.
+  [[nodiscard]] Field given() { return Field(given_)["cluster"]; }
+
+  [[noreturn]] void fail(int line, std::string_view why) const;
+  /// A whole number in a range; `what` names it in the refusal.
+  [[nodiscard]] int integer(int line, std::string_view word, std::string_view what, int least,
+                            int most) const;
+
+  void set(int line, std::string_view dotted_key, Value value);
+  /// Appends to a list, which is made if absent.
+  void append(int line, std::string_view dotted_key, Value item);
+  /// Appends nodes that have the given keys. Runs of equal nodes become one entry.
+  void add_nodes(int line, int count, Value keys = Value::map());
+
+  /// Names something that the file does not say.
+  void lacks(const std::string& what);
+  void note(std::string text) { notes_.push_back(std::move(text)); }
+  /// Notes that the file's GPUs are not the preset's, if so.
+  void suggest_preset(std::string_view preset);
+
+  [[nodiscard]] const Value& section() const { return section_; }
+  [[nodiscard]] const std::vector<std::string>& lacking() const { return lacking_; }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  void locate(Value& value, int line) const;
+
+  std::string_view text_;
+  std::shared_ptr<const Source> source_;
+  Value given_ = Value::map();
+  Value section_ = Value::map();
+  std::vector<std::string> lacking_;
+  std::vector<std::string> notes_;
+};
+
+/// An entry of `node_links` or `fabric.links`.
+Value link_entry(std::string_view from, std::string_view to);
+Value link_entry(std::string_view from, std::string_view to, Rate bandwidth);
+/// "node3/nic0".
+std::string nic_name(int node, int nic);
+
+}  // namespace weft

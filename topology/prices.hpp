@@ -1,0 +1,18 @@
+#pragma once
+
+namespace weft {
+
+class Field;
+
+/// Of one part each, in any one currency.
+struct Prices {
+  double gpu = 0;
+  double nic = 0;
+  double network_switch = 0;
+  double cable = 0;
+};
+
+/// Reads `cluster.prices`.
+Prices read_prices(const Field& section);
+
+}  // namespace weft
