@@ -177,6 +177,25 @@ class NodeBuilder {
   std::map<std::pair<End, End>, LinkId> links_;
 };
 
+/// GPUs that are equally near the same NICs divide them, as in NCCL. Otherwise they would be one
+/// rail, and all its traffic would leave through one GPU's PCIe link.
+void divide_shared_nics(std::vector<NodeLayout::GpuPaths>& gpus) {
+  std::map<std::vector<int>, std::vector<NodeLayout::GpuPaths*>> sharers;
+  for (NodeLayout::GpuPaths& gpu : gpus) {
+    std::vector<int> nics(gpu.to_nics.size());
+    std::ranges::transform(gpu.to_nics, nics.begin(), &NodeLayout::NicPath::nic);
+    sharers[nics].push_back(&gpu);
+  }
+  for (const auto& [nics, group] : sharers) {
+    const auto parts = std::gcd(std::ssize(nics), std::ssize(group));
+    const auto each = std::ssize(nics) / parts;
+    for (int i = 0; NodeLayout::GpuPaths * gpu : group) {
+      const auto first = gpu->to_nics.begin() + i++ * parts / std::ssize(group) * each;
+      gpu->to_nics = std::vector(first, first + each);
+    }
+  }
+}
+
 }  // namespace
 
 NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build()) {
@@ -191,6 +210,7 @@ NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build())
       if (paths.to_gpu[peer].empty()) refuse(fmt::format("gpu{}", peer));
     }
   }
+  divide_shared_nics(paths_);
 }
 
 }  // namespace weft

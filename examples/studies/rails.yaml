@@ -8,7 +8,7 @@ cluster:
   prices: {nic: 1500, switch: 30000, cable: 1200}  # round figures, not quotes
 workload:
   kind: training
-  model: llama3-70b  # or qwen3-235b-a22b, with parallel: {tp: 2, pp: 2, ep: 64}
+  model: llama3-70b  # or qwen3-30b-a3b, with parallel: {ep: 64}
   seq_length: 4096
   micro_batch: 1
   global_batch: 1024

@@ -72,6 +72,8 @@ TEST_CASE("A Slurm tree is cabled without oversubscription") {
                                        "node1/nic1 s1", "node2/nic0 s1", "node2/nic1 s1",
                                        "s0 top x3", "s1 top x3"});
   CHECK(fabric.cluster.gpus == 24);
+  const std::string pasted = edited(tree, "top ", "top\xc2\xa0");
+  CHECK(Imported(pasted, "{nics_per_node: 2}").fabric_links() == fabric.fabric_links());
 }
 
 TEST_CASE("A bad topology.conf is refused with its line") {

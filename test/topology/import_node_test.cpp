@@ -1,4 +1,5 @@
 #include "test/topology/importing.hpp"
+#include "topology/fabric.hpp"
 
 namespace weft {
 namespace {
@@ -99,6 +100,14 @@ TEST_CASE("More NVLinks than a GPU has mean an NVSwitch") {
   const Imported node("GPU0 GPU1 GPU2\nGPU0 X NV12 NV12\nGPU1 NV12 X NV12\nGPU2 NV12 NV12 X\n");
   CHECK(node.section.find("nvlink")->text() == "switch");
   CHECK_THAT(node.warnings, says("lists no NIC, so a node is given 3 NICs"));
+}
+
+TEST_CASE("GPUs that are equally near two NICs take one each") {
+  const Fabric fabric(Imported("GPU0 GPU1 NIC0 NIC1\nGPU0 X NV4 PIX PIX\nGPU1 NV4 X PIX PIX\n"
+                               "NIC0 PIX PIX X PIX\nNIC1 PIX PIX PIX X\n")
+                          .cluster);
+  CHECK(fabric.nics_of(0) == std::vector{0});
+  CHECK(fabric.nics_of(1) == std::vector{1});
 }
 
 TEST_CASE("A bad matrix is refused with its line") {

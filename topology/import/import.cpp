@@ -9,6 +9,17 @@
 namespace weft {
 namespace {
 
+/// Text copied from a web page has no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view no_break = "\xc2\xa0";
+  std::string plain;
+  for (auto at = text.find(no_break); at != std::string_view::npos; at = text.find(no_break)) {
+    plain.append(text.substr(0, at)).push_back(' ');
+    text.remove_prefix(at + no_break.size());
+  }
+  return plain.append(text);
+}
+
 const TopologyFormat* format_of(std::string_view text) {
   const std::vector<Line> lines = lines_of(text);
   if (lines.empty()) return nullptr;
@@ -22,18 +33,19 @@ const TopologyFormat* format_of(std::string_view text) {
 }  // namespace
 
 bool is_foreign_topology(std::string_view text) {
-  return format_of(text) != nullptr;
+  return format_of(with_plain_spaces(text)) != nullptr;
 }
 
 std::vector<std::string> import_topology(std::string_view text, const std::string& path,
                                          const Field& cluster) {
-  const TopologyFormat* format = format_of(text);
+  const std::string plain = with_plain_spaces(text);
+  const TopologyFormat* format = format_of(plain);
   ensure(format != nullptr, "only a recognised file is imported");
   const Preset& preset = cluster_presets().named_by(cluster["preset"].or_else("h100"));
   Value given = cluster.value();
   given.fill_from(*preset.parse().find("cluster"));
 
-  Translation translation(text, path, std::move(given));
+  Translation translation(plain, path, std::move(given));
   format->translate(translation);
   cluster.value().fill_from(translation.section());
 

@@ -44,7 +44,7 @@ Entry read_entry(const Translation& in, int line, std::string_view text) {
   std::set<std::string> seen;
   for (const std::string_view word : words_of(text)) {
     const std::size_t equals = word.find('=');
-    if (equals == std::string_view::npos) {
+    if (std::ranges::count(word, '=') != 1) {
       in.fail(line, fmt::format("expected KEY=VALUE, found '{}'", word));
     }
     const std::string key = lowercase(word.substr(0, equals));
