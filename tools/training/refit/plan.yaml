@@ -113,6 +113,7 @@ runs:
           step_overhead: 10ms
           elementwise_speed: 1
           optimizer_speed: 1
+          attention_speed: 1
 
   - tables: [mosaic_fsdp]
     hold_out: [model]

@@ -1,5 +1,7 @@
 #include "workload/training/layers/layer_builder.hpp"
 
+#include <algorithm>
+
 namespace weft {
 
 void LayerBuilder::add(Module module) {
@@ -64,7 +66,8 @@ Layer LayerBuilder::finish(std::string name) {
       backward.push_back(std::move(forward));
     }
   }
-  for (auto steps = backward.rbegin(); steps != backward.rend(); ++steps) layer_.backward += *steps;
+  std::ranges::reverse(backward);
+  for (const Steps& steps : backward) layer_.backward += steps;
   layer_.name = std::move(name);
   return std::move(layer_);
 }

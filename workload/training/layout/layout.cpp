@@ -152,10 +152,10 @@ GroupFamily Layout::groups(Axis axis) const {
 
 std::string Layout::describe_rank(int rank) const {
   std::vector<std::string> parts;
-  for (auto dimension = order.rbegin(); dimension != order.rend(); ++dimension) {
-    if (degree(*dimension) == 1) continue;
-    parts.push_back(
-        fmt::format("{} {}", name_in(dimension_names, *dimension), coordinate(rank, *dimension)));
+  for (const Dimension dimension : order) {
+    if (degree(dimension) == 1) continue;
+    parts.insert(parts.begin(), fmt::format("{} {}", name_in(dimension_names, dimension),
+                                            coordinate(rank, dimension)));
   }
   if (ep > 1) parts.push_back(fmt::format("ep {}", expert_position(rank)));
   return join(parts);

@@ -74,9 +74,9 @@ Steps DataParallel::start_reduce(const Parameters& bucket, bool last_micro_batch
 
 Steps DataParallel::finish_reduce() const {
   const auto finish = [&](Axis axis) { return maker_->finish(axis, reduce_lane); };
-  const Steps dense = finish(Axis::dp) + finish(Axis::dp_replicas);
-  if (!job_->model.experts) return dense;
-  return dense + finish(Axis::expert_dp) + finish(Axis::expert_replicas);
+  Steps steps = finish(Axis::dp) + finish(Axis::dp_replicas);
+  if (job_->model.experts) steps += finish(Axis::expert_dp) + finish(Axis::expert_replicas);
+  return steps;
 }
 
 Steps DataParallel::optimizer_pass(const char* name, double bytes) const {

@@ -26,7 +26,7 @@ compute:
   attention_tail: 2.165
   attention_backward_speed: 0.85
   flash2_speed: 1
-  sustained_clock: 1.013
+  sustained_clock: 0.9989
   sustained_clock_quantized: 0.85
   sustained_clock_attention: 1
   speed_spread: 0.01

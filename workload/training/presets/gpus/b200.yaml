@@ -27,9 +27,9 @@ compute:
   attention_tail: 2.034
   attention_backward_speed: 0.85
   flash2_speed: 0.3  # assumed
-  sustained_clock: 0.6592
-  sustained_clock_quantized: 0.9368
-  sustained_clock_attention: 0.781
+  sustained_clock: 0.6492
+  sustained_clock_quantized: 0.9174
+  sustained_clock_attention: 0.7838
   speed_spread: 0.01
   host_slowness: 1
   overlap_sensitivity: 1

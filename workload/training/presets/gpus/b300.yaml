@@ -28,8 +28,8 @@ compute:
   attention_backward_speed: 0.85
   flash2_speed: 0.3  # assumed
   sustained_clock: 0.8  # assumed
-  sustained_clock_quantized: 0.9368
-  sustained_clock_attention: 0.6685
+  sustained_clock_quantized: 0.9174
+  sustained_clock_attention: 0.812
   speed_spread: 0.01
   host_slowness: 1
   overlap_sensitivity: 1

@@ -26,9 +26,9 @@ compute:
   attention_softmax: 88.17
   attention_tail: 0.3891
   attention_backward_speed: 0.85
-  flash2_speed: 0.439
-  sustained_clock: 0.7737
-  sustained_clock_quantized: 0.8312
+  flash2_speed: 0.4457
+  sustained_clock: 0.75
+  sustained_clock_quantized: 0.7755
   sustained_clock_attention: 1.2
   speed_spread: 0.01
   host_slowness: 1

@@ -11,17 +11,17 @@ stack:
   allocator_slack: 0.05  # reserved memory ran 3% to 9% above allocated on B200
   # Fitted to 43 runs on 8 B200s, published by MooreThreads/SimuMax.
   kernel_launch: 60us
-  collective_launch: 307.8us
-  micro_batch_overhead: 3064us
+  collective_launch: 306.4us
+  micro_batch_overhead: 2000us
   step_overhead: 10000us
-  elementwise_speed: 0.5843
-  optimizer_speed: 1.189
-  expert_gemm_speed: 0.8645
+  elementwise_speed: 0.6605
+  optimizer_speed: 1.086
+  expert_gemm_speed: 0.8526
   # Shared by the stacks that use TransformerEngine; fitted to NVIDIA's published runs.
-  quantization_speed: 0.5025
-  tp_overlap_slowdown: 0.4941
-  mx_gemm_speed: 0.9552
-  fp4_gemm_speed: 1.25
+  quantization_speed: 0.8228
+  tp_overlap_slowdown: 0.2
+  mx_gemm_speed: 0.9468
+  fp4_gemm_speed: 1.239
   # Assumed.
   collective_wait: 0
   expert_launch: 10us

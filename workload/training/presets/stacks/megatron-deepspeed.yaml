@@ -4,15 +4,15 @@ like: megatron-lm
 stack:
   fused_accumulation: false
   # Fitted to the A100 layout sweeps published with vTrain.
-  kernel_launch: 58.35us
-  collective_wait: 107.2us
-  collective_launch: 10.26us
-  sync_stall: 1148us
-  micro_batch_overhead: 1510us
-  step_overhead: 2465us
-  elementwise_speed: 0.6485
-  optimizer_speed: 2.246
-  attention_speed: 2
+  kernel_launch: 54.34us
+  collective_wait: 102.7us
+  collective_launch: 39.39us
+  sync_stall: 500us
+  micro_batch_overhead: 1977us
+  step_overhead: 6408us
+  elementwise_speed: 0.7652
+  optimizer_speed: 1.6
+  attention_speed: 0.9956
   # Assumed.
   gemm_speed: 1
 runs:

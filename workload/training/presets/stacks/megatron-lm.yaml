@@ -6,8 +6,8 @@ stack:
   dropout: true
   scatter_pipeline_sends: true
   # Fitted to the A100 runs of Narayanan et al. (2021) and Korthikanti et al. (2022).
-  elementwise_speed: 0.7007
-  gemm_speed: 0.9009
+  elementwise_speed: 0.7669
+  gemm_speed: 0.8967
   # Assumed.
   kernel_launch: 30us
   collective_launch: 60us

@@ -7,10 +7,10 @@ stack:
   step_overhead: 10000us
   elementwise_speed: 1
   # Shared by the stacks that use TransformerEngine; fitted to NVIDIA's published runs.
-  quantization_speed: 0.5025
-  tp_overlap_slowdown: 0.4941
-  mx_gemm_speed: 0.9552
-  fp4_gemm_speed: 1.25
+  quantization_speed: 0.8228
+  tp_overlap_slowdown: 0.2
+  mx_gemm_speed: 0.9468
+  fp4_gemm_speed: 1.239
   # Assumed.
   kernel_launch: 30us
   collective_launch: 60us

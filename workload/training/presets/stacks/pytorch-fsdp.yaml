@@ -7,10 +7,10 @@ stack:
   recompute_stops_early: true
   # Fitted to the A100 and H100 benchmarks in mosaicml/llm-foundry.
   step_overhead: 10000us
-  gemm_speed: 0.8532
-  attention_speed: 0.5619
-  elementwise_speed: 0.7204
-  quantization_speed: 1.25
+  gemm_speed: 0.8641
+  attention_speed: 0.5598
+  elementwise_speed: 0.7433
+  quantization_speed: 1.102
   collective_slowdown: 0.15
   # Assumed.
   kernel_launch: 30us
