@@ -1,7 +1,11 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "collectives/algorithms/point_to_point.hpp"
 #include "collectives/algorithms/registry.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace weft::algorithms {
 namespace {
@@ -29,6 +33,12 @@ class AllPairs {
         phase_(pattern.start_phase((call.ranks() - 1.0) / call.ranks() / call.channels)) {}
 
   void lay_out() {
+    // Routing takes time quadratic in the ranks: about ten seconds at the limit.
+    constexpr int most_ranks = 32'768;
+    if (call_.ranks() > most_ranks) {
+      throw InputError(fmt::format("an all-to-all over {} ranks is beyond the limit of {}",
+                                   with_commas(call_.ranks()), with_commas(most_ranks)));
+    }
     phase_.chain.local_hops = 1;
     phase_.largest_message = largest_message();
     for (const Team::Domain& domain : team_.domains()) {
@@ -183,7 +193,8 @@ class Direct final : public Algorithm {
 
     // What a rank keeps for itself goes through its channels too.
     const double per_channel = std::max(part, call.collective.size.real() / call.channels);
-    pace.chain = transfer_time(per_channel, pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate);
+    pace.chain =
+        transfer_time(per_channel, pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate);
 
     const bool remote = phase.chain.network_hops > 0;
     const double chunk = (remote ? 128_KiB : 512_KiB).real();
@@ -192,7 +203,8 @@ class Direct final : public Algorithm {
     if (remote) {
       // The receiver's proxy must first tell the sender's where to write.
       const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
-      pace.delay += 2 * profile.network.latency + phase.chain.wire + profile.network.post * remote_peers;
+      pace.delay +=
+          2 * profile.network.latency + phase.chain.wire + profile.network.post * remote_peers;
       pace.chain = std::max(pace.chain, pricing.through_proxy(part, part / chunk));
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);

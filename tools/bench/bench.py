@@ -6,8 +6,8 @@ Use it through `tools/dev bench`, which builds both programs first.
 import argparse
 import json
 import math
-import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -57,19 +57,21 @@ class Case:
     most_mb: float
 
 
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(command: list[str]) -> tuple[float, float, str]:
     """Returns the whole process's CPU seconds and peak megabytes, and what it printed."""
     with tempfile.NamedTemporaryFile("r") as peak:
         # A child's peak starts from its parent's size, so a small parent has to take it.
         timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
-        with subprocess.Popen(timed, stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout is not None
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
+        before = children_cpu_s()
+        process = subprocess.run(timed, capture_output=True, text=True, check=False)
         if process.returncode != 0:
-            sys.exit(f"failed: {' '.join(command)}")
-        return usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6, output
+            sys.exit(f"failed: {' '.join(command)}\n{process.stderr}")
+        return children_cpu_s() - before, int(peak.read()) * 1024 / 1e6, process.stdout
 
 
 def run_weft(weft: str, arguments: list[str]) -> Cost:
