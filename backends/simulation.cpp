@@ -33,6 +33,14 @@ std::vector<std::string> first_warnings(const Scenario& scenario) {
   return warnings;
 }
 
+std::set<Time> times_of_change(const Cluster& cluster) {
+  std::set<Time> times;
+  for (const Fault& fault : cluster.faults) {
+    if (fault.at > Time() && fault.target != Fault::Target::gpu) times.insert(fault.at);
+  }
+  return times;
+}
+
 std::vector<Code> compile_all(const Workload& workload, bool tracing) {
   std::vector<Code> codes;
   codes.reserve(workload.programs.size());
@@ -71,19 +79,17 @@ Simulation::Simulation(const Scenario& scenario, const RunOptions& options)
   refuse_if_endless();
 }
 
-std::vector<FabricChange> Simulation::fabric_changes() const {
-  std::set<Time> times;
-  for (const Fault& fault : scenario_.cluster.faults) {
-    if (fault.at > Time() && fault.target != Fault::Target::gpu) times.insert(fault.at);
-  }
+std::vector<FabricChange> Simulation::fabric_changes(const Replay& replay) const {
   std::vector<FabricChange> changes;
-  changes.reserve(times.size());
-  for (const Time at : times) {
-    changes.push_back({at, [this, at] {
-                         const Fabric fabric(scenario_.cluster, {scenario_.simulation.seed, at});
-                         std::vector<std::string> repeated;
-                         return wire(scenario_, fabric, codes_, repeated).traffic;
-                       }});
+  for (const Time at : times_of_change(scenario_.cluster)) {
+    const auto plan = [this, at, &replay] {
+      std::vector<bool> ended;
+      for (const JobState& job : replay.state().jobs) ended.push_back(job.unfinished == 0);
+      const Fabric fabric(scenario_.cluster, {scenario_.simulation.seed, at});
+      std::vector<std::string> repeated;
+      return wire(scenario_, fabric, codes_, repeated, ended).traffic;
+    };
+    changes.push_back({at, plan});
   }
   return changes;
 }
@@ -93,7 +99,8 @@ std::vector<std::string> Simulation::obstacles_to_folding() const {
   if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
   if (workload_.flow_count > 0) causes.emplace_back("individual flows");
   if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
-  if (!fabric_changes().empty()) causes.emplace_back("a fabric that changes during the run");
+  if (!times_of_change(scenario_.cluster).empty())
+    causes.emplace_back("a fabric that changes during the run");
   return causes;
 }
 
@@ -151,7 +158,8 @@ Result Simulation::run() const {
 }
 
 Time Simulation::time_on(Backend backend) const {
-  return Replay(folding_.replayed(), codes_).run({.backend = backend, .changes = fabric_changes()});
+  Replay replay(folding_.replayed(), codes_);
+  return replay.run({.backend = backend, .changes = fabric_changes(replay)});
 }
 
 void Simulation::replay(Result& result) const {
@@ -181,8 +189,8 @@ void Simulation::replay(Result& result) const {
     options_.on_progress({replay.engine().now(), replay.engine().events_run(),
                           compute > Time() ? std::min(1.0, done / compute) : 0});
   };
-  result.step_time = replay.run(
-      {scenario_.simulation.backend, fabric_changes(), meter.idle() ? nullptr : &meter, poll});
+  result.step_time = replay.run({scenario_.simulation.backend, fabric_changes(replay),
+                                 meter.idle() ? nullptr : &meter, poll});
   if (!replay.complete()) explain_stall(replay, result.step_time);
   meter.flush();
 
@@ -199,7 +207,7 @@ void Simulation::replay(Result& result) const {
   const LinkTotals links({workload_, fabric_, folding_, replay.network(), result.step_time,
                           options_.on_link ? &meter : nullptr});
   result.tiers = links.tiers();
-  warn_of_unreached(fabric_, links, result);
+  warn_of_unreached(fabric_, wiring_, links, result);
   for (LinkId link = 0; options_.on_link && link < std::ssize(fabric_.graph().links); ++link) {
     options_.on_link(links.describe(link));
   }

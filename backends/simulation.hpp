@@ -24,7 +24,7 @@ class Simulation {
   [[nodiscard]] Time time_on(Backend backend) const;
 
  private:
-  [[nodiscard]] std::vector<FabricChange> fabric_changes() const;
+  [[nodiscard]] std::vector<FabricChange> fabric_changes(const Replay& replay) const;
   [[nodiscard]] std::vector<std::string> obstacles_to_folding() const;
   [[nodiscard]] std::vector<std::string> limits_on_folding() const;
   void refuse_if_endless() const;

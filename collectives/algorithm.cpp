@@ -72,9 +72,9 @@ int search_paths(const Team& team, const Profile& profile) {
 
 int open_channels(const Team& team, const Profile& profile) {
   if (team.domain_count() == 1) return profile.channels;
-  // Two channels for each path; from Hopper on, four if two would make fewer than 16.
+  // Two channels for each path; from Hopper on, four if that makes at most 16.
   const int doubled = 2 * search_paths(team, profile);
-  return doubled < 16 && profile.generation != Generation::ampere ? 2 * doubled : doubled;
+  return doubled <= 8 && profile.generation != Generation::ampere ? 2 * doubled : doubled;
 }
 
 int channels_for(Bytes size, Bytes least, int most) {

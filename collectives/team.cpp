@@ -38,7 +38,8 @@ Team::Team(const Fabric& fabric, std::vector<GpuId> gpus, bool pxn)
     largest_domain_ = std::max(largest_domain_, domain.size());
   }
   const auto nics_per_rail = std::max(1.0, static_cast<double>(fabric.nics_of(gpu(0)).size()));
-  rail_bandwidth_ = fabric.cluster().nic_bandwidth * nics_per_rail;
+  rail_bandwidth_ =
+      std::min(fabric.nic_bandwidth(gpu(0)), fabric.cluster().pcie_bandwidth) * nics_per_rail;
 
   if (!std::ranges::all_of(domains_, [](const Domain& domain) { return domain.rings.empty(); })) {
     channel_period_ = 0;

@@ -160,6 +160,11 @@ std::vector<int> parse_index_list(std::string_view text, int count) {
   return indices;
 }
 
+std::string name_indices(std::string_view noun, std::vector<int> indices) {
+  std::ranges::sort(indices);
+  return fmt::format("{}{} {}", noun, indices.size() == 1 ? "" : "s", format_index_list(indices));
+}
+
 std::string format_index_list(std::span<const int> indices) {
   std::vector<std::string> parts;
   for (std::size_t first = 0; first < indices.size();) {

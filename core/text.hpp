@@ -37,5 +37,7 @@ std::string unknown_name(std::string_view noun, std::string_view name,
 std::vector<int> parse_index_list(std::string_view text, int count);
 /// The inverse of parse_index_list.
 std::string format_index_list(std::span<const int> indices);
+/// "rank 3", "ranks 0-7,16".
+std::string name_indices(std::string_view noun, std::vector<int> indices);
 
 }  // namespace weft

@@ -101,8 +101,20 @@ PartPlace find_part(const Cluster& cluster, std::string_view name, PartKind kind
 }
 
 std::vector<std::string> cluster_warnings(const Cluster& cluster) {
-  if (!cluster.projected) return {};
-  return {cluster.preset + " is projected from announced figures, not from measurements"};
+  std::vector<std::string> warnings;
+  if (cluster.projected) {
+    warnings.push_back(cluster.preset +
+                       " is projected from announced figures, not from measurements");
+  }
+  if (cluster.links.empty() && cluster.nic_bandwidth > cluster.pcie_bandwidth) {
+    warnings.push_back(fmt::format("cluster.pcie_bandwidth holds each {} NIC to {}",
+                                   to_string(cluster.nic_bandwidth),
+                                   to_string(cluster.pcie_bandwidth)));
+  }
+  if (cluster.fabric.queue_pairs > 1 && cluster.fabric.routing != Routing::ecmp) {
+    warnings.emplace_back("cluster.fabric.queue_pairs matters only under ecmp routing");
+  }
+  return warnings;
 }
 
 Cluster read_cluster(const Field& section) {

@@ -42,11 +42,10 @@ Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
   index_cables();
   const bool severed = apply_faults(options.at);
   const FabricSpec& spec = cluster_.fabric;
-  if (!router_ || severed || (physical && spec.is_clos() && spec.routing == Routing::adaptive)) {
-    if (spec.routing == Routing::valiant) {
-      throw InputError(spec.where + ": valiant routing cannot avoid dead parts; use adaptive");
-    }
+  if (!router_ || (physical && spec.is_clos() && spec.routing == Routing::adaptive)) {
     router_ = make_graph_router(graph_, nics_, spec.routing);
+  } else if (severed) {
+    router_ = with_detours(std::move(router_), graph_, nics_, spec.routing);
   }
   find_exits();
 }

@@ -57,6 +57,10 @@ class Fabric {
   [[nodiscard]] std::vector<NicId> nics_of(GpuId gpu) const;
   [[nodiscard]] bool cut_off(GpuId gpu) const { return gpus_[gpu].exit < 0; }
   [[nodiscard]] bool borrows_nics(GpuId gpu) const { return gpus_[gpu].exit != gpu; }
+  /// What one of a GPU's NICs can carry when it is healthy.
+  [[nodiscard]] Rate nic_bandwidth(GpuId gpu) const {
+    return nics_[node_at(gpu).first_nic].bandwidth;
+  }
   /// A NIC's links into the network.
   [[nodiscard]] std::span<const LinkId> cables_of(NicId nic) const {
     return std::span(cables_).subspan(first_cable_[nic], first_cable_[nic + 1] - first_cable_[nic]);

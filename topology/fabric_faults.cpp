@@ -20,6 +20,11 @@ VertexId Fabric::find_vertex(const std::string& name, const Fault& fault) const 
       return id;
     }
   }
+  if (name.find("-group") != std::string::npos && cluster_.fabric.is_clos()) {
+    throw InputError(
+        fmt::format("{}: '{}' stands for a whole group of switches; name one of them, such as {}",
+                    fault.where, name, switches.back()));
+  }
   const auto nearest = node ? std::nullopt : nearest_name(name, switches);
   throw InputError(fmt::format(
       "{}: the fabric has no {} '{}'{} Its switches run from {} to {}", fault.where,

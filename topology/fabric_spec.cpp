@@ -92,10 +92,11 @@ void read_torus(const Field& section, const Cluster& cluster, FabricSpec& fabric
                     fmt::format("[{}, {}]", squarest(cluster.nodes()).children().front().text(),
                                 squarest(cluster.nodes()).children().back().text())));
   }
-  fabric.link_bandwidth =
-      section["link_bandwidth"]
-          .or_else(to_exact_string(cluster.nic_bandwidth * cluster.nics_per_node))
-          .rate();
+  Rate most_per_node;
+  for (const NodeRun& run : cluster.node_runs) {
+    most_per_node = std::max(most_per_node, run.spec.nic_bandwidth * run.spec.nics_per_node);
+  }
+  fabric.link_bandwidth = section["link_bandwidth"].or_else(to_exact_string(most_per_node)).rate();
 }
 
 }  // namespace
@@ -115,6 +116,10 @@ FabricSpec read_fabric(const Field& section, const Cluster& cluster) {
   }
   fabric.queue_pairs = section["queue_pairs"].or_else(1).integer(1, 128);
   fabric.sharp = section["sharp"].or_else(false).boolean();
+  if (fabric.sharp && !fabric.is_clos()) {
+    section["sharp"].fail(
+        "in-network reduction needs a fat_tree, rail_optimized or rail_only fabric");
+  }
   fabric.link_latency = section["link_latency"].time();
 
   if (fabric.is_clos()) read_clos(section, fabric);

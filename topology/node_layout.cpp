@@ -151,23 +151,20 @@ class NodeBuilder {
     }
   }
 
-  /// GPUs share PCIe switches evenly with the NICs, as in an HGX node.
+  /// GPUs share PCIe switches as evenly as they can with the NICs, as in an HGX node.
   void add_standard_pcie() {
-    const int switches = std::gcd(spec_.gpus_per_node, spec_.nics_per_node);
-    const int gpus_each = spec_.gpus_per_node / switches;
-    const int nics_each = spec_.nics_per_node / switches;
+    const int switches = std::min(spec_.gpus_per_node, spec_.nics_per_node);
     const End host{VertexKind::host};
     // A host link faster than PCIe is a link of its own, as on Grace.
     const bool direct = spec_.host_bandwidth > spec_.pcie_bandwidth;
     for (int i = 0; i < spec_.gpus_per_node; ++i) {
-      connect({VertexKind::gpu, i}, {VertexKind::pcie_switch, i / gpus_each}, spec_.pcie_bandwidth);
-      if (direct) connect({VertexKind::gpu, i}, host, spec_.host_bandwidth);
+      const End pcie{VertexKind::pcie_switch, i * switches / spec_.gpus_per_node};
+      connect({VertexKind::gpu, i}, pcie, spec_.pcie_bandwidth);
+      connect(direct ? End{VertexKind::gpu, i} : pcie, host, spec_.host_bandwidth);
     }
     for (int i = 0; i < spec_.nics_per_node; ++i) {
-      connect({VertexKind::pcie_switch, i / nics_each}, {VertexKind::nic, i}, spec_.pcie_bandwidth);
-    }
-    for (int i = 0; i < switches && !direct; ++i) {
-      connect({VertexKind::pcie_switch, i}, host, spec_.host_bandwidth * gpus_each);
+      const End pcie{VertexKind::pcie_switch, i * switches / spec_.nics_per_node};
+      connect(pcie, {VertexKind::nic, i}, spec_.pcie_bandwidth);
     }
   }
 

@@ -51,8 +51,9 @@ std::vector<GpuId> Placer::place(const Field& placement, const Field& size, int 
   }
   if (std::ssize(placed) < gpus) {
     (listed ? placement : size)
-        .fail(fmt::format("{} are needed, but the {} nodes have {}", counted(gpus, "GPU"),
-                          listed ? "listed" : "free", with_commas(std::ssize(placed))));
+        .fail(fmt::format("{} are needed, but the {} nodes have {}; a job takes whole nodes",
+                          counted(gpus, "GPU"), listed ? "listed" : "free",
+                          with_commas(std::ssize(placed))));
   }
   return placed;
 }

@@ -47,7 +47,7 @@ std::vector<std::string> changed_settings(const Cluster& cluster, bool nics_too)
   note(std::ranges::any_of(fabric.oversubscription, [](double ratio) { return ratio > 1; }),
        "fabric.oversubscription");
   note(fabric.routing != default_routing(cluster), "fabric.routing");
-  note(fabric.queue_pairs > 1, "fabric.queue_pairs");
+  note(fabric.queue_pairs > 1 && fabric.routing == Routing::ecmp, "fabric.queue_pairs");
   if (!nics_too) return keys;
   note(fabric.kind != preset.fabric.kind, "fabric.kind");
   note(fabric.planes > 1, "fabric.planes");

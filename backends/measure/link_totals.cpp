@@ -131,7 +131,8 @@ void LinkTotals::name_senders(std::vector<TierResult>& tiers,
   }
 }
 
-void warn_of_unreached(const Fabric& fabric, const LinkTotals& totals, Result& result) {
+void warn_of_unreached(const Fabric& fabric, const Wiring& wiring, const LinkTotals& totals,
+                       Result& result) {
   const Cluster& cluster = fabric.cluster();
   const auto carried = [&result](auto in_question) {
     return std::ranges::any_of(
@@ -151,13 +152,18 @@ void warn_of_unreached(const Fabric& fabric, const LinkTotals& totals, Result& r
     const auto is_used = [&](LinkId link) {
       return totals.carried_traffic(link) || totals.carried_traffic(reverse(link));
     };
+    const auto computes_there = [&](const Wiring::Rank& rank) {
+      return fault.target == Fault::Target::gpu && rank.gpu == fault.index &&
+             result.stages[rank.program].compute > Time();
+    };
     // Traffic avoids a dead part, which therefore matters even though none reaches it.
-    const bool reached = fault.target == Fault::Target::gpu || (fault.speed == 0 && left_nodes) ||
+    const bool reached = std::ranges::any_of(wiring.ranks, computes_there) ||
+                         (fault.speed == 0 && left_nodes) ||
                          std::ranges::any_of(fabric.links_of(fault), is_used);
     if (fault.at > Time() && fault.at >= result.step_time) {
       result.warnings.push_back(fault.where + ": this fault begins after the step has ended");
     } else if (!reached) {
-      result.warnings.push_back(fault.where + ": no traffic reached this fault");
+      result.warnings.push_back(fault.where + ": no kernel or traffic reached this fault");
     }
   }
 }

@@ -45,6 +45,7 @@ class LinkTotals {
 };
 
 /// Warns of each fabric setting and fault that no traffic reached.
-void warn_of_unreached(const Fabric& fabric, const LinkTotals& totals, Result& result);
+void warn_of_unreached(const Fabric& fabric, const Wiring& wiring, const LinkTotals& totals,
+                       Result& result);
 
 }  // namespace weft

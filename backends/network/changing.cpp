@@ -18,9 +18,9 @@ class ChangingNetwork final : public Network, private EventHandler {
     }
   }
 
-  void start(TransferId transfer, int token, double share) override {
+  void start(TransferId transfer, int token, const Portion& portion) override {
     catch_up();
-    networks_.back()->start(transfer, token, share);
+    networks_.back()->start(transfer, token, portion);
   }
 
   std::vector<Unfinished> stop() override { return networks_.back()->stop(); }
@@ -32,7 +32,7 @@ class ChangingNetwork final : public Network, private EventHandler {
  private:
   void on_event(Ticket ticket) override {
     due_ = &changes_[ticket.subject];
-    for (const Unfinished& left : stop()) start(left.transfer, left.token, left.share);
+    for (const Unfinished& each : stop()) start(each.transfer, each.token, each.left);
   }
 
   /// A change is planned only once something has to cross it, so one after the end costs nothing.

@@ -11,7 +11,7 @@ class FluidNetwork : public Network, protected EventHandler {
   explicit FluidNetwork(const NetworkParts& parts)
       : parts_(parts), carried_(parts.traffic.transfers.size()) {}
 
-  void start(TransferId transfer, int token, double share) final;
+  void start(TransferId transfer, int token, const Portion& portion) final;
   std::vector<Unfinished> stop() final;
   void for_each_carried(const CarriedVisitor& visit) const final;
 
@@ -35,15 +35,16 @@ class FluidNetwork : public Network, protected EventHandler {
     int token;
     int phase;
     int end_phase;  // equal to `phase` once it is over
-    double share;
+    Portion portion;
     bool moving;
-    Time phase_began;
+    Time phase_began;  // its delay, and then its movement
     Time longest_phase;
     LinkId binding;  // in the longest phase
   };
 
   void on_event(Ticket ticket) final;
   void begin_phase(int run);
+  [[nodiscard]] Portion left_of(const Run& run, double bytes_left) const;
 
   NetworkParts parts_;
   Pool<Run> runs_;

@@ -19,7 +19,7 @@ Time time_alone(Backend backend, const Fabric& fabric, const Load& load) {
   const TransferId transfer = builder.add(load);
   const Traffic traffic = builder.finish();
   const auto network = make_network(backend, {stopwatch.engine, traffic, stopwatch});
-  network->start(transfer, 0, 1);
+  network->start(transfer, 0, {});
   stopwatch.engine.run();
   return stopwatch.time;
 }

@@ -33,13 +33,17 @@ class Network {
  public:
   virtual ~Network() = default;
 
-  /// Runs `share` of a transfer: all of it, unless another network began it.
-  virtual void start(TransferId transfer, int token, double share) = 0;
+  /// Of a transfer's bytes and of its delays: all of both, unless another network began it.
+  struct Portion {
+    double bytes = 1;
+    double delay = 1;
+  };
+  virtual void start(TransferId transfer, int token, const Portion& portion) = 0;
 
   struct Unfinished {
     TransferId transfer;
     int token;
-    double share;
+    Portion left;
   };
   /// Gives up everything in flight. The network can start nothing more.
   virtual std::vector<Unfinished> stop() = 0;

@@ -107,7 +107,7 @@ void Replay::start_transfer(int id) {
   });
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_started(id);
   if (rendezvous.transfer >= 0) {
-    network_->start(rendezvous.transfer, id, 1);
+    network_->start(rendezvous.transfer, id, {});
   } else {
     engine_.schedule(now_ + rendezvous.measured, *this, {.subject = ~id});
   }

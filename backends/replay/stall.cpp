@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::size_t most_lines = 12;
 
-std::string name_ranks(std::vector<int> ranks) {
-  std::ranges::sort(ranks);
-  return (ranks.size() == 1 ? "rank " : "ranks ") + format_index_list(ranks);
-}
-
 class StallReport {
  public:
   StallReport(const ReplayState& state, const Workload& workload)
@@ -93,12 +88,12 @@ class StallReport {
       what += fmt::format(" with tag {}", message->tag);
     }
     if (rendezvous.delivered) {
-      return fmt::format("{}'s {} is never received by {}", name_ranks(present), what,
-                         name_ranks(absent));
+      return fmt::format("{}'s {} is never received by {}", name_indices("rank", present), what,
+                         name_indices("rank", absent));
     }
     const bool gone = std::ranges::all_of(absent, [this](int rank) { return finished(rank); });
-    return fmt::format("{} {} at {} for {}{}", name_ranks(present),
-                       present.size() == 1 ? "waits" : "wait", what, name_ranks(absent),
+    return fmt::format("{} {} at {} for {}{}", name_indices("rank", present),
+                       present.size() == 1 ? "waits" : "wait", what, name_indices("rank", absent),
                        gone ? ", which finished without it" : "");
   }
 

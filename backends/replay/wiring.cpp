@@ -31,11 +31,13 @@ struct CollectiveOrder {
 
 class Wirer {
  public:
-  Wirer(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes)
+  Wirer(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
+        const std::vector<bool>& ended)
       : scenario_(scenario),
         workload_(scenario.workload),
         fabric_(fabric),
         codes_(codes),
+        ended_(ended),
         planner_(fabric, scenario.collectives),
         traffic_(fabric) {}
 
@@ -116,16 +118,20 @@ class Wirer {
     std::vector<int> ranks;
     std::vector<int> nodes;
     for (const Wiring::Rank& rank : wiring_.ranks) {
-      if (!needs_network[rank.job] || !fabric_.cut_off(rank.gpu) ||
-          code_of(rank.original).sites.empty())
-        continue;
+      const bool sends = !has_ended(rank.original) && !code_of(rank.original).sites.empty();
+      if (!sends || !needs_network[rank.job] || !fabric_.cut_off(rank.gpu)) continue;
       ranks.push_back(rank.original);
-      if (nodes.empty() || nodes.back() != fabric_.node_of(rank.gpu))
-        nodes.push_back(fabric_.node_of(rank.gpu));
+      const int node = fabric_.node_of(rank.gpu);
+      if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
     }
     if (ranks.empty()) return;
-    throw RunError(fmt::format("ranks {} (on node {}) are cut off from the rest of the network",
-                               format_index_list(ranks), format_index_list(nodes)));
+    const Cluster& cluster = scenario_.cluster;
+    if (std::ranges::none_of(cluster.faults, [](const Fault& fault) { return fault.speed == 0; })) {
+      throw InputError(fmt::format("{}: no links join {} to the other nodes", cluster.fabric.where,
+                                   name_indices("node", nodes)));
+    }
+    throw RunError(fmt::format("faults cut {} (on {}) off from the rest of the network",
+                               name_indices("rank", ranks), name_indices("node", nodes)));
   }
 
   int add_meeting(std::span<const int> members, int family, bool messages) {
@@ -144,6 +150,15 @@ class Wirer {
     Wiring::Range& transfers = wiring_.meetings.back().transfers;
     if (transfers.count++ == 0) transfers.first = transfer;
     return transfer;
+  }
+
+  [[nodiscard]] bool has_ended(int rank) const {
+    return !ended_.empty() && ended_[wiring_.ranks[rank].job];
+  }
+
+  TransferId plan(int rank, Communicator& communicator, const Collective& collective) {
+    if (has_ended(rank)) return own(traffic_.add(Route(), Bytes()));
+    return own(traffic_.add(planner_.plan(communicator, collective)));
   }
 
   void wire_family(int family) {
@@ -178,7 +193,7 @@ class Wirer {
         const auto& call = std::get<op::Communicate>(code_of(rank).sites[site].op->action);
         if (call.duration) continue;
         const auto [known, added] = planned.try_emplace(call.collective);
-        if (added) known->second = own(traffic_.add(planner_.plan(communicator, call.collective)));
+        if (added) known->second = plan(rank, communicator, call.collective);
         binding(rank, site).transfer = known->second;
       }
     }
@@ -218,7 +233,7 @@ class Wirer {
         shared.transfer = -1;
       } else if (new_pair || previous->size != end.size) {
         const Collective message{Operation::sendrecv, end.size, end.from, end.to};
-        shared.transfer = own(traffic_.add(planner_.plan(communicator, message)));
+        shared.transfer = plan(rank, communicator, message);
       }
       binding(rank, end.site) = shared;
       previous = &end;
@@ -240,7 +255,8 @@ class Wirer {
         bound.meeting = copies;
         bound.transfer = own(traffic_.add(route_, copy->size));
       } else if (const auto* flow = std::get_if<op::Flow>(&action)) {
-        fabric_.route(gpu_of(rank), gpu_of(flow->destination), flow->id, route_);
+        if (!has_ended(rank))
+          fabric_.route(gpu_of(rank), gpu_of(flow->destination), flow->id, route_);
         bound.transfer = traffic_.add(route_, flow->size);
       } else {
         ensure(bound.meeting >= 0, "a rank belongs to every group that it uses");
@@ -252,6 +268,7 @@ class Wirer {
   const Workload& workload_;
   const Fabric& fabric_;
   std::span<const Code> codes_;
+  const std::vector<bool>& ended_;
   Planner planner_;
   TrafficBuilder traffic_;
   Wiring wiring_;
@@ -263,8 +280,8 @@ class Wirer {
 }  // namespace
 
 Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
-            std::vector<std::string>& warnings) {
-  return Wirer(scenario, fabric, codes).run(warnings);
+            std::vector<std::string>& warnings, const std::vector<bool>& ended) {
+  return Wirer(scenario, fabric, codes, ended).run(warnings);
 }
 
 }  // namespace weft

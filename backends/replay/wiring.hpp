@@ -80,8 +80,8 @@ struct Wiring {
 };
 
 /// Plans every distinct transfer of every rank. Appends to `warnings`; throws InputError, or
-/// RunError if a fault cuts ranks off.
+/// RunError if a fault cuts ranks off. Jobs marked in `ended` get empty transfers.
 Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
-            std::vector<std::string>& warnings);
+            std::vector<std::string>& warnings, const std::vector<bool>& ended = {});
 
 }  // namespace weft

@@ -234,7 +234,8 @@ void HeadAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
 Time HeadAlgorithm::start(const Pricing& pricing) const {
   const Profile& profile = pricing.profile;
   const bool nvls = plan_.inside == HeadPlan::Inside::nvswitch;
-  return pricing.launch() + (nvls ? profile.nvls_latency : profile.simple_setup + 2 * profile.hop.simple);
+  return pricing.launch() +
+         (nvls ? profile.nvls_latency : profile.simple_setup + 2 * profile.hop.simple);
 }
 
 Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) const {
@@ -270,6 +271,10 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
 
 std::optional<std::string> nvswitch_obstacle(const Team& team) {
   const Cluster& cluster = team.fabric().cluster();
+  const auto switched = [](const NodeRun& run) {
+    return run.spec.nvlink == NvlinkWiring::switched;
+  };
+  if (!std::ranges::all_of(cluster.node_runs, switched)) return "not every node has an NVSwitch";
   if (!cluster.nvls) return fmt::format("{} has no NVSwitch that can reduce", cluster.preset);
   if (team.smallest_domain() <= 2) return "it needs more than two ranks in each NVLink domain";
   return std::nullopt;

@@ -49,6 +49,42 @@ TEST_CASE("a fault can begin while a transfer is in flight") {
   CHECK_THAT(late.warnings.at(0), says("after the step has ended"));
 }
 
+TEST_CASE("a fault that changes nothing costs nothing") {
+  const auto run = [](const std::string& op, const std::string& cluster) {
+    return simulated("cluster: {preset: h100, gpus: 512, " + cluster +
+                     "}\nworkload: {kind: collective, size: 1GiB, gpus: 256, op: " + op + "}")
+        .step_time;
+  };
+  const std::string op = GENERATE("alltoall", "all_reduce");
+  const std::string dmodk = "fabric: {ports_per_leaf: 8, routing: dmodk}, faults: ";
+  const Time healthy = run(op, dmodk + "[]");
+  CHECK(run(op, dmodk + "[{nic: 511, speed: 0}]") == healthy);  // outside the job
+  CHECK(run(op, dmodk + "[{nic: 0, speed: 1, at: 20us}, {nic: 0, speed: 1, at: 4ms}]") / healthy ==
+        Approx(1).epsilon(1e-6));
+}
+
+TEST_CASE("a ring is never faster for having fewer NICs") {
+  const auto run = [](const std::string& cluster) {
+    return simulated("cluster: {preset: h100, gpus: 64, " + cluster +
+                     "}\nworkload: {kind: collective, op: all_gather, size: 8GiB}")
+        .step_time;
+  };
+  CHECK(run("faults: [{nic: 3, speed: 0}]") > run("faults: []"));
+  for (int nics = 1; nics < 8; ++nics) {
+    CHECK(run(fmt::format("nics_per_node: {}", nics)) >
+          run(fmt::format("nics_per_node: {}", nics + 1)));
+  }
+}
+
+TEST_CASE("a fault on the nodes of a job that has ended harms no other") {
+  const Result result = simulated(R"(
+cluster: {preset: ideal, gpus: 4, faults: [{nic: 0, speed: 0, at: 10ms}]}
+jobs:
+  - {name: a, gpus: 2, workload: &work {kind: collective, op: all_gather, size: 100MB}}
+  - {name: b, gpus: 2, start: 20ms, workload: *work})");
+  CHECK(result.step_time == 21_ms);
+}
+
 TEST_CASE("a GPU can slow down in the middle of a kernel") {
   const Result result = simulated(R"(
 cluster: {preset: ideal, gpus: 4, faults: [{gpu: 2, speed: 0.5, at: 1ms}]}
@@ -71,9 +107,8 @@ TEST_CASE("a fault that cuts ranks off names them") {
   CHECK_THROWS_AS(ring_with("{switch: leaf3, speed: 0}"), RunError);
   // Spread placement puts the leaf's two nodes at ranks 3 and 7.
   CHECK_THROWS_WITH(ring_with("{switch: leaf3, speed: 0}"),
-                    says("ranks 3,7 (on node 6-7) are cut off"));
-  CHECK_THROWS_WITH(ring_with("{nic: 0, speed: 0, at: 1ms}"),
-                    says("ranks 0 (on node 0) are cut off"));
+                    says("cut ranks 3,7 (on nodes 6-7) off"));
+  CHECK_THROWS_WITH(ring_with("{nic: 0, speed: 0, at: 1ms}"), says("cut rank 0 (on node 0) off"));
 }
 
 TEST_CASE("a fault on a part that does not exist is refused with its line") {

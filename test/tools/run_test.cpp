@@ -114,6 +114,8 @@ TEST_CASE("a bad command line exits 2") {
   CHECK_THAT(refusal({"run", scenario, "--trace", folder.path("t.json"), "--trace-ranks", "16"}),
              says("0 to 15"));
   CHECK_THAT(refusal({"run", folder.path("absent.yaml")}), says("absent.yaml"));
+  CHECK_THAT(refusal({"run", scenario, "--trace", "t.json", "--links-out", "./t.json"}),
+             says("the same file"));
   CHECK_THAT(refusal({"presets", "h10"}), says("did you mean 'h100'"));
 }
 
@@ -126,6 +128,8 @@ workload: {kind: program, programs: [{ranks: 0, ops: [{compute: 1ms}, {all_reduc
   const test::Outcome outcome = test::weft({"run", stuck, "--trace", trace});
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, says("deadlock"));
+  CHECK_THAT(test::weft({"run", stuck, "--trace", trace + "/under-a-file.json"}).err,
+             says("under-a-file.json"));
   CHECK(read_text_file(trace) == "older");
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 2);
 }

@@ -1,3 +1,5 @@
+#include <filesystem>
+#include <map>
 #include <optional>
 
 #include <fmt/core.h>
@@ -111,7 +113,19 @@ class Outputs {
     };
   }
 
+  void refuse_shared_paths() const {
+    std::map<std::filesystem::path, std::string> written_by;
+    for (const char* option : {"--trace", "--flows-out", "--links-out", "--export-program"}) {
+      if (!arguments_.has(option)) continue;
+      const auto path = std::filesystem::absolute(arguments_.text(option)).lexically_normal();
+      if (const auto [other, added] = written_by.emplace(path, option); !added) {
+        throw InputError(fmt::format("{} and {} name the same file", other->second, option));
+      }
+    }
+  }
+
   void check_options() const {
+    refuse_shared_paths();
     for (const char* option : {"--flows-out", "--export-program", "--export-chakra"}) {
       if (arguments_.has(option) && !scenario_.jobs.empty()) {
         throw InputError(

@@ -11,6 +11,8 @@
 namespace weft {
 namespace {
 
+constexpr int most_cables = 1 << 24;
+
 /// One folded Clos network. A tier is made of groups of switches, each group serving one subtree;
 /// every switch of a group has its own uplinks into the group above. Adaptive routing spreads
 /// traffic evenly over a group, so then the group is one vertex and its uplinks one link.
@@ -21,8 +23,7 @@ class Tree {
         pooled_(spec_.routing == Routing::adaptive && !site.physical),
         first_leaf_(site.add_switches(leaves, 0)) {
     VertexId switches = first_leaf_;
-    Rate capacity =
-        site.cluster.nic_bandwidth * spec_.ports_per_leaf / spec_.planes;  // below a group
+    Rate capacity = site.port_rate() * spec_.ports_per_leaf / spec_.planes;  // below a group
     int ports_down = spec_.ports_per_leaf;
     int width = 1;
     for (int groups = leaves; groups > 1 || std::ssize(tiers_) + 1 < spec_.tiers;) {
@@ -36,6 +37,11 @@ class Tree {
                       .uplinks = static_cast<int>(std::ceil(ports_down / ratio)),
                       .siblings = top ? spec_.radix : inner_ports,
                       .first_link = static_cast<LinkId>(site.graph.links.size())};
+      const double cables = static_cast<double>(width) * tier.uplinks * (pooled_ ? 1 : groups);
+      if (cables > most_cables) {
+        throw InputError(fmt::format("{}: tier {} would need over {} cables; lower tiers or radix",
+                                     spec_.where, height, with_commas(most_cables)));
+      }
       tiers_.push_back(tier);
       switches = add_uplinks(site, tier, groups, switches, capacity / ratio);
       capacity = capacity / ratio * tier.siblings;
@@ -77,9 +83,10 @@ class Tree {
   };
 
   [[noreturn]] void refuse_height(int leaves) const {
-    throw InputError(
-        fmt::format("{}: {} of radix {} cannot join {} leaf switches; raise tiers or radix",
-                    spec_.where, counted(spec_.tiers, "tier"), spec_.radix, leaves));
+    const bool rails = spec_.tiers == 1 && spec_.kind == FabricKind::rail_optimized;
+    throw InputError(fmt::format("{}: {} of radix {} cannot join {} leaf switches; raise tiers{}",
+                                 spec_.where, counted(spec_.tiers, "tier"), spec_.radix, leaves,
+                                 rails ? ", or use kind rail_only or fat_tree" : " or radix"));
   }
 
   [[nodiscard]] int links_per_group(const Tier& tier) const {

@@ -92,7 +92,7 @@ class Dragonfly final : public Router {
         const int cables = 2 * spec_.ports_per_leaf / (size_ - 1);
         site.graph.connect({.from = first_router_ + router,
                             .to = first_router_ + peer,
-                            .capacity = site.cluster.nic_bandwidth * cables,
+                            .capacity = site.port_rate() * cables,
                             .latency = spec_.link_latency,
                             .cables = cables});
       }
@@ -115,7 +115,7 @@ class Dragonfly final : public Router {
         for (int cable = 0; cable < cables_; ++cable) {
           site.graph.connect({.from = first_router_ + group * size_ + gateway(group, other, cable),
                               .to = first_router_ + other * size_ + gateway(other, group, cable),
-                              .capacity = site.cluster.nic_bandwidth,
+                              .capacity = site.port_rate(),
                               .latency = spec_.link_latency});
         }
       }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <boost/graph/adjacency_list.hpp>
@@ -55,7 +56,7 @@ class GraphRouter final : public Router {
     if (distance == far)
       throw RunError(fmt::format("no route leads from NIC {} to NIC {}", from, to));
 
-    Walk walk{.uses = uses, .digits = static_cast<std::uint64_t>(to)};
+    Walk walk{.uses = uses, .digits = static_cast<std::uint64_t>(port_[to])};
     if (routing_ == Routing::ecmp) walk.digits = hash_of(from, to, connection);
     // The traffic spreads as a front, one link further at a time.
     step(cables_[from], table, distance, {share}, walk);
@@ -108,6 +109,10 @@ class GraphRouter final : public Router {
       destination_.push_back(numbers.emplace(switches, numbers.size()).first->second);
     }
     tables_.resize(numbers.size());
+    std::vector<int> next_port(numbers.size() + 1);
+    for (const int destination : destination_) ++next_port[destination + 1];
+    std::partial_sum(next_port.begin(), next_port.end(), next_port.begin());
+    for (const int destination : destination_) port_.push_back(next_port[destination]++);
   }
 
   /// A NIC is of use if its part of the network reaches most of the nodes.
@@ -210,6 +215,7 @@ class GraphRouter final : public Router {
   std::vector<std::vector<Exit>> exits_;   // by switch
   std::vector<std::vector<Exit>> cables_;  // by NIC
   std::vector<int> destination_;           // by NIC
+  std::vector<int> port_;                  // by NIC: its number, counting switch by switch
   std::vector<int> islands_;               // by NIC
   mutable std::vector<Table> tables_;      // by destination
   mutable std::size_t table_entries_ = 0;

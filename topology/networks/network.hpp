@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -49,6 +50,14 @@ struct NetworkSite {
   /// How many switches each tier has so far. Numbers run on across planes and rails.
   std::vector<int> switches_in_tier;
 
+  /// Of a cable between switches: that of the fastest NIC.
+  [[nodiscard]] Rate port_rate() const {
+    Rate fastest;
+    for (const NodeRun& run : cluster.node_runs)
+      fastest = std::max(fastest, run.spec.nic_bandwidth);
+    return fastest;
+  }
+
   /// Returns the first.
   VertexId add_switches(int count, int tier, bool pooled = false) {
     const auto first = static_cast<VertexId>(graph.vertices.size());
@@ -73,6 +82,10 @@ void build_listed(NetworkSite& site);
 /// Routes by shortest paths over the live links of any graph, which must outlive it.
 std::unique_ptr<Router> make_graph_router(const Graph& graph, std::span<const NicPort> nics,
                                           Routing routing);
+
+/// Keeps every route of `usual` that crosses no dead link, and finds shortest paths for the rest.
+std::unique_ptr<Router> with_detours(std::unique_ptr<Router> usual, const Graph& graph,
+                                     std::span<const NicPort> nics, Routing routing);
 
 constexpr int divide_up(int a, int b) {
   return (a + b - 1) / b;
