@@ -20,6 +20,26 @@ struct Merged {
   LinkId binding = no_link;
 };
 
+/// Family, operation, size, ranks, algorithm, protocol and channels.
+using Key = std::tuple<int, std::string_view, Bytes, int, std::string_view, Protocol, int>;
+
+TransferSummary summarise(const Key& key, const Merged& sum, const Workload& workload) {
+  const auto& [family, operation, size, ranks, algorithm, protocol, channels] = key;
+  TransferSummary summary = sum.summary;
+  summary.group = family < 0 ? "host" : workload.groups[family].title();
+  summary.operation = operation;
+  summary.size = size;
+  summary.ranks = ranks;
+  if (!algorithm.empty()) {
+    summary.algorithm = algorithm;
+    summary.protocol = to_string(protocol);
+    summary.channels = channels;
+  }
+  summary.time = Time::from_seconds(sum.seconds / sum.runs);
+  summary.time_alone = Time::from_seconds(sum.seconds_alone / sum.runs);
+  return summary;
+}
+
 }  // namespace
 
 TransferLog::TransferLog(const ReplayState& state, const Workload& workload)
@@ -54,7 +74,6 @@ void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& r
   if (flows_ > 0)
     result.mean_flow_time = Time::from_seconds(flow_seconds_ / static_cast<double>(flows_));
 
-  using Key = std::tuple<int, std::string_view, Bytes, int, std::string_view, Protocol, int>;
   std::map<Key, Merged> merged;
   for (const Wiring::Meeting& meeting : state_.wiring.meetings) {
     for (TransferId id = meeting.transfers.first; id < meeting.transfers.end(); ++id) {
@@ -83,20 +102,8 @@ void TransferLog::report(const Fabric& fabric, const Folding& folding, Result& r
     }
   }
 
-  for (auto& [key, sum] : merged) {
-    const auto& [family, operation, size, ranks, algorithm, protocol, channels] = key;
-    TransferSummary& summary = result.transfers.emplace_back(std::move(sum.summary));
-    summary.group = family < 0 ? "host" : workload_.groups[family].title();
-    summary.operation = operation;
-    summary.size = size;
-    summary.ranks = ranks;
-    if (!algorithm.empty()) {
-      summary.algorithm = algorithm;
-      summary.protocol = to_string(protocol);
-      summary.channels = channels;
-    }
-    summary.time = Time::from_seconds(sum.seconds / sum.runs);
-    summary.time_alone = Time::from_seconds(sum.seconds_alone / sum.runs);
+  for (const auto& [key, sum] : merged) {
+    TransferSummary& summary = result.transfers.emplace_back(summarise(key, sum, workload_));
     if (sum.binding != no_link)
       summary.binding_link = fabric.link_name(folding.example_link(sum.binding));
   }

@@ -15,11 +15,11 @@ struct ReplayState::Sizes {
   std::size_t events = 0;
   std::size_t bindings = 0;
 
-  void add(const Code& code, std::size_t ranks) {
-    streams += ranks * code.streams.size();
-    counters += ranks * code.streams.size() * counters_per_stream(code);
-    events += ranks * code.recording_stream.size();
-    bindings += ranks * code.sites.size();
+  void add(const Code& code, std::size_t copies) {
+    streams += copies * code.streams.size();
+    counters += copies * code.streams.size() * counters_per_stream(code);
+    events += copies * code.recording_stream.size();
+    bindings += copies * code.sites.size();
   }
 };
 

@@ -75,7 +75,7 @@ TEST_CASE("tensor parallelism sums twice a layer, and replicates heads that it c
   const Result result =
       served(16, model + "phase: decode, context: 100, batch: 4, parallel: {tp: 16}");
   CHECK(moved(result, "tp", "all_reduce") == (2 * 2 + 1) * 4 * 2048);  // 1 for the embedding
-  CHECK(held(result, "kv_cache") == 2 * 4 * 100 * 2048 / 8);
+  CHECK(held(result, "kv_cache") == 2 * 4 * 100 * 2048 / 8.0);
 }
 
 TEST_CASE("decoding reads only the experts that get a token, but holds them all") {
@@ -93,7 +93,7 @@ TEST_CASE("expert parallelism dispatches in the weights' precision, and combines
   const std::string keys =
       sparse + "phase: decode, context: 1, batch: 32, precision: fp8_cs, parallel: {tp: 2, ep: 4}";
   const Result even = served(4, keys);
-  CHECK(moved(even, "ep", "alltoall") == 2 * (32 / 2 * 2) * 1024 * (1 + 2));
+  CHECK(moved(even, "ep", "alltoall") == 2 * (32 / 2.0 * 2) * 1024 * (1 + 2));
   CHECK(served(4, keys + ", moe: {skew: 1}").step_time > even.step_time);
 }
 
