@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws predicted against measured step times, one panel for each table of training runs.
 
-    tools/training/refit/plot.py DATA/training/runs/*.csv > docs/images/training-accuracy.svg
+    tools/training/refit/plot_runs.py DATA/training/runs/*.csv > docs/images/training-accuracy.svg
 """
 
 import json
