@@ -84,6 +84,15 @@ class JobReader {
   Placer placer_;
 };
 
+void renumber(Op& op, int first_rank, int first_group, int first_flow) {
+  if (auto* call = std::get_if<op::Communicate>(&op.action)) call->group += first_group;
+  if (auto* message = std::get_if<op::Message>(&op.action)) message->group += first_group;
+  if (auto* flow = std::get_if<op::Flow>(&op.action)) {
+    flow->destination += first_rank;
+    flow->id += first_flow;
+  }
+}
+
 /// Adds a job's ranks after those of `all`.
 void append(const Job& job, Workload& all) {
   const Workload& own = job.workload;
@@ -95,14 +104,7 @@ void append(const Job& job, Workload& all) {
   for (Program program : own.programs) {
     program.name = fmt::format("{}/{}", job.name, program.name);
     for (Block& block : program.blocks) {
-      for (Op& op : block) {
-        if (auto* call = std::get_if<op::Communicate>(&op.action)) call->group += first_group;
-        if (auto* message = std::get_if<op::Message>(&op.action)) message->group += first_group;
-        if (auto* flow = std::get_if<op::Flow>(&op.action)) {
-          flow->destination += first_rank;
-          flow->id += all.flow_count;
-        }
-      }
+      for (Op& op : block) renumber(op, first_rank, first_group, all.flow_count);
     }
     all.programs.push_back(std::move(program));
   }

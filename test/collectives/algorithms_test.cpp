@@ -39,6 +39,18 @@ std::vector<Collective> every_collective(int ranks, std::mt19937& random) {
   return all;
 }
 
+/// Forty GPUs: in one domain (kind 0), in ordinary nodes (1), or in nodes of any shape (2).
+std::string random_cluster(int kind, std::mt19937& random) {
+  std::string shape = fmt::format("nodes_per_domain: {}", kind == 0 ? 5 : 1);
+  if (kind == 2) {
+    shape = fmt::format("gpus_per_node: {}, nics_per_node: {}, nvlink: {}", 1 + random() % 8,
+                        1 + random() % 8, nvlink_wiring_names.at(random() % 3));
+  }
+  return fmt::format(
+      "{{preset: h100, gpus: 40, {}, fabric: {{sharp: true, ports_per_leaf: 4, routing: {}}}}}",
+      shape, routing_names.at(random() % 2));
+}
+
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
 /// and scattered over a random cluster.
 void for_every_plan(const Visit& visit) {
@@ -48,14 +60,7 @@ void for_every_plan(const Visit& visit) {
   for (int trial = 0; trial < 3 * 33; ++trial) {
     const int ranks = 1 + trial / 3;
     const bool scattered = trial % 3 == 2;
-    const std::string shape =
-        scattered ? fmt::format("gpus_per_node: {}, nics_per_node: {}, nvlink: {}", 1 + draw(8),
-                                1 + draw(8), nvlink_wiring_names.at(draw(3)))
-                  : fmt::format("nodes_per_domain: {}", trial % 3 == 0 ? 5 : 1);
-    const std::string cluster = fmt::format(
-        "{{preset: h100, gpus: 40, {}, fabric: {{sharp: true, ports_per_leaf: 4, "
-        "routing: {}}}}}",
-        shape, routing_names.at(draw(2)));
+    const std::string cluster = random_cluster(trial % 3, random);
     test::Bench bench(cluster, draw(2) == 0 ? "{pxn: true}" : "{pxn: false}");
     std::vector<GpuId> gpus = bench.all_gpus();
     if (scattered) std::ranges::shuffle(gpus, random);

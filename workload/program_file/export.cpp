@@ -145,8 +145,9 @@ class ProgramWriter {
         batch = &opened.set("batch", Value::list());
       }
       ensure(batch == nullptr || message != nullptr, "a batch holds only messages");
-      Value& written = (batch != nullptr ? *batch : ops)
-                           .push(std::visit([this](const auto& a) { return write(a); }, op.action));
+      Value& written =
+          (batch != nullptr ? *batch : ops)
+              .push(std::visit([this](const auto& a) { return this->write(a); }, op.action));
       if (batch == nullptr) set_stream(written, op);
       if (op.name != 0) written.set("name", program_.names[op.name]);
       if (!batched) batch = nullptr;
