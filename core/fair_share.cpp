@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "core/prefetch.hpp"
@@ -12,9 +14,17 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+constexpr double tolerance = 1e-10;
+/// A link with more than this share to spare is left out of solving.
+constexpr double slack = 0.01;
+
+constexpr auto later = [](const auto& a, const auto& b) {
+  return a.level != b.level ? a.level > b.level : a.subject > b.subject;
+};
+
 /// Greater by more than rounding can explain.
 bool exceeds(double a, double b) {
-  return a > b * (1 + 1e-10);
+  return a > b * (1 + tolerance);
 }
 
 template <class Items, class Key, class Projection>
@@ -32,8 +42,7 @@ FairShare::FairShare(std::span<const double> capacities) : links_(capacities.siz
 FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
   const FlowId id = flows_.acquire();
   Flow& flow = flows_[id];
-  flow.alive = true;
-  flow.rate = flow.previous_rate = 0;
+  flow.rate = flow.previous_rate = flow.loaded_rate = 0;
   flow.uses = uses;
   flow.limit = cap;
   flow.bottleneck = flow.limiting_link = no_link;
@@ -49,14 +58,13 @@ FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
   for (const LinkUse& use : uses) {
     Link& link = links_[use.link];
     link.members.push_back({id, use.weight});
-    link.demand += use.weight * flow.limit;
     if (link.contested) {
-      flow.contested.push_back(use);
-    } else if (link.members.size() > 1) {
-      update_contested(use.link);
+      flow.contested.push_back(use.link);
+    } else if (exceeds(link.load + use.weight * flow.limit, link.capacity)) {
+      set_contested(use.link, true);
     }
   }
-  activate(id);
+  added_.push_back(id);
   return id;
 }
 
@@ -66,15 +74,11 @@ void FairShare::remove(FlowId id) {
   for (const LinkUse& use : flow.uses) {
     Link& link = links_[use.link];
     erase_unordered(link.members, id, &Member::flow);
-    link.demand = link.members.empty() ? 0 : link.demand - use.weight * flow.limit;
-    if (!link.contested) continue;
-    for (const Member& member : link.members) {
-      if (flows_[member.flow].bottleneck == use.link) activate(member.flow);
-    }
-    update_contested(use.link);
+    link.load = link.members.empty() ? 0 : link.load - use.weight * flow.loaded_rate;
+    if (link.contested) reach(use.link);
   }
+  if (flow.loaded_rate == 0) std::erase(added_, id);
   flow.contested.clear();
-  flow.alive = false;
   flows_.release(id);
 }
 
@@ -83,145 +87,179 @@ LinkId FairShare::bottleneck(FlowId id) const {
   return flow.bottleneck != no_link ? flow.bottleneck : flow.limiting_link;
 }
 
-void FairShare::activate(FlowId id) {
-  Flow& flow = flows_[id];
-  if (flow.active) return;
-  flow.active = true;
-  flow.previous_rate = flow.rate;
-  active_.push_back(id);
-}
-
-void FairShare::update_contested(LinkId id) {
+void FairShare::set_contested(LinkId id, bool contested) {
   Link& link = links_[id];
-  const bool contested = link.members.size() > 1 && exceeds(link.demand, link.capacity);
-  if (contested == link.contested) return;
-  link.contested = contested;
+  if (std::exchange(link.contested, contested) == contested) return;
   for (const Member& member : link.members) {
-    std::vector<LinkUse>& list = flows_[member.flow].contested;
+    std::vector<LinkId>& list = flows_[member.flow].contested;
     if (contested) {
-      list.push_back({id, member.weight});
+      list.push_back(id);
     } else {
-      erase_unordered(list, id, &LinkUse::link);
+      erase_unordered(list, id, std::identity());
     }
   }
 }
 
 std::span<const FairShare::FlowId> FairShare::solve() {
-  std::erase_if(active_, [this](FlowId id) {
-    Flow& flow = flows_[id];
-    flow.active = flow.alive;
-    return !flow.alive;
-  });
-  for (std::size_t solved = 0; solved < active_.size();) {
-    solved = active_.size();
-    gather_links();
-    fill();
-    for (const Filling& filled : filling_) activate_unsettled(filled);
-    for (const Filling& filled : filling_) links_[filled.link].slot = -1;
-  }
+  for (const FlowId id : added_) raise(id);
+  added_.clear();
+  do {
+    repair();
+  } while (!load_links());
 
+  for (const LinkId id : seen_) {
+    if (links_[id].load < (1 - slack) * links_[id].capacity) set_contested(id, false);
+  }
+  seen_.clear();
   changed_.clear();
-  for (const FlowId id : active_) {
+  for (const FlowId id : touched_) {
     Flow& flow = flows_[id];
-    flow.active = false;
+    flow.touched = false;
     if (flow.rate != flow.previous_rate) changed_.push_back(id);
   }
-  active_.clear();
+  touched_.clear();
   return changed_;
 }
 
-void FairShare::gather_links() {
-  filling_.clear();
-  stops_.clear();
-  for (const FlowId id : active_) {
-    Flow& flow = flows_[id];
-    flow.frozen = false;
-    if (flow.contested.empty()) {
-      freeze(id, flow.limit, no_link);
-      continue;
-    }
-    stops_.push_back({flow.limit, ~id});
-    for (const LinkUse& use : flow.contested) {
-      Link& link = links_[use.link];
-      if (link.slot >= 0) continue;
-      link.slot = static_cast<int>(filling_.size());
-      Filling filling{.link = use.link, .spare = link.capacity, .level = infinity};
-      for (const Member& member : link.members) {
-        const Flow& other = flows_[member.flow];
-        if (other.active) {
-          filling.weight += member.weight;
-          ++filling.rising;
-        } else {
-          filling.spare -= member.weight * other.rate;
-        }
-      }
-      filling_.push_back(filling);
-      stops_.push_back({std::max(0.0, filling.spare / filling.weight), link.slot});
-    }
-  }
+void FairShare::reach(LinkId id) {
+  if (!std::exchange(links_[id].reached, true)) reached_.push_back(id);
 }
 
-// Progressive filling: the active flows rise together, and each stops at its limit or when one of
-// its links fills. A link's level only rises as others stop, so a stale entry is just put back.
-void FairShare::fill() {
-  const auto later = [](const Stop& a, const Stop& b) {
-    return a.level != b.level ? a.level > b.level : a.subject > b.subject;
-  };
-  auto rising = std::ranges::count_if(stops_, [](const Stop& stop) { return stop.subject < 0; });
-  std::ranges::make_heap(stops_, later);
-  while (rising > 0) {
+/// Notes that a flow is about to leave its old rate.
+void FairShare::touch(FlowId id) {
+  Flow& flow = flows_[id];
+  for (const LinkId link : flow.contested) reach(link);
+  if (std::exchange(flow.touched, true)) return;
+  flow.previous_rate = flow.rate;
+  touched_.push_back(id);
+}
+
+void FairShare::raise(FlowId id) {
+  touch(id);
+  Flow& flow = flows_[id];
+  if (flow.contested.empty()) {
+    stop_at(id, flow.limit, no_link);
+    return;
+  }
+  flow.rising = true;
+  push({flow.limit, ~id});
+}
+
+void FairShare::stop_at(FlowId id, double rate, LinkId bottleneck) {
+  Flow& flow = flows_[id];
+  flow.rising = false;
+  flow.rate = rate;
+  flow.bottleneck = bottleneck;
+}
+
+void FairShare::push(Stop stop) {
+  if (stop.subject >= 0) {
+    if (stop.level == infinity || stop.level == links_[stop.subject].due) return;
+    links_[stop.subject].due = stop.level;
+  }
+  stops_.push_back(stop);
+  std::ranges::push_heap(stops_, later);
+}
+
+void FairShare::repair() {
+  while (true) {
+    for (const LinkId id : reached_) {
+      links_[id].reached = false;
+      seen_.push_back(id);
+      push({outlook(id).level, id});
+    }
+    reached_.clear();
+    if (stops_.empty()) return;
+
     std::ranges::pop_heap(stops_, later);
     const Stop stop = stops_.back();
     stops_.pop_back();
     if (stop.subject < 0) {
-      if (flows_[~stop.subject].frozen) continue;
-      freeze(~stop.subject, stop.level, no_link);
-      --rising;
-      continue;
-    }
-    Filling& filling = filling_[stop.subject];
-    if (filling.rising == 0) continue;
-    const double level = filling.spare / filling.weight;
-    if (level > stop.level) {
-      stops_.push_back({level, stop.subject});
-      std::ranges::push_heap(stops_, later);
-      continue;
-    }
-    filling.level = stop.level;
-    for (const Member& member : links_[filling.link].members) {
-      const Flow& flow = flows_[member.flow];
-      if (!flow.active || flow.frozen) continue;
-      freeze(member.flow, stop.level, filling.link);
-      --rising;
+      if (flows_[~stop.subject].rising) stop_at(~stop.subject, stop.level, no_link);
+    } else if (stop.level == links_[stop.subject].due) {
+      links_[stop.subject].due = -1;
+      // Flows that have stopped since can only have put it off.
+      const Outlook next = outlook(stop.subject);
+      if (next.level > stop.level) {
+        push({next.level, stop.subject});
+      } else {
+        settle(stop.subject, next);
+      }
     }
   }
 }
 
-void FairShare::freeze(FlowId id, double rate, LinkId bottleneck) {
-  Flow& flow = flows_[id];
-  flow.frozen = true;
-  flow.rate = rate;
-  flow.bottleneck = bottleneck;
-  for (const LinkUse& use : flow.contested) {
-    Filling& filling = filling_[links_[use.link].slot];
-    filling.spare -= use.weight * rate;
-    filling.weight -= use.weight;
-    --filling.rising;
-  }
-}
-
-void FairShare::activate_unsettled(const Filling& filled) {
-  const Link& link = links_[filled.link];
-  const bool full = !exceeds(link.capacity, link.capacity - filled.spare);
-  double fastest = 0;
-  for (const Member& member : link.members) fastest = std::max(fastest, flows_[member.flow].rate);
+FairShare::Outlook FairShare::outlook(LinkId id) const {
+  const Link& link = links_[id];
+  double held_at = infinity;
+  double settled_load = 0;
+  double all_weight = 0;
+  bool any_rising = false;
   for (const Member& member : link.members) {
     const Flow& flow = flows_[member.flow];
-    const bool crowds_others = exceeds(flow.rate, filled.level);
-    const bool lost_bottleneck =
-        flow.bottleneck == filled.link && (!full || exceeds(fastest, flow.rate));
-    if (crowds_others || lost_bottleneck) activate(member.flow);
+    all_weight += member.weight;
+    any_rising = any_rising || flow.rising;
+    if (flow.rising) continue;
+    settled_load += member.weight * flow.rate;
+    if (flow.bottleneck == id) held_at = std::min(held_at, flow.rate);
   }
+  if (!any_rising && !exceeds(settled_load, link.capacity)) {
+    return {exceeds(link.capacity, settled_load) ? held_at : infinity, false};
+  }
+
+  // The level at which it fills, if each flow that is not rising stops at its present rate.
+  double level = 0;
+  for (double next = link.capacity / all_weight; next > level;) {
+    level = next;
+    double spare = link.capacity;
+    double weight = 0;
+    for (const Member& member : link.members) {
+      const Flow& flow = flows_[member.flow];
+      if (flow.rising || flow.rate > level) {
+        weight += member.weight;
+      } else {
+        spare -= member.weight * flow.rate;
+      }
+    }
+    if (weight > 0) next = spare / weight;
+  }
+  return exceeds(level, held_at) ? Outlook{held_at, false} : Outlook{level, true};
+}
+
+void FairShare::settle(LinkId id, const Outlook& next) {
+  for (const Member& member : links_[id].members) {
+    const Flow& flow = flows_[member.flow];
+    if (!next.fills) {
+      if (!flow.rising && flow.bottleneck == id) raise(member.flow);
+    } else if (flow.rising) {
+      stop_at(member.flow, next.level, id);
+    } else if (exceeds(flow.rate, next.level)) {
+      touch(member.flow);
+      stop_at(member.flow, next.level, id);
+    }
+  }
+}
+
+/// Puts the new rates on the links, and returns whether those that were left out can carry them.
+bool FairShare::load_links() {
+  overloaded_.clear();
+  for (const FlowId id : touched_) {
+    Flow& flow = flows_[id];
+    const double change = flow.rate - flow.loaded_rate;
+    if (change == 0) continue;
+    flow.loaded_rate = flow.rate;
+    for (const LinkUse& use : flow.uses) {
+      Link& link = links_[use.link];
+      link.load += use.weight * change;
+      if (!link.contested && exceeds(link.load, link.capacity)) overloaded_.push_back(use.link);
+    }
+  }
+  for (const LinkId id : overloaded_) {
+    if (!exceeds(links_[id].load, links_[id].capacity)) continue;  // another has slowed since
+    set_contested(id, true);
+    reach(id);
+  }
+  return reached_.empty();
 }
 
 }  // namespace weft

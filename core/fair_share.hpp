@@ -14,9 +14,12 @@ namespace weft {
 /// Keeps the rates of a changing set of flows max-min fair, by repairing them locally.
 ///
 /// Rates are max-min fair exactly when every flow is at its own limit or has a bottleneck: a full
-/// link on which no flow is faster. After a change, only the flows that lost theirs are solved
-/// again, with the others held fixed; any neighbour that then loses its own joins them, until none
-/// does. Links that could carry all their flows at full speed are never looked at.
+/// link on which no flow is faster. A repair raises a level from zero, as progressive filling
+/// does, but looks only at the links that a change has reached. Every other flow is taken to stop
+/// at its old rate, until the level shows otherwise; its links are then reached in turn.
+///
+/// Only links that are about full take part. The rest are checked afterwards, and another repair
+/// starts from any that is overloaded.
 class FairShare {
  public:
   using FlowId = int;
@@ -38,14 +41,14 @@ class FairShare {
   struct Flow {
     double rate = 0;
     LinkId bottleneck = no_link;  // no_link: it is at its limit
-    bool active = false;          // among those being solved
-    bool frozen = false;
-    bool alive = false;
+    bool rising = false;          // with the level, so that `rate` is out of date
+    bool touched = false;
     double limit = 0;  // its rate if it were alone
     LinkId limiting_link = no_link;
     double previous_rate = 0;
+    double loaded_rate = 0;  // as counted in its links' loads
     std::span<const LinkUse> uses;
-    std::vector<LinkUse> contested;  // those of `uses` that can hold it below its limit
+    std::vector<LinkId> contested;  // those of `uses` that take part in repairs
   };
   struct Member {
     FlowId flow;
@@ -53,37 +56,42 @@ class FairShare {
   };
   struct Link {
     double capacity = 0;
-    double demand = 0;  // the load with every member at its limit
-    boost::container::small_vector<Member, 2> members;
-    int slot = -1;  // in `filling_`
+    double load = 0;
+    double due = -1;  // the level of its live Stop
     bool contested = false;
+    bool reached = false;
+    boost::container::small_vector<Member, 2> members;
   };
-  /// A contested link that an active flow crosses.
-  struct Filling {
-    LinkId link;
-    double spare;   // left by fixed and frozen flows
-    double weight;  // of the flows still rising
-    int rising;
-    double level;  // the rate at which it filled, or infinity
-  };
-  /// The rate at which a link fills, or a flow reaches its limit.
+  /// A level at which something must be decided.
   struct Stop {
     double level;
-    int subject;  // a slot in `filling_`, or ~flow
+    int subject;  // a link, or ~flow for a flow's limit
+  };
+  /// What next happens on a link: it fills, or else it frees the flows that it used to hold back.
+  struct Outlook {
+    double level;
+    bool fills;
   };
 
-  void activate(FlowId id);
-  void update_contested(LinkId id);
-  void gather_links();
-  void fill();
-  void freeze(FlowId id, double rate, LinkId bottleneck);
-  void activate_unsettled(const Filling& filled);
+  void set_contested(LinkId id, bool contested);
+  void reach(LinkId id);
+  void touch(FlowId id);
+  void raise(FlowId id);
+  void stop_at(FlowId id, double rate, LinkId bottleneck);
+  void push(Stop stop);
+  void repair();
+  [[nodiscard]] Outlook outlook(LinkId id) const;
+  void settle(LinkId id, const Outlook& next);
+  bool load_links();
 
   Pool<Flow> flows_;
   std::vector<Link> links_;
-  std::vector<FlowId> active_;
+  std::vector<FlowId> added_;
+  std::vector<FlowId> touched_;
   std::vector<FlowId> changed_;
-  std::vector<Filling> filling_;
+  std::vector<LinkId> reached_;  // and not yet looked at
+  std::vector<LinkId> seen_;
+  std::vector<LinkId> overloaded_;
   std::vector<Stop> stops_;
 };
 

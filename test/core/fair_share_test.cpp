@@ -85,7 +85,7 @@ TEST_CASE("a flow takes what others cannot use") {
 }
 
 TEST_CASE("local repair equals a full solve") {
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 400; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     std::vector<double> capacities(2 + seed % 20);
