@@ -142,8 +142,9 @@ void warn_of_unreached(const Fabric& fabric, const Wiring& wiring, const LinkTot
       carried([&](const TierResult& tier) { return tier.name == tier_name(fabric, nic_tier); });
   const bool crossed_switches =
       carried([](const TierResult& tier) { return tier.between_switches; });
-  const std::vector<std::string> unreached = changed_settings(cluster, !left_nodes);
-  if (!crossed_switches && !unreached.empty()) {
+  const std::vector<std::string> unreached =
+      crossed_switches ? std::vector<std::string>() : changed_settings(cluster, !left_nodes);
+  if (!unreached.empty()) {
     result.warnings.push_back(
         fmt::format("{} could not have mattered: no traffic {}", join(unreached),
                     left_nodes ? "passed from one switch to another" : "reached a NIC"));
@@ -153,13 +154,12 @@ void warn_of_unreached(const Fabric& fabric, const Wiring& wiring, const LinkTot
       return totals.carried_traffic(link) || totals.carried_traffic(reverse(link));
     };
     const auto computes_there = [&](const Wiring::Rank& rank) {
-      return fault.target == Fault::Target::gpu && rank.gpu == fault.index &&
-             result.stages[rank.program].compute > Time();
+      return rank.gpu == fault.index && result.stages[rank.program].compute > Time();
     };
     // Traffic avoids a dead part, which therefore matters even though none reaches it.
-    const bool reached = std::ranges::any_of(wiring.ranks, computes_there) ||
-                         (fault.speed == 0 && left_nodes) ||
-                         std::ranges::any_of(fabric.links_of(fault), is_used);
+    const bool reached =
+        (fault.target == Fault::Target::gpu && std::ranges::any_of(wiring.ranks, computes_there)) ||
+        (fault.speed == 0 && left_nodes) || std::ranges::any_of(fabric.links_of(fault), is_used);
     if (fault.at > Time() && fault.at >= result.step_time) {
       result.warnings.push_back(fault.where + ": this fault begins after the step has ended");
     } else if (!reached) {
