@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/reading.hpp"
 #include "core/text.hpp"
 
 namespace weft {
@@ -61,7 +62,8 @@ Field Field::or_else(Value fallback) const {
 void Field::allow_keys(std::span<const std::string_view> keys) const {
   for (const Value& entry : map().children()) {
     if (std::ranges::find(keys, entry.key()) == keys.end()) {
-      (*this)[entry.key()].fail(unknown_name("key", entry.key(), as_strings(keys)));
+      throw UnknownKey(fmt::format("{}: {}", (*this)[entry.key()].where(),
+                                   unknown_name("key", entry.key(), as_strings(keys))));
     }
   }
 }
@@ -132,6 +134,7 @@ std::string Field::path() const {
   const auto& source = value_->location().source;
   const fs::path folder = source ? source->folder : "";
   const fs::path absolute = fs::absolute(folder / text());
+  PathListener::tell_all(absolute.string());
   std::error_code unreadable;  // then whoever opens the file says why
   const fs::path tidy = fs::weakly_canonical(absolute, unreadable);
   value_->assign((unreadable ? absolute : tidy).string());

@@ -9,6 +9,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr int max_depth = 200;
+
 Json convert(const Value& value) {
   switch (value.kind()) {
     case Value::Kind::null:
@@ -33,10 +35,37 @@ Json convert(const Value& value) {
   broken("a value has a known kind");
 }
 
+Value convert(const Json& json, int depth) {
+  if (depth > max_depth) throw InputError("the JSON is nested too deeply");
+  if (json.is_string()) return json.get_ref<const std::string&>();
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_unsigned()) return json.get<std::uint64_t>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_null()) return {};
+  Value parts = json.is_array() ? Value::list() : Value::map();
+  for (auto part = json.begin(); part != json.end(); ++part) {
+    if (json.is_array()) {
+      parts.push(convert(*part, depth + 1));
+    } else {
+      parts.set(part.key(), convert(*part, depth + 1));
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 std::string to_json(const Value& document) {
   return convert(document).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Value from_json(std::string_view text) {
+  try {
+    return convert(Json::parse(text), 0);
+  } catch (const Json::exception& error) {
+    throw InputError(std::string("not valid JSON: ") + error.what());
+  }
 }
 
 }  // namespace weft

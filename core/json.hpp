@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "core/value.hpp"
 
@@ -8,5 +9,9 @@ namespace weft {
 
 /// Indented JSON, ending in a newline. Bytes that are not UTF-8 become U+FFFD.
 std::string to_json(const Value& document);
+
+/// The inverse of to_json: unlike parse_yaml it keeps each scalar's type, but no locations. Throws
+/// InputError.
+Value from_json(std::string_view text);
 
 }  // namespace weft

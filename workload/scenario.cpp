@@ -11,6 +11,7 @@
 #include "topology/import/import.hpp"
 #include "workload/jobs.hpp"
 #include "workload/kinds.hpp"
+#include "workload/override.hpp"
 
 namespace weft {
 namespace {
@@ -115,6 +116,11 @@ Scenario read_scenario(Value document) {
   return scenario;
 }
 
+void set_scenario_key(Value& document, std::string_view key, Value value) {
+  expand_preset_name(document, key);
+  document.set_path(key, std::move(value));
+}
+
 void apply_override(Value& document, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) {
@@ -122,8 +128,7 @@ void apply_override(Value& document, const std::string& assignment) {
         fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
   }
   const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
-  expand_preset_name(document, key);
-  document.set_path(key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
+  set_scenario_key(document, key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
 }
 
 }  // namespace weft

@@ -30,6 +30,11 @@ void Console::print(std::string_view text) {
   if (!(out_ << text << std::flush)) throw RunError("cannot write to standard output");
 }
 
+void Console::note(const std::string& line) {
+  clear_progress();
+  err_ << line << '\n' << std::flush;
+}
+
 void Console::warn(const std::string& message) {
   if (!warned_.insert(message).second) return;
   clear_progress();

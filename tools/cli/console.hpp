@@ -23,6 +23,8 @@ class Console {
 
   /// Throws RunError if the output cannot be written.
   void print(std::string_view text);
+  /// A line that is neither a result nor a complaint.
+  void note(const std::string& line);
   /// Each distinct warning is shown once.
   void warn(const std::string& message);
   void error(const std::string& message);
