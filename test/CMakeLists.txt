@@ -18,6 +18,9 @@ foreach(layer core topology collectives workload backends tools)
   target_link_libraries(${layer}_test PRIVATE weft_test_support weft_${layer})
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+add_dependencies(tools_test weft)
+set_property(SOURCE tools/sweep_program.cpp PROPERTY COMPILE_DEFINITIONS
+             WEFT_PROGRAM="$<TARGET_FILE:weft>")
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithms/bruck.cpp)
 

@@ -2,7 +2,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cpp|bench/|training/refit/)")
 add_library(weft_tools STATIC ${sources})
 weft_configure(weft_tools)
-target_link_libraries(weft_tools PUBLIC weft_backends PRIVATE CLI11::CLI11 Eigen3::Eigen spdlog::spdlog)
+target_link_libraries(weft_tools PUBLIC weft_backends PRIVATE CLI11::CLI11 Eigen3::Eigen spdlog::spdlog
+                      Threads::Threads)
 set_property(SOURCE report/document.cpp PROPERTY COMPILE_DEFINITIONS
              WEFT_VERSION="${PROJECT_VERSION}")
 

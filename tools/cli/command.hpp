@@ -71,6 +71,7 @@ Command calibrate_command();
 Command score_command();
 Command topology_command();
 Command presets_command();
+Command sweep_command();
 Command simai_command();
 
 }  // namespace weft

@@ -1,0 +1,161 @@
+#include "tools/study/worker.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <new>
+
+#include <sys/prctl.h>
+
+#include "backends/simulate.hpp"
+#include "core/json.hpp"
+#include "core/reading.hpp"
+#include "core/yaml.hpp"
+#include "tools/report/document.hpp"
+#include "tools/report/run_report.hpp"
+#include "tools/study/digest.hpp"
+#include "tools/study/message.hpp"
+
+// A request holds `scenario` and `depth`. Replies fill in a CaseOutcome bit by bit, so that a case
+// that crashes still has its resolved scenario. The last holds `status`.
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr int worker_descriptor = 3;
+
+template <class Enum>
+Value as_value(Enum value) {
+  return static_cast<int>(value);
+}
+
+template <class Enum>
+Enum as_enum(const Value& value) {
+  return static_cast<Enum>(std::stoi(value.text()));
+}
+
+void take_case_to_depth(Value& request, const Socket& study, Value& reply) {
+  const auto depth = as_enum<Depth>(*request.find("depth"));
+  const Scenario scenario = read_scenario(std::move(*request.find("scenario")));
+  if (depth == Depth::read) return;
+  if (depth == Depth::plan) {
+    reply.set("result", to_json(result_document(scenario_fields(scenario), dry_run(scenario))));
+    return;
+  }
+  Value early = Value::map();
+  early.set("scenario", to_yaml(scenario.resolved));
+  if (!study.send(encode_message(early))) throw RunError("the study has ended");
+  const Result result = simulate(scenario);
+  reply.set("result", to_json(result_document(result_fields(scenario, result), result.warnings)));
+}
+
+Value answer(Value request, const Socket& study) {
+  Value reply = Value::map();
+  Value& files = reply.set("files", Value::map());
+  const PathListener listener([&files](const std::string& path) {
+    if (files.find(path) == nullptr) files.set(path, digest_of_path(path));
+  });
+  const auto end = [&reply](CaseStatus status, const std::string& error) {
+    reply.set("status", as_value(status));
+    reply.set("error", error);
+  };
+  try {
+    take_case_to_depth(request, study, reply);
+    end(CaseStatus::ok, "");
+  } catch (const UnknownKey& error) {
+    end(CaseStatus::invalid, error.what());
+    reply.set("unknown_key", true);
+  } catch (const InputError& error) {
+    end(CaseStatus::invalid, error.what());
+  } catch (const RunError& error) {
+    end(CaseStatus::failed, error.what());
+  } catch (const std::bad_alloc&) {
+    end(CaseStatus::failed, "out of memory");
+  } catch (const std::exception& error) {
+    end(CaseStatus::failed,
+        std::string("this is a bug in Weft; please report it: ") + error.what());
+  }
+  return reply;
+}
+
+/// Returns whether it was the last reply.
+bool absorb(const Value& reply, CaseOutcome& outcome) {
+  if (const Value* scenario = reply.find("scenario")) outcome.scenario_yaml = scenario->text();
+  if (const Value* layout = reply.find("layout")) outcome.layout = *layout;
+  if (reply.find("status") == nullptr) return false;
+  outcome.status = as_enum<CaseStatus>(*reply.find("status"));
+  outcome.error = reply.find("error")->text();
+  outcome.unknown_key = reply.find("unknown_key") != nullptr;
+  outcome.files = *reply.find("files");
+  if (const Value* result = reply.find("result")) {
+    outcome.result_json = result->text();
+    outcome.result = from_json(outcome.result_json);
+  }
+  return true;
+}
+
+std::string describe_crash(const std::optional<std::string>& ending) {
+  const std::string how = ending.value_or("exit status 0");
+  return "crashed with " + how +
+         (how.starts_with("signal 9 ") ? ", as when the machine runs out of memory" : "");
+}
+
+}  // namespace
+
+CaseOutcome Worker::run(const Case& chosen, Depth depth, const std::stop_token& stop) {
+  Value request = Value::map();
+  request.set("depth", as_value(depth));
+  if (study_.search != nullptr) request.set("search", *study_.search);
+  try {
+    request.set("scenario", study_.scenario_of(chosen));
+  } catch (const InputError& error) {
+    return {.status = CaseStatus::invalid, .error = error.what(), .unknown_key = true};
+  }
+  return exchange(request, stop);
+}
+
+CaseOutcome Worker::exchange(const Value& request, const std::stop_token& stop) {
+  if (!process_) {
+    process_.emplace(std::vector{weft_program(), std::string(worker_argument)},
+                     std::vector{worker_descriptor});
+  }
+  const Socket& socket = process_->socket();
+  const Clock::time_point deadline =
+      study_.timeout ? Clock::now() + std::chrono::nanoseconds(study_.timeout->picoseconds() / 1000)
+                     : Clock::time_point::max();
+  CaseOutcome outcome;
+  std::string received;
+  bool alive = socket.send(encode_message(request));
+  while (alive && !stop.stop_requested() && Clock::now() < deadline) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    if (!socket.wait(std::clamp(left, 0ms, 100ms))) continue;
+    alive = socket.receive(received);
+    while (const std::optional<Value> reply = take_message(received)) {
+      if (absorb(*reply, outcome)) return outcome;
+    }
+  }
+  if (!alive) {
+    outcome.error = describe_crash(process_->wait());
+  } else if (study_.timeout) {
+    outcome.error = "timed out after " + to_string(*study_.timeout);
+  }
+  process_.reset();
+  return outcome;
+}
+
+int serve_cases() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const Socket study(worker_descriptor);
+  // The study may have died before that took effect, leaving a long case in the socket.
+  if (!study.send(encode_message(Value::map()))) return 1;
+  for (std::string received; study.receive(received);) {
+    while (std::optional<Value> request = take_message(received)) {
+      if (!study.send(encode_message(answer(std::move(*request), study)))) return 1;
+    }
+  }
+  return 0;
+}
+
+}  // namespace weft
