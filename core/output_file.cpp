@@ -1,10 +1,10 @@
 #include "core/output_file.hpp"
 
-#include <array>
 #include <atomic>
 #include <cerrno>
-#include <climits>
+#include <csignal>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <random>
 #include <system_error>
@@ -24,49 +24,59 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A signal handler may neither lock nor see freed memory, so it finds the names of temporary
-/// files in a list whose entries are reused and never removed.
+/// files in a list whose entries are reused, and never removed or resized.
 struct Listing {
-  enum class State : std::uint8_t { vacant, claimed, named };
-  std::atomic<State> state = State::claimed;
-  std::array<char, PATH_MAX> path{};
+  std::atomic<bool> in_use = false;
+  std::string path;
   Listing* next = nullptr;
+  Listing* next_vacant = nullptr;
 };
 std::atomic<Listing*> listings = nullptr;
+std::mutex vacancy_mutex;
+Listing* first_vacant = nullptr;
 
-Listing& claim_listing() {
-  for (Listing* listing = listings; listing != nullptr; listing = listing->next) {
-    auto vacant = Listing::State::vacant;
-    if (listing->state.compare_exchange_strong(vacant, Listing::State::claimed)) return *listing;
+Listing& enter_listing(const std::string& path) {
+  const std::scoped_lock lock(vacancy_mutex);
+  Listing* listing = first_vacant;
+  if (listing != nullptr && listing->path.capacity() >= path.size()) {
+    first_vacant = listing->next_vacant;
+  } else {
+    listings = listing = new Listing{.next = listings};
   }
-  auto* listing = new Listing{.next = listings};
-  while (!listings.compare_exchange_weak(listing->next, listing)) {
-  }
+  listing->path = path;
+  listing->in_use = true;
   return *listing;
 }
 
-/// A name that no other writer uses. Whatever still has that name at the end is removed.
-class TemporaryName {
- public:
-  explicit TemporaryName(const fs::path& folder) : listing_(&claim_listing()) {
-    // Process ids repeat between containers and between hosts that share a folder.
-    std::random_device random;
-    const fs::path path = folder / fmt::format(".weft-{:08x}{:08x}.tmp", random(), random());
-    listing_->path.fill('\0');
-    path.native().copy(listing_->path.data(), listing_->path.size() - 1);
-    listing_->state = Listing::State::named;
-  }
-  TemporaryName(const TemporaryName&) = delete;
-  TemporaryName& operator=(const TemporaryName&) = delete;
-  ~TemporaryName() {
-    unlink(c_str());
-    listing_->state = Listing::State::vacant;
-  }
+void vacate(Listing& listing) {
+  const std::scoped_lock lock(vacancy_mutex);
+  listing.in_use = false;
+  listing.next_vacant = std::exchange(first_vacant, &listing);
+}
 
-  [[nodiscard]] const char* c_str() const { return listing_->path.data(); }
+/// Puts off this thread's signals while it lives.
+class Uninterrupted {
+ public:
+  Uninterrupted() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual_);
+  }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &usual_, nullptr); }
 
  private:
-  Listing* listing_;
+  sigset_t usual_{};
 };
+
+thread_local OutputBatch* innermost_batch = nullptr;
+
+[[noreturn]] void cannot_write(const std::string& path, int error) {
+  throw RunError(fmt::format(
+      "{}: cannot be written: {}", path,
+      error == EISDIR ? "it is a folder, not a file" : std::generic_category().message(error)));
+}
 
 /// The file that `path` leads to, whether or not it exists yet.
 fs::path follow_links(fs::path path) {
@@ -88,6 +98,53 @@ std::optional<int> standard_stream_to(const struct stat& file) {
 
 }  // namespace
 
+/// A temporary name beside the file that it will replace. Whatever has it at the end is removed.
+class OutputBatch::Draft {
+ public:
+  explicit Draft(const std::string& path) : path_(path), target_(follow_links(path)) {
+    const fs::path folder = fs::path(target_).parent_path();
+    std::error_code error;
+    if (!folder.empty()) fs::create_directories(folder, error);
+    if (error) cannot_write(path_, error.value());
+    // Process ids repeat between containers and between hosts that share a folder.
+    std::random_device random;
+    listing_ = &enter_listing(folder / fmt::format(".weft-{:08x}{:08x}.tmp", random(), random()));
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    unlink(name());
+    vacate(*listing_);
+  }
+
+  [[nodiscard]] const char* name() const { return listing_->path.c_str(); }
+  void publish() const {
+    if (rename(name(), target_.c_str()) != 0) cannot_write(path_, errno);
+  }
+
+ private:
+  std::string path_;
+  std::string target_;
+  Listing* listing_ = nullptr;
+};
+
+OutputBatch::OutputBatch() : outer_(std::exchange(innermost_batch, this)) {}
+
+OutputBatch::~OutputBatch() {
+  innermost_batch = outer_;
+}
+
+void OutputBatch::commit() {
+  const Uninterrupted all_or_none;
+  for (std::unique_ptr<Draft>& draft : std::exchange(drafts_, {})) {
+    if (outer_ != nullptr) {
+      outer_->drafts_.push_back(std::move(draft));
+    } else {
+      draft->publish();
+    }
+  }
+}
+
 class OutputFile::Writer {
  public:
   explicit Writer(std::string path) : path_(std::move(path)) {
@@ -105,8 +162,10 @@ class OutputFile::Writer {
   void commit() {
     ensure(file_ != nullptr, "a file is committed once");
     if (gzclose(file_.release()) != Z_OK) fail(errno);
-    if (temporary_ && rename(temporary_->c_str(), target_.c_str()) != 0) fail(errno);
-    temporary_.reset();
+    if (!draft_) return;
+    OutputBatch alone;
+    alone.drafts_.push_back(std::move(draft_));
+    alone.commit();
   }
 
  private:
@@ -134,13 +193,8 @@ class OutputFile::Writer {
   }
 
   int open_temporary(mode_t permissions) {
-    target_ = follow_links(path_);
-    const fs::path folder = target_.parent_path();
-    std::error_code error;
-    if (!folder.empty()) fs::create_directories(folder, error);
-    if (error) fail(error.value());
-    temporary_.emplace(folder);
-    return checked(open(temporary_->c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
+    draft_ = std::make_unique<OutputBatch::Draft>(path_);
+    return checked(open(draft_->name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
   }
 
   [[nodiscard]] int checked(int descriptor) const {
@@ -148,15 +202,10 @@ class OutputFile::Writer {
     return descriptor;
   }
 
-  [[noreturn]] void fail(int error) const {
-    throw RunError(fmt::format(
-        "{}: cannot be written: {}", path_,
-        error == EISDIR ? "it is a folder, not a file" : std::generic_category().message(error)));
-  }
+  [[noreturn]] void fail(int error) const { cannot_write(path_, error); }
 
   std::string path_;
-  fs::path target_;
-  std::optional<TemporaryName> temporary_;
+  std::unique_ptr<OutputBatch::Draft> draft_;
   std::unique_ptr<gzFile_s, Close> file_;
 };
 
@@ -174,7 +223,7 @@ void OutputFile::commit() {
 
 void discard_uncommitted_outputs() noexcept {
   for (const Listing* listing = listings; listing != nullptr; listing = listing->next) {
-    if (listing->state == Listing::State::named) unlink(listing->path.data());
+    if (listing->in_use) unlink(listing->path.c_str());
   }
 }
 

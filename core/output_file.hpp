@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace weft {
 
@@ -24,6 +25,24 @@ class OutputFile {
  private:
   class Writer;
   std::unique_ptr<Writer> writer_;
+};
+
+/// Files that appear together or not at all. While a batch lives, it holds back every OutputFile
+/// that its thread commits, until it is committed itself. Batches nest.
+class OutputBatch {
+ public:
+  OutputBatch();
+  OutputBatch(const OutputBatch&) = delete;
+  OutputBatch& operator=(const OutputBatch&) = delete;
+  ~OutputBatch();
+
+  void commit();
+
+ private:
+  friend class OutputFile;
+  class Draft;
+  OutputBatch* outer_;
+  std::vector<std::unique_ptr<Draft>> drafts_;
 };
 
 /// Removes the temporary file of every OutputFile not yet committed. It is safe to call from the

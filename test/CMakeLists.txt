@@ -25,3 +25,6 @@ target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithms/bruck.cpp)
 
 add_subdirectory(perfetto)
+
+add_test(NAME endings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/process/endings.sh $<TARGET_FILE:weft>
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

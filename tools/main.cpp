@@ -1,6 +1,7 @@
 #include <csignal>
 #include <iostream>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "core/output_file.hpp"
@@ -16,10 +17,18 @@ void stop(int signal) {
   std::raise(signal);
 }
 
+/// An output file would otherwise get the number of a closed stream, and with it the messages.
+void plug_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);  // so writing still fails
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+  plug_closed_streams();
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXCPU}) {
     if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an ordinary write error

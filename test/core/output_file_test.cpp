@@ -155,6 +155,26 @@ TEST_CASE("a pipe is written to, not replaced") {
   CHECK(fs::is_fifo(path));
 }
 
+TEST_CASE("the files of a batch appear when the outermost batch is committed, or never") {
+  const test::TemporaryFolder folder;
+  const std::string older = folder.write("a", "old");
+  const bool completes = GENERATE(false, true);
+  {
+    OutputBatch outer;
+    write_whole(older, "new");
+    {
+      OutputBatch inner;
+      write_whole(folder.path("b"), "new");
+      inner.commit();
+    }
+    CHECK(read_text_file(older) == "old");
+    CHECK_FALSE(fs::exists(folder.path("b")));
+    if (completes) outer.commit();
+  }
+  CHECK(read_text_file(older) == (completes ? "new" : "old"));
+  CHECK(files_in(folder) == (completes ? 2 : 1));
+}
+
 TEST_CASE("discarding removes the uncommitted outputs and no others") {
   const test::TemporaryFolder folder;
   OutputFile committed(folder.path("committed"));

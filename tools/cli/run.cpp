@@ -158,11 +158,13 @@ class Outputs {
 
 int run(const Arguments& arguments, Console& console) {
   const Scenario scenario = load(arguments);
+  OutputBatch files;
   Outputs outputs(arguments, scenario);
   if (arguments.has("--dry-run")) {
     std::vector<std::string> warnings = dry_run(scenario);
     outputs.write_chakra(warnings);
     outputs.write_program();
+    files.commit();
     print_outcome(arguments, console, scenario_fields(scenario),
                   describe_scenario(scenario) + "\nThe scenario is valid. Nothing was simulated.\n",
                   warnings);
@@ -180,6 +182,7 @@ int run(const Arguments& arguments, Console& console) {
   Result result = simulate(scenario, options);
   outputs.write_chakra(result.warnings);
   outputs.write_all(result);
+  files.commit();
 
   std::string text = describe_scenario(scenario) + describe_result(scenario, result);
   if (arguments.has("--trace")) {

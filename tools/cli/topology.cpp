@@ -19,19 +19,18 @@ Diagram draw(const Fabric& fabric, const SwitchMap& map) {
   return map.is_direct() ? draw_direct(map, fabric.cluster().fabric) : draw_tiers(map);
 }
 
-/// Both files are opened before either is written, so that a bad path leaves neither.
 void write_drawings(const Arguments& arguments, const Fabric& fabric, const SwitchMap& map) {
-  std::optional<OutputFile> dot;
-  std::optional<OutputFile> svg;
-  if (arguments.has("--dot")) dot.emplace(arguments.text("--dot"));
-  if (arguments.has("--svg")) svg.emplace(arguments.text("--svg"));
-  if (!dot && !svg) return;
+  if (!arguments.has("--dot") && !arguments.has("--svg")) return;
   Diagram diagram = draw(fabric, map);
   diagram.title = describe_cluster(fabric.cluster());
-  if (dot) dot->write(to_dot(diagram));
-  if (svg) svg->write(to_svg(diagram));
-  if (dot) dot->commit();
-  if (svg) svg->commit();
+  OutputBatch files;
+  for (const auto& [option, render] : {std::pair{"--dot", &to_dot}, {"--svg", &to_svg}}) {
+    if (!arguments.has(option)) continue;
+    OutputFile file(arguments.text(option));
+    file.write(render(diagram));
+    file.commit();
+  }
+  files.commit();
 }
 
 int run(const Arguments& arguments, Console& console) {

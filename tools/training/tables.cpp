@@ -121,6 +121,7 @@ TableReport score_training_runs(std::span<const std::string> paths, const Value&
   const std::vector<TrainingRun> runs = read_runs_on(paths, document);
   std::vector<ScoredRun> scores;
   TableReport report{.warnings = list_assumptions(runs)};
+  OutputBatch exported;
   for (std::size_t row = 0; row < runs.size(); ++row) {
     const ScoredRun& score = scores.emplace_back(score_run(runs[row]));
     if (!score.error.empty()) {
@@ -129,6 +130,7 @@ TableReport score_training_runs(std::span<const std::string> paths, const Value&
       export_run(runs[row], export_folder + "/" + file_name(runs[row], row));
     }
   }
+  exported.commit();
   report.fields = training_score_fields(scores);
   report.text = describe_training_scores(scores);
   return report;

@@ -274,6 +274,7 @@ std::vector<std::string> weft::export_chakra(const Workload& workload, const std
   setting.seats.resize(workload.ranks());
   setting.arrivals.resize(workload.ranks());
   find_arrivals(workload, setting);
+  OutputBatch files;
   OutputFile groups(prefix + ".json");
   groups.write(to_json(seat_ranks(workload, setting)));
   for (int rank = 0; rank < workload.ranks(); ++rank) {
@@ -282,5 +283,6 @@ std::vector<std::string> weft::export_chakra(const Workload& workload, const std
     writer.commit();
   }
   groups.commit();
+  files.commit();
   return setting.notes.lines();
 }
