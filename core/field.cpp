@@ -16,7 +16,7 @@ std::vector<std::string> as_strings(std::span<const std::string_view> names) {
 }
 
 std::string describe(const Value& value) {
-  if (value.is_scalar()) return fmt::format("'{}'", value.text());
+  if (value.is_scalar()) return fmt::format("'{}'", value.text().substr(0, 200));
   if (value.is_list()) return "a list";
   return value.is_map() ? "a map" : "nothing";
 }

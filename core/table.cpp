@@ -113,6 +113,11 @@ void refuse_data_above(const HeaderRow& header, std::string_view text, const std
   }
 }
 
+[[noreturn]] void refuse_as_ambiguous(const Cell& cell) {
+  cell.fail(
+      fmt::format("'{}' is ambiguous; write numbers without thousands separators", cell.text()));
+}
+
 template <class Number>
 Number in_range(const Cell& cell, Number value, Number least, Number most) {
   if (value < least) cell.fail(fmt::format("{} is too small; the least is {}", value, least));
@@ -221,13 +226,14 @@ Table::Table(std::string text, std::string name, Names expected)
   std::vector<Extent> cells;
   splitter.next(cells);
   header_line_ = start.line;
+  delimiter_ = start.delimiter;
   for (const Extent cell : cells) {
     header_.emplace_back(view(cell));
     keys_.push_back(column_key(view(cell)));
   }
   const bool any_quoted = text_.find('"') != std::string::npos;
   read_rows(splitter);
-  find_decimal_commas(start.delimiter, any_quoted);
+  find_decimal_commas(any_quoted);
 }
 
 Table Table::read(const std::string& path, Names expected) {
@@ -259,15 +265,15 @@ void Table::read_rows(Splitter& splitter) {
   }
 }
 
-void Table::find_decimal_commas(char delimiter, bool any_quoted) {
+void Table::find_decimal_commas(bool any_quoted) {
   decimal_comma_.assign(header_.size(), false);
   // Where commas divide the cells, only a quoted cell can hold one.
-  if (delimiter == ',' && !any_quoted) return;
+  if (delimiter_ == ',' && !any_quoted) return;
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     const std::string_view text = view(cells_[i]);
     if (std::ranges::find(text, ',') == text.end()) continue;
     if (!with_decimal_comma(text) || looks_grouped(text, ',')) continue;
-    if (delimiter == ';') {  // the mark of a locale, which holds for every column
+    if (delimiter_ == ';') {  // the mark of a locale, which holds for every column
       decimal_comma_.flip();
       return;
     }
@@ -313,9 +319,7 @@ void Table::fail(std::size_t row, std::string_view why) const {
 double Cell::read_number(std::string_view noun) const {
   if (empty()) fail(fmt::format("expected {}, found nothing", noun));
   const bool decimal_comma = table_->decimal_comma_[column_.index];
-  if (looks_grouped(text_, decimal_comma ? '.' : ',')) {
-    fail(fmt::format("'{}' is ambiguous; write numbers without thousands separators", text_));
-  }
+  if (looks_grouped(text_, decimal_comma ? '.' : ',')) refuse_as_ambiguous(*this);
   auto value = to_number(text_);
   if (!value) value = with_decimal_comma(text_);
   if (!value) fail(fmt::format("expected {}, found '{}'", noun, text_));
@@ -328,6 +332,7 @@ double Cell::number(double least, double most) const {
 
 std::int64_t Cell::long_integer(std::int64_t least, std::int64_t most) const {
   if (const auto exact = to_integer(text_)) return in_range(*this, *exact, least, most);
+  if (table_->delimiter_ == ';' && looks_grouped(text_, '.')) refuse_as_ambiguous(*this);
   const double value = read_number("a whole number");
   if (value != std::floor(value)) fail(fmt::format("expected a whole number, found '{}'", text_));
   if (std::abs(value) > 0x1p53) fail(fmt::format("{} is too large", text_));

@@ -70,11 +70,12 @@ class Table {
     return {text_.data() + extent.offset, extent.size};
   }
   void read_rows(Splitter& splitter);
-  void find_decimal_commas(char delimiter, bool any_quoted);
+  void find_decimal_commas(bool any_quoted);
 
   std::string text_;
   std::string name_;
   int header_line_ = 0;
+  char delimiter_ = ',';
   std::vector<std::string> header_;
   std::vector<std::string> keys_;  // the header, in the form in which names match
   std::vector<bool> decimal_comma_;
@@ -85,7 +86,8 @@ class Table {
 /// One cell of a Table. A typed reading refuses an empty cell; an `optional_` one gives nothing.
 ///
 /// A number may have a decimal comma. "1,024" is refused as ambiguous unless other cells show
-/// that the comma is decimal, and where they do, so is "1.024".
+/// that the comma is decimal, and where they do, so is "1.024". Between semicolons, "1.000"
+/// is never a whole number.
 class Cell {
  public:
   static constexpr std::int64_t largest_integer = std::numeric_limits<std::int64_t>::max();

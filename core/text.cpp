@@ -134,6 +134,8 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
 
 std::string unknown_name(std::string_view noun, std::string_view name,
                          std::span<const std::string> valid) {
+  constexpr std::size_t longest = 200;  // the wrong file may be one huge word
+  name = name.substr(0, longest);
   const auto nearest = nearest_name(name, valid);
   return fmt::format("unknown {} '{}'{} Valid: {}", noun, name,
                      nearest ? fmt::format("; did you mean '{}'?", *nearest) : ".",

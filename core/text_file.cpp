@@ -136,16 +136,23 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
+bool is_utf16(std::string_view bytes) {
+  return utf16_high_byte(bytes).has_value();
+}
+
 std::string read_text_file(const std::string& path) {
-  std::string text = read_bytes(path);
-  if (text.starts_with("\xFF\xFE\0\0"sv) || text.starts_with("\0\0\xFE\xFF"sv)) {
+  return decode_text(read_bytes(path), path);
+}
+
+std::string decode_text(std::string bytes, const std::string& path) {
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
     refuse(path, "is UTF-32 text; save it as UTF-8");
   }
-  if (const auto high = utf16_high_byte(text)) text = from_utf16(text, *high, path);
-  refuse_binary(text, path);
-  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
-  unify_line_ends(text);
-  return repair_utf8(std::move(text));
+  if (const auto high = utf16_high_byte(bytes)) bytes = from_utf16(bytes, *high, path);
+  refuse_binary(bytes, path);
+  if (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
+  unify_line_ends(bytes);
+  return repair_utf8(std::move(bytes));
 }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "collectives/custom/msccl.hpp"
 #include "core/errors.hpp"
 #include "core/field.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 
@@ -31,14 +32,22 @@ constexpr std::array<std::string_view, 6> collective_names{
 /// Over all GPUs. Running the program keeps a few hundred bytes for each.
 constexpr int most_input_chunks = 1 << 22;
 
-class Reader {
- public:
-  explicit Reader(const std::string& path) : path_(path), text_(read_text_file(path)) {
-    for (std::size_t at = text_.find('\n'); at != std::string::npos;
-         at = text_.find('\n', at + 1)) {
-      line_ends_.push_back(static_cast<std::ptrdiff_t>(at));
+void check_size(const Program& program) {
+  std::int64_t moved = 0;
+  for (const std::vector<ThreadBlock>& gpu : program.gpus) {
+    for (const ThreadBlock& block : gpu) {
+      for (const Step& step : block.steps) moved += step.count;
     }
   }
+  if (moved <= TransferList::most_moves) return;
+  throw InputError(fmt::format("{}: its steps move {}; the limit is {}", program.path,
+                               counted(moved, "chunk"), with_commas(TransferList::most_moves)));
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::string& path)
+      : path_(path), text_(as_plain_text(read_text_file(path))), lines_(text_) {}
 
   Program read() {
     pugi::xml_document document;
@@ -46,7 +55,7 @@ class Reader {
         document.load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!parsed) {
       throw InputError(fmt::format("{}:{}: this is not whole XML: {}", path_,
-                                   line_at(parsed.offset), lowercase(parsed.description())));
+                                   lines_.line_at(parsed.offset), lowercase(parsed.description())));
     }
     const pugi::xml_node algo = document.document_element();
     if (std::string_view(algo.name()) != "algo")
@@ -69,17 +78,14 @@ class Reader {
       fail(algo, fmt::format("ngpus is {}, but the file describes {}", ranks_, gpus.size()));
     }
     for (int rank = 0; rank < ranks_; ++rank) program.gpus.push_back(read_gpu(gpus[rank], rank));
+    check_size(program);
     return program;
   }
 
  private:
-  [[nodiscard]] int line_at(std::ptrdiff_t offset) const {
-    return 1 + static_cast<int>(std::ranges::lower_bound(line_ends_, offset) - line_ends_.begin());
-  }
-
   [[noreturn]] void fail(pugi::xml_node node, std::string_view why) const {
-    throw InputError(
-        fmt::format("{}:{}: <{}>: {}", path_, line_at(node.offset_debug()), node.name(), why));
+    throw InputError(fmt::format("{}:{}: <{}>: {}", path_, lines_.line_at(node.offset_debug()),
+                                 node.name(), why));
   }
 
   [[nodiscard]] std::string_view text(pugi::xml_node node, const char* key) const {
@@ -135,7 +141,7 @@ class Reader {
   [[nodiscard]] Step read_step(pugi::xml_node node, const ThreadBlock& block, int blocks) const {
     Step step{.action = actions.at(one_of(node, "type", actions, &Action::name)),
               .awaited_block = integer(node, "depid", -1, blocks - 1),
-              .line = line_at(node.offset_debug())};
+              .line = lines_.line_at(node.offset_debug())};
     const Action& action = step.action;
     if (step.awaited_block >= 0) step.awaited_step = integer(node, "deps", 0, 1 << 30);
     if (action.sends && block.send_peer < 0) fail(node, "it sends, but its <tb> has send=-1");
@@ -168,7 +174,7 @@ class Reader {
 
   std::string path_;
   std::string text_;
-  std::vector<std::ptrdiff_t> line_ends_;
+  LineIndex lines_;
   int ranks_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/field.hpp"
+#include "core/text.hpp"
 #include "core/yaml.hpp"
 
 namespace weft {
@@ -16,16 +17,17 @@ int chunk_unit(const TransferList& list) {
   return has_root(list.operation) || list.operation == Operation::all_reduce ? 1 : list.ranks;
 }
 
-void read_transfer(const Field& entry, TransferList& list) {
+/// Returns how many chunks it moves.
+std::int64_t read_transfer(const Field& entry, TransferList& list) {
   entry.allow_keys({"step", "from", "to", "chunk", "reduce"});
   const auto step = static_cast<std::size_t>(entry["step"].integer(0, most_steps));
   const Hop hop{entry["from"].integer(0, list.ranks - 1), entry["to"].integer(0, list.ranks - 1)};
   if (hop.from == hop.to) entry["to"].fail("a rank cannot send to itself");
   const bool reduce = entry["reduce"].present() && entry["reduce"].boolean();
   if (step >= list.steps.size()) list.steps.resize(step + 1);
-  for (const int chunk : entry["chunk"].indices(list.chunks)) {
-    list.steps[step].push_back({hop, chunk, reduce});
-  }
+  const std::vector<int> chunks = entry["chunk"].indices(list.chunks);
+  for (const int chunk : chunks) list.steps[step].push_back({hop, chunk, reduce});
+  return std::ssize(chunks);
 }
 
 }  // namespace
@@ -45,7 +47,14 @@ TransferList read_transfer_list(const std::string& path) {
     root["chunks"].fail(fmt::format("{} on {} ranks needs a multiple of {}",
                                     to_string(list.operation), list.ranks, chunk_unit(list)));
   }
-  for (const Field& entry : root["transfers"].items()) read_transfer(entry, list);
+  std::int64_t moved = 0;
+  for (const Field& entry : root["transfers"].items()) {
+    moved += read_transfer(entry, list);
+    if (moved > TransferList::most_moves) {
+      entry.fail(fmt::format("the transfers move more than {} chunks, the limit",
+                             with_commas(TransferList::most_moves)));
+    }
+  }
   return list;
 }
 

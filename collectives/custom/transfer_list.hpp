@@ -15,6 +15,8 @@ struct TransferList {
   /// Proving an algorithm takes ranks x ranks x chunks bits.
   static constexpr int most_ranks = 1024;
   static constexpr int most_chunks = 1 << 20;
+  /// Of one chunk each. A range of chunks is short to write, so a file's size is no bound.
+  static constexpr int most_moves = 1 << 24;
 
   Operation operation = Operation::all_reduce;
   int ranks = 0;

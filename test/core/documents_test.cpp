@@ -22,6 +22,11 @@ TEST_CASE("YAML and JSON give the same document") {
         R"({"b":["1","x"],"a":{"c":null}})");
 }
 
+TEST_CASE("JSON may escape a character in two halves, as Python does") {
+  CHECK(yaml(R"({"a": "\ud83e\uDDF5 \\ud83e \u00e9"})").find("a")->text() ==
+        "\U0001F9F5 \\ud83e é");
+}
+
 TEST_CASE("anchors and merges are expanded, and a map's own keys win") {
   const Value document = yaml("a: &a {x: 1, y: 2}\nb: {y: 3, <<: *a}");
   CHECK(compact(*document.find("b")) == R"({"y":"3","x":"1"})");
@@ -33,6 +38,10 @@ TEST_CASE("bad YAML is refused with its line") {
   CHECK_THROWS_WITH(yaml("a: 1\nb: c: d"), says("test.yaml:2: not valid YAML"));
   CHECK_THROWS_WITH(yaml("a:\n\tb: 1"), says("not tabs"));
   CHECK_THROWS_WITH(yaml("a:\u00a01\nb: 2"), says("no-break spaces"));
+  CHECK_THROWS_WITH(yaml("```yaml\na: 1\n```"), says("Markdown fences"));
+  CHECK_THROWS_WITH(yaml("// note\n{\n \"a\": 1\n}"), says("a comment begins with #"));
+  CHECK_THROWS_WITH(yaml(","), says("a stray comma"));  // yaml-cpp never ends
+  CHECK_THROWS_WITH(yaml("{a: 1},"), says("a stray comma"));
   CHECK_THROWS_WITH(yaml("a: 1\n---\nb: 2"), says("test.yaml:3: a second document"));
   CHECK_THROWS_WITH(yaml("a: &a [*a]"), says("refers to the value that holds it"));
   CHECK_THROWS_WITH(yaml("[a]: 1"), says("a key must be a plain name"));

@@ -62,6 +62,7 @@ TEST_CASE("a mark that could group thousands is never guessed at") {
   CHECK(first_time("size;time_s\n8;1.024\n") == 1.024);
   CHECK_THROWS_WITH(table("size;time_s\n1.000;2,5\n").cell(0, "size").integer(0),
                     says("ambiguous"));
+  CHECK_THROWS_WITH(table("size;time_s\n50.000;2\n").cell(0, "size").integer(0), says("ambiguous"));
   CHECK_THROWS_WITH(first_time("size;time_s\n8;1.024,5\n"), says("expected a number"));
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,8 +8,6 @@
 #include "tools/measurements/measurement.hpp"
 
 namespace weft::measurements {
-
-inline constexpr std::array<std::string_view, 4> libraries{"nccl", "trtllm-1.0", "trtllm", "vllm"};
 
 /// A file to read, with what a manifest says of it.
 struct Input {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lines.hpp"
 #include "core/text.hpp"
 
 namespace weft::measurements {
@@ -38,18 +39,12 @@ std::string_view LogLine::after(std::string_view marker) const {
 
 std::vector<LogLine> split_log(std::string_view text) {
   std::vector<LogLine> lines;
-  int number = 0;
-  for (std::string_view rest : split(text, '\n')) {
-    ++number;
-    rest = trim(rest);
+  for (auto [number, rest] : lines_of(text)) {
     while (const std::size_t tag = tag_length(rest)) rest = trim(rest.substr(tag));
 
     LogLine line{.number = number, .comment = rest.starts_with('#')};
-    line.text = rest = trim(rest.substr(line.comment ? 1 : 0));
-    while (!rest.empty()) {
-      line.words.push_back(rest.substr(0, rest.find_first_of(blanks)));
-      rest = trim(rest.substr(line.words.back().size()));
-    }
+    line.text = trim(rest.substr(line.comment ? 1 : 0));
+    line.words = words_of(line.text);
     if (!line.words.empty()) lines.push_back(std::move(line));
   }
   return lines;

@@ -1,3 +1,4 @@
+#include "collectives/settings.hpp"
 #include "core/field.hpp"
 #include "core/yaml.hpp"
 #include "tools/measurements/formats.hpp"
@@ -29,7 +30,7 @@ void read_facts(const Field& map, Input& input) {
     conditions.algorithm = f.parsed(parse_algorithm);
   if (const Field f = map["protocol"]; f.present()) conditions.protocol = f.parsed(parse_protocol);
   if (const Field f = map["library"]; f.present()) {
-    conditions.library = libraries.at(f.one_of(libraries));
+    conditions.library = library_names.at(f.one_of(library_names));
   }
   if (const Field f = map["preset"]; f.present()) {
     conditions.preset = cluster_presets().named_by(f).name;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "tools/measurements/formats.hpp"
@@ -22,6 +23,7 @@ bool is_manifest(std::string_view path, std::string_view text) {
 
 void read_file(std::string text, const Input& input, Measurements& out) {
   const std::size_t before = out.rows.size();
+  text = as_plain_text(std::move(text));
   if (measurements::is_nccl_tests_log(text)) {
     read_nccl_tests_log(text, input, out);
   } else if (measurements::is_osu_log(text)) {
@@ -35,7 +37,8 @@ void read_file(std::string text, const Input& input, Measurements& out) {
         input.path, trim(text).empty() ? "is empty" : "is in no known format"));
   }
   if (out.rows.size() == before) {
-    throw InputError(input.path + ": has a header but no rows; did the run fail at its start?");
+    throw InputError(input.path +
+                     ": has a header but no rows that can be read; did the run fail at its start?");
   }
 }
 

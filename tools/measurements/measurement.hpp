@@ -27,7 +27,7 @@ struct Conditions {
   /// As the file names it, and the cluster preset for it if there is one.
   std::string device;
   std::string preset;
-  /// "nccl", "trtllm-1.0", "trtllm" or "vllm"; never empty in a Measurement.
+  /// One of `library_names`; never empty in a Measurement.
   std::string library;
 };
 

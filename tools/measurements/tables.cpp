@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/settings.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
 #include "tools/measurements/rows.hpp"
@@ -95,7 +96,7 @@ Stated read_sweep_conditions(const Table& table, std::size_t index) {
   if (const Cell c = cell("algorithm"); !c.empty()) stated.algorithm = c.parsed(parse_algorithm);
   if (const Cell c = cell("protocol"); !c.empty()) stated.protocol = c.parsed(parse_protocol);
   if (const Cell c = cell("library"); !c.empty())
-    stated.library = libraries.at(c.one_of(libraries));
+    stated.library = library_names.at(c.one_of(library_names));
   if (const Cell c = cell("transport"); !c.empty()) {
     stated.transport = c.choice<Transport>(transport_names);
   }

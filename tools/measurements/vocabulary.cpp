@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/algorithm.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "tools/measurements/measurement.hpp"
@@ -78,13 +79,15 @@ std::optional<int> element_bytes(std::string_view type) {
 
 std::string parse_algorithm(std::string_view name) {
   if (squeezed(name) == "collnetdirect" || squeezed(name) == "collnetchain") return "collnet";
-  return parse_choice("algorithm", name,
-                      {"auto", "ring", "tree", "nvls", "nvls_tree", "collnet", "pat", "one_shot",
-                       "two_shot", "direct", "halving_doubling", "hierarchical"});
+  std::vector<std::string> valid{"auto"};
+  for (const Algorithm* algorithm : all_algorithms()) valid.emplace_back(algorithm->name());
+  return parse_choice("algorithm", name, valid);
 }
 
 std::string parse_protocol(std::string_view name) {
-  return parse_choice("protocol", name, {"auto", "ll", "ll128", "simple"});
+  std::vector<std::string> valid{"auto"};
+  valid.insert(valid.end(), protocol_names.begin(), protocol_names.end());
+  return parse_choice("protocol", name, valid);
 }
 
 Time parse_measured_time(double count, Time unit) {

@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/field.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "tools/simai/prices.hpp"
@@ -50,12 +51,11 @@ void read_line(std::string_view line, std::string_view& section, Bandwidths& ban
 }
 
 Bandwidths read_bandwidths(const std::string& path) {
-  const std::string text = read_text_file(path);
+  const std::string text = as_plain_text(read_text_file(path));
   Bandwidths bandwidths;
   std::string_view section;
   bool first = true;
-  for (int number = 0; std::string_view line : split(text, '\n')) {
-    ++number;
+  for (auto [number, line] : lines_of(text)) {
     line = trim(line.substr(0, line.find('#')));
     if (line.empty() || line == "---") continue;
     const bool is_label = std::exchange(first, false) && !line.ends_with(':');

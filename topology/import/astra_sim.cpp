@@ -16,7 +16,6 @@ namespace {
 
 enum class Shape : std::uint8_t { ring, fully_connected, switched };
 constexpr std::array<std::string_view, 3> shape_names{"Ring", "FullyConnected", "Switch"};
-constexpr std::int64_t most_links = 1 << 20;
 
 struct Dimension {
   int line = 0;
@@ -31,7 +30,7 @@ struct Dimension {
   }
 };
 
-std::vector<Dimension> read_dimensions(const Field& file) {
+std::vector<Dimension> read_dimensions(const Translation& in, const Field& file) {
   file.allow_keys({"topology", "npus_count", "bandwidth", "latency"});
   const std::vector<Field> shapes = file["topology"].items();
   const auto column = [&](std::string_view key) {
@@ -59,10 +58,7 @@ std::vector<Dimension> read_dimensions(const Field& file) {
     links_per_npu += dimensions.back().links_per_npu();
   }
   if (npus < 2) file["npus_count"].fail("a network needs at least 2 NPUs");
-  if (npus * links_per_npu / 2 > most_links) {
-    file["npus_count"].fail(fmt::format("this makes more than {} links, the most for a graph",
-                                        with_commas(most_links)));
-  }
+  in.check_links(file["npus_count"].value().location().line, npus * links_per_npu / 2);
   return dimensions;
 }
 
@@ -103,7 +99,7 @@ bool recognises(std::span<const Line> lines) {
 
 void translate(Translation& out) {
   Value document = parse_yaml(out.text(), out.source());
-  const std::vector<Dimension> dimensions = read_dimensions(Field(document));
+  const std::vector<Dimension> dimensions = read_dimensions(out, Field(document));
   // The way from a GPU to its router is instant, and wide enough for all the router's links.
   Dimension inlet{.line = dimensions.front().line};
   int npus = 1;

@@ -14,8 +14,13 @@ namespace {
 void check_size(std::uint64_t names) {
   if (names > Cluster::max_gpus) {
     throw InputError(
-        fmt::format("the list has more than {} names", with_commas(Cluster::max_gpus)));
+        fmt::format("the list has more than {} names, the limit", with_commas(Cluster::max_gpus)));
   }
+}
+
+void check_length(std::size_t name) {
+  constexpr std::size_t longest = 255;
+  if (name > longest) throw InputError(fmt::format("a name is longer than {}, the limit", longest));
 }
 
 /// "08-10,12". The first number of a range sets its width.
@@ -28,6 +33,7 @@ std::vector<std::string> expand_ranges(std::string_view text) {
     if (ends.size() > 2 || !first || !last || *last < *first) {
       throw InputError(fmt::format("'{}' is no range; write it as in node[01-08,12]", range));
     }
+    check_length(ends.front().size());
     check_size(numbers.size() + (*last - *first));
     for (std::int64_t i = 0; i <= *last - *first; ++i) {
       numbers.push_back(fmt::format("{:0{}}", *first + i, ends.front().size()));
@@ -48,6 +54,7 @@ std::vector<std::string> take_pattern(std::string_view& text) {
       endings = expand_ranges(text.substr(1, length - 2));
     }
     check_size(names.size() * endings.size());
+    check_length(names.front().size() + endings.front().size());
     std::vector<std::string> longer;
     for (const std::string& name : names) {
       for (const std::string& ending : endings) longer.push_back(name + ending);

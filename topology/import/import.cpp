@@ -9,17 +9,6 @@
 namespace weft {
 namespace {
 
-/// Text copied from a web page has no-break spaces.
-std::string with_plain_spaces(std::string_view text) {
-  constexpr std::string_view no_break = "\xc2\xa0";
-  std::string plain;
-  for (auto at = text.find(no_break); at != std::string_view::npos; at = text.find(no_break)) {
-    plain.append(text.substr(0, at)).push_back(' ');
-    text.remove_prefix(at + no_break.size());
-  }
-  return plain.append(text);
-}
-
 const TopologyFormat* format_of(std::string_view text) {
   const std::vector<Line> lines = lines_of(text);
   if (lines.empty()) return nullptr;
@@ -33,12 +22,12 @@ const TopologyFormat* format_of(std::string_view text) {
 }  // namespace
 
 bool is_foreign_topology(std::string_view text) {
-  return format_of(with_plain_spaces(text)) != nullptr;
+  return format_of(as_plain_text(std::string(text))) != nullptr;
 }
 
 std::vector<std::string> import_topology(std::string_view text, const std::string& path,
                                          const Field& cluster) {
-  const std::string plain = with_plain_spaces(text);
+  const std::string plain = as_plain_text(std::string(text));
   const TopologyFormat* format = format_of(plain);
   ensure(format != nullptr, "only a recognised file is imported");
   const Preset& preset = cluster_presets().named_by(cluster["preset"].or_else("h100"));

@@ -33,7 +33,7 @@ Rate nvlink_rate(int sm) {
 
 class NcclXml {
  public:
-  explicit NcclXml(Translation& out) : out_(out), node_(out) {}
+  explicit NcclXml(Translation& out) : out_(out), lines_(out.text()), node_(out) {}
 
   void translate(pugi::xml_node system) {
     for (const pugi::xml_node cpu : system.children("cpu")) {
@@ -51,9 +51,6 @@ class NcclXml {
     add_nvlinks();
   }
 
-  [[nodiscard]] int line_at(std::ptrdiff_t offset) const {
-    return 1 + static_cast<int>(std::ranges::count(out_.text().substr(0, offset), '\n'));
-  }
   [[noreturn]] void fail(pugi::xml_node element, std::string_view why) const {
     out_.fail(line_of(element), why);
   }
@@ -67,7 +64,7 @@ class NcclXml {
   };
 
   [[nodiscard]] int line_of(pugi::xml_node element) const {
-    return line_at(element.offset_debug());
+    return lines_.line_at(element.offset_debug());
   }
   [[nodiscard]] int integer(pugi::xml_node element, const char* name, int least, int most) const {
     return out_.integer(line_of(element), attribute(element, name), name, least, most);
@@ -90,7 +87,8 @@ class NcclXml {
   }
 
   void walk(pugi::xml_node above, const std::string& parent, int depth) {
-    if (depth > deepest_tree) fail(above, "the PCI tree is too deep to be real");
+    if (depth > deepest_tree)
+      fail(above, fmt::format("the PCI tree is nested more than {} deep, the limit", deepest_tree));
     for (const pugi::xml_node nic : above.children("nic")) {
       add_ports(nic, parent, pci_bandwidth(nic));
     }
@@ -217,6 +215,7 @@ class NcclXml {
   }
 
   Translation& out_;
+  LineIndex lines_;
   NodeDraft node_;
   std::vector<Device> gpus_;
   std::vector<Device> nics_;
@@ -233,7 +232,8 @@ void translate(Translation& out) {
   const pugi::xml_parse_result parsed = document.load_buffer(
       out.text().data(), out.text().size(), pugi::parse_default, pugi::encoding_utf8);
   if (!parsed) {
-    out.fail(reader.line_at(parsed.offset), "bad XML: " + lowercase(parsed.description()));
+    out.fail(LineIndex(out.text()).line_at(parsed.offset),
+             "bad XML: " + lowercase(parsed.description()));
   }
   const pugi::xml_node root = document.document_element();
   const std::string_view name = root.name();

@@ -11,6 +11,10 @@ void NodeDraft::connect(int line, const std::string& from, const std::string& to
 }
 
 std::string NodeDraft::add_host(int line) {
+  constexpr int most_hosts = 64;  // each is linked to every other
+  if (hosts_ == most_hosts) {
+    out_.fail(line, fmt::format("this node has more than {} CPUs, the limit", most_hosts));
+  }
   std::string name = fmt::format("host{}", hosts_);
   for (int other = 0; other < hosts_; ++other) {
     out_.lacks("the rate between CPUs (host_bandwidth)");

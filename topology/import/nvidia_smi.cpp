@@ -36,10 +36,10 @@ struct Device {
   [[nodiscard]] bool is_gpu() const { return name.starts_with("GPU"); }
 };
 
-/// The heading is underlined with terminal codes, even in a file.
+/// The heading is underlined even in a file, and copying it leaves the codes' tails.
 std::string without_terminal_codes(std::string_view text) {
   std::string plain(text);
-  for (const std::string_view code : {"\x1b[4m", "\x1b[0m", "[4m", "[0m"}) {
+  for (const std::string_view code : {"[4m", "[0m"}) {
     for (auto at = plain.find(code); at != std::string::npos; at = plain.find(code, at)) {
       plain.erase(at, code.size());
     }

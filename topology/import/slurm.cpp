@@ -70,6 +70,7 @@ Entry read_entry(const Translation& in, int line, std::string_view text) {
 std::vector<Entry> read_entries(const Translation& in) {
   std::vector<Entry> entries;
   std::map<std::string, int> lines_by_name;
+  std::int64_t links = 0;
   const std::vector<Line> lines = lines_of(in.text());
   for (auto line = lines.begin(); line != lines.end(); ++line) {
     const int number = line->number;
@@ -83,6 +84,8 @@ std::vector<Entry> read_entries(const Translation& in) {
     if (text.empty()) continue;
     Entry entry = read_entry(in, number, text);
     if (entry.name.empty()) continue;
+    links += std::ssize(entry.nodes) + std::ssize(entry.switches);
+    in.check_links(number, links);
     if (const auto [known, added] = lines_by_name.try_emplace(entry.name, number); !added) {
       in.fail(number, fmt::format("{} is already on line {}", entry.name, known->second));
     }
@@ -147,6 +150,7 @@ class Tree {
     const Field given = out_.given();
     const int nics =
         given["nics_per_node"].or_else(given["gpus_per_node"].value()).integer(1, 1024);
+    out_.check_links(entries_.back().line, std::ssize(leaves_by_node) * nics);
     for (int node = 0; const auto& leaves : leaves_by_node) {
       out_.add_nodes(leaves.front()->line, 1);
       for (int i = 0; i < std::max<int>(nics, static_cast<int>(leaves.size())); ++i) {
@@ -166,7 +170,7 @@ class Tree {
   struct Switch {
     const Entry* entry = nullptr;
     int parents = 0;
-    int cables_below = 0;
+    std::int64_t cables_below = 0;
     bool connected = false;
   };
 
@@ -179,7 +183,8 @@ class Tree {
     for (const std::string& name : parent.entry->switches) {
       Switch& child = switches_[name];
       connect_below(child, depth + 1);
-      const int cables = std::max(1, (child.cables_below + child.parents - 1) / child.parents);
+      const std::int64_t cables =
+          std::max<std::int64_t>(1, (child.cables_below + child.parents - 1) / child.parents);
       Value link = link_entry(name, parent.entry->name);
       link.set("cables", cables);
       out_.append(parent.entry->line, "fabric.links", std::move(link));

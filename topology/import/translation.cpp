@@ -8,24 +8,6 @@
 
 namespace weft {
 
-std::vector<Line> lines_of(std::string_view text) {
-  std::vector<Line> lines;
-  int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
-    if (!trim(line).empty()) lines.push_back({number, trim(line)});
-  }
-  return lines;
-}
-
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words;
-  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(" \t")));
-  }
-  return words;
-}
-
 Translation::Translation(std::string_view text, const std::string& path, Value given)
     : text_(text), source_(std::make_shared<const Source>(Source{.name = path})) {
   given_.set("cluster", std::move(given));
@@ -33,6 +15,13 @@ Translation::Translation(std::string_view text, const std::string& path, Value g
 
 void Translation::fail(int line, std::string_view why) const {
   throw InputError(fmt::format("{}: {}", Location{source_, line}.describe(), why));
+}
+
+void Translation::check_links(int line, std::int64_t count) const {
+  constexpr std::int64_t most_links = 1 << 20;
+  if (count <= most_links) return;
+  fail(line, fmt::format("this makes more than {} links, the limit for an imported fabric",
+                         with_commas(most_links)));
 }
 
 int Translation::integer(int line, std::string_view word, std::string_view what, int least,

@@ -7,17 +7,9 @@
 #include <vector>
 
 #include "core/field.hpp"
+#include "core/lines.hpp"
 
 namespace weft {
-
-/// A line that is not blank, without the space around it.
-struct Line {
-  int number = 0;
-  std::string_view text;
-};
-
-std::vector<Line> lines_of(std::string_view text);
-std::vector<std::string_view> words_of(std::string_view text);
 
 /// A `cluster` section in the making. Each entry is located at its line in the foreign file, so
 /// that the section's reader reports errors there.
@@ -25,6 +17,9 @@ class Translation {
  public:
   /// `given` is the user's section, filled from its preset.
   Translation(std::string_view text, const std::string& path, Value given);
+
+  /// Checks a number of links before they are made, since a short file can describe billions.
+  void check_links(int line, std::int64_t count) const;
 
   [[nodiscard]] std::string_view text() const { return text_; }
   [[nodiscard]] const Source& source() const { return *source_; }

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "topology/cluster.hpp"
@@ -27,14 +28,10 @@ constexpr std::array<std::string_view, 6> collective_words{
     "ALLREDUCE", "ALLGATHER", "REDUCESCATTER", "ALLTOALL", "BROADCAST", "REDUCE"};
 
 /// The words of one line, taken from left to right.
-class Line {
+class Words {
  public:
-  Line(const std::string& path, int number, std::string_view text) : path_(&path), number_(number) {
-    while (!(text = trim(text)).empty()) {
-      words_.push_back(text.substr(0, text.find_first_of(" \t")));
-      text.remove_prefix(words_.back().size());
-    }
-  }
+  Words(const std::string& path, const Line& line)
+      : path_(&path), number_(line.number), words_(words_of(line.text)) {}
 
   [[nodiscard]] std::size_t left() const { return words_.size() - next_; }
   [[nodiscard]] std::string where() const { return fmt::format("{}:{}", *path_, number_); }
@@ -77,7 +74,7 @@ struct Header {
   std::set<int> recomputing_rows;
 };
 
-std::set<int> read_row_indices(Line& line, std::string_view key) {
+std::set<int> read_row_indices(Words& line, std::string_view key) {
   std::set<int> rows;
   for (int count = line.integer(key, 0); count > 0; --count) {
     rows.insert(line.integer(fmt::format("row index for {}", key), 0, 1 << 30));
@@ -85,7 +82,7 @@ std::set<int> read_row_indices(Line& line, std::string_view key) {
   return rows;
 }
 
-void read_header_entry(Line& line, AicbFile& file, Header& header) {
+void read_header_entry(Words& line, AicbFile& file, Header& header) {
   std::string_view key = line.word("key");
   if (key.ends_with(':')) key.remove_suffix(1);
   if (key == "model_parallel_NPU_group") {
@@ -113,7 +110,7 @@ void read_header_entry(Line& line, AicbFile& file, Header& header) {
   }
 }
 
-Header read_header(Line& line, AicbFile& file) {
+Header read_header(Words& line, AicbFile& file) {
   const std::string_view policy = line.word("policy");
   if (std::ranges::count(policies, policy) == 0) {
     line.fail(fmt::format("this is not an AICB workload, which begins with {}, {} or {}",
@@ -125,7 +122,7 @@ Header read_header(Line& line, AicbFile& file) {
 }
 
 /// A name without a suffix runs on the `usual` axis.
-AicbWork read_work(Line& line, const std::string& pass, Axis usual) {
+AicbWork read_work(Words& line, const std::string& pass, Axis usual) {
   AicbWork work{Time::from_seconds(line.number(pass + " time", 0, longest_kernel_ns) / 1e9)};
   const std::string_view word = line.word(pass + " collective");
   const Bytes size = Bytes::rounded(line.number(pass + " size", 0, largest_size));
@@ -146,7 +143,7 @@ AicbWork read_work(Line& line, const std::string& pass, Axis usual) {
   return work;
 }
 
-AicbRow read_row(Line& line, const Header& header) {
+AicbRow read_row(Words& line, const Header& header) {
   if (line.left() != columns) {
     line.fail(fmt::format("a row has {} columns, and this has {}{}", columns, line.left(),
                           line.left() < columns ? "; is the file cut short?" : ""));
@@ -161,7 +158,7 @@ AicbRow read_row(Line& line, const Header& header) {
   return {.name = row.name, .weight_gradient = {.collective = row.weight_gradient.collective}};
 }
 
-void check_row_count(const Line& line, int declared, AicbFile& file) {
+void check_row_count(const Words& line, int declared, AicbFile& file) {
   if (file.rows.empty()) line.fail("no rows follow");
   if (declared == std::ssize(file.rows)) return;
   const std::string problem =
@@ -172,7 +169,7 @@ void check_row_count(const Line& line, int declared, AicbFile& file) {
   file.warnings.push_back(fmt::format("{}: {}; is it cut short?", line.where(), problem));
 }
 
-void mark_recomputation(const Line& line, const Header& header, AicbFile& file) {
+void mark_recomputation(const Words& line, const Header& header, AicbFile& file) {
   for (const int row : header.recomputing_rows) {
     const auto after = header.checkpoints.upper_bound(row);
     if (row >= std::ssize(file.rows) || after == header.checkpoints.begin()) {
@@ -195,12 +192,9 @@ bool has_only_placeholders(const AicbFile& file) {
 }  // namespace
 
 AicbFile read_aicb_file(const std::string& path) {
-  const std::string text = read_text_file(path);
-  std::vector<Line> lines;
-  for (int number = 0; const std::string_view line : split(text, '\n')) {
-    ++number;
-    if (!trim(line).empty()) lines.emplace_back(path, number, line);
-  }
+  const std::string text = as_plain_text(read_text_file(path));
+  std::vector<Words> lines;
+  for (const Line& line : lines_of(text)) lines.emplace_back(path, line);
   if (lines.empty()) throw InputError(path + ": is empty; expected an AICB workload");
 
   AicbFile file{.path = path};
@@ -208,7 +202,7 @@ AicbFile read_aicb_file(const std::string& path) {
   if (lines.size() == 1) lines[0].fail("the row count and the rows must follow the header");
   const int declared = lines[1].integer("row count", 0, 1 << 30);
   if (lines[1].left() > 0) lines[1].fail("the row count must stand alone on its line");
-  for (Line& line : std::span(lines).subspan(2)) file.rows.push_back(read_row(line, header));
+  for (Words& line : std::span(lines).subspan(2)) file.rows.push_back(read_row(line, header));
   check_row_count(lines[1], declared, file);
   mark_recomputation(lines[0], header, file);
 

@@ -51,7 +51,9 @@ class Records {
       length |= std::uint64_t{byte & 0x7FU} << shift;
       if (byte < 0x80) return length;
     }
-    fail("its length is impossible, so the file is damaged or not a Chakra execution trace");
+    fail(
+        "its length is over the limit, 256 MiB, so the file is damaged or not a Chakra execution "
+        "trace");
   }
 
   recorded::InputStream input_;

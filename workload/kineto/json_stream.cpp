@@ -5,9 +5,14 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 
 namespace weft::kineto {
 namespace {
+
+/// Of one event, or of one entry beside the events.
+constexpr Bytes largest_value = 64_MiB;
 
 bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -47,9 +52,7 @@ class ValueScanner {
 JsonStream::JsonStream(const std::string& path) : input_(path) {
   constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
   if (input_.peek().starts_with(utf8_mark)) input_.skip(utf8_mark.size());
-  if (input_.peek().substr(0, 4).find('\0') != std::string_view::npos) {
-    fail("this is binary or UTF-16; a PyTorch profile is JSON in UTF-8, which may be gzipped");
-  }
+  if (is_utf16(input_.peek())) input_.decode_as_text();
 }
 
 bool JsonStream::at_end() {
@@ -81,6 +84,9 @@ const std::string& JsonStream::value() {
     if (piece.empty()) fail_truncated();
     const std::size_t length = scanner.scan(piece);
     value_.append(piece, 0, length);
+    if (std::ssize(value_) > largest_value.count()) {
+      fail(fmt::format("this value is larger than the limit, {}", to_string(largest_value)));
+    }
     input_.skip(length);
     if (length < piece.size()) break;
   }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
 #include "topology/cluster.hpp"
 #include "workload/kineto/json_stream.hpp"
 
@@ -99,7 +101,17 @@ class ProfileReader {
 
   /// Valid until the next call.
   Json next_value() {
-    Json value = parser_.parse(json_.value());
+    const std::string& written = json_.value();
+    if (written.empty())
+      json_.fail("this is not valid JSON: a value is missing; is there a comma too many?");
+    Json value = parser_.parse(written);
+    // PyTorch copies names as it finds them, in any encoding.
+    if (value.error() == simdjson::UTF8_ERROR)
+      value = parser_.parse(decode_text(written, profile_.path));
+    if (value.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    if (value.error() == simdjson::DEPTH_ERROR) {
+      json_.fail(fmt::format("nested more than {} deep, the limit", parser_.max_depth()));
+    }
     if (value.error() != simdjson::SUCCESS) {
       json_.fail(fmt::format("this is not valid JSON: {}", simdjson::error_message(value.error())));
     }

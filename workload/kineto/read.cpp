@@ -24,7 +24,7 @@ std::vector<std::string> files_in(const Field& field) {
   if (!fs::is_directory(path, error)) return {path};
   std::vector<std::string> files;
   for (const auto& entry : fs::directory_iterator(path, error)) {
-    const std::string name = entry.path().filename();
+    const std::string name = lowercase(entry.path().filename().string());
     if (!name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz"))) {
       files.push_back(entry.path());
     }

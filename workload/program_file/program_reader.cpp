@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -87,6 +88,7 @@ class ProgramReader {
   struct NamedBlock {
     int index = 0;
     bool being_read = true;
+    int height = 0;  // of the nesting within it, itself included
   };
 
   void declare_streams(const Field& list) {
@@ -132,8 +134,15 @@ class ProgramReader {
     return seats_[name] = context_.groups.seat(ranks_, name, group.present() ? group : entry);
   }
 
+  void reach(int depth, const Field& blame) {
+    if (depth > max_nesting) {
+      blame.fail(fmt::format("nested more than {} deep, the limit", max_nesting));
+    }
+    deepest_ = std::max(deepest_, depth);
+  }
+
   void read_block(int index, const Field& ops) {
-    if (++depth_ > max_nesting) ops.fail(fmt::format("nested more than {} deep", max_nesting));
+    reach(++depth_, ops);
     Block block;
     for (const Field& entry : ops.items()) {
       const std::string verb = verb_of(entry);
@@ -273,6 +282,7 @@ class ProgramReader {
     const std::string name = field.text();
     if (const auto known = blocks_.find(name); known != blocks_.end()) {
       if (known->second.being_read) field.fail(fmt::format("the block '{}' runs itself", name));
+      reach(depth_ + known->second.height, field);
       return known->second.index;
     }
     const auto definition = context_.blocks.find(name);
@@ -283,7 +293,10 @@ class ProgramReader {
     }
     context_.used_blocks.insert(name);
     NamedBlock& block = blocks_[name] = {.index = add_block()};
+    const int deepest_before = std::exchange(deepest_, 0);
     read_block(block.index, definition->second);
+    block.height = deepest_ - depth_;
+    deepest_ = std::max(deepest_, deepest_before);
     block.being_read = false;
     return block.index;
   }
@@ -317,6 +330,7 @@ class ProgramReader {
   Program program_;
   bool streams_declared_ = false;
   int depth_ = 0;
+  int deepest_ = 0;
   std::map<std::string, Seats> seats_;
   std::map<std::string, Event> events_;
   std::map<std::string, NamedBlock> blocks_;

@@ -7,11 +7,17 @@
 #include <zlib.h>
 
 #include "core/errors.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 
 namespace weft::recorded {
 namespace {
 
 constexpr unsigned buffer_bytes = 1U << 16U;
+/// Real traces shrink ten to thirty times. A limit on the size itself would have to be tens of
+/// gigabytes, and take minutes to reach.
+constexpr std::int64_t most_expansion = 200;
+constexpr Bytes always_unpacked = 16_MiB;
 
 [[noreturn]] void unreadable(const std::string& path) {
   throw InputError(
@@ -26,9 +32,34 @@ InputStream::InputStream(std::string path)
   if (!file_) unreadable(path_);
 }
 
+void InputStream::decode_as_text() {
+  std::string bytes;
+  for (; !peek().empty(); skip(unread_.size())) {
+    if (bytes.size() + unread_.size() > max_text_file_bytes) {
+      throw InputError(path_ + ": is larger than the limit for UTF-16 text; save it as UTF-8");
+    }
+    bytes += unread_;
+  }
+  file_.reset();
+  unread_ = buffer_ = decode_text(std::move(bytes), path_);
+}
+
+void InputStream::check_expansion() {
+  const Bytes unpacked(gztell(file_.get()));
+  const Bytes packed(gzoffset(file_.get()));  // negative for a pipe
+  if (unpacked <= always_unpacked || packed < Bytes() || unpacked <= packed * most_expansion)
+    return;
+  throw InputError(
+      fmt::format("{}: it unpacks to more than {} times its size, the limit; if that is right, "
+                  "unpack it first",
+                  path_, most_expansion));
+}
+
 void InputStream::refill() {
+  if (!file_) return;
   const int count = gzread(file_.get(), buffer_.data(), buffer_bytes);
   if (count > 0) {
+    check_expansion();
     unread_ = std::string_view(buffer_).substr(0, count);
     return;
   }

@@ -22,10 +22,14 @@ class InputStream {
   /// Passes over bytes that peek() has shown.
   void skip(std::size_t count) { unread_.remove_prefix(count); }
 
+  /// Reads all the rest at once, and goes on with it as a text file's text (core/text_file.hpp).
+  void decode_as_text();
+
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
   void refill();
+  void check_expansion();
 
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
