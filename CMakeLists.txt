@@ -4,6 +4,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_FUZZ "Link the fuzzer, as the preset 'fuzz' does" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

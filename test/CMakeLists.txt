@@ -24,6 +24,8 @@ set_property(SOURCE tools/sweep_program.cpp PROPERTY COMPILE_DEFINITIONS
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithms/bruck.cpp)
 
+add_subdirectory(fuzz)
+target_link_libraries(tools_test PRIVATE weft_fuzz_targets)
 add_subdirectory(perfetto)
 
 add_test(NAME endings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/process/endings.sh $<TARGET_FILE:weft>

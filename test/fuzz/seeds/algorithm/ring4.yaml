@@ -1,0 +1,1 @@
+../../../../examples/algorithms/ring4.yaml

@@ -1,0 +1,1 @@
+../../../../examples/aicb.yaml

@@ -1,0 +1,1 @@
+../../../../examples/benchmarks/moe.yaml

@@ -1,0 +1,226 @@
+#include "test/fuzz/targets.hpp"
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "backends/simulate.hpp"
+#include "collectives/custom/algorithm_file.hpp"
+#include "core/field.hpp"
+#include "core/json.hpp"
+#include "core/reading.hpp"
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "core/yaml.hpp"
+#include "tools/measurements/formats.hpp"
+#include "tools/simai/prices.hpp"
+#include "tools/training/runs.hpp"
+#include "topology/fabric.hpp"
+#include "topology/import/import.hpp"
+#include "workload/kinds.hpp"
+#include "workload/training/kernels/kernel_table.hpp"
+#include "workload/training/model/model.hpp"
+
+namespace weft::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A valid input may ask for hours of work, which would pass for a hang.
+constexpr int most_gpus = 256;
+constexpr std::int64_t most_events = 10'000;
+
+Value yaml(std::string_view text) {
+  return parse_yaml(text, {.name = "fixed text"});
+}
+
+void require_small(const Cluster& cluster) {
+  if (cluster.gpus > most_gpus || cluster.nodes() > most_gpus) throw RunError("too large to fuzz");
+}
+
+std::string simulate_briefly(const Scenario& scenario) {
+  const auto stop = [](const Progress& progress) {
+    if (progress.events > most_events) throw RunError("too long to fuzz");
+  };
+  return to_exact_string(simulate(scenario, {.on_progress = stop}).step_time);
+}
+
+/// On a cluster that is read once, since presets take longer to read than most inputs.
+template <int gpus>
+std::string simulate_workload(std::string_view kind, std::string_view key, std::string_view path) {
+  static const Scenario setting =
+      read_setting(yaml(fmt::format("cluster: {{preset: ideal, gpus: {}}}", gpus)));
+  Value document = Value::map();
+  document.set_path("workload.kind", kind);
+  document.set_path(fmt::format("workload.{}", key), path);
+  const Field root(document);
+  Scenario scenario{.cluster = setting.cluster, .collectives = setting.collectives};
+  scenario.workload = read_workload({root["workload"], root["compute"], scenario.cluster});
+  return simulate_briefly(scenario);
+}
+
+std::string read_as_quantities(const Value& value) {
+  std::string summary;
+  const auto attempt = [&](auto convert) {
+    try {
+      summary += convert(value.text());
+    } catch (const InputError&) {
+      summary += '-';
+    }
+  };
+  attempt([](std::string_view text) { return to_exact_string(parse_bytes(text)); });
+  attempt([](std::string_view text) { return to_exact_string(parse_time(text)); });
+  attempt([](std::string_view text) { return to_exact_string(parse_rate(text)); });
+  attempt([](std::string_view text) { return format_index_list(parse_index_list(text, 64)); });
+  return summary;
+}
+
+std::string document(const std::string& path) {
+  const Value value = read_yaml_file(path);
+  std::string summary = to_yaml(value) + to_json(value);
+  for (const Value& entry : value.children()) summary += read_as_quantities(entry);
+  return summary;
+}
+
+std::string scenario(const std::string& path) {
+  static const std::string examples = fs::absolute("examples").string() + "/";
+  const PathListener confine([](const std::string& named) {
+    if (fs::path(named).lexically_normal().string().starts_with(examples)) return;
+    throw RunError("only the examples' files may be opened");
+  });
+  Value value = parse_yaml(read_text_file(path), {.name = path, .folder = examples});
+  require_small(read_setting(value).cluster);
+  return simulate_briefly(read_scenario(std::move(value)));
+}
+
+std::string topology(const std::string& path) {
+  const std::string text = read_text_file(path);
+  if (!is_foreign_topology(text)) throw InputError("no importer knows this");
+  Value section = Value::map();
+  import_topology(text, path, Field(section));
+  const Cluster cluster = read_cluster(Field(section));
+  require_small(cluster);
+  const Fabric fabric(cluster);
+  return to_json(section);
+}
+
+std::string program(const std::string& path) {
+  return simulate_workload<8>("program", "file", path);
+}
+
+std::string flows(const std::string& path) {
+  return simulate_workload<8>("flows", "file", path);
+}
+
+std::string aicb(const std::string& path) {
+  return simulate_workload<16>("aicb", "file", path);
+}
+
+std::string kineto(const std::string& path) {
+  return simulate_workload<8>("kineto", "path", path);
+}
+
+std::string chakra(const std::string& path) {
+  const std::string prefix = (fs::path(path).parent_path() / "job").string();
+  std::ofstream(prefix + ".json") << R"({"1": [0, 1], "2": [2, 3], "3": [0, 1, 2, 3]})";
+  return simulate_workload<4>("chakra", "prefix", prefix);
+}
+
+std::string algorithm(const std::string& path) {
+  return std::string(read_algorithm_file(path)->name());
+}
+
+std::string hugging_face(const std::string& path) {
+  Value model = path;
+  return std::to_string(parameter_count(read_model(Field(model))));
+}
+
+std::string kernels(const std::string& path) {
+  std::string summary;
+  for (const MeasuredKernel& kernel : read_kernel_file(path)) {
+    summary += fmt::format("{}\n", kernel.seconds);
+  }
+  return summary;
+}
+
+std::string runs(const std::string& path) {
+  std::string summary;
+  for (const TrainingRun& run : read_training_runs(path)) {
+    if (!run.error.empty()) throw InputError(run.error);
+    summary += to_json(run.scenario);
+  }
+  return summary;
+}
+
+std::string measured(const std::string& path) {
+  std::string summary;
+  for (const Measurement& row : read_measurements(std::array{path}).rows) {
+    summary += fmt::format("{} {} {} {} {}\n", to_string(row.operation), row.ranks, row.algorithm,
+                           row.size.count(), row.time.value_or(Time()).picoseconds());
+  }
+  return summary;
+}
+
+/// OSU's logs do not say how many ranks ran.
+std::string osu(const std::string& path) {
+  std::ofstream(path + ".yaml") << "files: [{file: osu.log, ranks: 16}]";
+  return measured(path + ".yaml");
+}
+
+std::string manifest(const std::string& path) {
+  return std::to_string(measurements::read_manifest(path).size());
+}
+
+std::string busbw(const std::string& path) {
+  static const AicbFile file = read_aicb_file("examples/aicb.txt");
+  std::vector<std::string> warnings;
+  const simai::Prices prices =
+      simai::price_by_bus_bandwidth(path, file, aicb_layout(file, 16), warnings);
+  return to_exact_string(prices.begin()->second);
+}
+
+constexpr auto targets = std::to_array<Target>({
+    {"yaml", "document.yaml", document},
+    {"scenario", "scenario.yaml", scenario},
+    {"topology", "topology.txt", topology},
+    {"program", "program.yaml", program},
+    {"flows", "flows.csv", flows},
+    {"aicb", "aicb.txt", aicb},
+    {"kineto", "profile.json", kineto},
+    {"chakra", "job.0.et", chakra},
+    {"algorithm", "algorithm.yaml", algorithm},
+    {"msccl", "algorithm.xml", algorithm},
+    {"hugging_face", "config.json", hugging_face},
+    {"kernels", "kernels.csv", kernels},
+    {"runs", "runs.csv", runs},
+    {"measurements", "measurements.txt", measured},
+    {"osu", "osu.log", osu},
+    {"manifest", "manifest.yaml", manifest},
+    {"busbw", "busbw.yaml", busbw},
+});
+
+}  // namespace
+
+std::string Target::run(std::string_view bytes, const std::string& folder) const {
+  const std::string path = fmt::format("{}/{}", folder, file_name);
+  std::ofstream file(path, std::ios::binary);
+  ensure(file.write(bytes.data(), std::ssize(bytes)).flush().good(), "the input can be written");
+  return read(path);
+}
+
+std::span<const Target> all_targets() {
+  return targets;
+}
+
+const Target& find_target(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Target& target : targets) {
+    if (target.name == name) return target;
+    names.emplace_back(target.name);
+  }
+  throw InputError(unknown_name("target", name, names));
+}
+
+}  // namespace weft::fuzz
