@@ -21,10 +21,11 @@ Result replay(std::string_view name, const PipelineShape& shape, const PassTimes
   Scenario scenario =
       read_setting(test::yaml("cluster: {preset: ideal, nic_bandwidth: 1000TB/s, gpus: " +
                               std::to_string(shape.stages) + "}"));
-  const Pipeline pipeline{.schedule = &*std::ranges::find(schedules(), name, &Schedule::name),
-                          .shape = shape,
-                          .message_size = 1_B,
-                          .prefetch = prefetch};
+  const Pipeline pipeline{
+      .schedule = &*std::ranges::find(schedules(), name, &PipelineSchedule::name),
+      .shape = shape,
+      .message_size = 1_B,
+      .prefetch = prefetch};
   GroupFamilies families({.pp = shape.stages});
   Workload& workload = scenario.workload;
   for (int stage = 0; stage < shape.stages; ++stage) {

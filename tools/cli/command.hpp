@@ -73,5 +73,7 @@ Command topology_command();
 Command presets_command();
 Command sweep_command();
 Command simai_command();
+Command search_command();
+Command compare_command();
 
 }  // namespace weft

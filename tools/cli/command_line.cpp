@@ -18,9 +18,10 @@ constexpr int run_failed = 1;
 constexpr int bad_input = 2;
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),   collective_command(), calibrate_command(),
-                                score_command(), topology_command(),   presets_command(),
-                                sweep_command(), simai_command()};
+  std::vector<Command> commands{run_command(),    collective_command(), calibrate_command(),
+                                score_command(),  topology_command(),   presets_command(),
+                                sweep_command(),  simai_command(),      search_command(),
+                                compare_command()};
   for (Command& command : commands) {
     command.options.push_back({"--json", "", "Print one JSON document and nothing else"});
   }

@@ -49,6 +49,8 @@ std::vector<std::string> describe(const TrainingJob& job) {
                       list_or_none(job.overlap, overlap_names))};
 }
 
+}  // namespace
+
 TrainingFacts facts_of(const TrainingJob& job) {
   const double tokens = job.tokens() * job.layout.cp * job.layout.dp * job.micro_batches;
   return {.tokens = tokens,
@@ -58,8 +60,6 @@ TrainingFacts facts_of(const TrainingJob& job) {
           .memory_reserved = job.gpu.memory_reserved,
           .allocator_slack = job.stack.allocator_slack};
 }
-
-}  // namespace
 
 Workload generate_training_step(const TrainingJob& job) {
   const Layout& layout = job.layout;

@@ -77,7 +77,7 @@ struct TrainingJob {
 
   Layout layout;
   std::vector<Chunk> chunks;
-  const Schedule* schedule = nullptr;
+  const PipelineSchedule* schedule = nullptr;
   bool sequence_parallel = false;
   ContextExchange context_exchange = ContextExchange::ring;
   Sharding sharding = Sharding::zero1;
@@ -109,9 +109,14 @@ struct TrainingJob {
 
 /// Reads and checks the `workload` and `compute` sections. Throws InputError.
 TrainingJob read_training_job(const WorkloadInput& input);
+/// Its two halves, for trying many layouts: the model, the stack and the GPU,
+TrainingJob read_training_subject(const WorkloadInput& input);
+/// and all the rest.
+void read_training_step(const Field& section, const Cluster& cluster, TrainingJob& job);
 /// Reads the `precision` key, which the job's GPU must support.
 void read_precision(const Field& section, TrainingJob& job);
 
+TrainingFacts facts_of(const TrainingJob& job);
 /// The programs of every rank for one step.
 Workload generate_training_step(const TrainingJob& job);
 

@@ -157,7 +157,7 @@ void read_precision(const Field& section, TrainingJob& job) {
   field.fail(fmt::format("{} has no {}; valid: {}", job.gpu.name, field.text(), join(valid)));
 }
 
-TrainingJob read_training_job(const WorkloadInput& input) {
+TrainingJob read_training_subject(const WorkloadInput& input) {
   const Field& section = input.section;
   // clang-format off
   section.allow_keys({
@@ -172,8 +172,12 @@ TrainingJob read_training_job(const WorkloadInput& input) {
   const Field compute = input.compute.or_else(Value::map());
   job.gpu = read_gpu_profile(compute, input.cluster.preset);
   job.measured_kernels = read_kernel_tables(compute["kernel_tables"]);
-  job.layout = read_layout(section, job.model, input.cluster);
   job.routing.seed = input.seed;
+  return job;
+}
+
+void read_training_step(const Field& section, const Cluster& cluster, TrainingJob& job) {
+  job.layout = read_layout(section, job.model, cluster);
   read_batch(section, job);
   read_precision(section, job);
   read_sequence_split(section, job);
@@ -184,6 +188,11 @@ TrainingJob read_training_job(const WorkloadInput& input) {
   job.fused_cross_entropy = section["fused_cross_entropy"].or_else(true).boolean();
   job.cuda_graph =
       read_set<GraphScope>(section["cuda_graph"].or_else(Value::list()), graph_scope_names);
+}
+
+TrainingJob read_training_job(const WorkloadInput& input) {
+  TrainingJob job = read_training_subject(input);
+  read_training_step(input.section, input.cluster, job);
   return job;
 }
 

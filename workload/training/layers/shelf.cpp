@@ -8,7 +8,10 @@ std::vector<const Layer*> LayerShelf::layers_of(const Chunk& chunk) {
     return LayerVariant{job.model.has_experts(layer), job.model.window(layer), recomputed};
   };
   std::vector<const Layer*> layers;
-  if (chunk.embedding) layers.push_back(&embedding_.emplace(embedding_layer(*maker_)));
+  if (chunk.embedding) {
+    if (!embedding_) embedding_ = embedding_layer(*maker_);
+    layers.push_back(&*embedding_);
+  }
   for (int i = 0; i < chunk.layers; ++i) {
     const LayerVariant variant = variant_of(chunk.first_layer + i, i < job.recompute_layers);
     const auto [entry, is_new] = transformers_.try_emplace(variant);
@@ -17,10 +20,13 @@ std::vector<const Layer*> LayerShelf::layers_of(const Chunk& chunk) {
   }
   if (chunk.mtp_layers > 0) {
     const LayerVariant variant = variant_of(job.model.layers, job.recompute_layers > 0);
-    layers.insert(layers.end(), chunk.mtp_layers,
-                  &prediction_.emplace(prediction_layer(*maker_, variant, load_)));
+    if (!prediction_) prediction_ = prediction_layer(*maker_, variant, load_);
+    layers.insert(layers.end(), chunk.mtp_layers, &*prediction_);
   }
-  if (chunk.loss) layers.push_back(&loss_.emplace(loss_layer(*maker_)));
+  if (chunk.loss) {
+    if (!loss_) loss_ = loss_layer(*maker_);
+    layers.push_back(&*loss_);
+  }
   return layers;
 }
 

@@ -71,14 +71,6 @@ std::vector<int> parse_layout(const Field& field, const Model& model) {
   return layers;
 }
 
-/// As even as can be. The ends, which also hold the loss and the embedding, are spared first.
-std::vector<int> balance(int layers, int count) {
-  std::vector<int> sizes(count, layers / count);
-  const int extra = layers % count;
-  for (int i = 0; i < extra; ++i) ++sizes[extra == count - 1 ? i : i + 1];
-  return sizes;
-}
-
 std::vector<int> apply_rule(const Field& field, const Model& model, int count) {
   enum class Rule : std::uint8_t { even, ends_count, balanced };
   constexpr std::array<std::string_view, 3> names{"even", "embedding_and_loss_count_as_layers",
@@ -113,6 +105,13 @@ std::vector<int> layers_of_chunks(const Field& layout, const Model& model, int c
 }
 
 }  // namespace
+
+std::vector<int> balance(int layers, int count) {
+  std::vector<int> sizes(count, layers / count);
+  const int extra = layers % count;
+  for (int i = 0; i < extra; ++i) ++sizes[extra == count - 1 ? i : i + 1];
+  return sizes;
+}
 
 std::vector<Chunk> read_chunks(const Field& layout, const Model& model, int count) {
   const std::vector<int> sizes = layers_of_chunks(layout, model, count);

@@ -18,6 +18,10 @@ struct Chunk {
   bool loss = false;
 };
 
+/// The layers of `count` chunks, as even as can be. The ends, which also hold the loss and the
+/// embedding, are spared first.
+std::vector<int> balance(int layers, int count);
+
 /// Reads `pipeline_layout`, which cuts the model into `count` chunks: the name of a rule, a list
 /// of layer counts, or one of Megatron's layout strings such as "Et*3|(t*4|)*14t*2mL".
 std::vector<Chunk> read_chunks(const Field& layout, const Model& model, int count);

@@ -9,7 +9,7 @@ namespace weft {
 
 /// A schedule, and how tensors cross from stage to stage.
 struct Pipeline {
-  const Schedule* schedule = nullptr;
+  const PipelineSchedule* schedule = nullptr;
   PipelineShape shape;
   Bytes message_size;
   /// Whether receives are posted a pass ahead, so that transfers run beside compute.

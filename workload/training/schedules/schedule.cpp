@@ -6,8 +6,8 @@
 
 namespace weft {
 
-std::span<const Schedule> schedules() {
-  static constexpr auto all = std::to_array<Schedule>({
+std::span<const PipelineSchedule> schedules() {
+  static constexpr auto all = std::to_array<PipelineSchedule>({
       {.name = "1f1b", .order = one_f_one_b_order},
       {.name = "gpipe", .order = gpipe_order},
       {.name = "interleaved", .order = interleaved_order, .interleaves = true},
@@ -16,11 +16,11 @@ std::span<const Schedule> schedules() {
   return all;
 }
 
-const Schedule& read_pipeline_schedule(const Field& name, int chunks) {
+const PipelineSchedule& read_pipeline_schedule(const Field& name, int chunks) {
   const Field field = name.or_else(chunks > 1 ? "interleaved" : "1f1b");
   std::vector<std::string_view> names;
-  for (const Schedule& schedule : schedules()) names.push_back(schedule.name);
-  const Schedule& schedule = schedules()[field.one_of(names)];
+  for (const PipelineSchedule& schedule : schedules()) names.push_back(schedule.name);
+  const PipelineSchedule& schedule = schedules()[field.one_of(names)];
   if (schedule.interleaves != (chunks > 1)) {
     field.fail(field.text() + (chunks > 1 ? " needs vp of 1" : " needs vp above 1"));
   }

@@ -27,7 +27,7 @@ struct Pass {
 };
 
 /// The order of a stage's passes. Sends, receives and loops are derived from it.
-struct Schedule {
+struct PipelineSchedule {
   std::string_view name;
   std::vector<Pass> (*order)(const PipelineShape& shape, int stage);
   bool interleaves = false;
@@ -40,8 +40,8 @@ std::vector<Pass> one_f_one_b_order(const PipelineShape& shape, int stage);
 std::vector<Pass> interleaved_order(const PipelineShape& shape, int stage);
 std::vector<Pass> zero_bubble_order(const PipelineShape& shape, int stage);
 
-std::span<const Schedule> schedules();
+std::span<const PipelineSchedule> schedules();
 /// Reads a schedule's name, which may be absent, for so many chunks on each stage.
-const Schedule& read_pipeline_schedule(const Field& name, int chunks);
+const PipelineSchedule& read_pipeline_schedule(const Field& name, int chunks);
 
 }  // namespace weft

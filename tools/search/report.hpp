@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "tools/search/search.hpp"
+
+namespace weft {
+
+/// The fields of `weft search --json`.
+Value search_fields(const SearchOutcome& outcome);
+std::string describe_search(const SearchOutcome& outcome);
+
+/// "tp 8, pp 16, vp 8, dp 128 (zero1), micro-batch 1, recompute none".
+std::string describe_layout(const SearchCandidate& candidate);
+/// One line that names the closest layout, for an outcome without candidates.
+std::string describe_misfit(const SearchOutcome& outcome);
+
+/// The candidate's scenario as YAML, with its relative paths leading from a file at `path`.
+std::string scenario_file(const SearchCandidate& candidate, const std::string& path);
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "workload/training/bounds/layer_costs.hpp"
+
+namespace weft {
+
+/// No simulation of the job on the analytical or the flow backend comes out below either figure,
+/// unless jitter speeds kernels up or routes change during the step.
+struct StepBound {
+  Time time;
+  Bytes peak_memory;
+};
+
+/// Bounds training steps from below, without writing or replaying their programs. It keeps layers
+/// and plans from one job to the next, so its jobs may differ only in their degrees, micro-batch,
+/// pipeline layout, recomputation and sharding. Both bounds throw InputError if a rule of the
+/// library cannot run on one of the job's groups.
+class StepBounds {
+ public:
+  /// `placement` is each rank's GPU. All three must outlive it.
+  StepBounds(const Fabric& fabric, const CollectiveSettings& settings,
+             const std::vector<GpuId>& placement);
+
+  /// In closed form, at a cost that does not grow with the micro-batches.
+  StepBound quick(const TrainingJob& job);
+  /// By following every pass and message of one pipeline.
+  StepBound close(const TrainingJob& job);
+
+ private:
+  /// The layers that some jobs share, and the latest of those jobs.
+  struct Layers {
+    explicit Layers(TrainingJob first);
+
+    TrainingJob job;
+    StepMaker maker;
+    ExpertLoad load;
+    LayerShelf shelf;
+  };
+
+  Layers& layers_of(const TrainingJob& job);
+  LayerCosts& costs_of(const Layers& layers);
+  [[nodiscard]] std::vector<double> stage_speeds(const TrainingJob& job, LayerCosts& costs) const;
+
+  const Fabric* fabric_;
+  const std::vector<GpuId>* placement_;
+  Planner planner_;
+  int slowest_rank_ = 0;
+  std::map<std::vector<int>, Layers> layers_;
+  std::map<std::vector<int>, LayerCosts> costs_;
+};
+
+}  // namespace weft

@@ -1,0 +1,211 @@
+#include "workload/training/program/stage_plan.hpp"
+
+#include <algorithm>
+
+namespace weft {
+
+bool is_slow_to_launch(const Layer& layer) {
+  Time host;
+  Time device;
+  for (const Step& step : layer.forward) {
+    if (const auto* start = std::get_if<step::Start>(&step)) host += start->launch;
+    if (const auto* kernel = std::get_if<step::Kernel>(&step)) {
+      host += kernel->launch;
+      device += kernel->duration;
+    }
+  }
+  return 2 * host > device;
+}
+
+Pipeline pipeline_of(const StepMaker& maker) {
+  const TrainingJob& job = maker.job();
+  const Layout& layout = job.layout;
+  const double bytes = 2 * job.own_tokens() * job.model.hidden;
+  const bool scatters = job.stack.scatter_pipeline_sends && !job.sequence_parallel;
+  Pipeline pipeline{
+      .schedule = job.schedule,
+      .shape = {layout.pp, layout.vp, job.micro_batches, job.overlaps(Overlap::moe_a2a)},
+      .message_size = Bytes::rounded(std::max(1.0, scatters ? bytes / layout.tp : bytes)),
+      .prefetch = job.overlaps(Overlap::p2p),
+      .slowdown = job.stack.send_slowdown};
+  if (!pipeline.prefetch) pipeline.after_receive = maker.sync("after receive");
+  if (scatters) {
+    pipeline.after_receive += maker.exchange("stage input", Axis::tp, Operation::all_gather, bytes);
+  }
+  return pipeline;
+}
+
+StagePlan::StagePlan(LayerShelf& shelf, int stage)
+    : job_(&shelf.maker().job()), data_(shelf.maker()), stage_(stage) {
+  const double size = data_.bucket_size();
+  for (int i = stage; i < std::ssize(job_->chunks); i += job_->layout.pp) {
+    StageChunk& chunk =
+        chunks_.emplace_back(StageChunk{job_->chunks[i], shelf.layers_of(job_->chunks[i])});
+    // Only the model's first chunk is on the critical path, so Megatron sends the others whole.
+    const bool whole = i > 0 && size > 0;
+    chunk.buckets = fill_buckets(chunk.layers, whole ? std::numeric_limits<double>::max() : size);
+    for (const Layer* layer : chunk.layers) {
+      all_ += layer->parameters;
+      largest_layer_ = std::max(largest_layer_, layer->parameters.total());
+    }
+  }
+}
+
+std::vector<StagePlan::Bucket> StagePlan::fill_buckets(const std::vector<const Layer*>& layers,
+                                                       double size) {
+  std::vector<Bucket> buckets;
+  for (int i = 0; i < std::ssize(layers); ++i) {
+    if (buckets.empty() || buckets.back().parameters.total() >= size) buckets.push_back({i});
+    buckets.back().last = i;
+    buckets.back().parameters += layers[i]->parameters;
+  }
+  return buckets;
+}
+
+bool StagePlan::launches_matter() const {
+  for (const StageChunk& chunk : chunks_) {
+    for (int i = 0; i < chunk.place.layers; ++i) {
+      if (is_slow_to_launch(*chunk.layers[chunk.first_transformer() + i])) return true;
+    }
+  }
+  return false;
+}
+
+Steps StagePlan::begin() const {
+  return data_.begin_step(all_, largest_layer_) + hold(MemoryUse::workspace, workspace());
+}
+
+Steps StagePlan::first_gather() const {
+  const bool once = data_.prefetches_weights() && job_->sharding != Sharding::fsdp;
+  return once ? gather_next_chunk(-1) : Steps();
+}
+
+Steps StagePlan::end() const {
+  const Layout& layout = job_->layout;
+  const bool at_an_end = stage_ == 0 || stage_ == layout.pp - 1;
+  return data_.end_step(all_, layout.shared_embedding && at_an_end);
+}
+
+/// Buffers that outlive every micro-batch.
+double StagePlan::workspace() const {
+  std::set<std::array<double, 2>> shapes;
+  bool has_experts = false;
+  for (const StageChunk& chunk : chunks_) {
+    for (const Layer* layer : chunk.layers) {
+      shapes.insert(layer->weight_shapes.begin(), layer->weight_shapes.end());
+      has_experts = has_experts || layer->parameters.expert > 0;
+    }
+  }
+  // PyTorch and TransformerEngine each have a GEMM workspace, and grouped GEMMs four more.
+  double bytes = job_->gpu.gemm_workspace.real() * (has_experts ? 6 : 2);
+  if (job_->stack.fused_accumulation) {
+    // Autograd is handed a placeholder gradient, one for each shape of weight.
+    for (const auto& [rows, columns] : shapes) bytes += 2 * rows * columns;
+  }
+  const double hidden_state = 2 * job_->tokens() * job_->model.hidden;
+  if (job_->sequence_parallel && chunks_.back().place.loss) bytes += hidden_state;
+  // Pipelined collectives have registered buffers: four forward and six backward.
+  if (job_->sequence_parallel && job_->overlaps(Overlap::tp)) bytes += 10 * hidden_state;
+  return bytes;
+}
+
+Steps StagePlan::gather_next_chunk(int chunk) const {
+  for (int next = chunk + 1; next < std::ssize(chunks_); ++next) {
+    const auto& buckets = chunks_[next].buckets;
+    if (!buckets.empty()) return data_.start_gather(buckets.front().parameters);
+  }
+  return {};
+}
+
+void StagePlan::add_gathers(const PassPlace& pass, std::vector<LayerVisit>& visits) const {
+  const bool forward = pass.kind == Pass::Kind::forward;
+  const bool every_pass = job_->sharding == Sharding::fsdp;
+  if (!data_.prefetches_weights() || pass.kind == Pass::Kind::weight_gradient) return;
+  if (!every_pass && !(forward && pass.first)) return;
+
+  std::vector<Bucket> buckets = chunks_[pass.chunk].buckets;
+  if (!forward) std::ranges::reverse(buckets);
+  for (std::size_t i = 0; i < buckets.size(); ++i) {
+    Steps& before = visits[forward ? buckets[i].first : buckets[i].last].before;
+    if (every_pass && i == 0) before += data_.start_gather(buckets[i].parameters);
+    before += data_.finish_gather();
+    if (i + 1 < buckets.size()) {
+      before += data_.start_gather(buckets[i + 1].parameters);
+    } else if (!every_pass) {
+      before += gather_next_chunk(pass.chunk);
+    }
+  }
+}
+
+void StagePlan::add_reductions(const PassPlace& pass, std::vector<LayerVisit>& visits) const {
+  const Pass::Kind fills_gradients =
+      job_->schedule->splits_backward ? Pass::Kind::weight_gradient : Pass::Kind::backward;
+  if (pass.kind != fills_gradients || !data_.reduces_in_backward(pass.last)) return;
+  for (const Bucket& bucket : chunks_[pass.chunk].buckets) {
+    visits[bucket.first].after += data_.start_reduce(bucket.parameters, pass.last);
+  }
+}
+
+/// The layers that stay on the GPU set how far a copy may lag: each offloaded layer must be gone
+/// before that many more have run, and comes back as soon as there is room for it again.
+void StagePlan::add_offloads(const PassPlace& pass, std::vector<LayerVisit>& visits) const {
+  const StageChunk& chunk = chunks_[pass.chunk];
+  const int count = std::min(job_->offload_layers, chunk.place.layers - 1);
+  const int resident = chunk.place.layers - count;
+  for (int lane = 0; lane < count; ++lane) {
+    const int layer = chunk.first_transformer() + lane;
+    const Bytes size = Bytes::rounded(chunk.layers[layer]->saved);
+    if (pass.kind == Pass::Kind::forward) {
+      visits[layer].after.emplace_back(step::Offload{size, true, lane});
+      visits[layer + resident].before.emplace_back(step::FinishOffload{lane});
+    } else if (pass.kind == Pass::Kind::backward) {
+      visits[layer + resident].after.emplace_back(step::Offload{size, false, lane});
+      visits[layer].before.emplace_back(step::FinishOffload{lane});
+    }
+  }
+}
+
+/// In the order in which the pass runs them.
+std::vector<LayerVisit> StagePlan::visits_of(const PassPlace& pass) const {
+  const StageChunk& chunk = chunks_[pass.chunk];
+  const auto work = std::array{&Layer::forward, &Layer::backward, &Layer::weight_gradient}.at(
+      static_cast<std::size_t>(pass.kind));
+  std::vector<LayerVisit> visits;
+  for (int i = 0; i < std::ssize(chunk.layers); ++i) {
+    const Layer& layer = *chunk.layers[i];
+    visits.push_back({&(layer.*work), layer.name, chunk.is_transformer(i)});
+  }
+  add_gathers(pass, visits);
+  add_offloads(pass, visits);
+  add_reductions(pass, visits);
+  if (pass.kind != Pass::Kind::forward) std::ranges::reverse(visits);
+  return visits;
+}
+
+std::vector<LayerVisit> StagePlan::visits(std::span<const PassPlace> passes) const {
+  std::vector<LayerVisit> ones = visits_of(passes.front());
+  if (passes.size() == 1) return ones;
+  // Transformer layers pair off; the embedding, the loss and any layers left over run alone.
+  const std::vector<LayerVisit> others = visits_of(passes.back());
+  std::vector<LayerVisit> merged;
+  auto one = ones.begin();
+  auto other = others.begin();
+  while (one != ones.end() || other != others.end()) {
+    if (other != others.end() && (!other->numbered || one == ones.end())) {
+      merged.push_back(*other++);
+    } else if (!one->numbered || other == others.end()) {
+      merged.push_back(*one++);
+    } else {
+      merged.push_back({.work = one->work,
+                        .title = "paired layers",
+                        .before = one->before + other->before,
+                        .after = one->after + other->after,
+                        .paired = other->work});
+      ++one;
+      ++other;
+    }
+  }
+  return merged;
+}
+
+}  // namespace weft
