@@ -27,6 +27,7 @@ target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithm
 add_subdirectory(fuzz)
 target_link_libraries(tools_test PRIVATE weft_fuzz_targets)
 add_subdirectory(perfetto)
+add_subdirectory(slurm)
 
 add_test(NAME endings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/process/endings.sh $<TARGET_FILE:weft>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

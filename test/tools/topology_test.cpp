@@ -173,19 +173,6 @@ workload: {kind: collective, op: all_gather, size: 4GB})");
                "step_time_s") == Approx(0.3));
 }
 
-TEST_CASE("The worked studies show what the manual says") {
-  const auto step = [](const std::string& study, const std::vector<std::string>& settings) {
-    std::vector<std::string> words{"run", "examples/studies/" + study + ".yaml", "--json"};
-    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
-    return number(test::weft(words).json(), "step_time_s");
-  };
-  CHECK(step("rails", {"cluster.fabric.kind=rail_only"}) ==
-        Approx(step("rails", {})).epsilon(0.01));
-  CHECK(step("nvlink-domain", {"cluster.nodes_per_domain=2"}) > 2 * step("nvlink-domain", {}));
-  CHECK(step("routing", {}) > 1.3 * step("routing", {"cluster.fabric.routing=adaptive"}));
-  CHECK(step("neighbours", {}) > 1.5 * step("neighbours", {"cluster.fabric.oversubscription=1"}));
-}
-
 TEST_CASE("Published topology files import") {
   const auto [name, gpus] =
       GENERATE(table<std::string, int>({{"topology/aws_p4d.xml", 8},

@@ -106,6 +106,11 @@ const Value* find_dotted(const Value& document, std::string_view key) {
   return key.empty() && &reached != &document ? &reached : nullptr;
 }
 
+bool may_come_to_hold(const Value& outline, std::string_view key) {
+  const Value& reached = descend(outline, key);
+  return key.empty() || ((reached.is_list() || reached.is_map()) && reached.children().empty());
+}
+
 std::string explain_absence(const Value& result, std::string_view key) {
   const Value& reached = descend(result, key);
   if (reached.is_list()) {

@@ -21,6 +21,9 @@ struct CaseOutcome {
   /// What `weft run --json` prints, as text and as a document.
   std::string result_json;
   Value result;
+  /// From a dry run: a result with no figures yet, whose empty lists and maps a simulation may
+  /// fill.
+  Value outline;
   /// The resolved scenario, if the case got that far.
   std::string scenario_yaml;
   /// The keys that a search chose, or null.

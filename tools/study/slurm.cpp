@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <thread>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "core/text.hpp"
@@ -33,9 +34,7 @@ bool is_final(std::string_view state) {
 }
 
 std::string quoted(const std::string& word) {
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return text + "'";
+  return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
 
 std::string script_for(const SlurmArray& array) {
@@ -48,6 +47,15 @@ std::string script_for(const SlurmArray& array) {
       "exec {}--jobs \"{}\" --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
       quoted(fs::current_path().string()), command,
       array.workers ? std::to_string(*array.workers) : "${SLURM_CPUS_PER_TASK:-1}", array.shards);
+}
+
+/// Slurm gives a meaning to % anywhere in the path, and a backslash turns all of that off.
+std::string log_pattern(const std::string& folder) {
+  if (folder.find('\\') != std::string::npos) {
+    throw InputError(
+        fmt::format("--out: Slurm cannot keep logs under a path with a backslash: {}", folder));
+  }
+  return boost::replace_all_copy(folder, "%", "%%") + "/%A_%a.log";
 }
 
 /// sbatch prints "ID" or "ID;CLUSTER", perhaps among warnings.
@@ -68,7 +76,7 @@ void check_sbatch_option(const std::string& option) {
         option));
   }
   const std::string name = option.substr(0, option.find('='));
-  for (const char* own : {"--array", "--chdir", "--output", "--wrap"}) {
+  for (const char* own : {"--array", "--output", "--wrap"}) {
     if (name == own) throw InputError(fmt::format("--sbatch: Weft sets {} itself", name));
   }
   if (name == "--clusters") {
@@ -79,13 +87,9 @@ void check_sbatch_option(const std::string& option) {
 SlurmJob SlurmJob::submit(const SlurmArray& array, const StudyFolder& folder) {
   const fs::path script = fs::absolute(folder.path("slurm/job.sh"));
   write_file(script, script_for(array));
-  // The folder is not part of --output, in which Slurm gives % and \ a meaning.
-  std::vector<std::string> words{"sbatch",
-                                 "--parsable",
-                                 "--job-name=weft-sweep",
+  std::vector<std::string> words{"sbatch", "--parsable", "--job-name=weft-sweep",
                                  "--array=" + format_index_list(array.tasks),
-                                 "--chdir=" + script.parent_path().string(),
-                                 "--output=%A_%a.log"};
+                                 "--output=" + log_pattern(script.parent_path())};
   words.insert(words.end(), array.sbatch_options.begin(), array.sbatch_options.end());
   words.push_back(script);
   const Printed printed = run_program(words);

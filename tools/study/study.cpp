@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "core/field.hpp"
@@ -202,13 +203,6 @@ Value read_base(const Field& root) {
   return scenario;
 }
 
-void replace_all(std::string& text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
 }  // namespace
 
 Value Study::scenario_of(const Case& chosen) const {
@@ -227,7 +221,7 @@ void Study::check_not_varied(std::string_view key, std::string_view option) cons
 
 std::string Study::portable(std::string text) const {
   if (text.starts_with(path + ":")) text.replace(0, path.size(), fs::path(path).filename());
-  if (folder != "/") replace_all(text, folder, "");
+  if (folder != "/") boost::replace_all(text, folder, "");
   return text;
 }
 

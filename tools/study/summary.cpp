@@ -94,20 +94,30 @@ std::string reason_for(const CaseOutcome& outcome, const Value& missed) {
 
 }  // namespace
 
-Value Summary::judge(const Case& chosen, const Value& result) {
+void Summary::note_presence(const Expectation& expectation, const Value& result, bool present) {
+  if (present) {
+    absences_[expectation.where].clear();
+  } else if (!absences_.contains(expectation.where)) {
+    absences_[expectation.where] = explain_absence(result, expectation.field);
+  }
+}
+
+Value Summary::judge(const Case& chosen, const CaseOutcome& outcome) {
   Value verdicts = Value::map();
   Value& expect = verdicts.set("expect", Value::list());
   Value& missed = verdicts.set("missed", Value::list());
   for (const Expectation& expectation : *chosen.expectations) {
     Value& entry = expect.push(limits_of(expectation));
-    if (options_.dry_run || !result.is_map()) continue;
-    if (const Value* found = find_dotted(result, expectation.field)) {
-      absences_[expectation.where].clear();
-      if (found->is_scalar()) entry.set("value", *found);
-    } else if (!absences_.contains(expectation.where)) {
-      absences_[expectation.where] = explain_absence(result, expectation.field);
+    if (outcome.status != CaseStatus::ok) continue;
+    if (options_.dry_run) {
+      note_presence(expectation, outcome.outline,
+                    may_come_to_hold(outcome.outline, expectation.field));
+      continue;
     }
-    const std::optional<std::string> miss = expectation.miss(result);
+    const Value* found = find_dotted(outcome.result, expectation.field);
+    note_presence(expectation, outcome.result, found != nullptr);
+    if (found != nullptr && found->is_scalar()) entry.set("value", *found);
+    const std::optional<std::string> miss = expectation.miss(outcome.result);
     entry.set("met", !miss);
     if (miss) missed.push(*miss);
   }
@@ -133,7 +143,7 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
   Value& set = fields.set("set", Value::map());
   for (const Setting& setting : chosen.settings) set.set(setting.key, with_types(*setting.value));
   fields.set("status", name_in(case_status_names, outcome.status));
-  const Value verdicts = judge(chosen, outcome.result);
+  const Value verdicts = judge(chosen, outcome);
   fields.set("reason", reason_for(outcome, *verdicts.find("missed")));
   fields.fill_from(verdicts);
   if (outcome.layout.is_map()) fields.set("layout", std::move(outcome.layout));

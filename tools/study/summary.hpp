@@ -39,7 +39,8 @@ class Summary {
     std::size_t cases = 0;
   };
 
-  Value judge(const Case& chosen, const Value& result);
+  Value judge(const Case& chosen, const CaseOutcome& outcome);
+  void note_presence(const Expectation& expectation, const Value& result, bool present);
   void note_warnings(std::size_t index, const Value& result);
   /// The cases' own warnings, with repeats merged.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -36,12 +36,23 @@ Enum as_enum(const Value& value) {
   return static_cast<Enum>(std::stoi(value.text()));
 }
 
+Value outline_of_result(const Scenario& scenario) {
+  Result blank;
+  if (scenario.workload.training) blank.training.emplace();
+  for (const Job& job : scenario.jobs) {
+    JobResult& part = blank.jobs.emplace_back();
+    if (job.workload.training) part.training.emplace();
+  }
+  return result_document(result_fields(scenario, blank), {});
+}
+
 void take_case_to_depth(Value& request, const Socket& study, Value& reply) {
   const auto depth = as_enum<Depth>(*request.find("depth"));
   const Scenario scenario = read_scenario(std::move(*request.find("scenario")));
   if (depth == Depth::read) return;
   if (depth == Depth::plan) {
     reply.set("result", to_json(result_document(scenario_fields(scenario), dry_run(scenario))));
+    reply.set("outline", outline_of_result(scenario));
     return;
   }
   Value early = Value::map();
@@ -84,6 +95,7 @@ Value answer(Value request, const Socket& study) {
 bool absorb(const Value& reply, CaseOutcome& outcome) {
   if (const Value* scenario = reply.find("scenario")) outcome.scenario_yaml = scenario->text();
   if (const Value* layout = reply.find("layout")) outcome.layout = *layout;
+  if (const Value* outline = reply.find("outline")) outcome.outline = *outline;
   if (reply.find("status") == nullptr) return false;
   outcome.status = as_enum<CaseStatus>(*reply.find("status"));
   outcome.error = reply.find("error")->text();
