@@ -4,6 +4,7 @@ Use it through `tools/dev bench`, which builds both programs first.
 """
 
 import argparse
+import functools
 import json
 import math
 import random
@@ -13,6 +14,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 HOSTS = 1024
@@ -155,21 +157,25 @@ def as_ratio(ratio: float) -> str:
     return f"1/{1 / ratio:.0f}" if ratio < 0.3 else f"{ratio:.2g}"
 
 
-def compare(weft: str, peer: str, folder: Path, cases: list[Case]) -> None:
+@functools.cache
+def peer_cost(peer: str, folder: Path, name: str) -> Cost:
     work = {"ring": ["ring", str(1 << 30)], "flows": ["flows", str(folder / "flows.csv")]}
-    peers: dict[str, Cost] = {}
+    cost = run_simgrid(peer, folder, work[name])
+    print_row(f"SimGrid {name}", cost, "(its events are messages)")
+    return cost
+
+
+def compare(weft: str, peer: str, folder: Path, cases: list[Case]) -> None:
     for case in cases:
-        if case.peer not in peers:
-            peers[case.peer] = run_simgrid(peer, folder, work[case.peer])
-            print_row(f"SimGrid {case.peer}", peers[case.peer], "(its events are messages)")
+        theirs = peer_cost(peer, folder, case.peer)
         cost = run_weft(weft, case.arguments)
-        ratio = cost.cpu_s / peers[case.peer].cpu_s
+        ratio = cost.cpu_s / theirs.cpu_s
         met = ratio <= case.most_ratio and cost.peak_mb <= case.most_mb
         print_row(
             case.name,
             cost,
             f"{as_ratio(ratio)} of SimGrid {case.peer}'s time, "
-            f"{cost.peak_mb / peers[case.peer].peak_mb:.2g} of its memory; "
+            f"{cost.peak_mb / theirs.peak_mb:.2g} of its memory; "
             f"aim {as_ratio(case.most_ratio)} and {case.most_mb:.0f} MB: "
             f"{'met' if met else 'MISSED'}",
         )
@@ -186,17 +192,56 @@ def show_scaling(weft: str) -> None:
         print_row(name, cost, f"{time:.1f} times the time, {memory:.2f} the memory; aim 15: {verdict}")
 
 
+def run_sweep(weft: str, study: Path, workers: int) -> tuple[Cost, float]:
+    """Returns the cost of the command and its workers together, and the wall seconds."""
+    out = study.parent / f"sweep-{workers}"
+    start = perf_counter()
+    cpu_s, peak_mb, _ = measure([weft, "sweep", str(study), f"--out={out}", f"--jobs={workers}"])
+    wall_s = perf_counter() - start
+    results = [json.loads(path.read_text()) for path in out.glob("cases/*/result.json")]
+    if len(results) != 1000:
+        sys.exit(f"the sweep gave {len(results)} results, not 1,000")
+    simulated_s = sum(result["step_time_s"] for result in results)
+    events = sum(result["stats"]["events"] for result in results)
+    return Cost(cpu_s, peak_mb, simulated_s, events), wall_s
+
+
+def show_sweep(weft: str, peer: str, folder: Path) -> None:
+    """1,000 different cases of the 64-GPU Llama example, on one core and then on two."""
+    sweep = {
+        "cluster.nic_bandwidth": [f"{20 * step}Gb/s" for step in range(1, 41)],
+        "cluster.fabric.link_latency": [f"{100 * step}ns" for step in range(1, 26)],
+    }
+    study = folder / "study.json"
+    study.write_text(json.dumps({"scenario": str(EXAMPLES / "llama3-70b.yaml"), "sweep": sweep}))
+    ring = peer_cost(peer, folder, "ring")
+
+    one, one_wall_s = run_sweep(weft, study, 1)
+    ratio = one.cpu_s / ring.cpu_s
+    verdict = "met" if ratio <= 5 else "MISSED"
+    print_row("sweep", one, f"{as_ratio(ratio)} of SimGrid ring's time; aim 5: {verdict}")
+
+    two, two_wall_s = run_sweep(weft, study, 2)
+    gain = one_wall_s / two_wall_s
+    print_row(
+        "sweep-two-cores",
+        two,
+        f"{two_wall_s:.1f} s of wall time against {one_wall_s:.1f}, {gain:.2f} times as fast; "
+        f"aim 1.7: {'met' if gain >= 1.7 else 'MISSED'}",
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--weft", required=True)
     parser.add_argument("--peer", required=True)
-    parser.add_argument("names", nargs="*", help="cases to run, or 'scaling'; by default all")
+    parser.add_argument("names", nargs="*", help="cases to run, 'scaling' or 'sweep'; by default all")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_flows(folder / "flows.csv")
         cases = make_cases(folder)
-        valid = [case.name for case in cases] + ["scaling"]
+        valid = [case.name for case in cases] + ["scaling", "sweep"]
         chosen = options.names or valid
         if unknown := set(chosen) - set(valid):
             parser.error(f"unknown case {', '.join(sorted(unknown))}; valid: {', '.join(valid)}")
@@ -204,6 +249,8 @@ def main() -> None:
         compare(options.weft, options.peer, folder, [case for case in cases if case.name in chosen])
         if "scaling" in chosen:
             show_scaling(options.weft)
+        if "sweep" in chosen:
+            show_sweep(options.weft, options.peer, folder)
 
 
 if __name__ == "__main__":
