@@ -182,7 +182,9 @@ const std::vector<Value>& LayoutSpace::pipeline_layouts(int pp, int vp) {
   if (layouts.empty()) {
     const std::optional<LayoutChoice>& own = subject_->own();
     if (own && own->pp == pp && own->vp == vp) layouts.push_back(*own->pipeline_layout);
-    layouts.emplace_back(model.layers % count == 0 ? "even" : "balanced");
+    if (model.layers % count == 0) layouts.emplace_back("even");
+    if ((model.layers + 2) % count == 0) layouts.emplace_back("embedding_and_loss_count_as_layers");
+    layouts.emplace_back("balanced");
     if (auto light = with_light_ends(model, count)) layouts.push_back(std::move(*light));
   }
   std::set<std::vector<int>> seen;
