@@ -20,6 +20,8 @@ struct Progress {
 struct RunOptions {
   /// Receives a trace. The caller finishes it.
   Timeline* timeline = nullptr;
+  /// False if it only keeps a summary: it then gets no critical path, and the result ignores it.
+  bool timeline_is_trace = true;
   /// Empty means one rank of each stage, and any that a fault touches.
   std::vector<int> trace_ranks;
   TimeWindow trace_window;

@@ -131,6 +131,7 @@ void Simulation::refuse_if_endless() const {
 std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
   std::vector<int> ranks = options_.trace_ranks;
   if (ranks.empty()) ranks = default_trace_ranks(wiring_, fabric_);
+  if (!options_.timeline_is_trace) return ranks;
   const std::vector<double> counts = count_operations(workload_, true);
   double slices = 0;
   for (const int rank : ranks) slices += counts.at(workload_.program_of_rank.at(rank));
@@ -177,7 +178,8 @@ void Simulation::replay(Result& result) const {
   std::optional<CriticalPath> critical_path;
   std::optional<Tracer> tracer;
   if (options_.timeline != nullptr) {
-    replay.observe(critical_path.emplace(state, *options_.timeline));
+    if (options_.timeline_is_trace)
+      replay.observe(critical_path.emplace(state, *options_.timeline));
     replay.observe(tracer.emplace(Tracer::Subject{workload_, fabric_, folding_, state},
                                   *options_.timeline, meter, choose_trace_ranks(result)));
   }
@@ -199,7 +201,7 @@ void Simulation::replay(Result& result) const {
   result.hidden = breakdown.hidden();
   memory.report(result.stages);
   transfers.report(fabric_, folding_, result);
-  if (tracer) result.trace_slices = tracer->slices() + critical_path->write();
+  if (critical_path) result.trace_slices = tracer->slices() + critical_path->write();
   for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
     result.jobs.push_back({scenario_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
   }

@@ -13,9 +13,10 @@ function(weft_layer name)
   weft_configure(weft_${name})
 endfunction()
 
-# Compiles the YAML files in FOLDER into TARGET, as `PresetShelf FUNCTION()` (core/presets.hpp).
+# Compiles the YAML, CSS and JavaScript files in FOLDER into TARGET, as
+# `PresetShelf FUNCTION()` (core/presets.hpp).
 function(weft_embed target function folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml ${folder}/*.css ${folder}/*.js)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   add_custom_command(
     OUTPUT ${output}

@@ -4,6 +4,7 @@ add_library(weft_tools STATIC ${sources})
 weft_configure(weft_tools)
 target_link_libraries(weft_tools PUBLIC weft_backends PRIVATE CLI11::CLI11 Eigen3::Eigen spdlog::spdlog
                       Threads::Threads)
+weft_embed(weft_tools report_assets report/html/assets)
 set_property(SOURCE report/document.cpp PROPERTY COMPILE_DEFINITIONS
              WEFT_VERSION="${PROJECT_VERSION}")
 

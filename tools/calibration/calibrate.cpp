@@ -53,8 +53,10 @@ class Calibrator {
       warnings_.push_back(warning);
     }
     for (const std::string& warning : start_.file_warnings()) warnings_.push_back(warning);
-    return {write_cluster_file(describe_cluster(), values, notes(values, summary)),
-            report(values, summary)};
+    Calibration calibration{write_cluster_file(describe_cluster(), values, notes(values, summary)),
+                            report(values, summary)};
+    calibration.report.rows = rows_for_report(ways, fitted);
+    return calibration;
   }
 
  private:
@@ -238,6 +240,22 @@ class Calibrator {
     const std::string alone = undetermined(values);
     result.text = table.str() + "\n" + (alone.empty() ? "" : alone + "\n\n") + summary.text;
     return result;
+  }
+
+  [[nodiscard]] std::vector<PredictedRow> rows_for_report(std::span<const Predictions> ways,
+                                                          Testbeds& fitted) const {
+    std::vector<PredictedRow> rows;
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const auto seconds = [&](std::size_t way) {
+        return ways[way].times[i].value_or(Time()).seconds();
+      };
+      PredictedRow& row = rows.emplace_back(for_report(rows_[i]));
+      row.algorithm = fitted.plan(rows_[i]).choice.algorithm->name();
+      row.before_s = seconds(0);
+      row.predicted_s = seconds(1);
+      if (ways.size() > 2) row.held_out_s = seconds(2);
+    }
+    return rows;
   }
 
   const Value& document_;

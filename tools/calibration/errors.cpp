@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "tools/report/text_table.hpp"
 
 namespace weft {
@@ -59,6 +60,20 @@ std::map<Label, Tally> tally(const Grouping& grouping, std::span<const Measureme
 }
 
 }  // namespace
+
+PredictedRow for_report(const Measurement& row) {
+  PredictedRow shown{
+      .name = row.where().substr(row.file.rfind('/') + 1),
+      .scored = is_scored(row),
+      .note = row.excluded.empty() ? "" : "not scored: " + row.excluded,
+      .series = row.series,
+      .curve = fmt::format("{} on {}", to_string(row.operation),
+                           counted(row.ranks, row.preset.empty() ? "rank" : row.preset + " GPU")),
+      .bytes = row.size.real(),
+      .bus_bytes = row.size.real() * bus_factor(row.operation, row.ranks)};
+  if (row.time) shown.measured_s = row.time->seconds();
+  return shown;
+}
 
 ErrorSummary summarise_errors(std::span<const Measurement> rows,
                               std::span<const Predictions> ways) {

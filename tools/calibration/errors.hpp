@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/value.hpp"
+#include "tools/calibration/score.hpp"
 #include "tools/measurements/measurement.hpp"
 
 namespace weft {
@@ -14,6 +15,9 @@ namespace weft {
 inline bool is_scored(const Measurement& row) {
   return row.time && row.excluded.empty();
 }
+
+/// The row as a report shows it, so far with no prediction.
+PredictedRow for_report(const Measurement& row);
 
 /// One way of predicting the rows.
 struct Predictions {

@@ -25,12 +25,14 @@ class Scorer {
     std::vector<std::string> cells{row.where(), std::string(to_string(row.operation)),
                                    std::to_string(row.ranks), std::to_string(row.size.count()),
                                    row.time ? microseconds(*row.time) : "-"};
+    PredictedRow& shown = report.rows.emplace_back(for_report(row));
     Load load;
     try {
       load = testbeds_.plan(row);
     } catch (const InputError& error) {
       fields.set("error", error.what());
       report.errors.emplace_back(error.what());
+      shown.note = error.what();
       cells.insert(cells.end(), {"-", "-", "-", "cannot be simulated"});
       table_.add(cells);
       return std::nullopt;
@@ -38,6 +40,8 @@ class Scorer {
     check_units(row);
 
     const Time time = testbeds_.of(row).time(load);
+    shown.predicted_s = time.seconds();
+    shown.algorithm = load.choice.algorithm->name();
     fields.set("predicted_s", time.seconds());
     fields.set("algorithm", load.choice.algorithm->name());
     fields.set("protocol", to_string(load.choice.protocol));

@@ -5,6 +5,8 @@
 #include "core/field.hpp"
 #include "core/output_file.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/training/tables.hpp"
 
 namespace weft {
@@ -41,6 +43,8 @@ Calibration calibrate(const Arguments& arguments) {
 int run(const Arguments& arguments, Console& console) {
   const std::string path = arguments.text("--output");
   refuse_to_overwrite(path, arguments.all("TABLE"));
+  OutputBatch files;
+  ReportFile page(arguments, {"TABLE", "--cluster", "--output"});
   OutputFile output(path);
   Calibration calibration = calibrate(arguments);
   output.write(calibration.file);
@@ -48,8 +52,13 @@ int run(const Arguments& arguments, Console& console) {
 
   TableReport& report = calibration.report;
   report.fields.set("file", path);
-  print_outcome(arguments, console, report.fields, report.text + "\nWrote " + path + "\n",
-                report.warnings);
+  if (page.wanted()) {
+    page.write(
+        html::calibrate_page(title_from_files(arguments.all("TABLE")), report, calibration.file));
+  }
+  files.commit();
+  print_outcome(arguments, console, report.fields,
+                report.text + "\nWrote " + path + "\n" + page.mention(), report.warnings);
   return 0;
 }
 
@@ -65,6 +74,7 @@ Command calibrate_command() {
                    "The preset or file to start from (default: as the table says)"},
                   {"-o,--output", "FILE", "The cluster file to write", Option::Count::required},
                   {"--only", "PART", "Fit only the figures of the gpus, or of the network"},
+                  report_option(),
                   set_option(),
                   backend_option()},
       .run = run};

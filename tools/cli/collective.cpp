@@ -3,12 +3,17 @@
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
 #include "tools/collectives/sweep.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/report/run_report.hpp"
 #include "workload/rank_groups.hpp"
 
 namespace weft {
 namespace {
+
+/// Up to here, a report times every algorithm unasked: it adds a second or so.
+constexpr int most_ranks_to_compare = 2048;
 
 /// As in nccl-tests, a bare K, M or G is a power of two.
 Bytes parse_sweep_size(const std::string& text) {
@@ -59,20 +64,44 @@ Scenario load(const Arguments& arguments) {
   return read_setting(std::move(document));
 }
 
+std::optional<Protocol> forced_protocol(const Arguments& arguments, const Testbed& testbed) {
+  if (!arguments.has("--protocol")) return std::nullopt;
+  return testbed.scenario.collectives.rules.front().protocol;
+}
+
+/// The page shows what is chosen among all the algorithms, whichever of the two was asked for.
+std::string page_for(const Arguments& arguments, Testbed& testbed, Operation operation,
+                     std::span<const Bytes> sizes, const SweepReport& report) {
+  html::CollectiveCurves curves{.operation = std::string(to_string(operation)),
+                                .ranks = testbed.group.team.size(),
+                                .cluster = describe_cluster(testbed.scenario.cluster),
+                                .chosen = report.fields,
+                                .algorithms = report.fields,
+                                .scenario = testbed.scenario.resolved,
+                                .warnings = testbed.warnings()};
+  if (wants_all(arguments)) {
+    curves.chosen = sweep_collective(testbed, operation, sizes).fields;
+  } else if (curves.ranks > most_ranks_to_compare) {
+    curves.algorithms = Value();
+  } else {
+    curves.algorithms =
+        compare_algorithms(testbed, operation, sizes, forced_protocol(arguments, testbed)).fields;
+  }
+  return html::collective_page(curves);
+}
+
 int run(const Arguments& arguments, Console& console) {
   Value name = arguments.value("OP");
   const auto operation = Field(name).choice<Operation>(operation_names);
   const std::vector<Bytes> sizes = sweep_sizes(arguments);
   Scenario scenario = load(arguments);
+  ReportFile page(arguments, {"--cluster", "--algorithm"});
   const std::vector<GpuId> gpus = all_ranks(scenario.cluster.gpus);
   Testbed testbed(std::move(scenario), gpus);
 
   SweepReport report;
   if (wants_all(arguments)) {
-    const bool forced = arguments.has("--protocol");
-    const auto protocol =
-        forced ? testbed.scenario.collectives.rules.front().protocol : std::nullopt;
-    report = compare_algorithms(testbed, operation, sizes, protocol);
+    report = compare_algorithms(testbed, operation, sizes, forced_protocol(arguments, testbed));
   } else {
     report = sweep_collective(testbed, operation, sizes);
   }
@@ -80,7 +109,10 @@ int run(const Arguments& arguments, Console& console) {
   const std::string heading =
       fmt::format("# {} over ranks {}\n# {}\n", to_string(operation), format_index_list(gpus),
                   describe_cluster(testbed.scenario.cluster));
-  print_outcome(arguments, console, report.fields, heading + report.text, testbed.warnings());
+  const std::vector<std::string> warnings = testbed.warnings();
+  if (page.wanted()) page.write(page_for(arguments, testbed, operation, sizes, report));
+  print_outcome(arguments, console, report.fields, heading + report.text + page.mention(),
+                warnings);
   return 0;
 }
 
@@ -103,6 +135,7 @@ Command collective_command() {
                {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
                {"--library", "NAME", "nccl (the default), trtllm-1.0, trtllm or vllm"},
                {"--explain", "", "List every candidate at each size, with what bounds it"},
+               report_option(),
                backend_option(),
                set_option()},
           .run = run};

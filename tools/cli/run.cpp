@@ -11,6 +11,9 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
+#include "tools/report/html/pages.hpp"
+#include "tools/report/html/run/recording.hpp"
 #include "tools/report/run_report.hpp"
 #include "workload/chakra/export.hpp"
 #include "workload/program_file/export.hpp"
@@ -137,7 +140,7 @@ class Outputs {
         throw InputError(fmt::format("{} needs --trace FILE", option));
       }
     }
-    for (const char* option : {"--trace", "--flows-out", "--links-out"}) {
+    for (const char* option : {"--trace", "--report", "--flows-out", "--links-out"}) {
       if (arguments_.has(option) && arguments_.has("--dry-run")) {
         throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
       }
@@ -160,6 +163,8 @@ int run(const Arguments& arguments, Console& console) {
   const Scenario scenario = load(arguments);
   OutputBatch files;
   Outputs outputs(arguments, scenario);
+  ReportFile page(arguments,
+                  {"SCENARIO", "--trace", "--flows-out", "--links-out", "--export-program"});
   if (arguments.has("--dry-run")) {
     std::vector<std::string> warnings = dry_run(scenario);
     outputs.write_chakra(warnings);
@@ -179,9 +184,16 @@ int run(const Arguments& arguments, Console& console) {
                                       to_string(progress.simulated),
                                       counted(progress.events, "event")));
   };
+  std::optional<html::RunRecording> recording;
+  if (page.wanted()) recording.emplace(options);
   Result result = simulate(scenario, options);
   outputs.write_chakra(result.warnings);
   outputs.write_all(result);
+  if (recording) {
+    const std::string title =
+        arguments.text("--recipe", title_from_files(arguments.all("SCENARIO")));
+    page.write(html::run_page(title, scenario, result, *recording, arguments.text("--trace")));
+  }
   files.commit();
 
   std::string text = describe_scenario(scenario) + describe_result(scenario, result);
@@ -189,7 +201,8 @@ int run(const Arguments& arguments, Console& console) {
     text += fmt::format("\nTrace: {} (open it at https://ui.perfetto.dev)\n",
                         arguments.text("--trace"));
   }
-  print_outcome(arguments, console, result_fields(scenario, result), text, result.warnings);
+  print_outcome(arguments, console, result_fields(scenario, result), text + page.mention(),
+                result.warnings);
   return 0;
 }
 
@@ -208,6 +221,7 @@ Command run_command() {
            {"--trace", "FILE", "Write a timeline: .pftrace, .json or .json.gz"},
            {"--trace-ranks", "LIST", "Ranks to trace, such as 0-7,16 (default: one a stage)"},
            {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
+           report_option(),
            {"--flows-out", "FILE", "Write a flows workload's rows with their finish times"},
            {"--links-out", "FILE", "Write the bytes and utilisation of every link as CSV"},
            {"--export-program", "FILE", "Write the scenario with its workload as rank programs"},

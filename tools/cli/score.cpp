@@ -1,6 +1,8 @@
 #include "tools/calibration/score.hpp"
 
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/training/tables.hpp"
 
 namespace weft {
@@ -22,8 +24,10 @@ TableReport score(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments, Console& console) {
+  ReportFile page(arguments, {"TABLE", "--cluster", "--export"});
   const TableReport report = score(arguments);
-  print_outcome(arguments, console, report.fields, report.text, report.warnings);
+  if (page.wanted()) page.write(html::score_page(title_from_files(arguments.all("TABLE")), report));
+  print_outcome(arguments, console, report.fields, report.text + page.mention(), report.warnings);
   for (const std::string& error : report.errors) console.error(error);
   return report.errors.empty() ? 0 : 1;
 }
@@ -37,6 +41,7 @@ Command score_command() {
           .options = {{"TABLE", "", "Tables, logs or manifests", Option::Count::at_least_one},
                       {"--cluster", "C", "A preset or a cluster file (default: as the table says)"},
                       {"--export", "DIR", "Write each training run there as a scenario"},
+                      report_option(),
                       backend_option(),
                       set_option()},
           .run = run};

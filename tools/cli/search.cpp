@@ -10,6 +10,9 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
+#include "tools/report/document.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/search/report.hpp"
 
 namespace weft {
@@ -73,6 +76,8 @@ int search(const Arguments& arguments, Console& console) {
                               }};
   Value document = read_yaml_file(arguments.text("SCENARIO"));
   apply_overrides(arguments, document);
+  OutputBatch files;
+  ReportFile page(arguments, {"SCENARIO", "--output"});
   std::optional<OutputFile> output;
   if (arguments.has("--output")) output.emplace(arguments.text("--output"));
 
@@ -93,7 +98,14 @@ int search(const Arguments& arguments, Console& console) {
     output->commit();
     text += fmt::format("\nWrote the best to {}\n", arguments.text("--output"));
   }
-  print_outcome(arguments, console, search_fields(outcome), text, warnings);
+  const Value fields = search_fields(outcome);
+  if (page.wanted()) {
+    page.write(html::search_page(title_from_files(arguments.all("SCENARIO")),
+                                 result_document(fields, warnings),
+                                 scenario_file(best, arguments.text("--report"))));
+  }
+  files.commit();
+  print_outcome(arguments, console, fields, text + page.mention(), warnings);
   return 0;
 }
 
@@ -122,6 +134,7 @@ Command search_command() {
                    "Show time against memory up to this multiple of the best time (default: 1.2)"},
                   {"--max-simulations", "N", "Stop, and say so, after this many (default: 1000)"},
                   {"--threads", "N", "Default: one for each core"},
+                  report_option(),
                   set_option(),
                   backend_option()},
       .run = search};

@@ -7,6 +7,8 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/report_file.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/study/process.hpp"
 #include "tools/study/progress.hpp"
 #include "tools/study/tables.hpp"
@@ -73,6 +75,12 @@ Plan read_plan(const Arguments& arguments, const Study& study) {
   for (const char* option : {"--shard", "--dry-run", "--jobs", "--timeout"}) {
     if (arguments.has(option) && arguments.has("--merge")) {
       throw InputError(fmt::format("{} has no place beside --merge, which runs nothing", option));
+    }
+  }
+  for (const char* option : {"--shard", "--dry-run"}) {
+    if (arguments.has(option) && arguments.has("--report")) {
+      throw InputError(
+          fmt::format("--report needs every case's result, which {} leaves out", option));
     }
   }
   if (slurm) plan.array = plan_array(arguments, study, plan);
@@ -148,6 +156,7 @@ int sweep(const Arguments& arguments, Console& console) {
   }
 
   const StudyFolder folder(study, plan.out);
+  ReportFile page(arguments, {"STUDY", "--out"}, {folder.path("results.csv")});
   Summary summary(study, {.whole_results = json, .dry_run = dry});
   Sweep sweep(study, summary, listener_for(console));
   execute(arguments, plan, folder, sweep);
@@ -165,6 +174,9 @@ int sweep(const Arguments& arguments, Console& console) {
     throw InputError("every case is invalid; the first: " +
                      document.find("cases")->children().front().find("error")->text());
   }
+  if (page.wanted()) page.write(html::sweep_page(document));
+  if (whole && !dry)
+    console.note("Report: " + printable(arguments.text("--report", folder.path("report.html"))));
   return summary.count(CaseStatus::failed) + summary.missed() > 0 ? study_failed : 0;
 }
 
@@ -177,6 +189,7 @@ Command sweep_command() {
       .example = "weft sweep examples/studies/rails.yaml --out rails",
       .options = {{"STUDY", "", "A study file, in YAML or JSON", Option::Count::required},
                   {"--out", "DIR", "The output folder (default: the study's name with -results)"},
+                  report_option(),
                   set_option(),
                   backend_option(),
                   {"-j,--jobs", "N", "Cases at once (default: one for each core)"},

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "tools/report/html/pages.hpp"
 #include "tools/study/check_keys.hpp"
 #include "tools/study/pool.hpp"
 #include "tools/study/tables.hpp"
@@ -136,6 +137,7 @@ void Sweep::collect(const StudyFolder& folder, const Indices& cases,
 
 void write_summary_files(const Value& document, const StudyFolder& folder) {
   write_file(folder.path("results.csv"), results_csv(document));
+  write_file(folder.path("report.html"), html::sweep_page(document));
 }
 
 }  // namespace weft

@@ -5,12 +5,14 @@
 
 #include <fmt/core.h>
 
+#include "tools/report/html/markup.hpp"
 #include "tools/topology/diagram.hpp"
 
 namespace weft {
 namespace {
 
 using Box = Diagram::Box;
+using html::escaped;
 
 constexpr double margin = 24;
 constexpr double bow = 44;
@@ -18,18 +20,6 @@ constexpr double legend_pitch = 180;
 /// Okabe and Ito's, which colour-blind readers can tell apart. The last is for all the rest.
 constexpr std::array<std::string_view, 8> colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                                   "#e69f00", "#56b4e9", "#000000", "#aaaaaa"};
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (c == '&' || c == '<' || c == '>') {
-      result += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      result += c;
-    }
-  }
-  return result;
-}
 
 std::string text_at(double x, double y, std::string_view text, std::string_view attributes = "") {
   if (text.empty()) return "";

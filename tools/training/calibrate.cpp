@@ -54,14 +54,30 @@ struct Errors {
   std::vector<double> errors;
 };
 
+/// Gives measured rows the predictions that these errors mean: before, after and held out.
+std::vector<PredictedRow> with_predictions(std::vector<PredictedRow> rows,
+                                           const std::vector<Errors>& stages) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    PredictedRow& row = rows[i];
+    const auto seconds = [&](std::size_t stage) {
+      return row.measured_s.value_or(0) * (1 + stages[stage].errors[i]);
+    };
+    row.before_s = seconds(0);
+    row.predicted_s = seconds(1);
+    if (stages.size() > 2) row.held_out_s = seconds(2);
+  }
+  return rows;
+}
+
 Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
                      const std::vector<Setting>& fitted, const std::vector<Errors>& stages,
-                     const std::string& evidence) {
+                     const std::string& evidence, std::vector<PredictedRow> rows) {
   Value file = Value::map();
   file.set("version", 1);
   file.fill_from(machine.sections);
   Calibration calibration;
   TableReport& report = calibration.report;
+  report.rows = with_predictions(std::move(rows), stages);
   Value& parameters = report.fields.set("parameters", Value::list());
   TextTable table({"compute", ">before", ">after"});
   for (std::size_t i = 0; i < fitted.size(); ++i) {
@@ -71,6 +87,7 @@ Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
                setting.determined ? setting.rounded().text() : "not determined"});
     Value& entry = parameters.push(Value::map());
     entry.set("name", setting.key);
+    entry.set("start", starts[i].rounded());
     entry.set("value", setting.rounded());
     entry.set("fitted", setting.determined);
   }
@@ -104,6 +121,7 @@ Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& d
     start.set_path("cluster.preset", *runs.front().scenario.find("cluster")->find("preset"));
   const Machine machine = read_machine(start);
   std::vector<int> folds;
+  std::vector<PredictedRow> rows;
   for (const TrainingRun& run : runs) {
     if (!run.gpu.empty() && run.gpu != machine.gpu.name) {
       throw InputError(
@@ -111,6 +129,7 @@ Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& d
                       run.place, machine.gpu.name, run.gpu));
     }
     folds.push_back(static_cast<int>(folds.size()) % most_folds);
+    rows.push_back({run.id, run.measured.value_or(Time()).seconds()});
   }
 
   const std::vector<Setting> starts = settings_of(machine.gpu, run_keys);
@@ -120,7 +139,7 @@ Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& d
   if (runs.size() > 1)
     errors.push_back({"held_out", "Held out", held_out_errors(starts, fitted, runs, folds)});
   Calibration calibration =
-      conclude(machine, starts, fitted, errors, counted(std::ssize(runs), "training run"));
+      conclude(machine, starts, fitted, errors, counted(std::ssize(runs), "training run"), rows);
   std::vector<std::string>& warnings = calibration.report.warnings;
   std::ranges::copy(list_assumptions(runs), std::back_inserter(warnings));
   if (left_out > 0) {
@@ -145,12 +164,17 @@ Calibration calibrate_on_kernels(std::span<const std::string> paths, const Value
   for (const std::string& path : paths) {
     std::ranges::copy(read_kernel_file(path), std::back_inserter(kernels));
   }
+  std::vector<PredictedRow> rows;
+  rows.reserve(kernels.size());
+  for (const MeasuredKernel& kernel : kernels) {
+    rows.push_back({fmt::format("kernel {}", rows.size() + 1), kernel.seconds});
+  }
   const std::vector<Setting> starts = kernel_settings(machine.gpu);
   const std::vector<Setting> fitted = fit_to_kernels(starts, machine.gpu, kernels);
   return conclude(machine, starts, fitted,
                   {{"before", "Before", kernel_errors(machine.gpu, kernels)},
                    {"after", "After", kernel_errors(with_settings(machine.gpu, fitted), kernels)}},
-                  counted(std::ssize(kernels), "kernel"));
+                  counted(std::ssize(kernels), "kernel"), rows);
 }
 
 }  // namespace weft

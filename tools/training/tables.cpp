@@ -75,6 +75,19 @@ void export_run(const TrainingRun& run, const std::string& path) {
   file.commit();
 }
 
+PredictedRow for_report(const ScoredRun& score) {
+  const TrainingRun& run = *score.run;
+  PredictedRow row{.name = run.id, .scored = run.scored(), .note = score.error};
+  if (run.measured) row.measured_s = run.measured->seconds();
+  if (run.measured_memory) row.measured_memory_bytes = run.measured_memory->real();
+  if (!score.error.empty()) return row;
+  row.predicted_s = score.predicted.seconds();
+  row.predicted_memory_bytes = score.predicted_memory.real();
+  if (!score.fits_in_memory) row.note = "predicted not to fit";
+  if (run.grade == "C") row.note = "not scored: grade C";
+  return row;
+}
+
 }  // namespace
 
 TableKind kind_of_tables(std::span<const std::string> paths) {
@@ -124,6 +137,7 @@ TableReport score_training_runs(std::span<const std::string> paths, const Value&
   OutputBatch exported;
   for (std::size_t row = 0; row < runs.size(); ++row) {
     const ScoredRun& score = scores.emplace_back(score_run(runs[row]));
+    report.rows.push_back(for_report(score));
     if (!score.error.empty()) {
       report.errors.push_back(score.error);
     } else if (!export_folder.empty()) {

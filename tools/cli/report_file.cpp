@@ -1,0 +1,64 @@
+#include "tools/cli/report_file.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace weft {
+namespace {
+
+/// Follows links as far as the path exists. One that cannot be examined fails when it is opened.
+std::filesystem::path resolved(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  const std::filesystem::path followed = std::filesystem::weakly_canonical(whole, error);
+  return error ? whole.lexically_normal() : followed;
+}
+
+}  // namespace
+
+Option report_option() {
+  return {"--report", "FILE", "Write a page with charts and tables, as one offline HTML file"};
+}
+
+ReportFile::ReportFile(const Arguments& arguments, std::initializer_list<const char*> others,
+                       const std::vector<std::string>& outputs)
+    : path_(arguments.text("--report")) {
+  if (!arguments.has("--report")) return;
+  if (path_.empty()) throw InputError("--report: name a file, such as report.html");
+  for (const char* other : others) {
+    for (const std::string& path : arguments.all(other)) {
+      if (resolved(path) != resolved(path_)) continue;
+      throw InputError(fmt::format("{} and --report name the same file", other));
+    }
+  }
+  for (const std::string& path : outputs) {
+    if (resolved(path) != resolved(path_)) continue;
+    throw InputError(
+        fmt::format("--report: the command writes {} itself; name another file", path));
+  }
+  file_.emplace(path_);
+}
+
+void ReportFile::write(const std::string& page) {
+  file_.value().write(page);
+  file_.value().commit();
+}
+
+std::string ReportFile::mention() const {
+  return wanted() ? fmt::format("\nReport: {}\n", path_) : "";
+}
+
+std::string title_from_files(const std::vector<std::string>& paths) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    if (names.size() < most_named) names.push_back(std::filesystem::path(path).filename());
+  }
+  const std::size_t more = paths.size() - names.size();
+  return join(names) + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+}  // namespace weft

@@ -1,0 +1,161 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "tools/report/html/pages.hpp"
+#include "tools/report/html/parts.hpp"
+#include "tools/report/html/run/sections.hpp"
+#include "tools/report/html/table.hpp"
+#include "tools/report/run_report.hpp"
+
+namespace weft::html {
+namespace {
+
+std::string kernel_mix(const Result& result) {
+  Time total;
+  for (const auto& kernel : result.kernels) total += kernel.amount;
+  std::vector<std::string> shares;
+  for (const auto& [name, time] : result.kernels) {
+    if (total > Time() && time / total >= 0.005) {
+      shares.push_back(fmt::format("{} {:.0f}%", name, 100 * (time / total)));
+    }
+  }
+  return shares.size() > 1 ? join(shares) : "kernels";
+}
+
+std::string meaning_of(Part part, const Result& result) {
+  switch (part) {
+    case Part::compute:
+      return kernel_mix(result);
+    case Part::optimizer:
+      return "updating the weights";
+    case Part::host:
+      return "waiting for the CPU";
+    case Part::pipeline_bubble:
+      return "waiting for another stage";
+    default:
+      return part_phrase(part);
+  }
+}
+
+void add_breakdown(const Run& run, Page& page) {
+  const Result& result = run.result;
+  if (!run.has_breakdown() || result.breakdown[Part::other] == result.step_time) return;
+  SortableTable table({"Part", "Time", "Share", "Hidden under compute", "What it is"});
+  for (const Part part : all_parts()) {
+    const Time time = result.breakdown[part];
+    const Time hidden = result.hidden[part];
+    if (time == Time() && hidden == Time()) continue;
+    table.add({{swatch(part_colour(part)) + part_label(part)},
+               quantity(time.seconds(), Unit::seconds),
+               quantity(run.share_of_step(time), Unit::share),
+               hidden > Time() ? quantity(hidden.seconds(), Unit::seconds) : Cell{},
+               {meaning_of(part, result)}});
+  }
+  page.section("Where the time goes",
+               fmt::format("The step on {}, which has the most compute. Communication "
+                           "counts only while compute waits for it.",
+                           run.name_of(result.busiest_rank)),
+               whole_bar(breakdown_segments(run.fields), Unit::seconds) + table.html());
+}
+
+void add_jobs(const Run& run, Page& page) {
+  Bars chart{.unit = Unit::seconds};
+  SortableTable table(
+      {"Job", "Start", "Time", "Alone", "Slowdown", "Tokens/s per GPU", "MFU", "Peak memory"});
+  for (const Data& job : run.fields["jobs"].items()) {
+    const double time = job["step_time_s"].number_or_zero();
+    const double alone = std::min(time, job["time_alone_s"].number_or_zero());
+    chart.bars.push_back({job["name"].text(),
+                          {{"before it starts", "faint", job["start_s"].number_or_zero()},
+                           {"its time alone", "c0", alone},
+                           {"lost to other jobs", "worse", time - alone}}});
+    std::vector<Cell> cells{{job["name"].text()}};
+    for (const std::string_view field : {"start_s", "step_time_s", "time_alone_s", "slowdown",
+                                         "tokens_per_s_per_gpu", "mfu", "peak_memory_bytes"}) {
+      cells.push_back(
+          quantity(job[field].number(), field == "slowdown" ? Unit::factor : unit_of_field(field)));
+    }
+    table.add(std::move(cells));
+  }
+  page.section("Jobs", "Each job beside the others, and with the fabric to itself.",
+               chart.html() + table.html());
+}
+
+void add_flows(const Run& run, Page& page) {
+  constexpr std::size_t most_steps = 400;
+  std::vector<Time> ends = run.result.flow_finish;
+  if (ends.empty()) return;
+  std::ranges::sort(ends);
+  Series ended{.points = {{0, 0}}};
+  const std::size_t steps = std::min(most_steps, ends.size());
+  for (std::size_t step = 1; step <= steps; ++step) {
+    const std::size_t count = step * ends.size() / steps;
+    const double at = ends[count - 1].seconds();
+    ended.points.push_back({at, ended.points.back().y});
+    ended.points.push_back({at, static_cast<double>(count) / static_cast<double>(ends.size())});
+  }
+  const Chart chart{.x = {"time", Unit::seconds, Axis::Spacing::exact},
+                    .y = {"flows that have ended", Unit::share},
+                    .series = {ended}};
+  page.section("Flows", tag("code", "--flows-out FILE.csv") + " writes when each one ends.",
+               chart.html());
+}
+
+void add_scenario(const Run& run, Page& page) {
+  const Result& result = run.result;
+  std::string method =
+      fmt::format("The {} backend replayed {} of {} in {}", run.fields["backend"].text(),
+                  with_commas(result.replayed_ranks),
+                  counted(run.scenario.workload.ranks(), "rank"), counted(result.events, "event"));
+  if (!result.folding_limited_by.empty()) {
+    method += "; folding was limited by " + join(result.folding_limited_by, " and ");
+  }
+  page.section("Scenario", method + ".",
+               folded("With every default filled in; it reruns to the same result",
+                      tag("pre", to_yaml(run.scenario.resolved))));
+}
+
+}  // namespace
+
+std::string Run::name_of(int rank) const {
+  const std::vector<int>& programs = scenario.workload.program_of_rank;
+  const StageResult& stage = result.stages[programs[rank]];
+  const auto namesakes = std::ranges::count(result.stages, stage.name, &StageResult::name);
+  const bool stands_for_stage =
+      !stage.name.empty() && namesakes == 1 && result.stages.size() > 1 && rank == stage.first_rank;
+  return stands_for_stage ? stage.name : fmt::format("rank {}", rank);
+}
+
+Part Run::part_of(const std::string& group) const {
+  const auto family = std::ranges::find(scenario.workload.groups, group, &GroupFamily::title);
+  return family != scenario.workload.groups.end() ? family->part : Part::other;
+}
+
+const TrainingFacts* Run::memory_facts() const {
+  if (scenario.workload.training) return &*scenario.workload.training;
+  for (const Job& job : scenario.jobs) {
+    if (job.workload.training) return &*job.workload.training;
+  }
+  return nullptr;
+}
+
+std::string run_page(const std::string& title, const Scenario& scenario, const Result& result,
+                     const RunRecording& recording, const std::string& trace_path) {
+  const Value fields = result_fields(scenario, result);
+  const Run run{scenario, result, Data(fields), recording, trace_path};
+  Page page("run", title);
+  for (const std::string& line : scenario.workload.description) page.describe(line);
+  page.describe(describe_cluster(scenario.cluster));
+  page.warn(result.warnings);
+  for (const auto add : {add_answer, add_jobs, add_breakdown, add_flows, add_timeline, add_memory,
+                         add_links, add_transfers, add_scenario}) {
+    add(run, page);
+  }
+  return page.str();
+}
+
+}  // namespace weft::html
