@@ -16,6 +16,7 @@
 #include "core/yaml.hpp"
 #include "tools/measurements/formats.hpp"
 #include "tools/simai/prices.hpp"
+#include "tools/study/folder.hpp"
 #include "tools/training/runs.hpp"
 #include "topology/fabric.hpp"
 #include "topology/import/import.hpp"
@@ -93,6 +94,13 @@ std::string scenario(const std::string& path) {
   Value value = parse_yaml(read_text_file(path), {.name = path, .folder = examples});
   require_small(read_setting(value).cluster);
   return simulate_briefly(read_scenario(std::move(value)));
+}
+
+std::string study(const std::string& path) {
+  const PathListener confine([](const std::string&) { throw RunError("no file may be opened"); });
+  const Study read = read_study(path);
+  return std::to_string(read.cases.size()) + case_folder(read.cases.back()) +
+         to_yaml(read.scenario_of(read.cases.back()));
 }
 
 std::string topology(const std::string& path) {
@@ -184,6 +192,7 @@ std::string busbw(const std::string& path) {
 constexpr auto targets = std::to_array<Target>({
     {"yaml", "document.yaml", document},
     {"scenario", "scenario.yaml", scenario},
+    {"study", "study.yaml", study},
     {"topology", "topology.txt", topology},
     {"program", "program.yaml", program},
     {"flows", "flows.csv", flows},

@@ -78,8 +78,8 @@ TEST_CASE("A study starts from a file or a recipe, changed by set and --set") {
 
   bench.put("study.yaml",
             "recipe: llama3-405b-b200-fp8_cs-v2\nsweep: {workload.model.vocab: [64000]}\n");
-  CHECK(of_cases(bench.sweep({"--json", "--dry-run"}),
-                 "result.scenario.workload.model.vocab") == Texts{"64000"});
+  CHECK(of_cases(bench.sweep({"--json", "--dry-run"}), "result.scenario.workload.model.vocab") ==
+        Texts{"64000"});
 }
 
 TEST_CASE("A case's folder holds what weft run gives, and reruns to it") {
@@ -154,6 +154,57 @@ TEST_CASE("A key that only some cases rule out makes those invalid") {
   CHECK_THAT(of_cases(outcome, "error").front(), says("unknown key 'file'"));
 }
 
+TEST_CASE("A study that searches gives each case its true best layout") {
+  const std::string rates = "cluster.nic_bandwidth: [1Gb/s, 400Gb/s]";
+  const std::string pins =
+      "cp: 1, vp: 1, micro_batch: 1, recompute: none, data_parallel: zero1, pipeline_layout: even";
+  // The scenario's own layout is invalid, which does not matter to a search.
+  const StudyBench bench(small_llama + "set: {workload.parallel.tp: 3}\nsweep: {" + rates +
+                         "}\nsearch: {tp: [1, 2, 8], pp: [1, 2], " + pins + "}\n");
+  CHECK(of_cases(bench.sweep({"--json", "--dry-run"}), "status") == Texts{"ok", "ok"});
+  const Outcome searched = bench.sweep({"--json"});
+  CHECK_THAT(bench.csv(), says(",layout.workload.parallel.tp,"));
+  CHECK(bench.sweep({"--json"}).out == searched.out);
+
+  const StudyBench plain(small_llama + "sweep: {" + rates +
+                         ", workload.parallel.tp: [1, 2, 8], workload.parallel.pp: [1, 2]}\n");
+  const Outcome enumerated = plain.sweep({"--json"});
+  const Times all = step_times(enumerated);
+  REQUIRE(all.size() == 12);
+  for (const long rate : {0, 1}) {
+    const auto first = all.begin() + 6 * rate;
+    const auto best = std::min_element(first, first + 6) - all.begin();
+    CHECK(step_times(searched).at(rate) == all[best]);
+    for (const std::string key : {"workload.parallel.tp", "workload.parallel.pp"}) {
+      CHECK(of_cases(searched, "layout." + key).at(rate) ==
+            of_cases(enumerated, "set." + key)[best]);
+    }
+  }
+  const std::string winner =
+      bench.path("out/" + of_cases(searched, "folder").at(0) + "/scenario.yaml");
+  CHECK(weft({"run", winner, "--json"}).json().find("step_time_s")->text() ==
+        of_cases(searched, "result.step_time_s").at(0));
+
+  // A dimension that the cases set is pinned, and a changed search is run again.
+  bench.put("study.yaml",
+            small_llama +
+                "sweep: {workload.parallel: [{tp: 2}, {tp: 3}, {tp: 8}]}\nsearch: {pp: 1, " + pins +
+                "}\n");
+  CHECK(step_times(bench.sweep({"--json"})) == Times{all[8], -1, all[10]});
+  bench.put("study.yaml",
+            small_llama + "sweep: {workload.parallel: [{tp: 2}]}\nsearch: {pp: 2, " + pins + "}\n");
+  CHECK(step_times(bench.sweep({"--json"})) == Times{all[9]});
+}
+
+TEST_CASE("Where no layout fits, a searching study gives the closest") {
+  const StudyBench bench(
+      small_llama +
+      "set: {workload.model: llama3-405b}\nsearch: {tp: 8, pp: 2, cp: 1, vp: 1, micro_batch: 1}\n");
+  const Outcome outcome = bench.sweep({"--json"});
+  CHECK(outcome.status == 0);
+  CHECK(of_cases(outcome, "result.fits_in_memory") == Texts{"false"});
+}
+
 TEST_CASE("A dry run checks every case and writes nothing") {
   const StudyBench bench(small_llama + "sweep: {workload.parallel.tp: [2, 3]}\n");
   const Outcome outcome = bench.sweep({"--dry-run", "--json"});
@@ -192,6 +243,10 @@ TEST_CASE("A bad study is refused before anything runs") {
       {"swep: {cluster.gpus: [8]}", "did you mean 'sweep'?"},
       {"recipe: llama3-405b-b200-fp8_cs-v2", "and not both"},
       {"version: 2", "needs a newer Weft"},
+      {"search: {tpp: 2}", "study.yaml:4: search.tpp: unknown key"},
+      {"search: {keep: 2}", "only the best layout"},
+      {"search: {tp: 2}\nsweep: {workload.parallel.tp: [2]}", "study.yaml:5 pins this"},
+      {"search: {}\nsweep: {workload.parallel.tq: [2]}", "unknown key 'tq'"},
       {"timeout: 0", "must be above 0"},
       {"expect: {step_time_s: 5}", "such as {max: 5}"},
       {"expect: {step_time_s: {most: 5}}", "unknown key 'most'"},
@@ -271,6 +326,10 @@ TEST_CASE("The worked studies show what the manual says") {
   const Times routing = example("routing");
   CHECK(routing.at(0) > 1.3 * routing.at(3));
   CHECK(std::is_sorted(routing.rbegin() + 1, routing.rend()));
+  // From 400 Gb/s to 25, the step grows by less than half.
+  const Times adapted = example("best-layout");
+  CHECK(std::is_sorted(adapted.rbegin(), adapted.rend()));
+  CHECK(adapted.at(0) < 1.5 * adapted.at(2));
   const Times neighbours = example("neighbours");
   CHECK(neighbours.at(0) > 1.5 * neighbours.at(2));
 }

@@ -12,6 +12,7 @@
 #include "tools/report/document.hpp"
 #include "tools/study/digest.hpp"
 #include "tools/study/process.hpp"
+#include "tools/study/searching.hpp"
 
 namespace weft {
 namespace {
@@ -124,7 +125,7 @@ std::string StudyFolder::digest_of_inputs(const Case& chosen, const CaseOutcome&
   // The program as well as its version, which does not change when someone edits an algorithm.
   digest.add(weft_version()).add(program_digest_);
   add_content(scenario, digest);
-  if (study_.search != nullptr) add_content(*study_.search, digest);
+  if (study_.search != nullptr) add_content(search_for(chosen, *study_.search), digest);
   walk(scenario, [&](const Value& value) {
     const Location& where = value.location();
     if (!where.source) return;

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
+#include "tools/study/searching.hpp"
 #include "workload/override.hpp"
 #include "workload/training/recipes.hpp"
 
@@ -172,11 +173,10 @@ void add_cases(const Family& family, Study& study) {
   multiply(start, family.axes, study);
 }
 
-/// Wholes are set before their parts, which they would otherwise wipe out.
-void apply(std::vector<Setting> settings, Value& scenario) {
-  std::ranges::stable_sort(settings, {},
-                           [](const Setting& each) { return std::ranges::count(each.key, '.'); });
-  for (const Setting& setting : settings) set_scenario_key(scenario, setting.key, *setting.value);
+void apply_settings(const std::vector<Setting>& settings, Value& scenario) {
+  for (const Setting& setting : in_order_of_application(settings)) {
+    set_scenario_key(scenario, setting.key, *setting.value);
+  }
 }
 
 Value read_base(const Field& root) {
@@ -199,15 +199,21 @@ Value read_base(const Field& root) {
   for (const Field& key : entries_if_any(root["set"])) {
     settings.push_back({key.value().key(), &key.value()});
   }
-  apply(settings, scenario);
+  apply_settings(settings, scenario);
   return scenario;
 }
 
 }  // namespace
 
+std::vector<Setting> in_order_of_application(std::vector<Setting> settings) {
+  std::ranges::stable_sort(settings, {},
+                           [](const Setting& each) { return std::ranges::count(each.key, '.'); });
+  return settings;
+}
+
 Value Study::scenario_of(const Case& chosen) const {
   Value document = scenario;
-  apply(chosen.settings, document);
+  apply_settings(chosen.settings, document);
   return document;
 }
 
@@ -236,8 +242,8 @@ Study read_study(const std::string& path) {
     root.fail("this is a scenario; a study names one under 'scenario', beside 'sweep'");
   }
   check_format_version(root);
-  root.allow_keys(
-      {"version", "scenario", "recipe", "set", "sweep", "zip", "cases", "expect", "timeout"});
+  root.allow_keys({"version", "scenario", "recipe", "set", "sweep", "zip", "cases", "expect",
+                   "search", "timeout"});
 
   study.scenario = read_base(root);
   if (root["timeout"].present()) study.timeout = root["timeout"].parsed(parse_timeout);
@@ -245,6 +251,10 @@ Study read_study(const std::string& path) {
   check_size(root, families);
   study.keys = collect_keys(families);
   for (const Family& family : families) add_cases(family, study);
+  if (const Field search = root["search"]; search.present()) {
+    check_search(search, study);
+    study.search = &search.value();
+  }
   return study;
 }
 

@@ -21,6 +21,9 @@ struct Setting {
   const Value* value = nullptr;
 };
 
+/// Wholes come before their parts, which they would otherwise wipe out.
+std::vector<Setting> in_order_of_application(std::vector<Setting> settings);
+
 struct Case {
   /// "dense tp=4 gpus=64": the named case, if any, and then what is swept.
   std::string name;

@@ -48,12 +48,15 @@ std::vector<std::string> layout_keys(const Value& cases) {
   return keys;
 }
 
-/// "tp=8 pp=4".
+/// "tp=8 pp=4", without what is 1 or empty, and with long lists cut short.
 std::string describe_layout(const Value* layout) {
   if (layout == nullptr) return "";
   std::vector<std::string> parts;
   for (const Value& chosen : layout->children()) {
-    parts.push_back(std::string(split(chosen.key(), '.').back()) + "=" + one_line(chosen));
+    std::string text = one_line(chosen);
+    if (text == "1" || text == "[]") continue;
+    if (chosen.children().size() > 4) text = "[" + one_line(chosen.children().front()) + ", ...]";
+    parts.push_back(std::string(split(chosen.key(), '.').back()) + "=" + text);
   }
   return join(parts, " ");
 }

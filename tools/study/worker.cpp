@@ -14,9 +14,10 @@
 #include "tools/report/run_report.hpp"
 #include "tools/study/digest.hpp"
 #include "tools/study/message.hpp"
+#include "tools/study/searching.hpp"
 
-// A request holds `scenario` and `depth`. Replies fill in a CaseOutcome bit by bit, so that a case
-// that crashes still has its resolved scenario. The last holds `status`.
+// A request holds `scenario`, `depth` and perhaps `search`. Replies fill in a CaseOutcome bit by
+// bit, so that a case that crashes still has its resolved scenario. The last holds `status`.
 
 namespace weft {
 namespace {
@@ -46,9 +47,24 @@ Value outline_of_result(const Scenario& scenario) {
   return result_document(result_fields(scenario, blank), {});
 }
 
-void take_case_to_depth(Value& request, const Socket& study, Value& reply) {
-  const auto depth = as_enum<Depth>(*request.find("depth"));
-  const Scenario scenario = read_scenario(std::move(*request.find("scenario")));
+void search_case(Value document, Value settings, Depth depth, Value& reply) {
+  check_searchable(document);
+  if (depth == Depth::plan) {
+    Scenario setting = read_setting(std::move(document));
+    setting.workload.training.emplace();
+    Value& outline = reply.set("outline", outline_of_result(setting));
+    outline.set("scenario", Value::map());  // which the search completes
+    reply.set("result", to_json(result_document(Value::map(), setting.warnings)));
+  } else if (depth == Depth::simulate) {
+    const BestLayout best = find_best_layout(std::move(document), std::move(settings));
+    reply.set("layout", best.layout);
+    reply.set("scenario", to_yaml(*best.result.find("scenario")));
+    reply.set("result", to_json(best.result));
+  }
+}
+
+void run_case(Value document, Depth depth, const Socket& study, Value& reply) {
+  const Scenario scenario = read_scenario(std::move(document));
   if (depth == Depth::read) return;
   if (depth == Depth::plan) {
     reply.set("result", to_json(result_document(scenario_fields(scenario), dry_run(scenario))));
@@ -73,7 +89,13 @@ Value answer(Value request, const Socket& study) {
     reply.set("error", error);
   };
   try {
-    take_case_to_depth(request, study, reply);
+    const auto depth = as_enum<Depth>(*request.find("depth"));
+    Value& scenario = *request.find("scenario");
+    if (Value* search = request.find("search")) {
+      search_case(std::move(scenario), std::move(*search), depth, reply);
+    } else {
+      run_case(std::move(scenario), depth, study, reply);
+    }
     end(CaseStatus::ok, "");
   } catch (const UnknownKey& error) {
     end(CaseStatus::invalid, error.what());
@@ -119,7 +141,7 @@ std::string describe_crash(const std::optional<std::string>& ending) {
 CaseOutcome Worker::run(const Case& chosen, Depth depth, const std::stop_token& stop) {
   Value request = Value::map();
   request.set("depth", as_value(depth));
-  if (study_.search != nullptr) request.set("search", *study_.search);
+  if (study_.search != nullptr) request.set("search", search_for(chosen, *study_.search));
   try {
     request.set("scenario", study_.scenario_of(chosen));
   } catch (const InputError& error) {
