@@ -276,7 +276,7 @@ TEST_CASE("Killed midway and run again, a study loses and repeats no finished ca
   const Socket pipe(end);
   eventually([&] { return files_named("status.json") == 1; });
   kill(std::stoi(read_text_file(bench.path("id"))), signal);
-  CHECK_THAT(study.wait().value_or(""), says("signal " + std::to_string(signal)));
+  CHECK(study.wait().signal == signal);
 
   // The worker goes with its study, which leaves the pipe without a reader.
   pollfd watched{.fd = end};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <dirent.h>
 #include <fmt/core.h>
 
 #include "core/field.hpp"
@@ -141,6 +142,13 @@ std::string StudyFolder::digest_of_inputs(const Case& chosen, const CaseOutcome&
 
 bool StudyFolder::holds(const Case& chosen) const {
   return is_there(file_of(chosen, record_file));
+}
+
+void StudyFolder::refresh(const Case& chosen) const {
+  // NFS remembers that a file was absent until its folder is opened again.
+  for (const std::string& folder : {path(""), path("cases"), path(case_folder(chosen))}) {
+    if (DIR* opened = opendir(folder.c_str())) closedir(opened);
+  }
 }
 
 void StudyFolder::forget(const Case& chosen) const {

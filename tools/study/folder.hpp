@@ -30,6 +30,8 @@ class StudyFolder {
   void save(const Case& chosen, const CaseOutcome& outcome) const;
   /// Whether load() is worth trying.
   [[nodiscard]] bool holds(const Case& chosen) const;
+  /// Call before load() for a case that another machine has just ended.
+  void refresh(const Case& chosen) const;
   void forget(const Case& chosen) const;
 
  private:

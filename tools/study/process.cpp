@@ -4,7 +4,6 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <filesystem>
 #include <system_error>
 #include <thread>
@@ -100,17 +99,13 @@ Process::~Process() {
   despite_signals([&] { return waitpid(id_, nullptr, 0); });
 }
 
-std::optional<std::string> Process::wait() {
+Ending Process::wait() {
   const int id = std::exchange(id_, 0);
   ensure(id != 0, "a process ends once");
   int status = 0;
   despite_signals([&] { return waitpid(id, &status, 0); });
-  if (WIFSIGNALED(status)) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): it is, in glibc and musl.
-    return fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-  }
-  if (WEXITSTATUS(status) == 0) return std::nullopt;
-  return fmt::format("exit status {}", WEXITSTATUS(status));
+  if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
+  return {.exit_status = WEXITSTATUS(status)};
 }
 
 Printed run_program(std::vector<std::string> words) {
@@ -118,7 +113,8 @@ Printed run_program(std::vector<std::string> words) {
   Printed printed;
   while (process.socket().receive(printed.out)) {
   }
-  printed.succeeded = !process.wait();
+  const Ending ending = process.wait();
+  printed.succeeded = ending.signal == 0 && ending.exit_status == 0;
   return printed;
 }
 

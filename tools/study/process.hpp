@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +27,12 @@ class Socket {
   int descriptor_;
 };
 
+/// How a process ended. Both are 0 if all went well.
+struct Ending {
+  int signal = 0;
+  int exit_status = 0;
+};
+
 /// Another program, started without a shell and killed with this object. Its standard input is
 /// empty, and so is whatever it prints, unless that goes to the socket.
 class Process {
@@ -40,9 +44,7 @@ class Process {
   ~Process();
 
   [[nodiscard]] const Socket& socket() const { return socket_; }
-  /// Waits for its end. Returns "exit status 1" or "signal 11 (Segmentation fault)", or nothing
-  /// if all went well.
-  std::optional<std::string> wait();
+  Ending wait();
 
  private:
   Socket socket_;

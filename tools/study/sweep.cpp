@@ -125,6 +125,7 @@ void Sweep::merge(const StudyFolder& folder) {
 void Sweep::collect(const StudyFolder& folder, const Indices& cases,
                     const std::function<std::string(std::size_t)>& why_absent) {
   for (const std::size_t index : cases) {
+    folder.refresh(study_.cases[index]);
     std::optional<CaseOutcome> outcome = folder.load(study_.cases[index]);
     if (!outcome) {
       outcome = {.error = folder.holds(study_.cases[index])

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <new>
+#include <thread>
 
+#include <fmt/core.h>
 #include <sys/prctl.h>
 
 #include "backends/simulate.hpp"
@@ -130,10 +133,10 @@ bool absorb(const Value& reply, CaseOutcome& outcome) {
   return true;
 }
 
-std::string describe_crash(const std::optional<std::string>& ending) {
-  const std::string how = ending.value_or("exit status 0");
-  return "crashed with " + how +
-         (how.starts_with("signal 9 ") ? ", as when the machine runs out of memory" : "");
+std::string describe_crash(Ending ending) {
+  if (ending.signal == 0) return fmt::format("crashed with exit status {}", ending.exit_status);
+  return fmt::format("crashed with signal {} ({}){}", ending.signal, strsignal(ending.signal),
+                     ending.signal == SIGKILL ? ", as when the machine runs out of memory" : "");
 }
 
 }  // namespace
@@ -171,7 +174,10 @@ CaseOutcome Worker::exchange(const Value& request, const std::stop_token& stop) 
     }
   }
   if (!alive) {
-    outcome.error = describe_crash(process_->wait());
+    const Ending ending = process_->wait();
+    // Ctrl-C and schedulers signal the study as well, a moment later. That is no fault of the case.
+    if (ending.signal == SIGINT || ending.signal == SIGTERM) std::this_thread::sleep_for(2s);
+    outcome.error = describe_crash(ending);
   } else if (study_.timeout) {
     outcome.error = "timed out after " + to_string(*study_.timeout);
   }
