@@ -26,6 +26,7 @@ target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithm
 
 add_subdirectory(fuzz)
 target_link_libraries(tools_test PRIVATE weft_fuzz_targets)
+add_subdirectory(browser)
 add_subdirectory(perfetto)
 add_subdirectory(slurm)
 

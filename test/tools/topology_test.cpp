@@ -141,7 +141,8 @@ TEST_CASE("Names stay text in drawings") {
   REQUIRE(test::weft({"topology", "--cluster", file, "--svg", folder.path("a.svg"), "--dot",
                       folder.path("a.dot")})
               .status == 0);
-  CHECK_THAT(read_text_file(folder.path("a.svg")), says(R"(>&#60;b&#62;&#38;"\<)") && !says("<b>"));
+  CHECK_THAT(read_text_file(folder.path("a.svg")),
+             says(R"(>&#60;b&#62;&#38;&#34;\<)") && !says("<b>"));
   CHECK_THAT(read_text_file(folder.path("a.dot")), says(R"(label="<b>&amp;\"\\")"));
 }
 

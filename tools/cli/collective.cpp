@@ -81,7 +81,8 @@ std::string page_for(const Arguments& arguments, Testbed& testbed, Operation ope
                                 .warnings = testbed.warnings()};
   if (wants_all(arguments)) {
     curves.chosen = sweep_collective(testbed, operation, sizes).fields;
-  } else if (curves.ranks > most_ranks_to_compare) {
+  } else if (curves.ranks > most_ranks_to_compare ||
+             testbed.scenario.simulation.backend > Backend::flow) {
     curves.algorithms = Value();
   } else {
     curves.algorithms =

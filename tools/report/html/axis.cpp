@@ -8,15 +8,15 @@
 namespace weft::html {
 namespace {
 
-constexpr double intervals = 5;
+constexpr double intervals = 6;
 /// How many characters of labels fit along a chart, on a phone and in half of a wide page.
 constexpr double narrow_characters = 42;
 constexpr double wide_characters = 68;
 
-/// The least round step that is no smaller than `rough`.
-double round_step(double rough, Unit unit) {
+/// The least round step that is no smaller than `rough`, in the unit in which `largest` is written.
+double round_step(double rough, double largest, Unit unit) {
   const double base =
-      unit == Unit::bytes ? std::pow(1024, std::floor(std::log2(std::max(rough, 1.0)) / 10)) : 1;
+      unit == Unit::bytes ? std::pow(1024, std::floor(std::log2(std::max(largest, 1.0)) / 10)) : 1;
   const double decade = base * std::pow(10, std::floor(std::log10(rough / base)));
   for (const double multiple : {1, 2, 5}) {
     if (multiple * decade >= rough * (1 - 1e-9)) return multiple * decade;
@@ -60,7 +60,7 @@ Scale::Scale(const Axis& axis, double least, double most)
     high_ += size > 0 ? size / 10 : 1;
   }
   if (!ticks_.empty()) {
-    pad(std::max(0.04, 0.5 / static_cast<double>(ticks_.size())));
+    pad(std::max(0.04, 0.7 / static_cast<double>(ticks_.size())));
   } else if (logarithmic_) {
     pad(0.03);
     choose_logarithmic_ticks(axis.unit);
@@ -82,7 +82,7 @@ void Scale::pad(double share) {
 }
 
 void Scale::choose_linear_ticks(Unit unit, bool widen) {
-  const double step = round_step((high_ - low_) / (intervals + 1), unit);
+  const double step = round_step((high_ - low_) / intervals, high_, unit);
   if (widen) {
     low_ = std::floor(low_ / step + 1e-9) * step;
     high_ = std::ceil(high_ / step - 1e-9) * step;
@@ -122,13 +122,12 @@ Html Scale::along_bottom() const {
   for (const auto& [value, label] : ticks_) {
     const double x = at(value);
     if (!wide.take(x, label)) continue;
+    const bool overhangs = x > 0.97 && label.size() > 6;
+    std::string classes = overhangs ? "left" : "below";
+    if (!narrow.take(overhangs ? x - 0.08 : x, label)) classes += " roomy";
     marks += segment("grid", x, 0, x, 1);
-    marks += element("text",
-                     {{"class", narrow.take(x, label) ? "below" : "below roomy"},
-                      {"x", percent_of(x)},
-                      {"y", "100%"},
-                      {"dy", "17"}},
-                     label);
+    marks += element(
+        "text", {{"class", classes}, {"x", percent_of(x)}, {"y", "100%"}, {"dy", "17"}}, label);
   }
   return marks;
 }

@@ -1,5 +1,7 @@
 #include "tools/report/html/page.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/text.hpp"
@@ -42,15 +44,16 @@ void Page::figure(const std::string& label, const std::string& value, const std:
 }
 
 void Page::warn(std::span<const std::string> warnings) {
+  if (warnings.empty()) return;
+  const auto first = warnings.first(std::min(warnings.size(), most_open_warnings));
   Html open;
   Html rest;
-  for (std::size_t i = 0; i < warnings.size(); ++i) {
-    (i < most_open_warnings ? open : rest) += tag("li", warnings[i]);
-  }
-  if (open.empty()) return;
+  for (const std::string& warning : first) open += tag("li", warning);
+  for (const std::string& warning : warnings.subspan(first.size())) rest += tag("li", warning);
   warnings_ = tag("aside", "warnings",
                   tag("b", counted(std::ssize(warnings), "warning")) + tag("ul", open) +
-                      folded("The rest", wrap("ul", "", rest)));
+                      folded(fmt::format("{} more", std::ssize(warnings) - std::ssize(first)),
+                             wrap("ul", "", rest)));
 }
 
 void Page::section(const std::string& heading, const Html& guide, const Html& body) {

@@ -13,7 +13,7 @@ namespace {
 
 /// A browser takes seconds to lay out more.
 constexpr std::size_t most_rows = 2000;
-constexpr std::size_t most_unscrolled_rows = 45;
+constexpr std::size_t most_unscrolled_rows = 35;
 
 Html cell_html(const Cell& cell, bool numeric) {
   const char* space = cell.classes.empty() ? "" : " ";

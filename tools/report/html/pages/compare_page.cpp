@@ -48,7 +48,7 @@ void answer_for_pair(Results pair, Page& page) {
     const auto most = std::ranges::max_element(
         parts, {}, [&](const Segment& part) { return part.value * change; });
     if (most->value * change > 0) {
-      page.conclude(fmt::format("The most {} is {}, in {}.", change < 0 ? "saved" : "added",
+      page.conclude(fmt::format("The largest {} is {}, in {}.", change < 0 ? "saving" : "loss",
                                 show(std::abs(most->value), Unit::seconds),
                                 part_phrase(static_cast<Part>(most - parts.begin()))));
     }
@@ -58,8 +58,11 @@ void answer_for_pair(Results pair, Page& page) {
     const auto to = metric.of(pair[1]["result"]);
     if (!from || !to) continue;
     const auto share = relative(*from, *to);
-    page.figure(capitalised(std::string(metric.title)),
-                share ? show(*share, Unit::change) : show_signed(*to - *from, metric.unit()),
+    std::string change_text =
+        share ? show(*share, Unit::change) : show_signed(*to - *from, metric.unit());
+    if (metric.unit() == Unit::share)
+      change_text = show_signed(std::round(1000 * (*to - *from)) / 10, Unit::plain) + " points";
+    page.figure(capitalised(std::string(metric.title)), change_text,
                 show(*from, metric.unit()) + " → " + show(*to, metric.unit()));
   }
 }

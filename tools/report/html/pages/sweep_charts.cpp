@@ -1,9 +1,6 @@
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <numeric>
 #include <set>
-
-#include <fmt/core.h>
 
 #include "core/text.hpp"
 #include "tools/report/html/pages/sweep_grid.hpp"
@@ -12,20 +9,25 @@ namespace weft::html {
 namespace {
 
 constexpr std::size_t most_rows = 40;
-constexpr std::size_t most_columns = 12;
 constexpr std::size_t most_ticks = 12;
+/// What fits along an axis on a phone.
+constexpr std::size_t most_label_characters = 36;
 constexpr auto dots = Series::Line::none;
+
+bool varies(const SweepGrid& grid, const Metric& metric) {
+  std::set<double> values;
+  for (const SweptCase& each : grid.cases) {
+    if (const auto value = metric.of(each.result())) values.insert(*value);
+  }
+  return values.size() > 1;
+}
 
 /// The step time, and the other metrics that tell the cases apart.
 std::vector<Metric> metrics_to_draw(const SweepGrid& grid) {
   std::vector<Metric> chosen{step_time};
   if (grid.work_varies()) chosen.push_back(throughput);
   for (const Metric& metric : {peak_memory, mean_flow_time, cost}) {
-    std::set<double> values;
-    for (const SweptCase& each : grid.cases) {
-      if (const auto value = metric.of(each.result())) values.insert(*value);
-    }
-    if (values.size() > 1) chosen.push_back(metric);
+    if (varies(grid, metric)) chosen.push_back(metric);
   }
   return chosen;
 }
@@ -34,9 +36,17 @@ Axis axis_of(const Metric& metric) {
   return {std::string(metric.title), metric.unit()};
 }
 
+/// Values that have no size stand at equal distances.
+std::vector<double> positions(const Dimension& dimension) {
+  if (dimension.numeric()) return dimension.sizes;
+  std::vector<double> places(dimension.values.size());
+  std::iota(places.begin(), places.end(), 0.0);
+  return places;
+}
+
 /// Ticks are the values as the study wrote them, since only it knows their unit.
 Axis axis_of(const Dimension& dimension) {
-  const std::vector<double>& sizes = dimension.sizes;
+  const std::vector<double> sizes = positions(dimension);
   const bool evenly_spaced =
       sizes.size() > 2 && sizes.back() - sizes[sizes.size() - 2] < 1.5 * (sizes[1] - sizes[0]);
   Axis axis{dimension.name, Unit::plain,
@@ -92,10 +102,11 @@ std::vector<std::vector<SweptCase>> cases_by_value(const SweepGrid& grid, const 
 /// Every case as a dot, and a line through the best at each value.
 Html spread(const SweepGrid& grid, const Dimension& x) {
   Series all{"a case", "faint", Marker::circle, dots};
-  Series best{"the best", "c0", Marker::circle};
+  Series best{"the best that fits", "c0", Marker::circle, x.numeric() ? Series::Line::solid : dots};
+  const std::vector<double> places = positions(x);
   Series none{"no result", "muted", Marker::cross, dots};
   for (std::size_t value = 0; const auto& group : cases_by_value(grid, x)) {
-    const double at = x.sizes[value++];
+    const double at = places[value++];
     for (const SweptCase& each : group) {
       if (each.ran()) all.points.push_back({at, each.time(), each.name()});
     }
@@ -120,60 +131,6 @@ Html best_by_value(const SweepGrid& grid, const Dimension& by) {
   return chart.html();
 }
 
-Html matrix_cell(const SweptCase* each, const SweptCase& best, double slowest) {
-  if (each == nullptr) return tag("td", {});
-  const std::string tip = each->name() + "\n" + shortened(each->fields["reason"].text(), 200);
-  if (!each->ran()) {
-    return element("td",
-                   {{"class", each->status() == "failed" ? "void bad" : "void"}, {"data-tip", tip}},
-                   each->status());
-  }
-  const Html time = show(each->time(), Unit::seconds);
-  if (!each->fits())
-    return element("td", {{"class", "void"}, {"data-tip", tip}},
-                   time + tag("small", "does not fit"));
-  // Differences of a few percent stay pale, however small the study's whole range is.
-  const double heat = best.time() > 0 ? std::log(each->time() / best.time()) /
-                                            std::log(std::max(1.5, slowest / best.time()))
-                                      : 0;
-  return element("td",
-                 {{"class", each->time() == best.time() ? "hot best" : "hot"},
-                  {"style", "--heat:" + percent_of(0.7 * heat)},
-                  {"data-tip", tip}},
-                 time + wrap("small", "", each->missed() ? "missed" : ""));
-}
-
-/// The best case for each pair of values. Nothing if that would not fit on a page.
-Html matrix(const SweepGrid& grid, const Dimension& one, const Dimension& other) {
-  const bool upright = other.values.size() >= one.values.size() ? other.values.size() > most_columns
-                                                                : one.values.size() <= most_columns;
-  const Dimension& down = upright ? other : one;
-  const Dimension& across = upright ? one : other;
-  if (down.values.size() > most_rows || across.values.size() > most_columns) return {};
-  std::map<std::pair<std::size_t, std::size_t>, const SweptCase*> cells;
-  for (std::size_t i = 0; i < grid.cases.size(); ++i) {
-    const SweptCase*& cell = cells[{down.of_case[i], across.of_case[i]}];
-    if (cell == nullptr || grid.cases[i].standing() < cell->standing()) cell = &grid.cases[i];
-  }
-  const SweptCase best = std::ranges::min(grid.cases, {}, &SweptCase::standing);
-  double slowest = 0;
-  for (const auto& [place, each] : cells)
-    slowest = std::max(slowest, each->fits() ? each->time() : 0);
-
-  Html head = tag("th", fmt::format("{} ↓  {} →", down.name, across.name));
-  for (const std::string& value : across.values) head += tag("th", shortened(value, 40));
-  Html body;
-  for (std::size_t row = 0; row < down.values.size(); ++row) {
-    Html line = tag("th", shortened(down.values[row], 40));
-    for (std::size_t column = 0; column < across.values.size(); ++column) {
-      line += matrix_cell(cells[{row, column}], best, slowest);
-    }
-    body += tag("tr", line);
-  }
-  return tag("div", "table",
-             tag("table", "matrix", tag("thead", tag("tr", head)) + tag("tbody", body)));
-}
-
 /// Draws each metric against one numeric dimension, if the other has few enough values for lines.
 Html trends(const SweepGrid& grid) {
   const Dimension* x = nullptr;
@@ -196,31 +153,27 @@ Html trends(const SweepGrid& grid) {
 Html each_dimension(const SweepGrid& grid) {
   Html panels;
   for (const Dimension& each : grid.dimensions) {
-    const std::string effect = each.effect ? ", worth " + show(*each.effect, Unit::factor) : "";
-    const bool curve = each.numeric() && each.values.size() > 2;
+    const std::string effect = each.effect ? ": " + show(*each.effect, Unit::factor) : "";
+    const bool curve = each.numeric() || join(each.values).size() <= most_label_characters;
     panels += panel(each.name + effect, curve ? spread(grid, each) : best_by_value(grid, each));
   }
   return side_by_side(panels);
 }
 
 /// Step time against what it is bought with.
-Html trade_offs(const SweepGrid& grid) {
-  Html panels;
-  for (const Metric& metric : metrics_to_draw(grid)) {
-    if (metric.field != peak_memory.field && metric.field != cost.field) continue;
-    Series fits{"", "c0", Marker::circle, dots};
-    Series too_large{"does not fit", "muted", Marker::ring, dots};
-    for (const SweptCase& each : grid.cases) {
-      if (const auto value = metric.of(each.result()))
-        (each.fits() ? fits : too_large).points.push_back({*value, each.time(), each.name()});
-    }
-    panels +=
-        panel("", Chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
-                        .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
-                        .series = {too_large, fits}}
-                      .html());
+Html trade_off(const SweepGrid& grid, const Metric& metric) {
+  if (!varies(grid, metric)) return {};
+  Series fits{"", "c0", Marker::circle, dots};
+  Series too_large{"does not fit", "muted", Marker::ring, dots};
+  for (const SweptCase& each : grid.cases) {
+    const auto value = metric.of(each.result());
+    if (value)
+      (each.fits() ? fits : too_large).points.push_back({*value, each.time(), each.name()});
   }
-  return side_by_side(panels);
+  const Chart chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
+                    .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
+                    .series = {too_large, fits}};
+  return panel("", chart.html());
 }
 
 }  // namespace
@@ -230,21 +183,21 @@ void add_sweep_charts(const SweepGrid& grid, Page& page) {
   const std::vector<Dimension>& dimensions = grid.dimensions;
   const Html curves = trends(grid);
   page.section("Trends", "Hover over a point for its case.", curves);
-  const Html table = dimensions.size() > 1 ? matrix(grid, dimensions[0], dimensions[1]) : Html();
-  page.section("Step times",
-               dimensions.size() > 2 ? "The best case for each pair of the two settings that "
-                                       "matter most. Stronger colour is slower."
-                                     : "Stronger colour is slower. The fastest is boxed.",
-               table);
-  if (!curves.empty()) return;
-  if (dimensions.size() > 2 || (dimensions.size() == 2 && table.empty())) {
-    page.section("Each setting",
-                 "The best case at each value. A setting's worth is its slowest value over its "
-                 "fastest with all else equal, on average.",
-                 each_dimension(grid));
+  const Html every_case = sweep_matrix(grid, dimensions);
+  page.section("Step times", "Stronger colour is slower. The fastest is boxed.", every_case);
+  const bool all_shown = !curves.empty() || !every_case.empty() || dimensions.size() < 2;
+  if (!all_shown) {
+    page.section(
+        "Each setting",
+        "A setting's effect is its slowest value over its fastest with all else equal, on average.",
+        each_dimension(grid));
+    page.section("The two that matter most",
+                 "The best step time for each pair of values. Stronger colour is slower.",
+                 sweep_matrix(grid, std::span(dimensions).first(2)));
   }
-  page.section("Trade-offs", "Each point is a case. Lower and further left is better.",
-               trade_offs(grid));
+  page.section(
+      "Trade-offs", "Each point is a case. Lower and further left is better.",
+      side_by_side(trade_off(grid, cost) + (all_shown ? Html() : trade_off(grid, peak_memory))));
 }
 
 }  // namespace weft::html

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tools/report/html/pages/results.hpp"
@@ -53,6 +54,10 @@ struct SweepGrid {
   /// Whether throughput says anything that step time does not, as when the batch or the GPUs vary.
   [[nodiscard]] bool work_varies() const;
 };
+
+/// The step time of the best case for each combination of these dimensions' values, as a coloured
+/// table. Nothing if that would not fit on a screen.
+Html sweep_matrix(const SweepGrid& grid, std::span<const Dimension> dimensions);
 
 /// The charts that suit the number and the kinds of the dimensions.
 void add_sweep_charts(const SweepGrid& grid, Page& page);

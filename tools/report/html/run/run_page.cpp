@@ -151,8 +151,8 @@ std::string run_page(const std::string& title, const Scenario& scenario, const R
   for (const std::string& line : scenario.workload.description) page.describe(line);
   page.describe(describe_cluster(scenario.cluster));
   page.warn(result.warnings);
-  for (const auto add : {add_answer, add_jobs, add_breakdown, add_flows, add_timeline, add_memory,
-                         add_links, add_transfers, add_scenario}) {
+  for (const auto add : {add_answer, add_jobs, add_breakdown, add_flows, add_packets, add_timeline,
+                         add_memory, add_links, add_transfers, add_scenario}) {
     add(run, page);
   }
   return page.str();

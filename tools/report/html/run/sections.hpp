@@ -39,5 +39,6 @@ void add_timeline(const Run& run, Page& page);
 void add_memory(const Run& run, Page& page);
 void add_transfers(const Run& run, Page& page);
 void add_links(const Run& run, Page& page);
+void add_packets(const Run& run, Page& page);
 
 }  // namespace weft::html
