@@ -46,21 +46,21 @@ Expectation read_expectation(const Field& entry) {
 }
 
 /// Follows `key` as far as it leads, and leaves the rest in it.
-const Value& descend(const Value& from, std::string_view& key) {
+const Value* descend(const Value& from, std::string_view& key) {
   int index = 0;
   for (const Value& child : from.children()) {
     // Names from users, such as those of kernels, may hold dots themselves.
     const std::string name = from.is_list() ? std::to_string(index++) : child.key();
     if (key == name) {
       key = {};
-      return child;
+      return &child;
     }
     if (key.starts_with(name) && key.size() > name.size() + 1 && key[name.size()] == '.') {
       key.remove_prefix(name.size() + 1);
       return descend(child, key);
     }
   }
-  return from;
+  return &from;
 }
 
 /// Short, unless that would make it look like the limit that it broke.
@@ -102,17 +102,17 @@ std::vector<Expectation> read_expectations(const Field& section,
 }
 
 const Value* find_dotted(const Value& document, std::string_view key) {
-  const Value& reached = descend(document, key);
+  const Value& reached = *descend(document, key);
   return key.empty() && &reached != &document ? &reached : nullptr;
 }
 
 bool may_come_to_hold(const Value& outline, std::string_view key) {
-  const Value& reached = descend(outline, key);
+  const Value& reached = *descend(outline, key);
   return key.empty() || ((reached.is_list() || reached.is_map()) && reached.children().empty());
 }
 
 std::string explain_absence(const Value& result, std::string_view key) {
-  const Value& reached = descend(result, key);
+  const Value& reached = *descend(result, key);
   if (reached.is_list()) {
     return fmt::format("'{}' is a list of {}, numbered from 0", reached.key(),
                        counted(std::ssize(reached.children()), "item"));
