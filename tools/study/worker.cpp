@@ -47,7 +47,11 @@ Value outline_of_result(const Scenario& scenario) {
     JobResult& part = blank.jobs.emplace_back();
     if (job.workload.training) part.training.emplace();
   }
-  return result_document(result_fields(scenario, blank), {});
+  Value outline = result_document(result_fields(scenario, blank), {});
+  // What these hold is known only after a run.
+  outline.set("stats", Value::map());
+  if (outline.find("backend")->text() == "packet") outline.set("packets", Value::map());
+  return outline;
 }
 
 void search_case(Value document, Value settings, Depth depth, Value& reply) {
