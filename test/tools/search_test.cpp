@@ -167,6 +167,15 @@ TEST_CASE("a search cuts a model unevenly where it must") {
   const SearchOutcome outcome = search(dense, "{pp: 4, keep: 1}");
   REQUIRE(outcome.candidates.size() == 1);
   CHECK(outcome.candidates[0].result.stages.size() == 4);
+
+  // With the embedding, a prediction module and the loss, 13 layers make four chunks of four.
+  Value document = test::yaml(dense);
+  apply_override(document, "workload.model={preset: llama3-8b, layers: 13, mtp_layers: 1}");
+  apply_override(document, "compute.memory=80GiB");
+  const SearchOutcome lighter =
+      search_layouts(document, {.tp = {4}, .pp = {4}, .vp = {1}, .keep = 1});
+  CHECK(lighter.candidates.at(0).set.find("workload.pipeline_layout")->text() ==
+        "Et*3|(t*4|)*2t*2mL");
 }
 
 TEST_CASE("keys that restate a layout follow it") {

@@ -231,17 +231,33 @@ def show_sweep(weft: str, peer: str, folder: Path) -> None:
     )
 
 
+def show_search(weft: str, peer: str, folder: Path) -> None:
+    """Every layout of Llama 3 405B on 16,384 H100s. Its events are the simulations it ran."""
+    ring = peer_cost(peer, folder, "ring")
+    command = [weft, "search", str(EXAMPLES / "llama3-405b-16k.yaml"), "--json", "--jobs=1"]
+    cpu_s, peak_mb, output = measure(command)
+    found = json.loads(output)
+    counts, best = found["counts"], found["candidates"][0]["result"]
+    ratio = cpu_s / ring.cpu_s
+    print_row(
+        "search",
+        Cost(cpu_s, peak_mb, best["step_time_s"], counts["simulated"]),
+        f"{as_ratio(ratio)} of SimGrid ring's time for {counts['considered']:,} layouts; "
+        f"aim 5, and exact: {'met' if ratio <= 5 and found['exact'] else 'MISSED'}",
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--weft", required=True)
     parser.add_argument("--peer", required=True)
-    parser.add_argument("names", nargs="*", help="cases to run, 'scaling' or 'sweep'; by default all")
+    parser.add_argument("names", nargs="*", help="cases, scaling, sweep or search; by default all")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_flows(folder / "flows.csv")
         cases = make_cases(folder)
-        valid = [case.name for case in cases] + ["scaling", "sweep"]
+        valid = [case.name for case in cases] + ["scaling", "sweep", "search"]
         chosen = options.names or valid
         if unknown := set(chosen) - set(valid):
             parser.error(f"unknown case {', '.join(sorted(unknown))}; valid: {', '.join(valid)}")
@@ -251,6 +267,8 @@ def main() -> None:
             show_scaling(options.weft)
         if "sweep" in chosen:
             show_sweep(options.weft, options.peer, folder)
+        if "search" in chosen:
+            show_search(options.weft, options.peer, folder)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@
 #include "tools/report/document.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/search/report.hpp"
+#include "tools/search/scenario_file.hpp"
 
 namespace weft {
 namespace {
@@ -51,8 +52,8 @@ SearchSettings read_settings(const Arguments& arguments) {
 }
 
 int read_threads(const Arguments& arguments) {
-  if (!arguments.has("--threads")) return static_cast<int>(std::thread::hardware_concurrency());
-  Value threads = arguments.value("--threads");
+  if (!arguments.has("--jobs")) return static_cast<int>(std::thread::hardware_concurrency());
+  Value threads = arguments.value("--jobs");
   return Field(threads).integer(1, 1024);
 }
 
@@ -133,7 +134,7 @@ Command search_command() {
                   {"--frontier", "FACTOR",
                    "Show time against memory up to this multiple of the best time (default: 1.2)"},
                   {"--max-simulations", "N", "Stop, and say so, after this many (default: 1000)"},
-                  {"--threads", "N", "Default: one for each core"},
+                  {"-j,--jobs", "N", "Threads (default: one for each core)"},
                   report_option(),
                   set_option(),
                   backend_option()},

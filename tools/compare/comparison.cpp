@@ -18,6 +18,7 @@ using Unit = HeadlineFigure::Unit;
 using Results = std::vector<StoredResult>;
 
 constexpr std::size_t most_settings_in_label = 4;
+constexpr std::size_t longest_heading = 20;
 constexpr std::size_t longest_value = 40;
 
 /// One figure of every result.
@@ -196,7 +197,13 @@ Value comparison_fields(const ResultComparison& comparison) {
 std::string describe_comparison(const ResultComparison& comparison) {
   const Results& results = comparison.results;
   std::vector<std::string> headings{""};
-  for (const StoredResult& result : results) headings.push_back(">" + brief(result.file));
+  std::string legend;
+  const bool numbered = std::ranges::any_of(
+      results, [](const StoredResult& result) { return result.file.size() > longest_heading; });
+  for (int number = 1; const StoredResult& result : results) {
+    if (numbered) legend += fmt::format("({}) {}\n", number, result.file);
+    headings.push_back(">" + (numbered ? fmt::format("({})", number++) : result.file));
+  }
   if (results.size() == 2) headings.insert(headings.end(), {">difference", ">"});
   TextTable table(headings);
   const auto add_line = [&](std::vector<std::string> cells) {
@@ -204,7 +211,7 @@ std::string describe_comparison(const ResultComparison& comparison) {
     table.add(std::move(cells));
   };
   for (const std::string& key : comparison.settings) {
-    std::vector<std::string> cells{brief(key)};
+    std::vector<std::string> cells{key};
     for (const StoredResult& result : results)
       cells.push_back(brief(setting_of(result.scenario(), key)));
     add_line(cells);
@@ -216,7 +223,8 @@ std::string describe_comparison(const ResultComparison& comparison) {
   for (const Row& row : breakdown_rows(results)) {
     if (std::ranges::any_of(row.values, [](auto value) { return value != 0; })) add_row(row, table);
   }
-  return table.str() + (comparison.settings.empty() ? "\nNo setting differs.\n" : "");
+  return (numbered ? legend + "\n" : "") + table.str() +
+         (comparison.settings.empty() ? "\nNo setting differs.\n" : "");
 }
 
 }  // namespace weft

@@ -83,6 +83,13 @@ bool is_implied(const Value& scenario, const std::string& key) {
   }
 }
 
+/// Whether it is one of the many figures that a cluster file or a config.json may bring.
+bool is_detail(const std::string& key) {
+  if (key.ends_with(".preset") || key.ends_with(".name")) return false;
+  return key.starts_with("collectives.profile.") || key.starts_with("compute.") ||
+         key.starts_with("workload.model.");
+}
+
 }  // namespace
 
 Value setting_of(const Value& scenario, const std::string& dotted_key) {
@@ -113,6 +120,7 @@ std::vector<std::string> differing_settings(std::span<const StoredResult> result
     };
     return std::ranges::all_of(results, agrees) || std::ranges::all_of(results, implies);
   });
+  std::ranges::stable_sort(keys, {}, is_detail);
   return keys;
 }
 

@@ -9,7 +9,8 @@
 namespace weft {
 
 /// The dotted keys on which the results' scenarios disagree, less those that follow from others:
-/// a preset is listed, and the figures that it fills in are not.
+/// a preset is listed, and the figures that it fills in are not. Names and choices come before
+/// fitted figures and dimensions.
 std::vector<std::string> differing_settings(std::span<const StoredResult> results);
 
 /// Null if the scenario lacks the key.

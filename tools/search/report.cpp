@@ -1,12 +1,10 @@
 #include "tools/search/report.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "core/yaml.hpp"
 #include "tools/report/text_table.hpp"
 
 namespace weft {
@@ -29,16 +27,10 @@ std::int64_t dp_of(const SearchCandidate& candidate) {
   return dp;
 }
 
-/// The name of a rule, or the layers of the first, the fullest and the last chunk.
+/// Short enough for a column.
 std::string describe_split(const SearchCandidate& candidate) {
-  const Value& layout = *candidate.set.find("workload.pipeline_layout");
-  if (layout.is_scalar()) {
-    return layout.text() == "embedding_and_loss_count_as_layers" ? "ends count" : layout.text();
-  }
-  std::vector<std::string> sizes;
-  for (const Value& size : layout.children()) sizes.push_back(size.text());
-  if (sizes.size() > 4) sizes = {sizes[0], sizes[1], "..", sizes.back()};
-  return join(sizes, ",");
+  const std::string layout = setting(candidate, "pipeline_layout");
+  return layout == "embedding_and_loss_count_as_layers" ? "embedding_and_loss..." : layout;
 }
 
 double mfu_of(const SearchCandidate& candidate) {
@@ -162,19 +154,6 @@ std::string describe_baseline(const SearchOutcome& outcome) {
                      to_string(own.result.step_time), to_string(own.peak_memory), standing);
 }
 
-/// Rewrites the relative paths under `value`, which stands under `key`.
-void move_paths(Value& value, std::string_view key, const std::filesystem::path& folder) {
-  namespace fs = std::filesystem;
-  for (Value& child : value.children())
-    move_paths(child, value.is_map() ? child.key() : key, folder);
-  const bool may_be_preset = key == "model" || key == "algorithm";
-  const bool is_path = key == "file" || key == "kernel_tables" ||
-                       (may_be_preset && value.text().find_first_of("./") != std::string::npos);
-  if (!is_path || !value.is_scalar() || fs::path(value.text()).is_absolute()) return;
-  const std::string moved = fs::proximate(Field(value).path(), folder);
-  value.assign(moved.find('/') == std::string::npos && may_be_preset ? "./" + moved : moved);
-}
-
 }  // namespace
 
 std::string describe_layout(const SearchCandidate& candidate) {
@@ -234,14 +213,6 @@ std::string describe_search(const SearchOutcome& outcome) {
     text += tabulate(rows, best, false);
   }
   return text + "\n" + describe_baseline(outcome);
-}
-
-std::string scenario_file(const SearchCandidate& candidate, const std::string& path) {
-  Value document = candidate.scenario;
-  move_paths(document, "", std::filesystem::absolute(path).parent_path());
-  return fmt::format("# Found by weft search: a step takes {} in {}.\n{}",
-                     to_string(candidate.result.step_time), to_string(candidate.peak_memory),
-                     to_yaml(document));
 }
 
 }  // namespace weft

@@ -15,7 +15,4 @@ std::string describe_layout(const SearchCandidate& candidate);
 /// One line that names the closest layout, for an outcome without candidates.
 std::string describe_misfit(const SearchOutcome& outcome);
 
-/// The candidate's scenario as YAML, with its relative paths leading from a file at `path`.
-std::string scenario_file(const SearchCandidate& candidate, const std::string& path);
-
 }  // namespace weft

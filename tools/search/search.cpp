@@ -43,6 +43,7 @@ class Search {
   }
 
   SearchOutcome run() {
+    outcome_.memory_limit = largest_fitting_peak(subject_.job());
     Entries all;
     for (Entry& entry : entries_) all.push_back(&entry);
     bound(all, &StepBounds::quick);
@@ -51,6 +52,7 @@ class Search {
     find_fastest(all);
     if (standings_.empty()) find_closest(all);
     count_states();
+    warn_of_gaps();
     standings_.conclude(outcome_);
     simulate_baseline();
     return std::move(outcome_);
@@ -183,7 +185,8 @@ class Search {
       return;
     }
     ++outcome_.counts.simulated;
-    if (candidate->result.step_time < entry.bound.time) beat_bound_ = true;
+    beat_bound_ = beat_bound_ || candidate->result.step_time < entry.bound.time ||
+                  candidate->peak_memory < entry.bound.peak_memory;
     if (candidate->peak_memory <= outcome_.memory_limit) {
       outcome_.closest.reset();
       standings_.add(std::move(*candidate));
@@ -197,7 +200,6 @@ class Search {
     std::vector<bool> valid;
     for (const Entry& entry : entries_) valid.push_back(entry.state != State::invalid);
     outcome_.space = survey_space(subject_, settings_, space_, valid, outcome_.warnings);
-    outcome_.memory_limit = largest_fitting_peak(subject_.job());
   }
 
   void count_states() {
@@ -215,6 +217,10 @@ class Search {
         lowest_undecided_ = std::min(lowest_undecided_, entry.bound.time);
       }
     }
+  }
+
+  void warn_of_gaps() {
+    const SearchCounts& counts = outcome_.counts;
     if (counts.simulated == 0) throw InputError("no layout can be simulated: " + refusal_);
     if (!refusal_.empty())
       outcome_.warnings.push_back("some layouts cannot be simulated: " + refusal_);
@@ -229,8 +235,8 @@ class Search {
     }
     if (const auto why = why_bounds_may_fail(subject_.setting())) {
       doubt(*why);
-    } else {
-      ensure(!beat_bound_, "no simulation is faster than its lower bound");
+    } else if (beat_bound_) {
+      doubt("a simulation came out below its bound, which is a bug in Weft; please report it");
     }
   }
 

@@ -12,9 +12,10 @@ namespace weft {
 namespace {
 
 constexpr std::int64_t most_layouts = 5'000'000;
-/// Of one sequence on a context rank, and of a micro-batch on any rank.
+/// Of one sequence on a context rank.
 constexpr int fewest_tokens = 2048;
-constexpr std::int64_t most_tokens = 32'768;
+/// Tokens x hidden, in one micro-batch on a rank. Kernels gain next to nothing beyond it.
+constexpr std::int64_t most_values = 1 << 28;
 
 /// Always with 1.
 std::vector<int> divisors(int whole, std::int64_t most) {
@@ -66,17 +67,32 @@ std::vector<std::vector<Recompute>> usual_recomputations(const TrainingJob& job)
   return ladder;
 }
 
-/// Layer counts that make room for the embedding and the loss, if that lengthens no chunk.
+/// Megatron's notation for chunks of these sizes: "Et*3|(t*4|)*14t*2mL".
+std::string layout_string(const std::vector<int>& sizes, const Model& model) {
+  const auto layers = [](int size) {
+    return size > 1 ? fmt::format("t*{}", size) : std::string(size, 't');
+  };
+  std::string text = "E" + layers(sizes.front()) + "|";
+  const auto last = sizes.end() - 1;
+  for (auto run = sizes.begin() + 1; run != last;) {
+    const auto end = std::find_if(run, last, [&](int size) { return size != *run; });
+    const std::string chunk = layers(*run) + "|";
+    text += end - run > 1 ? fmt::format("({})*{}", chunk, end - run) : chunk;
+    run = end;
+  }
+  return text + layers(sizes.back()) + std::string(model.mtp_layers, 'm') + "L";
+}
+
+/// Chunks that make room for the embedding and the loss, if that lengthens no chunk.
 std::optional<Value> with_light_ends(const Model& model, int count) {
+  if (count == 1) return std::nullopt;
   std::vector<int> sizes = balance(slots_of(model), count);
   sizes.front() -= 1;
   sizes.back() -= 1 + model.mtp_layers;
   if (std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > divide_up(model.layers, count)) {
     return std::nullopt;
   }
-  Value list = Value::list();
-  for (const int size : sizes) list.push(size);
-  return list;
+  return layout_string(sizes, model);
 }
 
 /// Empty if the layout does not make `count` chunks of the model.
@@ -143,11 +159,12 @@ void LayoutSpace::add_pipelines(LayoutChoice choice) {
 
 void LayoutSpace::add_variants(LayoutChoice choice) {
   const int dp = std::max(1, subject_->gpus() / choice.tp / choice.cp / choice.pp);
+  const std::int64_t most_tokens = most_values / subject_->job().model.hidden;
   const std::vector<int> micro_batches = values(
       settings_->micro_batch,
       divisors(subject_->global_batch() / dp, most_tokens * choice.cp / subject_->seq_length()),
       &LayoutChoice::micro_batch);
-  // Megatron-Core shards gradients and weights only where there is no pipeline.
+  // Sharded gradients are reduced after every micro-batch, and a pipeline needs many of those.
   std::vector<Sharding> usual{Sharding::zero1};
   if (dp * choice.cp > 1) usual.push_back(Sharding::ddp);
   if (dp * choice.cp > 1 && choice.pp == 1)

@@ -68,6 +68,11 @@ struct Model {
   }
 };
 
+/// Whether the text of `model` is a path rather than a preset's name.
+constexpr bool names_model_file(std::string_view text) {
+  return text.ends_with(".json") || text.find('/') != std::string_view::npos;
+}
+
 /// Reads a preset's name, the path of a Hugging Face config.json, or a map of dimensions that may
 /// start from either. Leaves the field as a map of every dimension.
 Model read_model(const Field& field);

@@ -17,7 +17,7 @@ void expand(const Field& field) {
   Value& model = field.value();
   if (field.is_scalar()) {
     const std::string text = field.text();
-    const bool is_path = text.ends_with(".json") || text.find('/') != std::string::npos;
+    const bool is_path = names_model_file(text);
     if (!is_path) static_cast<void>(model_presets().named_by(field));
     model.assign(Value::map());
     model.set(is_path ? "file" : "preset", text).locate(model.location());
