@@ -5,6 +5,7 @@
 
 #include "backends/simulate.hpp"
 #include "core/json.hpp"
+#include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "test/tools/command_line.hpp"
 #include "tools/search/report.hpp"
@@ -160,6 +161,14 @@ TEST_CASE("jitter leaves a search inexact") {
   const SearchOutcome outcome = search_layouts(document, {.tp = {8}, .pp = {1}, .keep = 1});
   CHECK(!outcome.exact);
   CHECK_THAT(outcome.warnings.at(0), says("jitter"));
+}
+
+TEST_CASE("a search says when a rule of the library rules layouts out") {
+  // NVLS cannot leave a node, as a tensor group of 16 does.
+  const SearchOutcome outcome = search(
+      dense + "collectives: {rules: [{group: tp, algorithm: nvls}]}", "{tp: [8, 16], keep: 1}");
+  CHECK(outcome.candidates.at(0).set.find("workload.parallel.tp")->text() == "8");
+  CHECK_THAT(join(outcome.warnings), says("count as invalid") && says("nvls cannot run"));
 }
 
 TEST_CASE("a search cuts a model unevenly where it must") {

@@ -16,7 +16,7 @@ std::string setting(const SearchCandidate& candidate, const std::string& key) {
   if (value == nullptr || value->is_scalar()) return value != nullptr ? value->text() : "";
   std::vector<std::string> items;
   for (const Value& item : value->children()) items.push_back(item.text());
-  return items.empty() ? "none" : join(items, "+");
+  return items.empty() ? "none" : join(items, key == "recompute" ? "+" : ",");
 }
 
 std::int64_t dp_of(const SearchCandidate& candidate) {

@@ -66,6 +66,7 @@ class Search {
     State state = State::open;
   };
   using Entries = std::vector<Entry*>;
+  using Method = StepBound (StepBounds::*)(const TrainingJob&);
 
   void tell(const std::string& line) const {
     if (options_.on_progress) options_.on_progress(line);
@@ -76,11 +77,11 @@ class Search {
            !standings_.rules_out(entry.bound);
   }
   [[nodiscard]] bool is_spent() const {
-    return outcome_.counts.simulated >= settings_.max_simulations;
+    return outcome_.counts.simulated + refused_runs_ >= settings_.max_simulations;
   }
 
   /// Raises the entries' bounds. Those with the same tp, cp and ep share a task, and their layers.
-  void bound(Entries entries, StepBound (StepBounds::*method)(const TrainingJob&)) {
+  void bound(Entries entries, Method method) {
     std::ranges::sort(entries);
     const auto family = [](const Entry* entry) {
       return std::tuple(entry->choice->tp, entry->choice->cp, entry->choice->ep);
@@ -91,6 +92,7 @@ class Search {
       tasks.back().push_back(entry);
     }
     const Scenario& setting = subject_.setting();
+    std::vector<std::string> refusals(tasks.size());
     run_in_parallel(tasks.size(), threads_, [&](std::size_t task, int thread) {
       if (thread == 0)
         tell(fmt::format("bounding {}: {}%", counted(std::ssize(entries), "layout"),
@@ -99,15 +101,28 @@ class Search {
       if (!fabric) fabric = std::make_unique<Fabric>(setting.cluster, setting.simulation.seed);
       StepBounds bounds(*fabric, setting.collectives, setting.placement);
       for (Entry* entry : tasks[task]) {
-        try {
-          const StepBound found = (bounds.*method)(subject_.job_of(*entry->choice));
-          entry->bound = {std::max(entry->bound.time, found.time),
-                          std::max(entry->bound.peak_memory, found.peak_memory)};
-        } catch (const InputError&) {
-          entry->state = State::invalid;
-        }
+        std::string refusal = raise_bound(*entry, bounds, method);
+        if (refusals[task].empty()) refusals[task] = std::move(refusal);
       }
     });
+    for (std::string& refusal : refusals) {
+      if (refusal_.empty()) refusal_ = std::move(refusal);
+    }
+  }
+
+  /// Returns why a layout that is valid in itself cannot be planned, if so.
+  std::string raise_bound(Entry& entry, StepBounds& bounds, Method method) const {
+    std::optional<TrainingJob> job;
+    try {
+      job = subject_.job_of(*entry.choice);
+      const StepBound found = (bounds.*method)(*job);
+      entry.bound = {std::max(entry.bound.time, found.time),
+                     std::max(entry.bound.peak_memory, found.peak_memory)};
+    } catch (const InputError& error) {
+      entry.state = State::invalid;
+      if (job) return error.what();
+    }
+    return "";
   }
 
   /// Best first: a layout is simulated only when no other has a lower bound.
@@ -181,6 +196,7 @@ class Search {
   void record(Entry& entry, std::optional<SearchCandidate> candidate, const std::string& error) {
     entry.state = candidate ? State::simulated : State::invalid;
     if (!candidate) {
+      ++refused_runs_;
       if (refusal_.empty()) refusal_ = error;
       return;
     }
@@ -223,7 +239,8 @@ class Search {
     const SearchCounts& counts = outcome_.counts;
     if (counts.simulated == 0) throw InputError("no layout can be simulated: " + refusal_);
     if (!refusal_.empty())
-      outcome_.warnings.push_back("some layouts cannot be simulated: " + refusal_);
+      outcome_.warnings.push_back(
+          "some layouts count as invalid because they cannot be simulated: " + refusal_);
     if (counts.undecided > 0) {
       doubt(
           fmt::format("it stopped after {} with {} undecided, of which none takes less than {}; "
@@ -265,8 +282,9 @@ class Search {
   std::vector<Entry> entries_;
   Standings standings_;
   SearchOutcome outcome_;
-  /// Why the first layout that the replay refused was refused.
+  /// Why the first layout that is valid in itself could not be planned or replayed.
   std::string refusal_;
+  int refused_runs_ = 0;
   Time lowest_undecided_ = Time::never();
   bool beat_bound_ = false;
 };

@@ -20,45 +20,85 @@ ExpertLoad heaviest_load(const TrainingJob& job) {
   return load;
 }
 
-/// One micro-batch's work on a stage, in seconds.
-struct StageWork {
-  double busy = 0;
+/// One micro-batch's work in some layers, in seconds.
+struct Work {
+  double forward = 0;
+  double backward = 0;
+  double weight_gradient = 0;
   double host = 0;
-  /// In the stage's first chunk, which the first micro-batch enters and the last leaves.
-  double fill = 0;
-  double drain = 0;
-  int layers = 0;
+
+  [[nodiscard]] double gpu() const { return forward + backward + weight_gradient; }
+  Work& operator+=(const Work& more) {
+    forward += more.forward;
+    backward += more.backward;
+    weight_gradient += more.weight_gradient;
+    host += more.host;
+    return *this;
+  }
 };
 
-StageWork work_of(LayerShelf& shelf, LayerCosts& costs, int stage, double speed) {
-  const TrainingJob& job = shelf.maker().job();
+Work work_of(const Layer& layer, const TrainingJob& job, LayerCosts& costs,
+             const BestCase::Rank& rank) {
+  const Effect& forward = costs.of(&layer.forward, nullptr, rank);
+  const Effect& backward = costs.of(&layer.backward, nullptr, rank);
+  const Effect& rest = costs.of(&layer.weight_gradient, nullptr, rank);
   // Paired passes hide each other's transfers, which leaves only their kernels certain.
-  const bool paired = job.overlaps(Overlap::moe_a2a);
-  StageWork work;
-  const Layer* previous = nullptr;
-  std::array<double, 3> times{};
-  double host = 0;
-  for (int chunk = stage; chunk < std::ssize(job.chunks); chunk += job.layout.pp) {
-    for (const Layer* layer : shelf.layers_of(job.chunks[chunk])) {
-      if (layer != std::exchange(previous, layer)) {
-        const BestCase::Rank rank{speed, layer->name == "layer" && is_slow_to_launch(*layer),
-                                  job.gpu.overlap_sensitivity};
-        host = 0;
-        for (int i = 0;
-             const Steps* steps : {&layer->forward, &layer->backward, &layer->weight_gradient}) {
-          const Effect& effect = costs.of(steps, nullptr, rank);
-          times.at(i++) = paired ? effect.kernels : effect.from_gpu.gpu;
-          host += paired ? 0 : effect.from_host.host;
-        }
-      }
-      work.busy += times[0] + times[1] + times[2];
-      work.host += host;
-      work.fill += chunk == stage ? times[0] : 0;
-      work.drain += chunk == stage ? times[1] : 0;
-      ++work.layers;
+  if (job.overlaps(Overlap::moe_a2a)) return {forward.kernels, backward.kernels, rest.kernels};
+  return {forward.from_gpu.gpu, backward.from_gpu.gpu, rest.from_gpu.gpu,
+          forward.from_host.host + backward.from_host.host + rest.from_host.host};
+}
+
+Work work_of(const Chunk& chunk, LayerShelf& shelf, LayerCosts& costs, double speed) {
+  const TrainingJob& job = shelf.maker().job();
+  const std::vector<const Layer*> layers = shelf.layers_of(chunk);
+  const int first_transformer = chunk.embedding ? 1 : 0;
+  Work total;
+  Work each;
+  for (int i = 0; i < std::ssize(layers); ++i) {
+    if (i == 0 || layers[i] != layers[i - 1]) {
+      const bool is_transformer = i >= first_transformer && i < first_transformer + chunk.layers;
+      const bool launches_matter = is_transformer && is_slow_to_launch(*layers[i]);
+      each = work_of(*layers[i], job, costs, {speed, launches_matter, job.gpu.overlap_sensitivity});
     }
+    total += each;
   }
-  return work;
+  return total;
+}
+
+// A stage cannot start before the first micro-batch has come through the stages ahead of it. It
+// then runs all its passes, and the last micro-batch has still to go back for the optimizer to run.
+double fill_run_and_drain(LayerShelf& shelf, LayerCosts& costs, const std::vector<double>& speeds) {
+  const TrainingJob& job = shelf.maker().job();
+  const int stages = job.layout.pp;
+  Work ahead;
+  double passes = 0;
+  double drained = 0;
+  for (int stage = 0; stage < stages; ++stage) {
+    const Work first = work_of(job.chunks[stage], shelf, costs, speeds[stage]);
+    Work own = first;
+    for (int chunk = stage + stages; chunk < std::ssize(job.chunks); chunk += stages) {
+      own += work_of(job.chunks[chunk], shelf, costs, speeds[stage]);
+    }
+    const double done =
+        std::max(ahead.forward + job.micro_batches * own.gpu(), job.micro_batches * own.host);
+    passes = std::max(passes, done);
+    drained = std::max(drained, done + ahead.backward);
+    ahead += first;
+  }
+  // Weight gradients that are put off run while the last micro-batch goes back.
+  if (job.schedule->splits_backward) return passes;
+  const BestCase::Rank rank{speeds.front(), false, job.gpu.overlap_sensitivity};
+  const Effect end = BestCase::effect_of(StagePlan(shelf, 0).end(), costs.transfers(), rank);
+  return drained + end.from_gpu.gpu;
+}
+
+/// The first of those with the most layers.
+int fullest_stage(const TrainingJob& job) {
+  std::vector<int> layers(job.layout.pp);
+  for (std::size_t i = 0; i < job.chunks.size(); ++i) {
+    layers[i % layers.size()] += job.chunks[i].layers + job.chunks[i].mtp_layers;
+  }
+  return static_cast<int>(std::ranges::max_element(layers) - layers.begin());
 }
 
 /// Memory reaches its steady state within a few rounds of the pipeline, and never has a lower
@@ -123,37 +163,17 @@ std::vector<double> StepBounds::stage_speeds(const TrainingJob& job, LayerCosts&
   return speeds;
 }
 
-// A stage cannot start before the first micro-batch has come through the stages ahead of it. It
-// then runs all its passes, and the last micro-batch has still to go back.
 StepBound StepBounds::quick(const TrainingJob& job) {
   Layers& layers = layers_of(job);
   LayerCosts& costs = costs_of(layers);
   const std::vector<double> speeds = stage_speeds(job, costs);
-  double longest = 0;
-  double fill = 0;
-  double drain = 0;
-  std::pair<int, int> fullest;  // layers, and the stage negated
-  for (int stage = 0; stage < job.layout.pp; ++stage) {
-    const StageWork work = work_of(layers.shelf, costs, stage, speeds[stage]);
-    const double passes =
-        std::max(fill + job.micro_batches * work.busy, job.micro_batches * work.host);
-    longest = std::max(longest, passes + drain);
-    fill += work.fill;
-    // Weight gradients that are put off run while the last micro-batch goes back.
-    if (!job.schedule->splits_backward) drain += work.drain;
-    fullest = std::max(fullest, {work.layers, -stage});
-  }
-  if (!job.schedule->splits_backward) {
-    const BestCase::Rank rank{speeds.front(), false, job.gpu.overlap_sensitivity};
-    longest +=
-        BestCase::effect_of(StagePlan(layers.shelf, 0).end(), costs.transfers(), rank).from_gpu.gpu;
-  }
-
-  StepBound bound{rounded_down(longest)};
-  for (const int stage : std::set{0, -fullest.second}) {
+  StepBound bound;
+  for (const int stage : std::set{0, fullest_stage(job)}) {
     bound.peak_memory =
         std::max(bound.peak_memory, early_peak(layers.shelf, costs, stage, speeds[stage]));
+    if (bound.peak_memory > job.gpu.memory) return bound;
   }
+  bound.time = rounded_down(fill_run_and_drain(layers.shelf, costs, speeds));
   return bound;
 }
 

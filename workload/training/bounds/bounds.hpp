@@ -26,7 +26,8 @@ class StepBounds {
   StepBounds(const Fabric& fabric, const CollectiveSettings& settings,
              const std::vector<GpuId>& placement);
 
-  /// In closed form, at a cost that does not grow with the micro-batches.
+  /// In closed form, at a cost that does not grow with the micro-batches. It leaves the time at
+  /// zero for a job that is too large for the GPU.
   StepBound quick(const TrainingJob& job);
   /// By following every pass and message of one pipeline.
   StepBound close(const TrainingJob& job);
