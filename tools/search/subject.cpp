@@ -12,7 +12,8 @@ SearchSubject::SearchSubject(Value document)
   if (root["jobs"].present()) root["jobs"].fail("a search needs one 'workload', not 'jobs'");
   const Field section = root["workload"];
   if (section["kind"].text() != "training") {
-    section["kind"].fail("only a workload of kind 'training' has layouts to search");
+    section["kind"].fail("only a workload of kind 'training' has layouts to search; this is '" +
+                         section["kind"].text() + "'");
   }
   if (section["gpus"].present()) part_.gpus = section["gpus"].integer(1, part_.gpus);
   const Placer placer(setting_.cluster, setting_.simulation.seed);
