@@ -37,7 +37,7 @@ Result simulate(const Scenario& scenario, const RunOptions& options) {
   Result result = simulation.run();
   if (!result.contended) {
     result.lost_to_contention = Time();
-  } else if (options.on_link ||
+  } else if (options.on_link || result.packets ||
              (result.events <= cheap_events && scenario.workload.flow_count == 0)) {
     result.lost_to_contention = result.step_time - simulation.time_on(Backend::analytical);
   }

@@ -11,6 +11,9 @@
 #include "backends/measure/memory.hpp"
 #include "backends/measure/stages.hpp"
 #include "backends/measure/transfer_log.hpp"
+#include "backends/packet/advice.hpp"
+#include "backends/packet/meter.hpp"
+#include "backends/packet/packet_network.hpp"
 #include "backends/replay/stall.hpp"
 #include "backends/trace/critical_path.hpp"
 #include "backends/trace/tracer.hpp"
@@ -72,11 +75,25 @@ Simulation::Simulation(const Scenario& scenario, const RunOptions& options)
       workload_(scenario.workload),
       options_(options),
       warnings_(first_warnings(scenario)),
-      fabric_(scenario.cluster, scenario.simulation.seed),
+      fluid_step_time_(preview_packets()),
+      fabric_(scenario.cluster, fabric_options(scenario.simulation)),
       codes_(compile_all(workload_, options.timeline != nullptr)),
       wiring_(wire(scenario, fabric_, codes_, warnings_)),
       folding_(obstacles_to_folding().empty() ? Folding(wiring_, codes_) : Folding(wiring_)) {
   refuse_if_endless();
+}
+
+/// The flow backend finds out at once how many packets there will be.
+Time Simulation::preview_packets() {
+  if (scenario_.simulation.backend != Backend::packet) return {};
+  Scenario fluid = scenario_;
+  fluid.simulation.backend = Backend::flow;
+  const Result result = Simulation(fluid, RunOptions()).run();
+  if (const auto warning = warn_if_long(packet_work(result.tiers, *scenario_.simulation.packets))) {
+    warnings_.push_back(*warning);
+    if (options_.on_early_warning) options_.on_early_warning(*warning);
+  }
+  return result.step_time;
 }
 
 std::vector<FabricChange> Simulation::fabric_changes(const Replay& replay) const {
@@ -85,7 +102,7 @@ std::vector<FabricChange> Simulation::fabric_changes(const Replay& replay) const
     const auto plan = [this, at, &replay] {
       std::vector<bool> ended;
       for (const JobState& job : replay.state().jobs) ended.push_back(job.unfinished == 0);
-      const Fabric fabric(scenario_.cluster, {scenario_.simulation.seed, at});
+      const Fabric fabric(scenario_.cluster, fabric_options(scenario_.simulation, at));
       std::vector<std::string> repeated;
       return wire(scenario_, fabric, codes_, repeated, ended).traffic;
     };
@@ -97,6 +114,7 @@ std::vector<FabricChange> Simulation::fabric_changes(const Replay& replay) const
 std::vector<std::string> Simulation::obstacles_to_folding() const {
   std::vector<std::string> causes;
   if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
+  if (scenario_.simulation.backend == Backend::packet) causes.emplace_back("packets");
   if (workload_.flow_count > 0) causes.emplace_back("individual flows");
   if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
   if (!times_of_change(scenario_.cluster).empty())
@@ -191,12 +209,24 @@ void Simulation::replay(Result& result) const {
     options_.on_progress({replay.engine().now(), replay.engine().events_run(),
                           compute > Time() ? std::min(1.0, done / compute) : 0});
   };
-  result.step_time = replay.run({scenario_.simulation.backend, fabric_changes(replay),
-                                 meter.idle() ? nullptr : &meter, poll});
+  std::optional<PacketMeter> packets;
+  if (wiring_.traffic.packets) packets.emplace(fabric_, options_.timeline, fluid_step_time_);
+  result.step_time =
+      replay.run({scenario_.simulation.backend, fabric_changes(replay),
+                  meter.idle() ? nullptr : &meter, packets ? &*packets : nullptr, poll});
+  check_for_deadlock(replay.network(), fabric_, replay.engine().now());
   if (!replay.complete()) explain_stall(replay, result.step_time);
   meter.flush();
 
   result.events = replay.engine().events_run();
+  if (packets) {
+    result.events -= packets->samples();
+    result.packets = packets->result();
+    result.packets->fluid_step_time = fluid_step_time_;
+    if (auto warning = warn_if_uncongested(*result.packets, *scenario_.simulation.packets)) {
+      result.warnings.push_back(std::move(*warning));
+    }
+  }
   result.breakdown = breakdown.exposed();
   result.hidden = breakdown.hidden();
   memory.report(result.stages);

@@ -24,6 +24,7 @@ class Simulation {
   [[nodiscard]] Time time_on(Backend backend) const;
 
  private:
+  Time preview_packets();
   [[nodiscard]] std::vector<FabricChange> fabric_changes(const Replay& replay) const;
   [[nodiscard]] std::vector<std::string> obstacles_to_folding() const;
   [[nodiscard]] std::vector<std::string> limits_on_folding() const;
@@ -36,6 +37,8 @@ class Simulation {
   const Workload& workload_;
   const RunOptions& options_;
   std::vector<std::string> warnings_;
+  /// Of the same step as fluids, if this one is of packets.
+  Time fluid_step_time_;
   Fabric fabric_;
   std::vector<Code> codes_;
   Wiring wiring_;

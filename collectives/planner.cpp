@@ -144,7 +144,7 @@ std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, 
 Load Planner::plan(Communicator& communicator, const Collective& collective, const Choice& choice) {
   const Call call{communicator.team, collective, choice.channels};
   const Pricing pricing{call, choice.protocol, settings_->profile};
-  Load load{.choice = choice};
+  Load load{.collective = collective, .choice = choice};
   if (call.ranks() == 1) {  // nothing leaves the GPU
     load.pattern = std::make_shared<const Pattern>(1);
     load.phases.push_back({.delay = pricing.profile.launch});

@@ -119,7 +119,7 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
 
 Cluster read_cluster(const Field& section) {
   section.allow_keys(node_keys_and({"preset", "file", "gpus", "nodes", "nvls", "transport",
-                                    "fabric", "faults", "prices", "projected"}));
+                                    "fabric", "packets", "faults", "prices", "projected"}));
   const Preset& preset = cluster_presets().named_by(section["preset"]);
   section.value().fill_from(*preset.parse().find("cluster"));
 

@@ -34,8 +34,6 @@ class Fabric {
  public:
   /// Throws InputError for a network that cannot be built, or a fault on a part that it lacks.
   explicit Fabric(const Cluster& cluster, const FabricOptions& options = {});
-  Fabric(const Cluster& cluster, std::uint64_t seed)
-      : Fabric(cluster, FabricOptions{.seed = seed}) {}
   Fabric(const Fabric&) = delete;
   Fabric& operator=(const Fabric&) = delete;
 

@@ -9,6 +9,7 @@
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
 #include "topology/import/import.hpp"
+#include "topology/packets/packet_spec.hpp"
 #include "workload/jobs.hpp"
 #include "workload/kinds.hpp"
 #include "workload/override.hpp"
@@ -28,6 +29,20 @@ SimulationSettings read_simulation(const Field& root) {
   return {.backend = section["backend"].or_else("flow").choice<Backend>(backend_names),
           .fold = section["fold"].or_else(true).boolean(),
           .seed = static_cast<std::uint64_t>(section["seed"].or_else(1).long_integer(0))};
+}
+
+/// Its defaults are written out only where they matter.
+void read_packets(const Field& section, Scenario& scenario) {
+  const bool used = scenario.simulation.backend == Backend::packet;
+  const bool ideal = scenario.collectives.profile.generation == Generation::ideal;
+  if (used) {
+    scenario.simulation.packets = std::make_shared<const PacketSpec>(read_packet_spec(
+        section.or_else(Value::map()), scenario.cluster, ideal, scenario.warnings));
+  } else if (section.present()) {
+    std::vector<std::string> beside_the_point;
+    read_packet_spec(section, scenario.cluster, ideal, beside_the_point);
+    scenario.warnings.emplace_back("cluster.packets matters only to --backend packet");
+  }
 }
 
 void check_rule_groups(const Field& rules, const Workload& workload) {
@@ -102,6 +117,7 @@ Scenario read_setting(Value document) {
   scenario.collectives =
       read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster);
   scenario.simulation = read_simulation(root);
+  read_packets(root["cluster"]["packets"], scenario);
   return scenario;
 }
 

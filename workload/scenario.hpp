@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,13 +14,17 @@
 
 namespace weft {
 
-enum class Backend : std::uint8_t { analytical, flow };
-inline constexpr std::array<std::string_view, 2> backend_names{"analytical", "flow"};
+enum class Backend : std::uint8_t { analytical, flow, packet };
+inline constexpr std::array<std::string_view, 3> backend_names{"analytical", "flow", "packet"};
+
+struct PacketSpec;
 
 struct SimulationSettings {
   Backend backend = Backend::flow;
   bool fold = true;
   std::uint64_t seed = 1;
+  /// Set for the packet backend.
+  std::shared_ptr<const PacketSpec> packets;
 };
 
 /// One of several workloads that share a cluster.

@@ -57,7 +57,10 @@ LinkResult LinkTotals::describe(LinkId link) const {
   result.capacity = physical.capacity;
   result.bytes = bytes_[replayed];
   if (busy_[replayed] > 0) result.mean_utilisation = busy_[replayed] / subject_.step_time.seconds();
-  if (subject_.peaks != nullptr) result.peak_utilisation = subject_.peaks->peak(replayed);
+  if (subject_.peaks != nullptr) {
+    // The packet backend does not follow a PCIe link that keeps up with its NIC.
+    result.peak_utilisation = std::max(subject_.peaks->peak(replayed), result.mean_utilisation);
+  }
   return result;
 }
 
@@ -100,7 +103,8 @@ std::vector<TierResult> LinkTotals::tiers() const {
     if (sum.used > 0)
       sum.tier.mean_utilisation = sum.used / sum.capacity / subject_.step_time.seconds();
     for (const auto& [heat, link] : sum.hottest) {
-      sum.tier.hottest.push_back(describe(link));
+      const LinkResult& described = sum.tier.hottest.emplace_back(describe(link));
+      sum.tier.peak_utilisation = std::max(sum.tier.peak_utilisation, described.peak_utilisation);
       hottest.push_back(subject_.folding.replayed_link(link));
     }
     tiers.push_back(std::move(sum.tier));

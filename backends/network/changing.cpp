@@ -29,6 +29,10 @@ class ChangingNetwork final : public Network, private EventHandler {
     for (const auto& network : networks_) network->for_each_carried(visit);
   }
 
+  [[nodiscard]] std::vector<LinkId> deadlock() const override {
+    return networks_.back()->deadlock();
+  }
+
  private:
   void on_event(Ticket ticket) override {
     due_ = &changes_[ticket.subject];
@@ -40,8 +44,8 @@ class ChangingNetwork final : public Network, private EventHandler {
     if (due_ == nullptr) return;
     const Traffic& traffic = traffics_.emplace_back(std::exchange(due_, nullptr)->plan());
     ensure(traffic.transfers.size() == parts_.traffic.transfers.size(), "a fault adds no transfer");
-    networks_.push_back(
-        make_network(backend_, {parts_.engine, traffic, parts_.client, parts_.observer}));
+    networks_.push_back(make_network(
+        backend_, {parts_.engine, traffic, parts_.client, parts_.observer, parts_.meter}));
   }
 
   Backend backend_;

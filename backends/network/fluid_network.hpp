@@ -13,7 +13,7 @@ class FluidNetwork : public Network, protected EventHandler {
 
   void start(TransferId transfer, int token, const Portion& portion) final;
   std::vector<Unfinished> stop() final;
-  void for_each_carried(const CarriedVisitor& visit) const final;
+  void for_each_carried(const CarriedVisitor& visit) const override;
 
  protected:
   /// Moves `bytes` on each connection of the run's phase, then calls finish_phase.
@@ -54,7 +54,5 @@ class FluidNetwork : public Network, protected EventHandler {
 
 /// Gives each transfer its links to itself.
 std::unique_ptr<Network> make_analytical_network(const NetworkParts& parts);
-/// Shares links max-min fairly among everything in flight.
-std::unique_ptr<Network> make_flow_network(const NetworkParts& parts);
 
 }  // namespace weft

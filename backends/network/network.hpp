@@ -11,6 +11,8 @@
 
 namespace weft {
 
+class PacketMeter;
+
 /// Whoever starts transfers.
 class NetworkClient {
  public:
@@ -51,6 +53,8 @@ class Network {
   /// Says how many times each transfer has run.
   using CarriedVisitor = std::function<void(const Traffic&, TransferId, double times)>;
   virtual void for_each_carried(const CarriedVisitor& visit) const = 0;
+  /// Once it has come to rest: a cycle of links that each wait for the next, if there is one.
+  [[nodiscard]] virtual std::vector<LinkId> deadlock() const { return {}; }
 };
 
 /// What a network works with. All of it must outlive the network.
@@ -59,11 +63,19 @@ struct NetworkParts {
   const Traffic& traffic;
   NetworkClient& client;
   LoadObserver* observer = nullptr;
+  /// Only for the packet backend.
+  PacketMeter* meter = nullptr;
 };
 
 std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts);
 
+/// The fabric as a backend needs it, with the faults that have begun by `at`.
+inline FabricOptions fabric_options(const SimulationSettings& settings, Time at = {}) {
+  return {.seed = settings.seed, .at = at, .physical = settings.backend == Backend::packet};
+}
+
 /// Runs one load on an otherwise idle fabric.
-Time time_alone(Backend backend, const Fabric& fabric, const Load& load);
+Time time_alone(const SimulationSettings& settings, const Profile& profile, const Team& team,
+                const Load& load);
 
 }  // namespace weft

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/packet/plan.hpp"
 #include "core/errors.hpp"
+#include "workload/scenario.hpp"
 
 namespace weft {
 namespace {
@@ -18,7 +20,11 @@ std::int32_t next_index(const std::vector<T>& items) {
 
 }  // namespace
 
-TrafficBuilder::TrafficBuilder(const Fabric& fabric) {
+TrafficBuilder::TrafficBuilder(const Fabric& fabric, const SimulationSettings& settings,
+                               const Profile& profile) {
+  if (settings.backend == Backend::packet) {
+    packets_ = std::make_unique<PacketPlanner>(fabric, *settings.packets, profile, settings.seed);
+  }
   traffic_.capacities.reserve(fabric.graph().links.size());
   for (const Link& link : fabric.graph().links) {
     traffic_.capacities.push_back(link.capacity.bytes_per_second());
@@ -26,7 +32,15 @@ TrafficBuilder::TrafficBuilder(const Fabric& fabric) {
   }
 }
 
-TransferId TrafficBuilder::add(const Load& load) {
+TrafficBuilder::~TrafficBuilder() = default;
+
+Traffic TrafficBuilder::finish() {
+  if (packets_) traffic_.packets = packets_->finish(traffic_);
+  return std::move(traffic_);
+}
+
+TransferId TrafficBuilder::add(const Load& load, const Team& team) {
+  if (packets_) packets_->add({team, load.collective, load.choice.channels}, load);
   const Traffic::Range phases{next_index(traffic_.phases), next_index(load.phases)};
   for (std::size_t i = 0; const LoadPhase& phase : load.phases) {
     traffic_.phases.push_back(
@@ -37,6 +51,7 @@ TransferId TrafficBuilder::add(const Load& load) {
 }
 
 TransferId TrafficBuilder::add(const Route& route, Bytes size) {
+  if (packets_) packets_->add(route, size);
   Traffic::Phase phase{.delay = route.latency,
                        .bytes = route.uses.empty() ? 0 : size.real(),
                        .cap = Rate::unlimited(),

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "collectives/plan/load.hpp"
 
 namespace weft {
+
+class PacketPlanner;
+struct PacketPlan;
+struct Profile;
+struct SimulationSettings;
 
 using TransferId = int;
 
@@ -44,6 +50,8 @@ struct Traffic {
   /// Of every link, in bytes per second.
   std::vector<double> capacities;
   std::vector<LinkKind> kinds;
+  /// Only for the packet backend.
+  std::shared_ptr<const PacketPlan> packets;
 
   [[nodiscard]] std::span<const Phase> phases_of(TransferId id) const {
     return std::span(phases).subspan(transfers[id].phases.first, transfers[id].phases.count);
@@ -56,16 +64,19 @@ struct Traffic {
 /// Flattens loads into a Traffic.
 class TrafficBuilder {
  public:
-  explicit TrafficBuilder(const Fabric& fabric);
+  TrafficBuilder(const Fabric& fabric, const SimulationSettings& settings, const Profile& profile);
+  TrafficBuilder(const TrafficBuilder&) = delete;
+  TrafficBuilder& operator=(const TrafficBuilder&) = delete;
+  ~TrafficBuilder();
 
   /// Loads added one after another share their fluids if they have the same pattern.
-  TransferId add(const Load& load);
+  TransferId add(const Load& load, const Team& team);
   /// Plain bytes along a route, outside the library, at the links' nominal rates.
   TransferId add(const Route& route, Bytes size);
   /// Loads added after this share nothing with those before.
   void forget_patterns() { recent_.clear(); }
 
-  Traffic finish() { return std::move(traffic_); }
+  Traffic finish();
 
  private:
   struct Flattened {
@@ -79,6 +90,7 @@ class TrafficBuilder {
   void add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency);
 
   Traffic traffic_;
+  std::unique_ptr<PacketPlanner> packets_;
   std::vector<Flattened> recent_;
   Footprint merged_;
 };

@@ -38,9 +38,10 @@ void Replay::observe(ReplayObserver& observer) {
 }
 
 Time Replay::run(const Setting& setting) {
-  network_ = make_changing_network(setting.backend,
-                                   {engine_, state_.wiring.traffic, *this, setting.load_observer},
-                                   setting.changes);
+  network_ = make_changing_network(
+      setting.backend,
+      {engine_, state_.wiring.traffic, *this, setting.load_observer, setting.packet_meter},
+      setting.changes);
   fill_calendar();
   drain();
   engine_.run(setting.poll);

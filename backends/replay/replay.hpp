@@ -31,6 +31,7 @@ class Replay final : private EventHandler, private NetworkClient {
     Backend backend = Backend::flow;
     std::vector<FabricChange> changes;
     LoadObserver* load_observer = nullptr;
+    PacketMeter* packet_meter = nullptr;
     std::function<void()> poll;
   };
   /// Runs until nothing can advance, and returns the time at which the last thing happened.

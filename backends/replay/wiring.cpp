@@ -39,7 +39,7 @@ class Wirer {
         codes_(codes),
         ended_(ended),
         planner_(fabric, scenario.collectives),
-        traffic_(fabric) {}
+        traffic_(fabric, scenario.simulation, scenario.collectives.profile) {}
 
   Wiring run(std::vector<std::string>& warnings) {
     for (int rank = 0; rank < workload_.ranks(); ++rank) add_rank(rank);
@@ -158,7 +158,7 @@ class Wirer {
 
   TransferId plan(int rank, Communicator& communicator, const Collective& collective) {
     if (has_ended(rank)) return own(traffic_.add(Route(), Bytes()));
-    return own(traffic_.add(planner_.plan(communicator, collective)));
+    return own(traffic_.add(planner_.plan(communicator, collective), communicator.team));
   }
 
   void wire_family(int family) {

@@ -26,11 +26,12 @@ void note_hop(Chain& chain, bool network, Time wire) {
 /// All pairs of an all-to-all as one fluid: NCCL's rounds tie every sender to every receiver.
 class AllPairs {
  public:
-  AllPairs(const Call& call, PatternBuilder& pattern)
+  AllPairs(const Call& call, PatternBuilder& pattern, int pass)
       : call_(call),
         team_(call.team),
         pattern_(pattern),
-        phase_(pattern.start_phase((call.ranks() - 1.0) / call.ranks() / call.channels)) {}
+        phase_(pattern.start_phase((call.ranks() - 1.0) / call.ranks() / call.channels,
+                                   pass * (call.ranks() - 1))) {}
 
   void lay_out() {
     // Routing takes time quadratic in the ranks: about ten seconds at the limit.
@@ -152,12 +153,15 @@ class Direct final : public Algorithm {
     };
     return {.chunks = operation == Operation::alltoall ? n * n : n,
             .steps = passes(operation) * (n - 1),
-            .generate = generate};
+            .generate = generate,
+            .channels_as_one = true};
   }
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
     if (call.operation() != Operation::sendrecv) {
-      for (int pass = 0; pass < passes(call.operation()); ++pass) AllPairs(call, pattern).lay_out();
+      for (int pass = 0; pass < passes(call.operation()); ++pass) {
+        AllPairs(call, pattern, pass).lay_out();
+      }
       return;
     }
     PhasePattern& phase = pattern.start_phase(1.0 / call.channels);

@@ -92,11 +92,12 @@ class Hierarchical final : public Algorithm {
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
     const Grid grid(call.team);
-    for (const Stage& stage : grid.stages(call.operation())) {
+    for (int step = 0; const Stage& stage : grid.stages(call.operation())) {
       const int length = grid.length(stage);
       const double laps = (length - 1.0) / length;
       const double share = stage.across ? 1.0 / grid.rings(stage) : 1;
-      PhasePattern& phase = pattern.start_phase(laps * share / call.channels);
+      PhasePattern& phase = pattern.start_phase(laps * share / call.channels, step);
+      step += length - 1;
       const int period = stage.across ? call.team.pair_period() : 1;
       for (int ring = 0; ring < grid.rings(stage); ++ring) {
         pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {

@@ -51,9 +51,9 @@ Schedule RoundsAlgorithm::schedule(const Call& call, int /*channel*/) const {
 
 void RoundsAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
   const Team& team = call.team;
-  for (const Round& round : rounds(call)) {
+  for (int first_step = 0; const Round& round : rounds(call)) {
     const double most = std::ranges::max(round.transfers, {}, &Transfer::count).count;
-    PhasePattern& phase = pattern.start_phase(most / call.ranks() / call.channels);
+    PhasePattern& phase = pattern.start_phase(most / call.ranks() / call.channels, first_step++);
     if (round.separate) phase.messages = most;
     pattern.for_each_fluid(call.channels, team.pair_period(), [&](int channel, int copies) {
       for (const Transfer& transfer : round.transfers) {

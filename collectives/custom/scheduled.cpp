@@ -42,7 +42,8 @@ double busiest_share(const Shares& shares, int ranks) {
 /// Neighbouring steps with the same shares.
 class Run {
  public:
-  Run(const Call& call, Shares shares) : call_(&call), shares_(std::move(shares)) {}
+  Run(const Call& call, Shares shares, int first_step)
+      : call_(&call), shares_(std::move(shares)), first_step_(first_step) {}
 
   [[nodiscard]] const Shares& shares() const { return shares_; }
 
@@ -64,7 +65,7 @@ class Run {
 
   void lay_out(PatternBuilder& pattern) const {
     const double busiest = busiest_share(shares_, call_->ranks());
-    PhasePattern& phase = pattern.start_phase(busiest * steps_);
+    PhasePattern& phase = pattern.start_phase(busiest * steps_, first_step_);
     phase.chain = longest_;
     phase.chain.local_hops = steps_ - longest_.network_hops;
     pattern.for_each_fluid(call_->channels, call_->team.pair_period(),
@@ -79,6 +80,7 @@ class Run {
  private:
   const Call* call_;
   Shares shares_;
+  int first_step_;
   int steps_ = 0;
   std::map<std::pair<int, int>, Chain> journeys_;  // by holder and chunk
   Chain longest_;
@@ -103,7 +105,7 @@ void ScheduledAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) cons
     if (shares.empty()) continue;
     if (!run || run->shares() != shares) {
       if (run) run->lay_out(pattern);
-      run.emplace(call, std::move(shares));
+      run.emplace(call, std::move(shares), step);
     }
     run->add_step(sent);
   }

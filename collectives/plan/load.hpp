@@ -35,6 +35,7 @@ struct LoadPhase {
 
 /// A plan's load form: what a collective asks of the links, at a cost linear in its ranks.
 struct Load {
+  Collective collective;
   Choice choice;
   std::shared_ptr<const Pattern> pattern;
   /// One for each phase of the pattern.

@@ -18,9 +18,9 @@ Bottleneck PhasePattern::bottleneck(const Efficiency& efficiency) const {
 PatternBuilder::PatternBuilder(const Fabric& fabric)
     : fabric_(&fabric), slot_(fabric.graph().links.size(), -1) {}
 
-PhasePattern& PatternBuilder::start_phase(double volume) {
+PhasePattern& PatternBuilder::start_phase(double volume, int first_step) {
   finish_phase();
-  return pattern_.emplace_back(PhasePattern{.volume = volume});
+  return pattern_.emplace_back(PhasePattern{.volume = volume, .first_step = first_step});
 }
 
 void PatternBuilder::start_fluid() {

@@ -58,6 +58,8 @@ struct Bottleneck {
 struct PhasePattern {
   /// Bytes per connection, over the collective's size.
   double volume = 0;
+  /// The step of the message form at which it begins.
+  int first_step = 0;
   std::vector<Footprint> fluids;
   Chain chain;
   /// How many messages the data come in, where that does not depend on their size.
@@ -79,7 +81,7 @@ class PatternBuilder {
   explicit PatternBuilder(const Fabric& fabric);
 
   /// Starts a phase and its first fluid. The reference lasts until the next phase starts.
-  PhasePattern& start_phase(double volume);
+  PhasePattern& start_phase(double volume, int first_step = 0);
   /// Starts another fluid, unless the present one is empty.
   void start_fluid();
   /// Adds connections to the present fluid, and returns the hop's wire latency.

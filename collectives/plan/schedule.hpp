@@ -31,6 +31,8 @@ struct Schedule {
   int chunks = 0;
   int steps = 0;
   std::function<void(int step, std::vector<Message>& out)> generate;
+  /// All the channels send these same messages, over the connections of the first.
+  bool channels_as_one = false;
 };
 
 /// The size of one chunk on one channel.

@@ -58,9 +58,11 @@ TEST_CASE("a collective alone takes the same time on both backends") {
       CAPTURE(cluster, algorithm->name(), collective.size);
       const Load load =
           bench.planner.plan(bench.world, collective, {algorithm, Protocol::simple, 16});
-      REQUIRE(time_alone(Backend::analytical, bench.fabric, load) == load.time_alone());
-      REQUIRE(time_alone(Backend::flow, bench.fabric, load) / load.time_alone() ==
-              Approx(1).epsilon(1e-5));
+      const auto time_on = [&](Backend backend) {
+        return time_alone({.backend = backend}, bench.settings.profile, bench.world.team, load);
+      };
+      REQUIRE(time_on(Backend::analytical) == load.time_alone());
+      REQUIRE(time_on(Backend::flow) / load.time_alone() == Approx(1).epsilon(1e-5));
     }
   }
 }

@@ -14,7 +14,9 @@ Option set_option() {
 }
 
 Option backend_option() {
-  return {"--backend", "NAME", "flow (the default; links are shared) or analytical (they are not)"};
+  return {
+      "--backend", "NAME",
+      "flow (the default: links are shared), analytical (they are not) or packet (with queues)"};
 }
 
 void apply_overrides(const Arguments& arguments, Value& document) {

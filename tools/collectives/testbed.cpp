@@ -6,12 +6,12 @@ namespace weft {
 
 Testbed::Testbed(Scenario setting, std::vector<GpuId> gpus)
     : scenario(std::move(setting)),
-      fabric(scenario.cluster, scenario.simulation.seed),
+      fabric(scenario.cluster, fabric_options(scenario.simulation)),
       planner(fabric, scenario.collectives),
       group(planner.open("world", std::move(gpus))) {}
 
 Time Testbed::time(const Load& load) const {
-  return time_alone(scenario.simulation.backend, fabric, load);
+  return time_alone(scenario.simulation, scenario.collectives.profile, group.team, load);
 }
 
 std::vector<std::string> Testbed::warnings() const {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/field.hpp"
+#include "tools/report/packet_report.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/topology/inventory.hpp"
 
@@ -91,6 +92,10 @@ Value stats_fields(const Result& result) {
   stats.set("replayed_ranks", result.replayed_ranks);
   Value& limits = stats.set("folding_limited_by", Value::list());
   for (const std::string& cause : result.folding_limited_by) limits.push(cause);
+  if (result.packets) {
+    stats.set("packet_hops", result.packets->hops);
+    stats.set("most_packets_held", result.packets->most_held);
+  }
   if (result.trace_slices > 0) stats.set("trace_slices", result.trace_slices);
   return stats;
 }
@@ -133,6 +138,7 @@ Value result_fields(const Scenario& scenario, const Result& result) {
   for (const TierResult& tier : result.tiers) tiers.push(tier_fields(tier));
   fields.set("lost_to_contention_s",
              result.lost_to_contention ? Value(result.lost_to_contention->seconds()) : Value());
+  if (result.packets) fields.set("packets", packet_fields(*result.packets));
   fields.set("stats", stats_fields(result));
   fields.fill_from(scenario_fields(scenario));
   return fields;

@@ -5,6 +5,7 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "tools/report/packet_report.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/report/text_table.hpp"
 #include "tools/topology/inventory.hpp"
@@ -164,7 +165,7 @@ std::string describe_result(const Scenario& scenario, const Result& result) {
     method += fmt::format("; folding was limited by {}", join(result.folding_limited_by, " and "));
   }
   return "\n" + headline(scenario, result) + jobs(result) + breakdown(scenario, result) +
-         transfers(result) + links(result) + method + ".\n";
+         transfers(result) + links(result) + describe_packets(scenario, result) + method + ".\n";
 }
 
 }  // namespace weft

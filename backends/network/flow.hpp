@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/network/constraints.hpp"
+#include "backends/network/fluid_network.hpp"
+#include "core/fair_share.hpp"
+
+namespace weft {
+
+/// Shares links max-min fairly among everything in flight.
+class FlowNetwork : public FluidNetwork {
+ public:
+  explicit FlowNetwork(const NetworkParts& parts);
+
+ protected:
+  void move_fluids(int run, double bytes) override;
+  void drop_fluids(std::vector<double>& left) override;
+
+  /// Of one of the run's fluids, in bytes per second.
+  virtual void on_rate_change(int /*run*/, double /*rate*/) {}
+  /// A phase ends with the last of its parts: its fluids, and any that are added here.
+  void add_part(int run) { ++unfinished_[run]; }
+  void finish_part(int run, LinkId binding);
+
+ private:
+  struct Fluid {
+    int run = -1;   // once it has ended
+    int index = 0;  // in the Traffic
+    double remaining = 0;
+    double rate = 0;
+    Time updated;
+    Time finish;
+    Time alarm;  // of its live event
+    std::uint32_t version = 0;
+    LinkId binding = no_link;  // when it was slowest
+    double slowest = 0;
+  };
+
+  void on_end_of_instant() final;
+  void on_fluid_event(Ticket ticket) final;
+
+  [[nodiscard]] double remaining(const Fluid& fluid) const;
+  /// Returns its run.
+  int remove(int id);
+  void settle_later();
+  void set_rate(Fluid& fluid, double rate);
+  void set_alarm(int id);
+
+  Engine& engine_;
+  Constraints constraints_;
+  FairShare share_;
+  std::vector<Fluid> fluids_;    // by the solver's id
+  std::vector<int> unfinished_;  // parts, by run
+  bool unsettled_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#include "backends/packet/advice.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "topology/tiers.hpp"
+
+namespace weft {
+namespace {
+
+/// A round figure for one core; docs/performance.md has measured ones.
+constexpr double hops_per_second = 4e6;
+constexpr double long_run_s = 60;
+constexpr double most_packets = 1e12;
+
+/// `on_cables` is summed over the NICs' cables, of which a packet crosses two.
+PacketWork from_bytes(double on_cables, double between_switches, const PacketSpec& spec) {
+  return {on_cables / 2 / spec.mtu.real(), (on_cables + between_switches) / spec.mtu.real()};
+}
+
+std::string roughly(double seconds) {
+  if (seconds < 2 * 3600) return counted(std::llround(seconds / 60), "minute");
+  return seconds < 48 * 3600 ? counted(std::llround(seconds / 3600), "hour")
+                             : counted(std::llround(seconds / 24 / 3600), "day");
+}
+
+}  // namespace
+
+PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec) {
+  double on_cables = 0;
+  double between_switches = 0;
+  for (const TierResult& tier : tiers) {
+    if (tier.name == "nic") on_cables += tier.bytes;
+    if (tier.between_switches) between_switches += tier.bytes;
+  }
+  return from_bytes(on_cables, between_switches, spec);
+}
+
+PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec& spec) {
+  double on_cables = 0;
+  double between_switches = 0;
+  for (std::size_t index = 0; const LoadPhase& phase : load.phases) {
+    for (const Footprint& fluid : (*load.pattern)[index++].fluids) {
+      for (const LinkUse& use : fluid) {
+        const int tier = tier_of(fabric, use.link);
+        if (tier < nic_tier) continue;
+        (tier == nic_tier ? on_cables : between_switches) += use.weight * phase.bytes;
+      }
+    }
+  }
+  return from_bytes(on_cables, between_switches, spec);
+}
+
+std::optional<std::string> warn_if_long(const PacketWork& work) {
+  if (work.packets > most_packets) {
+    throw InputError(fmt::format(
+        "this would send about {:.2g} packets, and the limit is {:.0e}; use --backend flow",
+        work.packets, most_packets));
+  }
+  if (work.hops < long_run_s * hops_per_second) return std::nullopt;
+  return fmt::format(
+      "this sends about {} million packets, and may take {}; --backend flow is far faster",
+      with_commas(std::llround(work.packets / 1e6)), roughly(work.hops / hops_per_second));
+}
+
+std::optional<std::string> warn_if_uncongested(const PacketResult& result, const PacketSpec& spec) {
+  if (result.sent == 0) return "no packet was sent, as no traffic left its NVLink domain";
+  if (result.throttled || result.marks > 0) return std::nullopt;
+  if (result.pauses == 0 && result.drops == 0) {
+    return fmt::format(
+        "no queue built far enough to matter (the deepest held {}), so flow control and congestion "
+        "control had no effect",
+        to_string(result.peak_queue));
+  }
+  if (spec.scheme == nullptr) return std::nullopt;
+  return fmt::format("no packet was marked, so congestion control ({}) had no effect",
+                     spec.scheme->name);
+}
+
+}  // namespace weft

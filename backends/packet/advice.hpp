@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "backends/result.hpp"
+#include "collectives/plan/load.hpp"
+#include "topology/packets/packet_spec.hpp"
+
+namespace weft {
+
+/// Roughly what a run will ask of the packet backend.
+struct PacketWork {
+  double packets = 0;
+  double hops = 0;
+};
+
+PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec);
+PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec& spec);
+
+/// For a run of more than about a minute. Throws InputError for one of weeks.
+std::optional<std::string> warn_if_long(const PacketWork& work);
+
+/// For a run in which flow control or congestion control never came into play.
+std::optional<std::string> warn_if_uncongested(const PacketResult& result, const PacketSpec& spec);
+
+}  // namespace weft

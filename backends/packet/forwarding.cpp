@@ -1,0 +1,116 @@
+#include "backends/packet/forwarding.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/errors.hpp"
+#include "core/hash.hpp"
+
+namespace weft {
+
+/// The links between one pair of NICs, on one plane, under one hash.
+class Forwarding::Strand {
+ public:
+  Strand(Forwarding& table, const Graph& graph, Bytes packet)
+      : table_(table), graph_(graph), packet_(packet) {}
+
+  void add(const LinkUse& use) {
+    const Link& link = graph_.links[use.link];
+    std::vector<LinkUse>& exits = stops_[link.from].exits;
+    const auto known = std::ranges::find(exits, use.link, &LinkUse::link);
+    (known != exits.end() ? *known : exits.emplace_back(LinkUse{use.link, 0})).weight += use.weight;
+    stops_[link.to].entered = true;
+  }
+
+  /// Appends a path for each link on which traffic sets out, and starts afresh.
+  void finish(std::vector<Path>& paths) {
+    for (const auto& [vertex, stop] : stops_) {
+      if (stop.entered) continue;
+      for (const LinkUse& use : stop.exits) paths.push_back(follow(use));
+    }
+    stops_.clear();
+  }
+
+ private:
+  struct Stop {
+    enum class Visit : std::uint8_t { not_yet, under_way, done };
+
+    std::vector<LinkUse> exits;
+    bool entered = false;
+    Visit visit = Visit::not_yet;
+    Path rest;
+  };
+
+  Stop& end_of(const LinkUse& use) { return stops_.at(graph_.links[use.link].to); }
+
+  Path follow(const LinkUse& use) {
+    Stop& next = end_of(use);
+    if (next.visit == Stop::Visit::not_yet && !next.exits.empty()) resolve(next);
+    const Link& link = graph_.links[use.link];
+    return {.first_link = use.link,
+            .onward = next.rest.onward,
+            .share = use.weight,
+            .wire = link.latency + next.rest.wire,
+            .latency = transfer_time(packet_, link.capacity) + link.latency + next.rest.latency};
+  }
+
+  void resolve(Stop& stop) {
+    stop.visit = Stop::Visit::under_way;
+    // Valiant's detours can cross each other inside a group; no packet is to go round and round.
+    std::erase_if(stop.exits, [this](const LinkUse& use) {
+      return end_of(use).visit == Stop::Visit::under_way;
+    });
+    ensure(!stop.exits.empty(), "every switch on a route has a way on");
+    double total = 0;
+    for (const LinkUse& use : stop.exits) total += use.weight;
+
+    std::vector<Exit> exits;
+    double so_far = 0;
+    for (const LinkUse& use : stop.exits) {
+      const Path path = follow(use);
+      so_far += use.weight;
+      exits.push_back({use.link, path.onward, static_cast<float>(so_far / total)});
+      stop.rest.wire = std::max(stop.rest.wire, path.wire);
+      stop.rest.latency = std::max(stop.rest.latency, path.latency);
+    }
+    stop.rest.onward = table_.intern(exits);
+    stop.visit = Stop::Visit::done;
+  }
+
+  Forwarding& table_;
+  const Graph& graph_;
+  Bytes packet_;
+  std::map<VertexId, Stop> stops_;
+};
+
+std::vector<Path> Forwarding::add(const Route& route, const Graph& graph, Bytes packet) {
+  const auto is_nic = [&graph](VertexId id) { return graph.vertices[id].kind == VertexKind::nic; };
+  std::vector<Path> paths;
+  Strand strand(*this, graph, packet);
+  bool reached_nic = false;
+  for (const LinkUse& use : route.uses) {
+    const Link& link = graph.links[use.link];
+    if (link.kind != LinkKind::network) continue;
+    if (reached_nic && is_nic(link.from)) {
+      strand.finish(paths);
+      reached_nic = false;
+    }
+    strand.add(use);
+    reached_nic = reached_nic || is_nic(link.to);
+  }
+  strand.finish(paths);
+  return paths;
+}
+
+ForkId Forwarding::intern(std::span<const Exit> exits) {
+  std::uint64_t hash = 0;
+  for (const Exit& exit : exits) hash = hash_of(hash, exit.link, exit.onward);
+  for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
+    if (std::ranges::equal(this->exits(known->second), exits)) return known->second;
+  }
+  forks_.push_back({static_cast<int>(exits_.size()), static_cast<int>(exits.size())});
+  exits_.insert(exits_.end(), exits.begin(), exits.end());
+  return by_hash_.emplace(hash, static_cast<ForkId>(forks_.size()) - 1)->second;
+}
+
+}  // namespace weft

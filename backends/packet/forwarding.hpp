@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "backends/network/traffic.hpp"
+
+namespace weft {
+
+/// A place on a route, from which a packet takes one of some exits.
+using ForkId = std::int32_t;
+inline constexpr ForkId arrived = -1;
+
+/// The way that one queue pair's packets take.
+struct Path {
+  LinkId first_link = no_link;
+  ForkId onward = arrived;
+  /// Of its route's traffic.
+  double share = 1;
+  /// Of the wires alone, and of a full packet that finds every queue empty.
+  Time wire;
+  Time latency;
+};
+
+/// The switches' forwarding tables, made from the routes that the other backends use. Routes that
+/// end alike share their entries, so it grows as switches x destinations.
+class Forwarding {
+ public:
+  struct Exit {
+    LinkId link;
+    ForkId onward;
+    /// The share of the traffic that takes this exit or an earlier one.
+    float up_to;
+
+    bool operator==(const Exit&) const = default;
+  };
+
+  /// Returns a path for each queue pair that the route is spread over, and none if it stays inside
+  /// an NVLink domain.
+  std::vector<Path> add(const Route& route, const Graph& graph, Bytes packet);
+
+  [[nodiscard]] std::span<const Exit> exits(ForkId fork) const {
+    return std::span(exits_).subspan(forks_[fork].first, forks_[fork].count);
+  }
+
+ private:
+  class Strand;
+
+  ForkId intern(std::span<const Exit> exits);
+
+  std::vector<Traffic::Range> forks_;
+  std::vector<Exit> exits_;
+  std::unordered_multimap<std::uint64_t, ForkId> by_hash_;
+};
+
+}  // namespace weft

@@ -1,0 +1,107 @@
+#include "backends/packet/packet_network.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "backends/network/flow.hpp"
+#include "backends/packet/exchange.hpp"
+#include "core/errors.hpp"
+
+namespace weft {
+namespace {
+
+/// A phase that crosses the network is a fluid and an Exchange side by side. The fluid's rate paces
+/// the packets, and the phase ends when both have.
+class PacketNetwork final : public FlowNetwork {
+ public:
+  explicit PacketNetwork(const NetworkParts& whole)
+      : FlowNetwork({whole.engine, whole.traffic.packets->in_nodes, whole.client, whole.observer}),
+        whole_(whole),
+        plan_(*whole.traffic.packets),
+        nics_(whole.engine, plan_, *whole.meter) {
+    whole.meter->attach(whole.engine, whole.observer);
+  }
+
+  void for_each_carried(const CarriedVisitor& visit) const override {
+    FlowNetwork::for_each_carried([&](const Traffic& /*in_nodes*/, TransferId id, double times) {
+      visit(whole_.traffic, id, times);
+    });
+  }
+
+  [[nodiscard]] std::vector<LinkId> deadlock() const override {
+    return nics_.switches().find_deadlock();
+  }
+
+ private:
+  struct Crossing {
+    std::unique_ptr<Exchange> exchange;
+    double bytes = 0;  // of its fluid; zero when it is not in use
+  };
+
+  void move_fluids(int run, double bytes) override {
+    FlowNetwork::move_fluids(run, bytes);
+    const Traffic::Phase& phase = phase_of(run);
+    const MessageGraph& messages = plan_.messages[&phase - plan_.in_nodes.phases.data()];
+    if (messages.nodes.empty()) return;
+
+    if (run >= std::ssize(crossings_)) crossings_.resize(run + 1);
+    Crossing& crossing = crossings_[run];
+    if (!crossing.exchange) {
+      crossing.exchange = std::make_unique<Exchange>(whole_.engine, nics_, plan_.spec.packet(),
+                                                     [this, run](LinkId at) { finish(run, at); });
+    }
+    crossing.bytes = bytes;
+    add_part(run);
+    on_rate_change(run, 0);
+    crossing.exchange->start(messages, bytes / phase.bytes);
+  }
+
+  void on_rate_change(int run, double rate) override {
+    if (run >= std::ssize(crossings_) || crossings_[run].bytes == 0) return;
+    const Rate pace = rate > 0 ? Rate(rate) : phase_of(run).cap;
+    crossings_[run].exchange->set_pace(transfer_time(crossings_[run].bytes, pace));
+  }
+
+  void finish(int run, LinkId held_up_at) {
+    crossings_[run].bytes = 0;
+    finish_part(run, held_up_at != no_link ? held_up_at : phase_of(run).alone.link);
+  }
+
+  void drop_fluids(std::vector<double>& left) override {
+    FlowNetwork::drop_fluids(left);
+    nics_.halt();
+    for (int run = 0; const Crossing& crossing : crossings_) {
+      if (crossing.bytes > 0) {
+        left[run] = std::max(left[run], crossing.bytes * crossing.exchange->abandon());
+      }
+      ++run;
+    }
+  }
+
+  NetworkParts whole_;
+  const PacketPlan& plan_;
+  QueuePairs nics_;
+  std::vector<Crossing> crossings_;  // by run
+};
+
+}  // namespace
+
+std::unique_ptr<Network> make_packet_network(const NetworkParts& parts) {
+  ensure(parts.traffic.packets && parts.meter != nullptr,
+         "a packet network has a plan and a meter");
+  return std::make_unique<PacketNetwork>(parts);
+}
+
+void check_for_deadlock(const Network& network, const Fabric& fabric, Time now) {
+  const std::vector<LinkId> cycle = network.deadlock();
+  if (cycle.empty()) return;
+  std::string names = fabric.vertex_name(fabric.link(cycle.front()).from);
+  for (const LinkId link : cycle) names += " -> " + fabric.vertex_name(fabric.link(link).to);
+  throw RunError(fmt::format(
+      "flow control deadlock by {}: each link of the cycle {} is paused until the next one moves. "
+      "More cluster.packets.lanes, or flow_control: none, would break it",
+      to_string(now), names));
+}
+
+}  // namespace weft

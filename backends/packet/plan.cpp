@@ -1,0 +1,123 @@
+#include "backends/packet/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "backends/packet/read_schedule.hpp"
+#include "core/errors.hpp"
+
+namespace weft {
+namespace {
+
+void check_buffer(const Fabric& fabric, const PacketSpec& spec) {
+  if (!spec.lossless()) return;
+  Bytes needed;
+  LinkId neediest = no_link;
+  for (LinkId id = 0; id < std::ssize(fabric.graph().links); ++id) {
+    const Link& link = fabric.link(id);
+    if (fabric.graph().vertices[link.to].kind != VertexKind::network_switch) continue;
+    // Two packets more, so that a link is not stopped by the one passing through.
+    const Bytes need = spec.headroom(link.capacity / link.cables, link.latency) + 2 * spec.packet();
+    if (need > needed) std::tie(needed, neediest) = std::pair(need, id);
+  }
+  if (needed <= spec.buffer) return;
+  throw InputError(fmt::format(
+      "{}: {} is too small for the headroom of {}, which must hold a round trip and four packets; "
+      "give at least {}",
+      spec.where, to_string(spec.buffer), fabric.link_name(neediest), to_exact_string(needed)));
+}
+
+bool leaves_nic(const Fabric& fabric, LinkId id) {
+  const Link& link = fabric.link(id);
+  return link.kind == LinkKind::network &&
+         fabric.graph().vertices[link.from].kind == VertexKind::nic;
+}
+
+}  // namespace
+
+PacketPlanner::PacketPlanner(const Fabric& fabric, const PacketSpec& spec, const Profile& profile,
+                             std::uint64_t seed)
+    : fabric_(fabric),
+      profile_(profile),
+      plan_(std::make_shared<PacketPlan>(PacketPlan{spec, seed, fabric.graph().links})) {
+  check_buffer(fabric, spec);
+  for (LinkId id = 0; id < std::ssize(plan_->links); ++id) {
+    if (leaves_nic(fabric, id)) fastest_nic_ = std::max(fastest_nic_, fabric.link(id).capacity);
+  }
+}
+
+void PacketPlanner::add(const Call& call, const Load& load) {
+  const Pricing pricing{call, load.choice.protocol, profile_};
+  for (MessageGraph& graph : read_schedule(pricing, load, plan_->spec, plan_->forwarding)) {
+    keep(std::move(graph));
+  }
+}
+
+void PacketPlanner::add(const Route& route, Bytes size) {
+  const PacketSpec& spec = plan_->spec;
+  MessageGraph graph;
+  for (const Path& path : plan_->forwarding.add(route, fabric_.graph(), spec.packet())) {
+    const Bytes payload = size.scaled(path.share);
+    if (payload == Bytes()) continue;
+    const auto packets = static_cast<std::int64_t>(std::ceil(payload / spec.mtu));
+    graph.connections.push_back({path});
+    graph.add_message(static_cast<int>(graph.connections.size()) - 1,
+                      payload + spec.header * packets);
+  }
+  keep(std::move(graph));
+}
+
+void PacketPlanner::keep(MessageGraph graph) {
+  check_message_count(nodes_ += graph.nodes.size());
+  graph.index_dependents();
+  plan_->messages.push_back(std::move(graph));
+}
+
+std::shared_ptr<const PacketPlan> PacketPlanner::finish(const Traffic& traffic) {
+  ensure(plan_->messages.size() == traffic.phases.size(), "every phase has been planned");
+  plan_->in_nodes = traffic;
+  for (const Traffic::Transfer& transfer : traffic.transfers) {
+    for (int index = transfer.phases.first; index < transfer.phases.end(); ++index) {
+      if (plan_->messages[index].nodes.empty()) continue;
+      split_phase(traffic, index, transfer.choice.algorithm != nullptr);
+    }
+  }
+  return std::move(plan_);
+}
+
+void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrated) {
+  Traffic& in_nodes = plan_->in_nodes;
+  Traffic::Phase& phase = in_nodes.phases[index];
+  std::map<LinkId, double> weights;
+  for (int fluid = phase.fluids.first; fluid < phase.fluids.end(); ++fluid) {
+    for (const LinkUse& use : traffic.uses_of(fluid)) weights[use.link] += use.weight;
+  }
+
+  // PCIe links that keep up with their NICs would only share out in advance what the queues
+  // should have to.
+  const bool pcie_binds =
+      phase.alone.link != no_link && traffic.kinds[phase.alone.link] == LinkKind::pcie;
+  Traffic::Range uses{static_cast<int>(in_nodes.uses.size()), 0};
+  for (const auto& [link, weight] : weights) {
+    const LinkKind kind = traffic.kinds[link];
+    if (kind == LinkKind::nvlink || (kind == LinkKind::pcie && pcie_binds)) {
+      in_nodes.uses.push_back({link, weight});
+      ++uses.count;
+    } else if (weight > 0 && leaves_nic(fabric_, link)) {
+      // One thread block serves all of a channel's connections, so none runs ahead of the busiest.
+      phase.cap = std::min(phase.cap, fastest_nic_ / weight);
+    }
+  }
+  phase.fluids = {static_cast<int>(in_nodes.fluids.size()), 1};
+  in_nodes.fluids.push_back(uses);
+
+  // What the packets will meet on their way is taken out of the calibrated delay.
+  const Time duration = transfer_time(phase.bytes, phase.alone.rate);
+  const Time exposed = plan_->messages[index].exposed_latency(duration, plan_->spec.packet());
+  phase.delay = calibrated ? std::max(Time(), phase.delay - exposed) : Time();
+}
+
+}  // namespace weft

@@ -1,0 +1,163 @@
+#include "backends/packet/read_schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+namespace weft {
+namespace {
+
+/// What a holder's copy of a chunk waits for.
+struct Origin {
+  int node = MessageGraph::none;
+  Time latency;
+};
+
+/// Follows every chunk of one channel through one phase.
+class PhaseReader {
+ public:
+  struct Context {
+    const Pricing& pricing;
+    const PacketSpec& spec;
+    Forwarding& forwarding;
+    const Schedule& schedule;
+    int channel;
+  };
+
+  PhaseReader(const Context& context, const LoadPhase& phase, MessageGraph& graph)
+      : context_(context), team_(context.pricing.call.team), phase_(phase), graph_(graph) {}
+
+  /// A message carries what its sender held before the step, so all are read before any lands.
+  void read_step(const std::vector<Message>& messages) {
+    std::vector<Origin> carried;
+    std::map<HopKey, Batch> batches;
+    for (const Message& message : messages) {
+      Origin& origin = carried.emplace_back(held(message.hop.from, message.hop.to, message.chunk));
+      if (!team_.crosses_network(message.hop)) {
+        origin.latency += latency(message.hop);
+        continue;
+      }
+      Batch& batch = batches[key_of(message.hop)];
+      batch.input = merge(batch.input, origin);
+      batch.bytes += chunk_bytes(context_.pricing.call, context_.schedule, message.chunk);
+    }
+    for (auto& [hop, batch] : batches) batch.output = send(hop, batch);
+
+    for (std::size_t i = 0; const Message& message : messages) {
+      Origin origin = carried[i++];
+      if (team_.crosses_network(message.hop)) origin = batches.at(key_of(message.hop)).output;
+      if (message.reduce)
+        origin = merge(origin, held(message.hop.to, message.hop.from, message.chunk));
+      const std::uint64_t place = place_of(message.hop.to, message.hop.from, message.chunk);
+      if (origin.node == MessageGraph::none) {
+        origins_.erase(place);
+      } else {
+        origins_[place] = origin;
+      }
+    }
+  }
+
+ private:
+  using HopKey = std::tuple<int, int, int>;
+  /// The chunks that take one hop in one step. The library interleaves them, so they go as one.
+  struct Batch {
+    Origin input;
+    double bytes = 0;
+    Origin output;
+  };
+
+  static HopKey key_of(const Hop& hop) { return {hop.from, hop.to, hop.gateway}; }
+
+  /// `other` is the far end of the hop, which tells the domains' NVSwitches apart.
+  [[nodiscard]] std::uint64_t place_of(int holder, int other, int chunk) const {
+    if (holder == Hop::nvswitch) holder = team_.size() + team_.domain_of(other);
+    return std::uint64_t{static_cast<std::uint32_t>(holder)} << 32 | static_cast<unsigned>(chunk);
+  }
+
+  [[nodiscard]] Origin held(int holder, int other, int chunk) const {
+    const auto known = origins_.find(place_of(holder, other, chunk));
+    return known != origins_.end() ? known->second : Origin();
+  }
+
+  Origin merge(const Origin& a, const Origin& b) {
+    if (a.node == MessageGraph::none) return b;
+    if (b.node == MessageGraph::none) return a;
+    return {graph_.join(a.node, b.node), std::max(a.latency, b.latency)};
+  }
+
+  /// The hosts' part of a hop. A switch that reduces or multicasts does so on the fly.
+  [[nodiscard]] Time latency(const Hop& hop) const {
+    if (hop.to < 0 || hop.from == Hop::nvswitch) return {};
+    Chain chain;
+    chain.extend(team_.crosses_network(hop), Time());
+    return context_.pricing.latency(chain);
+  }
+
+  Origin send(const HopKey& key, const Batch& batch) {
+    if (batch.bytes == 0) return batch.input;
+    const Hop hop = std::make_from_tuple<Hop>(key);
+    const int channels = context_.schedule.channels_as_one ? context_.pricing.call.channels : 1;
+    const Traffic::Range connections = connections_of(key);
+    Origin output{.latency = latency(hop)};
+    for (int id = connections.first; id < connections.end(); ++id) {
+      const Bytes size = on_wire(batch.bytes * channels * graph_.connections[id].path.share);
+      output.node = graph_.join(
+          output.node, graph_.add_message(id, size, batch.input.node, batch.input.latency));
+    }
+    return output;
+  }
+
+  /// The calibrated efficiency already counts the headers, with all else that wastes a link's time.
+  [[nodiscard]] Bytes on_wire(double payload) const {
+    const double with_one_header = payload + context_.spec.header.real();
+    return Bytes::rounded(std::max({payload / phase_.efficiency.network, with_one_header, 1.0}));
+  }
+
+  Traffic::Range connections_of(const HopKey& key) {
+    const auto [known, added] = connections_.try_emplace(key);
+    if (!added) return known->second;
+    Route route;
+    team_.route(std::make_from_tuple<Hop>(key), context_.channel, route);
+    const std::vector<Path> paths =
+        context_.forwarding.add(route, team_.fabric().graph(), context_.spec.packet());
+    known->second = {static_cast<int>(graph_.connections.size()), static_cast<int>(paths.size())};
+    for (const Path& path : paths) graph_.connections.push_back({path});
+    return known->second;
+  }
+
+  const Context& context_;
+  const Team& team_;
+  const LoadPhase& phase_;
+  MessageGraph& graph_;
+  std::map<HopKey, Traffic::Range> connections_;
+  std::unordered_map<std::uint64_t, Origin> origins_;  // by holder and chunk
+};
+
+}  // namespace
+
+std::vector<MessageGraph> read_schedule(const Pricing& pricing, const Load& load,
+                                        const PacketSpec& spec, Forwarding& forwarding) {
+  const Pattern& pattern = *load.pattern;
+  std::vector<MessageGraph> graphs(pattern.size());
+  if (pricing.call.team.domain_count() == 1) return graphs;
+  std::vector<Message> messages;
+  for (int channel = 0; channel < pricing.call.channels; ++channel) {
+    const Schedule schedule = load.choice.algorithm->schedule(pricing.call, channel);
+    const PhaseReader::Context context{pricing, spec, forwarding, schedule, channel};
+    for (std::size_t phase = 0; phase < pattern.size(); ++phase) {
+      PhaseReader reader(context, load.phases[phase], graphs[phase]);
+      const int end = phase + 1 < pattern.size() ? pattern[phase + 1].first_step : schedule.steps;
+      for (int step = pattern[phase].first_step; step < end; ++step) {
+        messages.clear();
+        schedule.generate(step, messages);
+        reader.read_step(messages);
+      }
+    }
+    if (schedule.channels_as_one) break;
+  }
+  return graphs;
+}
+
+}  // namespace weft
