@@ -214,7 +214,7 @@ void Simulation::replay(Result& result) const {
   result.step_time =
       replay.run({scenario_.simulation.backend, fabric_changes(replay),
                   meter.idle() ? nullptr : &meter, packets ? &*packets : nullptr, poll});
-  check_for_deadlock(replay.network(), fabric_, replay.engine().now());
+  if (packets) check_for_deadlock(replay.network(), fabric_, *scenario_.simulation.packets);
   if (!replay.complete()) explain_stall(replay, result.step_time);
   meter.flush();
 

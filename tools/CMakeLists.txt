@@ -18,10 +18,17 @@ weft_configure(refit_training)
 target_link_libraries(refit_training PRIVATE weft_tools)
 set_target_properties(refit_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Only `tools/dev bench` needs SimGrid.
+# Only `tools/dev bench` needs SimGrid and ns-3.
 find_library(SIMGRID simgrid)
 if(SIMGRID)
   add_executable(simgrid_peer EXCLUDE_FROM_ALL bench/simgrid_peer.cpp)
   weft_configure(simgrid_peer)
   target_link_libraries(simgrid_peer PRIVATE ${SIMGRID})
+endif()
+find_library(NS3 ns3-core)
+if(NS3)
+  add_executable(ns3_peer EXCLUDE_FROM_ALL bench/ns3_peer.cpp)
+  weft_configure(ns3_peer)
+  target_link_libraries(ns3_peer PRIVATE
+    ns3-internet ns3-point-to-point ns3-traffic-control ns3-network ${NS3})
 endif()

@@ -1,9 +1,6 @@
 #include "backends/network/network.hpp"
 
-#include <optional>
-
 #include "backends/network/flow.hpp"
-#include "backends/packet/meter.hpp"
 #include "backends/packet/packet_network.hpp"
 
 namespace weft {
@@ -15,7 +12,7 @@ std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts
 }
 
 Time time_alone(const SimulationSettings& settings, const Profile& profile, const Team& team,
-                const Load& load) {
+                const Load& load, PacketMeter* meter) {
   struct Stopwatch final : NetworkClient {
     void on_delivered(int /*token*/, LinkId /*binding*/) override { time = engine.now(); }
     Engine engine;
@@ -25,13 +22,11 @@ Time time_alone(const SimulationSettings& settings, const Profile& profile, cons
   TrafficBuilder builder(team.fabric(), settings, profile);
   const TransferId transfer = builder.add(load, team);
   const Traffic traffic = builder.finish();
-  std::optional<PacketMeter> meter;
-  if (traffic.packets) meter.emplace(team.fabric(), nullptr, Time());
-  const auto network = make_network(
-      settings.backend, {stopwatch.engine, traffic, stopwatch, nullptr, meter ? &*meter : nullptr});
+  const auto network =
+      make_network(settings.backend, {stopwatch.engine, traffic, stopwatch, nullptr, meter});
   network->start(transfer, 0, {});
   stopwatch.engine.run();
-  check_for_deadlock(*network, team.fabric(), stopwatch.engine.now());
+  if (traffic.packets) check_for_deadlock(*network, team.fabric(), *settings.packets);
   return stopwatch.time;
 }
 

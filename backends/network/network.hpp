@@ -74,8 +74,8 @@ inline FabricOptions fabric_options(const SimulationSettings& settings, Time at 
   return {.seed = settings.seed, .at = at, .physical = settings.backend == Backend::packet};
 }
 
-/// Runs one load on an otherwise idle fabric.
+/// Runs one load on an otherwise idle fabric. The packet backend needs a meter.
 Time time_alone(const SimulationSettings& settings, const Profile& profile, const Team& team,
-                const Load& load);
+                const Load& load, PacketMeter* meter = nullptr);
 
 }  // namespace weft

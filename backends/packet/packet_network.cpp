@@ -93,15 +93,15 @@ std::unique_ptr<Network> make_packet_network(const NetworkParts& parts) {
   return std::make_unique<PacketNetwork>(parts);
 }
 
-void check_for_deadlock(const Network& network, const Fabric& fabric, Time now) {
+void check_for_deadlock(const Network& network, const Fabric& fabric, const PacketSpec& spec) {
   const std::vector<LinkId> cycle = network.deadlock();
   if (cycle.empty()) return;
   std::string names = fabric.vertex_name(fabric.link(cycle.front()).from);
   for (const LinkId link : cycle) names += " -> " + fabric.vertex_name(fabric.link(link).to);
-  throw RunError(fmt::format(
-      "flow control deadlock by {}: each link of the cycle {} is paused until the next one moves. "
-      "More cluster.packets.lanes, or flow_control: none, would break it",
-      to_string(now), names));
+  throw RunError(
+      fmt::format("{} deadlock: each link of the cycle {} is paused until the next one moves. More "
+                  "cluster.packets.lanes, or flow_control: none, would break it",
+                  spec.flow_control == FlowControl::pfc ? "PFC" : "credit", names));
 }
 
 }  // namespace weft

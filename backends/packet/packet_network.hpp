@@ -12,6 +12,6 @@ namespace weft {
 std::unique_ptr<Network> make_packet_network(const NetworkParts& parts);
 
 /// Throws RunError if a network that has come to rest holds packets that wait for each other.
-void check_for_deadlock(const Network& network, const Fabric& fabric, Time now);
+void check_for_deadlock(const Network& network, const Fabric& fabric, const PacketSpec& spec);
 
 }  // namespace weft

@@ -99,6 +99,7 @@ int run(const Arguments& arguments, Console& console) {
   ReportFile page(arguments, {"--cluster", "--algorithm"});
   const std::vector<GpuId> gpus = all_ranks(scenario.cluster.gpus);
   Testbed testbed(std::move(scenario), gpus);
+  if (const auto warning = testbed.warn_if_long(operation, sizes)) console.warn(*warning);
 
   SweepReport report;
   if (wants_all(arguments)) {

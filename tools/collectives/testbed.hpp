@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,15 +11,20 @@
 
 namespace weft {
 
+class PacketMeter;
+
 /// A cluster with one group of ranks, on which to time collectives one at a time.
 struct Testbed {
   Testbed(Scenario setting, std::vector<GpuId> gpus);
   Testbed(const Testbed&) = delete;
   Testbed& operator=(const Testbed&) = delete;
-  ~Testbed() = default;
+  ~Testbed();
 
   /// Runs a plan on the scenario's backend.
   [[nodiscard]] Time time(const Load& load) const;
+  /// Says so if the packet backend would take long over these sizes.
+  [[nodiscard]] std::optional<std::string> warn_if_long(Operation operation,
+                                                        std::span<const Bytes> sizes);
   /// About the cluster, and about all that has been planned so far.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -24,6 +32,8 @@ struct Testbed {
   Fabric fabric;
   Planner planner;
   Communicator group;
+  /// Of the packet backend.
+  std::unique_ptr<PacketMeter> packets;
 };
 
 }  // namespace weft
