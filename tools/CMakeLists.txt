@@ -29,6 +29,7 @@ find_library(NS3 ns3-core)
 if(NS3)
   add_executable(ns3_peer EXCLUDE_FROM_ALL bench/ns3_peer.cpp)
   weft_configure(ns3_peer)
+  set_target_properties(ns3_peer PROPERTIES CXX_STANDARD 17)  # its headers are not valid C++20
   target_link_libraries(ns3_peer PRIVATE
     ns3-internet ns3-point-to-point ns3-traffic-control ns3-network ${NS3})
 endif()

@@ -77,7 +77,7 @@ std::vector<Trial> try_layouts(const Value& document, const SearchSettings& sett
   const SearchSubject subject(document);
   const LayoutSpace space(subject, settings);
   const Scenario& setting = subject.setting();
-  const Fabric fabric(setting.cluster, setting.simulation.seed);
+  const Fabric fabric(setting.cluster, {.seed = setting.simulation.seed});
   StepBounds bounds(fabric, setting.collectives, setting.placement);
   std::vector<Trial> trials;
   for (int attempt = 0; attempt < 200 && trials.size() < count; ++attempt) {

@@ -1,6 +1,6 @@
-"""Runs Weft and SimGrid on the same machine, and prints Weft's cost as ratios to SimGrid's.
+"""Runs Weft, SimGrid and ns-3 on the same machine, and prints Weft's cost as ratios to theirs.
 
-Use it through `tools/dev bench`, which builds both programs first.
+Use it through `tools/dev bench`, which builds the programs first.
 """
 
 import argparse
@@ -76,14 +76,14 @@ def measure(command: list[str]) -> tuple[float, float, str]:
         return children_cpu_s() - before, int(peak.read()) * 1024 / 1e6, process.stdout
 
 
-def run_weft(weft: str, arguments: list[str]) -> Cost:
+def run_weft(weft: str, arguments: list[str], events: str = "events") -> Cost:
     """Takes the best of three if it is quick, since a busy machine only ever adds time."""
     runs = [measure([weft, "run", "--json", *arguments])]
     while len(runs) < 3 and runs[0][0] < 3:
         runs.append(measure([weft, "run", "--json", *arguments]))
     cpu_s, peak_mb, output = min(runs)
     result = json.loads(output)
-    return Cost(cpu_s, peak_mb, result["step_time_s"], result["stats"]["events"])
+    return Cost(cpu_s, peak_mb, result["step_time_s"], result["stats"][events])
 
 
 def run_simgrid(peer: str, folder: Path, work: list[str]) -> Cost:
@@ -247,17 +247,45 @@ def show_search(weft: str, peer: str, folder: Path) -> None:
     )
 
 
+def show_packets(weft: str, ns3: str, folder: Path) -> None:
+    """128 hosts each send to the same place on the next leaf, at line rate, in 4 KiB packets."""
+    hosts, packets = 128, 2000
+
+    def run_packets(count: int) -> Cost:
+        rows = [f"{host},{(host + 32) % hosts},{4096 * count},0\n" for host in range(hosts)]
+        (folder / "shift.csv").write_text("src,dst,bytes,start_s\n" + "".join(rows))
+        cluster = SAME_CLUSTER | {"gpus": hosts, "packets": {"header": 30}}
+        workload = {"kind": "flows", "file": "shift.csv"}
+        path = folder / "shift.json"
+        path.write_text(json.dumps({"cluster": cluster, "workload": workload}))
+        return run_weft(weft, [str(path), "--backend=packet"], "packet_hops")
+
+    # ns-3 is timed without building its network; Weft is timed whole.
+    _, peak_mb, output = measure([ns3, str(hosts), str(packets)])
+    simulated_s, hops, cpu_s = output.split()
+    peer = Cost(float(cpu_s), peak_mb, float(simulated_s), int(hops))
+    print_row("ns-3 packets", peer, "(the events of these rows are packet-hops)")
+    cost = run_packets(packets)
+    if cost.events != peer.events:
+        sys.exit(f"ns-3 made {peer.events} packet-hops, and Weft {cost.events}")
+    gain = peer.cpu_s / cost.cpu_s
+    print_row("packets", cost, f"{gain:.0f} times as fast; aim 30: {'met' if gain >= 30 else 'MISSED'}")
+    longer = run_packets(20 * packets)
+    print_row("20x-packets", longer, f"{longer.peak_mb / cost.peak_mb:.2f} times the memory")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--weft", required=True)
     parser.add_argument("--peer", required=True)
-    parser.add_argument("names", nargs="*", help="cases, scaling, sweep or search; by default all")
+    parser.add_argument("--ns3", required=True)
+    parser.add_argument("names", nargs="*", help="cases to run; by default all")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_flows(folder / "flows.csv")
         cases = make_cases(folder)
-        valid = [case.name for case in cases] + ["scaling", "sweep", "search"]
+        valid = [case.name for case in cases] + ["scaling", "sweep", "search", "packets"]
         chosen = options.names or valid
         if unknown := set(chosen) - set(valid):
             parser.error(f"unknown case {', '.join(sorted(unknown))}; valid: {', '.join(valid)}")
@@ -269,6 +297,8 @@ def main() -> None:
             show_sweep(options.weft, options.peer, folder)
         if "search" in chosen:
             show_search(options.weft, options.peer, folder)
+        if "packets" in chosen:
+            show_packets(options.weft, options.ns3, folder)
 
 
 if __name__ == "__main__":

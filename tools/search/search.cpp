@@ -98,7 +98,9 @@ class Search {
         tell(fmt::format("bounding {}: {}%", counted(std::ssize(entries), "layout"),
                          100 * task / tasks.size()));
       std::unique_ptr<Fabric>& fabric = fabrics_[thread];
-      if (!fabric) fabric = std::make_unique<Fabric>(setting.cluster, setting.simulation.seed);
+      if (!fabric)
+        fabric = std::make_unique<Fabric>(setting.cluster,
+                                          FabricOptions{.seed = setting.simulation.seed});
       StepBounds bounds(*fabric, setting.collectives, setting.placement);
       for (Entry* entry : tasks[task]) {
         std::string refusal = raise_bound(*entry, bounds, method);

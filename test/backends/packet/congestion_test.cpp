@@ -22,14 +22,15 @@ std::string dumbbell(const std::string& congestion_control) {
       congestion_control);
 }
 
-/// The share of the line rate that a flow gets between its 100th and 150th megabyte, by which time
-/// the rates have settled. Runs repeat exactly, so two that differ in its size tell.
-double settled_share(const std::string& control, std::vector<Flow> flows, std::size_t which) {
+/// The share of the line rate that a flow gets after its first 100 MB, by which time the rates have
+/// settled. Runs repeat exactly, so one that stops there tells when that was.
+double settled_share(const std::string& control, std::vector<Flow> flows, std::size_t which,
+                     std::int64_t over) {
   const auto finish = [&](std::int64_t bytes) {
     flows[which].bytes = bytes;
     return run_flows(dumbbell(control), flows).flow_finish[which];
   };
-  return 10_ms / (finish(150'000'000) - finish(100'000'000));
+  return transfer_time(Bytes(over), 40_Gbps) / (finish(100'000'000 + over) - finish(100'000'000));
 }
 
 TEST_CASE("PFC slows a victim flow, and congestion control relieves it") {
@@ -37,22 +38,23 @@ TEST_CASE("PFC slows a victim flow, and congestion control relieves it") {
   std::vector<Flow> flows{{1, 9, 0}, {0, 8, 160'000'000}};
   for (int host = 10; host < 16; ++host) flows.push_back({host, 8, 160'000'000});
   // Paused along with host 0's packets, it gets no more than their seventh of the line rate.
-  CHECK(settled_share("none", flows, 0) == Approx(1.0 / 7).epsilon(0.1));
+  CHECK(settled_share("none", flows, 0, 50'000'000) == Approx(1.0 / 7).epsilon(0.1));
   // Its fair share is the other six sevenths.
-  CHECK(settled_share("dcqcn", flows, 0) == Approx(6.0 / 7).epsilon(0.1));
-  CHECK(settled_share("window", flows, 0) == Approx(6.0 / 7).epsilon(0.1));
+  CHECK(settled_share("dcqcn", flows, 0, 50'000'000) == Approx(6.0 / 7).epsilon(0.1));
+  CHECK(settled_share("window", flows, 0, 50'000'000) == Approx(6.0 / 7).epsilon(0.1));
 }
 
 TEST_CASE("DCQCN flows converge to fair shares") {
   // Host 9 is next to the receiver, and has had it to itself when three more come over the trunk.
-  const std::vector<Flow> flows{{9, 8, 200'000'000},
-                                {0, 8, 200'000'000, 2_ms},
-                                {1, 8, 200'000'000, 2_ms},
-                                {2, 8, 200'000'000, 2_ms}};
+  const std::vector<Flow> flows{{9, 8, 450'000'000},
+                                {0, 8, 450'000'000, 2_ms},
+                                {1, 8, 450'000'000, 2_ms},
+                                {2, 8, 450'000'000, 2_ms}};
   // PFC alone is fair to ports, not to flows: host 9 keeps a half.
-  CHECK(settled_share("none", flows, 0) == Approx(0.5).epsilon(0.03));
+  CHECK(settled_share("none", flows, 0, 50'000'000) == Approx(0.5).epsilon(0.03));
+  // Marks are random, so each rate wanders; over 240 ms that evens out.
   for (std::size_t flow = 0; flow < flows.size(); ++flow) {
-    CHECK(settled_share("dcqcn", flows, flow) == Approx(0.25).epsilon(0.05));
+    CHECK(settled_share("dcqcn", flows, flow, 300'000'000) == Approx(0.25).epsilon(0.05));
   }
 }
 
