@@ -155,9 +155,10 @@ test('the page follows a preference for dark', async () => {
 
 test('score and calibrate: collectives', async () => {
   const scored = await openReport(['score', ALL_REDUCES]);
-  assert.deepEqual(scored.sections, ['Predicted against measured', 'Bandwidth curves', 'Rows']);
-  // Two of all the rows, and a curve for each of 2, 4 and 8 GPUs.
-  assert.equal(scored.charts, 5);
+  assert.deepEqual(scored.sections,
+                   ['Predicted against measured', 'Where the error lies', 'Bandwidth curves', 'Rows']);
+  // Two of all the rows, errors by ranks and by size, and a curve for each of 2, 4 and 8 GPUs.
+  assert.equal(scored.charts, 7);
   const fitted = await openReport(['calibrate', ALL_REDUCES, '--cluster', 'h200', '-o', newPath('fit.yaml')]);
   assert.ok(fitted.sections.includes('Parameters'));
   assert.equal((await column('Before the fit')).length, 69);

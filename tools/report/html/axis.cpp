@@ -10,7 +10,7 @@ namespace {
 
 constexpr double intervals = 6;
 /// How many characters of labels fit along a chart, on a phone and in half of a wide page.
-constexpr double narrow_characters = 42;
+constexpr double narrow_characters = 37;
 constexpr double wide_characters = 68;
 
 /// The least round step that is no smaller than `rough`, in the unit in which `largest` is written.

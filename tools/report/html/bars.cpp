@@ -38,7 +38,7 @@ Html upright(const char* classes, double position) {
 Html Bars::html() const {
   if (bars.empty()) return {};
   double low = 0;
-  double high = limit ? limit->value : 0;
+  double high = std::max(longest, limit ? limit->value : 0);
   for (const Bar& bar : bars) {
     low = std::min(low, sum(bar.segments));
     high = std::max(high, sum(bar.segments));
@@ -68,8 +68,10 @@ Html Bars::html() const {
                 wrap("small", "", bar.remark) + (bare ? show(total, unit) : bar.text));
   }
   if (limit) legend.add(limit->label, "limit");
-  return tag("div", "chart",
-             legend.html() + tag("div", bars.size() > 8 ? "bars" : "bars few", rows));
+  std::string classes = bars.size() > 4 ? "bars" : "bars few";
+  if (std::ranges::any_of(bars, [](const Bar& bar) { return bar.label.size() > 18; }))
+    classes += " wordy";
+  return tag("div", "chart", legend.html() + tag("div", classes, rows));
 }
 
 Html whole_bar(const std::vector<Segment>& segments, Unit unit) {

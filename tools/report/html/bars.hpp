@@ -30,6 +30,8 @@ struct Bars {
   Unit unit = Unit::plain;
   std::vector<Bar> bars;
   std::optional<Limit> limit;
+  /// The scale reaches at least this, so that several charts can share one.
+  double longest = 0;
 
   /// Nothing if there are no bars.
   [[nodiscard]] Html html() const;

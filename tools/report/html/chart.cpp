@@ -81,16 +81,8 @@ class Plot {
   }
 
   [[nodiscard]] Html draw(const Limit& limit) const {
-    const double x = limit.vertical ? x_.at(limit.value) : 1;
-    const double y = limit.vertical ? 0 : 1 - y_.at(limit.value);
-    return (limit.vertical ? segment("limit", x, 0, x, 1) : segment("limit", 0, y, 1, y)) +
-           element("text",
-                   {{"class", x > 0.4 ? "label left" : "label"},
-                    {"x", percent_of(x)},
-                    {"y", percent_of(y)},
-                    {"dx", x > 0.4 ? "-5" : "5"},
-                    {"dy", limit.vertical ? "13" : "-5"}},
-                   limit.label);
+    const double at = limit.vertical ? x_.at(limit.value) : 1 - y_.at(limit.value);
+    return limit.vertical ? segment("limit", at, 0, at, 1) : segment("limit", 0, at, 1, at);
   }
 
   const Chart& chart_;
@@ -115,7 +107,10 @@ Html Chart::html() const {
     }
   }
   if (up.least > up.most) return {};
-  for (const Limit& limit : limits) (limit.vertical ? across : up).include(limit.value);
+  for (const Limit& limit : limits) {
+    (limit.vertical ? across : up).include(limit.value);
+    legend.add(limit.label, limit.vertical ? "limit" : "ink stroke dashed");
+  }
   if (diagonal) {
     across.include(up.least);
     across.include(up.most);

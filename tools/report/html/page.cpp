@@ -11,8 +11,8 @@
 namespace weft::html {
 namespace {
 
-/// More would push the first chart off the first screen.
-constexpr std::size_t most_open_warnings = 3;
+/// Of warnings. More would push the first chart off the first screen.
+constexpr std::size_t most_open_characters = 400;
 
 Html head(const std::string& title) {
   const char* offline =
@@ -45,7 +45,12 @@ void Page::figure(const std::string& label, const std::string& value, const std:
 
 void Page::warn(std::span<const std::string> warnings) {
   if (warnings.empty()) return;
-  const auto first = warnings.first(std::min(warnings.size(), most_open_warnings));
+  std::size_t count = 1;
+  for (std::size_t length = warnings[0].size(); count < warnings.size(); ++count) {
+    length += std::max<std::size_t>(warnings[count].size(), 80);
+    if (length > most_open_characters) break;
+  }
+  const auto first = warnings.first(count);
   Html open;
   Html rest;
   for (const std::string& warning : first) open += tag("li", warning);

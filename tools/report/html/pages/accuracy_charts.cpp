@@ -36,6 +36,7 @@ std::vector<Series> scatter(Rows rows,
     if (row.before_s) series[0].points.push_back(place(row, *row.before_s));
     if (row.predicted_s) series[row.scored ? 2 : 1].points.push_back(place(row, *row.predicted_s));
   }
+  if (!fitted && !series[1].points.empty()) series[2].name = "scored";
   return series;
 }
 

@@ -60,6 +60,27 @@ Html summary_table(Data summary) {
   return table.html();
 }
 
+/// A panel for each way of grouping the rows.
+Html summary_bars(Data summary) {
+  std::vector<std::pair<std::string, Bars>> charts;
+  double worst = 0;
+  for (const Data& group : summary.items()) {
+    const std::string by = group["by"].text();
+    if (by.empty() || by == "all") continue;
+    if (charts.empty() || charts.back().first != by)
+      charts.emplace_back(by, Bars{.unit = Unit::share});
+    const double error = group["mean_error"].number_or_zero();
+    charts.back().second.bars.push_back({group["group"].text(), {{"", "c0", error}}});
+    worst = std::max(worst, error);
+  }
+  Html panels;
+  for (auto& [by, chart] : charts) {
+    chart.longest = worst;
+    panels += panel("By " + by, chart.html());
+  }
+  return side_by_side(panels);
+}
+
 Html rows_table(Rows rows) {
   SortableTable table({"Row", "Curve", "Size", "Measured", "Predicted", "Error", "Before the fit",
                        "Held out", "Runs as", "Measured memory", "Predicted memory", "Note"});
@@ -86,8 +107,10 @@ void add_comparisons(const TableReport& report, Page& page) {
       "A perfect prediction lies on the dashed line. Above it, the prediction is too high.",
       side_by_side(panel("Time", time_scatter(report.rows)) +
                    panel("Error in time", error_scatter(report.rows)) +
-                   panel("Peak memory", memory_scatter(report.rows))) +
-          panel("Mean absolute error by group", summary_table(Data(report.fields)["summary"])));
+                   panel("Peak memory", memory_scatter(report.rows))));
+  const Data summary = Data(report.fields)["summary"];
+  page.section("Where the error lies", "The mean absolute error of each group of rows.",
+               summary_bars(summary) + folded("As a table", summary_table(summary)));
   page.section("Bandwidth curves",
                "Lines are predicted, in the colour of the algorithm that runs. Rings are measured.",
                bandwidth_curves(report.rows));

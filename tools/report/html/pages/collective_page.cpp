@@ -84,29 +84,42 @@ class CollectivePage {
     return faster.present() ? 1 - time_of(faster) / time_of(row) : 0;
   }
 
-  void add_answer() {
-    const Data first = chosen_.front();
-    const Data peak = std::ranges::max(chosen_, {}, bandwidth_of);
-    const auto at = [](Data row) { return "at " + show(size_of(row), Unit::bytes); };
-    const bool several = chosen_.size() > 1;
-    page_.figure(several ? "Highest bus bandwidth" : "Bus bandwidth",
-                 show(bandwidth_of(peak), Unit::rate), at(peak));
-    page_.figure(several ? "Time of the smallest" : "Time", show(time_of(first), Unit::seconds),
-                 at(first));
-    if (several) {
-      page_.figure("Time of the largest", show(time_of(chosen_.back()), Unit::seconds),
-                   at(chosen_.back()));
-      const Data half = *std::ranges::find_if(
-          chosen_, [&](Data row) { return 2 * bandwidth_of(row) >= bandwidth_of(peak); });
-      page_.figure("Half bandwidth from", show(size_of(half), Unit::bytes),
-                   "with " + method_of(half));
-    }
-    page_.conclude("Bus bandwidth reaches " + tag("b", show(bandwidth_of(peak), Unit::rate)) +
-                   fmt::format(" {}, with {}.", at(peak), method_of(peak)));
+  static std::string at(Data row) { return "at " + show(size_of(row), Unit::bytes); }
 
+  void describe_one_size(Data row) {
+    const std::string time = show(time_of(row), Unit::seconds);
+    page_.figure("Time", time, at(row));
+    page_.figure("Bus bandwidth", show(bandwidth_of(row), Unit::rate), "with " + method_of(row));
+    page_.conclude(capitalised(at(row)) + " it takes " + tag("b", time) + ", with " +
+                   method_of(row) + ".");
+  }
+
+  void describe_curve(Data peak) {
+    const std::string bandwidth = show(bandwidth_of(peak), Unit::rate);
+    const Data half = *std::ranges::find_if(
+        chosen_, [&](Data row) { return 2 * bandwidth_of(row) >= bandwidth_of(peak); });
+    page_.figure("Highest bus bandwidth", bandwidth, at(peak));
+    page_.figure("Half of that from", show(size_of(half), Unit::bytes), "with " + method_of(half));
+    page_.figure("Time of the smallest", show(time_of(chosen_.front()), Unit::seconds),
+                 at(chosen_.front()));
+    page_.figure("Time of the largest", show(time_of(chosen_.back()), Unit::seconds),
+                 at(chosen_.back()));
+    page_.conclude("Bus bandwidth reaches " + tag("b", bandwidth) +
+                   fmt::format(" {}, with {}.", at(peak), method_of(peak)));
+  }
+
+  void add_answer() {
+    const Data peak = std::ranges::max(chosen_, {}, bandwidth_of);
+    if (chosen_.size() > 1 && bandwidth_of(peak) > 0) {
+      describe_curve(peak);
+    } else {
+      describe_one_size(chosen_.back());
+    }
     const Data worst = std::ranges::max(chosen_, {}, [this](Data row) { return gain_over(row); });
     if (const Data faster = faster_than(worst); faster.present()) {
-      page_.conclude(fmt::format("The choice is furthest from the best {}, where ", at(worst)) +
+      page_.conclude((chosen_.size() > 1
+                          ? "The choice is furthest from the best " + at(worst) + ", where "
+                          : "Here ") +
                      tag("b", faster["algorithm"].text()) +
                      fmt::format(" would take {} less time than {}.",
                                  show(gain_over(worst), Unit::share), worst["algorithm"].text()));

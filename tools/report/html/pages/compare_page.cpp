@@ -31,28 +31,40 @@ std::vector<Segment> part_changes(Results pair) {
   return changes;
 }
 
+bool both_have_breakdowns(Results pair) {
+  return has_breakdown(pair[0]["result"]) && has_breakdown(pair[1]["result"]);
+}
+
+/// "3.1% less time than", "2.40× as long as".
+Html how_much_longer(double from, double to) {
+  const std::optional<double> change = relative(from, to);
+  if (from == to) return tag("b", "the same time") + " as";
+  if (change.value_or(0) >= 1) return tag("b", show(to / from, Unit::factor) + " as long") + " as";
+  const std::string amount =
+      change ? show(std::abs(*change), Unit::share) : show(to - from, Unit::seconds);
+  return tag("b", amount + (to < from ? " less time" : " more time")) + " than";
+}
+
 void answer_for_pair(Results pair, Page& page) {
+  page.conclude(tag("code", pair[1]["label"].text()) + " takes " +
+                how_much_longer(time_of(pair[0]), time_of(pair[1])) + " " +
+                tag("code", pair[0]["label"].text()) + ".");
   const double change = time_of(pair[1]) - time_of(pair[0]);
-  const Html first = tag("code", pair[0]["label"].text());
-  const Html second = tag("code", pair[1]["label"].text());
-  if (change == 0) {
-    page.conclude(first + " and " + second + " take " + tag("b", "the same time") + ".");
-  } else {
-    const auto share = relative(time_of(pair[0]), time_of(pair[1]));
-    const std::string amount =
-        share ? show(std::abs(*share), Unit::share) : show(change, Unit::seconds);
-    page.conclude(second + " takes " +
-                  tag("b", amount + (change < 0 ? " less time" : " more time")) + " than " + first +
-                  ".");
+  if (change != 0 && both_have_breakdowns(pair)) {
     const std::vector<Segment> parts = part_changes(pair);
     const auto most = std::ranges::max_element(
         parts, {}, [&](const Segment& part) { return part.value * change; });
-    if (most->value * change > 0) {
-      page.conclude(fmt::format("The largest {} is {}, in {}.", change < 0 ? "saving" : "loss",
-                                show(std::abs(most->value), Unit::seconds),
-                                part_phrase(static_cast<Part>(most - parts.begin()))));
-    }
+    page.conclude(fmt::format("The largest {} is {}, in {}.", change < 0 ? "saving" : "loss",
+                              show(std::abs(most->value), Unit::seconds),
+                              part_phrase(static_cast<Part>(most - parts.begin()))));
   }
+  for (const Data& entry : pair) {
+    if (!entry["result"]["fits_in_memory"].is_false()) continue;
+    page.conclude(tag("b", "bad", entry["label"].text() + " does not fit in memory."));
+  }
+}
+
+void add_changes(Results pair, Page& page) {
   for (const Metric& metric : metrics) {
     const auto from = metric.of(pair[0]["result"]);
     const auto to = metric.of(pair[1]["result"]);
@@ -147,13 +159,18 @@ std::string compare_page(const Value& document) {
   page.describe(keys.empty() ? "No setting differs"
                              : "They differ in " + shortened(join(keys), 300));
   warn_from(Data(document), page);
-  (results.size() == 2 ? answer_for_pair : answer_for_many)(results, page);
+  if (results.size() == 2) {
+    answer_for_pair(results, page);
+    add_changes(results, page);
+  } else {
+    answer_for_many(results, page);
+  }
 
   Bars steps{.unit = Unit::seconds};
   for (const Data& entry : results)
     steps.bars.push_back(step_bar(entry["label"].text(), entry["result"]));
   page.section("Where the time goes", "", steps.html());
-  if (results.size() == 2) add_differences(results, page);
+  if (results.size() == 2 && both_have_breakdowns(results)) add_differences(results, page);
   page.section("Results", "Click a heading to sort.", results_table(results, keys));
   return page.str();
 }

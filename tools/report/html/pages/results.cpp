@@ -8,16 +8,12 @@
 #include "tools/report/html/parts.hpp"
 
 namespace weft::html {
-namespace {
 
-/// As in a run's own report, flows and several jobs have no breakdown worth showing.
 bool has_breakdown(Data result) {
   return result["breakdown_s"].present() && !result["jobs"].present() &&
          !mean_flow_time.of(result) &&
          result["breakdown_s"]["other"].number() != step_time.of(result);
 }
-
-}  // namespace
 
 std::string Metric::text(Data result) const {
   const std::optional<double> value = of(result);
@@ -73,6 +69,35 @@ std::string short_key(const std::string& key, std::span<const std::string> all) 
     if (clear && std::ranges::count_if(all, ends_so) <= 1) break;
   }
   return end;
+}
+
+std::string choice_text(Data choice) {
+  if (!choice.present() || !choice.value().is_list()) {
+    return choice.text() == "embedding_and_loss_count_as_layers" ? "ends count" : choice.text();
+  }
+  std::vector<std::string> items;
+  for (const Data& item : choice.items()) items.push_back(item.text());
+  if (items.empty()) return "none";
+  if (!to_integer(items[0])) return join(items, "+");
+  if (items.size() > 4) items = {items[0], items[1], "…", items.back()};
+  return join(items, ", ");
+}
+
+std::string layout_name(Data choices) {
+  std::vector<std::string> parts;
+  for (const Data& choice : choices.items()) {
+    const std::string_view key = split(choice.key(), '.').back();
+    const std::string text = choice_text(choice);
+    if (text == "1" || text == "none" || text == "even") continue;
+    if (key == "data_parallel") {
+      parts.push_back(text);
+    } else if (key == "pipeline_layout") {
+      parts.push_back("split " + text);
+    } else if (text != "true" && text != "false") {
+      parts.push_back(fmt::format("{} {}", key == "micro_batch" ? "micro-batch" : key, text));
+    }
+  }
+  return join(parts, " · ");
 }
 
 void warn_from(Data document, Page& page) {

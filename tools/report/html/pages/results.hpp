@@ -36,6 +36,8 @@ inline constexpr std::array metrics{step_time, throughput, mfu, peak_memory, mea
 void add_metric_headings(std::vector<std::string>& headings);
 void add_metric_cells(Data result, std::vector<Cell>& cells);
 
+/// Flows, several jobs and a bare collective have no breakdown worth showing.
+bool has_breakdown(Data result);
 /// A result's step, in its parts.
 Bar step_bar(const std::string& label, Data result);
 /// Which part takes longest, as a sentence; nothing if the breakdown does not say.
@@ -45,6 +47,11 @@ Html largest_part(const std::string& whose, Data result);
 std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view section);
 /// The end of a dotted key, long enough to tell it from the others: "tp", "fabric.kind".
 std::string short_key(const std::string& key, std::span<const std::string> all);
+
+/// One choice of a layout search. A list, such as what is recomputed, reads "layernorm+mlp_act".
+std::string choice_text(Data choice);
+/// "tp 8 · pp 4 · micro-batch 2 · zero1", without what is 1 or none.
+std::string layout_name(Data choices);
 
 void warn_from(Data document, Page& page);
 

@@ -12,39 +12,8 @@ namespace {
 
 constexpr std::size_t most_bars = 20;
 
-/// A list, such as what is recomputed, reads "layernorm+mlp_act".
-std::string choice_text(Data choice) {
-  if (!choice.present() || !choice.value().is_list()) {
-    return choice.text() == "embedding_and_loss_count_as_layers" ? "ends count" : choice.text();
-  }
-  std::vector<std::string> items;
-  for (const Data& item : choice.items()) items.push_back(item.text());
-  if (items.empty()) return "none";
-  if (!to_integer(items[0])) return join(items, "+");
-  if (items.size() > 4) items = {items[0], items[1], "…", items.back()};
-  return join(items, ", ");
-}
-
-/// "tp 8 · pp 4 · micro-batch 2 · zero1", without what is 1 or none.
-std::string layout_name(Data entry) {
-  std::vector<std::string> parts;
-  for (const Data& choice : entry["set"].items()) {
-    const std::string_view key = split(choice.key(), '.').back();
-    const std::string text = choice_text(choice);
-    if (text == "1" || text == "none" || text == "even") continue;
-    if (key == "data_parallel") {
-      parts.push_back(text);
-    } else if (key == "pipeline_layout") {
-      parts.push_back(choice.value().is_list() ? "layers " + text : text);
-    } else if (text != "true" && text != "false") {
-      parts.push_back(fmt::format("{} {}", key == "micro_batch" ? "micro-batch" : key, text));
-    }
-  }
-  return join(parts, " · ");
-}
-
 Point point_of(Data entry, Data figures) {
-  return {peak_memory.of(figures).value_or(0), step_time.of(figures), layout_name(entry)};
+  return {peak_memory.of(figures).value_or(0), step_time.of(figures), layout_name(entry["set"])};
 }
 
 class SearchPage {
@@ -84,7 +53,7 @@ class SearchPage {
     const bool exact = !document_["exact"].is_false();
     page_.conclude((exact ? "The fastest layout that fits is "
                           : "The search stopped early. The fastest layout that it found is ") +
-                   tag("b", layout_name(best_)) + ".");
+                   tag("b", layout_name(best_["set"])) + ".");
     page_.conclude(largest_part("Its", result));
     page_.figure(
         "Step time", step_time.text(result),
@@ -98,7 +67,8 @@ class SearchPage {
 
     const std::optional<double> own_time = step_time.of(own_["result"]);
     if (!own_time)
-      return page_.conclude("The scenario's own layout is invalid: " + own_["error"].text());
+      return page_.conclude(
+          "The scenario's own layout is invalid: " + tag("code", own_["error"].text()) + ".");
     if (own_["result"]["fits_in_memory"].is_false())
       return page_.conclude("The scenario's own layout does not fit.");
     if (*own_time == best_time()) return page_.conclude("The scenario's own layout is as fast.");
@@ -141,10 +111,11 @@ class SearchPage {
     Bars chart{.unit = Unit::seconds};
     for (const Data& candidate :
          std::span(candidates_).first(std::min(most_bars, candidates_.size()))) {
-      chart.bars.push_back(step_bar(layout_name(candidate), candidate["result"]));
+      chart.bars.push_back(step_bar(layout_name(candidate["set"]), candidate["result"]));
     }
     if (own_["result"].present() && !own_["rank"].present()) {
-      chart.bars.push_back(step_bar("the scenario's own: " + layout_name(own_), own_["result"]));
+      chart.bars.push_back(
+          step_bar("the scenario's own: " + layout_name(own_["set"]), own_["result"]));
     }
     return chart.html();
   }

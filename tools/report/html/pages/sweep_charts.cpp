@@ -72,13 +72,19 @@ void mark_troubles(const SweepGrid& grid, const Dimension& x, const Metric& metr
   chart.series.insert(chart.series.end(), {too_large, invalid, failed});
 }
 
-/// One line for each value of `by`, or a single line if it is null.
-Html lines(const SweepGrid& grid, const Dimension& x, const Dimension* by, const Metric& metric) {
-  Chart chart{.x = axis_of(x), .y = axis_of(metric)};
-  for (std::size_t n = 0; n < (by != nullptr ? by->values.size() : 1); ++n) {
-    chart.series.push_back({by != nullptr ? by->name + " " + shortened(by->values[n], 40) : "",
-                            nth_colour(n), nth_marker(n)});
+/// One for each value of `by`, or a single one if it is null. They have no points yet.
+std::vector<Series> series_by(const Dimension* by, Series::Line line) {
+  if (by == nullptr) return {{"", nth_colour(0), nth_marker(0), line}};
+  std::vector<Series> all;
+  for (const std::string& value : by->values) {
+    const std::string name = (by->name == "case" ? "" : by->name + " ") + shortened(value, 40);
+    all.push_back({name, nth_colour(all.size()), nth_marker(all.size()), line});
   }
+  return all;
+}
+
+Html lines(const SweepGrid& grid, const Dimension& x, const Dimension* by, const Metric& metric) {
+  Chart chart{.x = axis_of(x), .y = axis_of(metric), .series = series_by(by, Series::Line::solid)};
   for (std::size_t i = 0; i < grid.cases.size(); ++i) {
     const SweptCase& each = grid.cases[i];
     if (!each.ran()) continue;
@@ -163,16 +169,20 @@ Html each_dimension(const SweepGrid& grid) {
 /// Step time against what it is bought with.
 Html trade_off(const SweepGrid& grid, const Metric& metric) {
   if (!varies(grid, metric)) return {};
-  Series fits{"", "c0", Marker::circle, dots};
-  Series too_large{"does not fit", "muted", Marker::ring, dots};
-  for (const SweptCase& each : grid.cases) {
+  const bool coloured = !grid.dimensions.empty() && grid.dimensions[0].values.size() <= most_series;
+  const Dimension* by = coloured ? grid.dimensions.data() : nullptr;
+  Chart chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
+              .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
+              .series = series_by(by, dots)};
+  chart.series.push_back({"does not fit", "muted", Marker::ring, dots});
+  for (std::size_t i = 0; i < grid.cases.size(); ++i) {
+    const SweptCase& each = grid.cases[i];
+    Series& own = chart.series[coloured ? by->of_case[i] : 0];
     const auto value = metric.of(each.result());
     if (value)
-      (each.fits() ? fits : too_large).points.push_back({*value, each.time(), each.name()});
+      (each.fits() ? own : chart.series.back())
+          .points.push_back({*value, each.time(), each.name()});
   }
-  const Chart chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
-                    .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
-                    .series = {too_large, fits}};
   return panel("", chart.html());
 }
 

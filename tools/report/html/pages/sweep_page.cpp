@@ -36,15 +36,19 @@ void add_tally(const SweepGrid& grid, Page& page) {
   }
 }
 
-void name_strongest_setting(const SweepGrid& grid, Page& page) {
-  if (grid.dimensions.empty()) return;
+void name_strongest_setting(const SweepGrid& grid, const SweptCase& best, Page& page) {
+  const auto measured = [](const Dimension& each) { return each.effect.has_value(); };
+  if (grid.dimensions.size() < 2 || !std::ranges::all_of(grid.dimensions, measured)) {
+    const double slowest = std::ranges::max(grid.cases, {}, &SweptCase::time).time();
+    if (best.time() == 0 || slowest < 1.005 * best.time()) return;
+    return page.conclude("The slowest takes " +
+                         tag("b", show(slowest / best.time(), Unit::factor)) + " as long.");
+  }
   const Dimension& strongest = grid.dimensions.front();
-  if (!strongest.effect) return;
-  if (*strongest.effect < 1.005)
+  const double effect = strongest.effect.value_or(1);
+  if (effect < 1.005)
     return page.conclude("No setting moves the step time by as much as 1% on average.");
-  const Html factor = tag("b", show(*strongest.effect, Unit::factor));
-  if (grid.dimensions.size() == 1)
-    return page.conclude("The slowest takes " + factor + " as long.");
+  const Html factor = tag("b", show(effect, Unit::factor));
   page.conclude("What matters most is " +
                 tag("b", strongest.name == "case" ? "the named case" : strongest.name) +
                 ": with all else equal it moves the step time by " + factor + " on average.");
@@ -53,7 +57,8 @@ void name_strongest_setting(const SweepGrid& grid, Page& page) {
 void add_answer(const SweepGrid& grid, Page& page) {
   const SweptCase best = std::ranges::min(grid.cases, {}, &SweptCase::standing);
   if (!best.ran()) {
-    page.conclude("No case gave a result. The first says: " + best.fields["reason"].text());
+    page.conclude("No case gave a result. The first says: " +
+                  tag("code", best.fields["reason"].text()) + ".");
     return;
   }
   const bool all_fit = std::ranges::all_of(grid.cases, &SweptCase::fits);
@@ -61,7 +66,7 @@ void add_answer(const SweepGrid& grid, Page& page) {
   page.conclude((all_fit || !best.fits() ? "The fastest case is "
                                          : "The fastest case that fits in memory is ") +
                 tag("code", best.name()) + ", at " + tag("b", step_time.text(best.result())) + ".");
-  name_strongest_setting(grid, page);
+  name_strongest_setting(grid, best, page);
   page.figure("Fastest step", step_time.text(best.result()),
               mfu.of(best.result()) ? mfu.text(best.result()) + " MFU" : "");
 
@@ -105,8 +110,7 @@ void add_job_cells(const SweptCase& each, std::span<const std::string> jobs,
   }
 }
 
-Html cases_table(const SweepGrid& grid, Data document) {
-  const std::vector<std::string> chosen = keys_in(document["cases"].items(), "layout");
+Html cases_table(const SweepGrid& grid) {
   std::vector<std::string> jobs;
   for (const Data& job :
        std::ranges::min(grid.cases, {}, &SweptCase::standing).result()["jobs"].items()) {
@@ -117,7 +121,7 @@ Html cases_table(const SweepGrid& grid, Data document) {
   headings.emplace_back("Status");
   add_metric_headings(headings);
   for (const std::string& job : jobs) headings.push_back("Slowdown of " + job);
-  for (const std::string& key : chosen) headings.push_back("Best " + short_key(key, chosen));
+  headings.emplace_back("Best layout");
   headings.emplace_back("Reason");
 
   SortableTable table(headings);
@@ -129,8 +133,7 @@ Html cases_table(const SweepGrid& grid, Data document) {
     cells.push_back({status, {}, status == "ok" ? "good" : (status == "invalid" ? "" : "bad")});
     add_metric_cells(each.result(), cells);
     add_job_cells(each, jobs, cells);
-    for (const std::string& key : chosen)
-      cells.push_back(setting(each.fields["layout"][key].text()));
+    cells.push_back(prose(layout_name(each.fields["layout"])));
     cells.push_back(prose(each.fields["reason"].text()));
     table.add(std::move(cells));
   }
@@ -153,7 +156,7 @@ std::string sweep_page(const Value& document) {
   page.section("Cases",
                "Click a heading to sort. The study's " + tag("code", "results.csv") +
                    " has every figure, and names the folder with each case's scenario.",
-               cases_table(grid, fields));
+               cases_table(grid));
   return page.str();
 }
 

@@ -33,7 +33,7 @@ void add_time_figures(const Run& run, Page& page) {
   page.figure("Communication and waiting", show(exposed.seconds(), Unit::seconds),
               hidden > Time()
                   ? "and " + show(hidden.seconds(), Unit::seconds) + " hidden under compute"
-                  : "");
+                  : show(run.share_of_step(exposed), Unit::share) + " of the step");
 }
 
 void add_figures(const Run& run, Page& page) {
@@ -107,6 +107,21 @@ void explain_breakdown(const Run& run, Page& page) {
                 limit_on(run, second));
 }
 
+/// A slow GPU that has the most compute holds up all the rest.
+void name_straggler(const Run& run, Page& page) {
+  const int rank = run.result.busiest_rank;
+  const int gpu = run.scenario.placement.empty() ? rank : run.scenario.placement[rank];
+  for (const Fault& fault : run.scenario.cluster.faults) {
+    if (fault.target != Fault::Target::gpu || fault.index != gpu ||
+        fault.at >= run.result.step_time)
+      continue;
+    page.conclude("The most compute is on " +
+                  tag("b", fmt::format("rank {}, which runs at {} speed", rank,
+                                       show(fault.speed, Unit::share))) +
+                  ".");
+  }
+}
+
 void explain_jobs(const Run& run, Page& page) {
   const JobResult& last = *std::ranges::max_element(run.result.jobs, {}, &JobResult::end);
   const JobResult& worst = *std::ranges::max_element(run.result.jobs, {}, &JobResult::slowdown);
@@ -142,6 +157,7 @@ void add_answer(const Run& run, Page& page) {
   }
   if (result.step_time == Time()) page.conclude("Nothing in this workload takes any time.");
   if (run.has_breakdown()) explain_breakdown(run, page);
+  if (result.breakdown[Part::compute] > Time()) name_straggler(run, page);
   if (!result.jobs.empty()) explain_jobs(run, page);
   if (run.scenario.workload.flow_count > 0 && result.jobs.empty()) {
     page.conclude("The last flow ends at " +

@@ -36,8 +36,6 @@ Timeline::Process Overview::add_process(std::string_view name) {
   Rank* rank = nullptr;
   if (number && ranks_.size() < most_ranks) {
     rank = &ranks_.emplace_back(Rank{*number, std::string(name)});
-  } else if (number) {
-    ++left_out_;
   }
   processes_.push_back(rank);
   return static_cast<Process>(processes_.size() - 1);

@@ -28,11 +28,10 @@ class Overview final : public Timeline {
     Envelope memory;
   };
 
+  /// Any traced after these are left out.
   static constexpr std::size_t most_ranks = 32;
 
   [[nodiscard]] const std::deque<Rank>& ranks() const { return ranks_; }
-  /// Traced, but beyond the most.
-  [[nodiscard]] int ranks_left_out() const { return left_out_; }
 
   /// Whether any loop was a pass of training.
   [[nodiscard]] bool has_passes() const { return has_passes_; }
@@ -68,7 +67,6 @@ class Overview final : public Timeline {
   static Lane& lane(Rank& rank, std::string_view name, bool transfers);
 
   std::deque<Rank> ranks_;
-  int left_out_ = 0;
   bool has_passes_ = false;
   std::vector<Rank*> processes_;
   std::vector<TrackState> tracks_;

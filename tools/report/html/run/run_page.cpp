@@ -53,7 +53,7 @@ void add_breakdown(const Run& run, Page& page) {
                quantity(time.seconds(), Unit::seconds),
                quantity(run.share_of_step(time), Unit::share),
                hidden > Time() ? quantity(hidden.seconds(), Unit::seconds) : Cell{},
-               {meaning_of(part, result)}});
+               prose(meaning_of(part, result))});
   }
   page.section("Where the time goes",
                fmt::format("The step on {}, which has the most compute. Communication "

@@ -28,8 +28,9 @@ class TimelineDrawing {
     for (const Overview::Rank& rank : run.recording.overview().ranks()) draw_rank(rank);
   }
 
+  [[nodiscard]] int ranks() const { return ranks_; }
+
   [[nodiscard]] Html html() const {
-    if (y_ == 0) return {};
     Legend legend;
     for (const auto& [order, entry] : legend_) legend.add(entry.first, entry.second);
     Html paths;
@@ -55,7 +56,11 @@ class TimelineDrawing {
 
   void draw_rank(const Overview::Rank& rank) {
     std::vector<const Overview::Lane*> lanes;
-    for (const Overview::Lane& lane : rank.lanes) lanes.push_back(&lane);
+    for (const Overview::Lane& lane : rank.lanes) {
+      // A sender of flows does nothing else but wait for the next to be due.
+      if (lane.transfers || run_.scenario.workload.flow_count == 0 || !run_.result.jobs.empty())
+        lanes.push_back(&lane);
+    }
     std::ranges::stable_sort(lanes, {}, [this](const Overview::Lane* lane) {
       return lane->transfers ? 1 + static_cast<int>(run_.part_of(lane->name)) : 0;
     });
@@ -77,7 +82,9 @@ class TimelineDrawing {
       for (const Span& span : spans) draw_span(span, row);
       y_ += row.height + (crowded_ ? 1 : 2);
     }
-    if (y_ > top) y_ += crowded_ ? 5 : 12;
+    if (y_ == top) return;
+    y_ += crowded_ ? 5 : 12;
+    ++ranks_;
   }
 
   std::string colour_of(Activity activity) {
@@ -155,6 +162,7 @@ class TimelineDrawing {
 
   const Run& run_;
   bool crowded_;
+  int ranks_ = 0;
   int y_ = 0;
   Html marks_;
   std::map<std::string, std::string> outlines_;                        // by colour
@@ -176,15 +184,14 @@ Html how_to_zoom(const Run& run) {
 
 void add_timeline(const Run& run, Page& page) {
   if (run.result.step_time == Time()) return;
-  const Html drawing = TimelineDrawing(run).html();
-  if (drawing.empty()) return;
-  const int left_out = run.recording.overview().ranks_left_out();
-  page.section(
-      "Timeline",
-      "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too "
-      "short to draw, a bar's height is the share of the time that they fill.",
-      drawing + note((left_out > 0 ? counted(left_out, "more rank") + " did not fit. " : "") +
-                     how_to_zoom(run)));
+  const TimelineDrawing drawing(run);
+  if (drawing.ranks() == 0) return;
+  const std::string shown = fmt::format("This is {} of {}. ", drawing.ranks(),
+                                        counted(run.scenario.workload.ranks(), "rank"));
+  page.section("Timeline",
+               "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too "
+               "short to draw, a bar's height is the share of the time that they fill.",
+               drawing.html() + note(shown + how_to_zoom(run)));
 }
 
 }  // namespace weft::html
