@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A discrete-event simulator of GPU-cluster networks and collectives")
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
+option(WEFT_PRECOMPILE "Precompile standard headers: quicker, but hides missing includes" OFF)
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_FUZZ "Link the fuzzer, as the preset 'fuzz' does" OFF)
 

@@ -89,6 +89,9 @@ Time Simulation::preview_packets() {
   Scenario fluid = scenario_;
   fluid.simulation.backend = Backend::flow;
   const Result result = Simulation(fluid, RunOptions()).run();
+  for (const TransferSummary& transfer : result.transfers) {
+    if (transfer.operation == to_string(Operation::alltoall)) check_alltoall(transfer.ranks);
+  }
   if (const auto warning = warn_if_long(packet_work(result.tiers, *scenario_.simulation.packets))) {
     warnings_.push_back(*warning);
     if (options_.on_early_warning) options_.on_early_warning(*warning);

@@ -4,6 +4,10 @@ function(weft_configure target)
   # Fused multiply-add would make results differ between processors.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+  if(WEFT_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+      <memory> <optional> <set> <span> <string> <variant> <vector> <fmt/core.h>)
+  endif()
 endfunction()
 
 # Makes the library weft_NAME from every source file under the current folder.

@@ -18,7 +18,9 @@ weft_configure(refit_training)
 target_link_libraries(refit_training PRIVATE weft_tools)
 set_target_properties(refit_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Only `tools/dev bench` needs SimGrid and ns-3.
+# Only `tools/dev bench` needs SimGrid and ns-3. Their headers hold statics that must not be hidden.
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN OFF)
 find_library(SIMGRID simgrid)
 if(SIMGRID)
   add_executable(simgrid_peer EXCLUDE_FROM_ALL bench/simgrid_peer.cpp)

@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 /// A round figure for one core; docs/performance.md has measured ones.
-constexpr double hops_per_second = 4e6;
+constexpr double hops_per_second = 5e6;
 constexpr double long_run_s = 60;
 constexpr double most_packets = 1e12;
 
@@ -52,6 +52,14 @@ PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec&
     }
   }
   return from_bytes(on_cables, between_switches, spec);
+}
+
+void check_alltoall(int ranks) {
+  constexpr int most_ranks = 1024;
+  if (ranks <= most_ranks) return;
+  throw InputError(fmt::format(
+      "an all-to-all over {} ranks is beyond the packet backend's limit of {}; use --backend flow",
+      with_commas(ranks), with_commas(most_ranks)));
 }
 
 std::optional<std::string> warn_if_long(const PacketWork& work) {

@@ -19,6 +19,9 @@ struct PacketWork {
 PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec);
 PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec& spec);
 
+/// Throws InputError for an all-to-all with too many pairs to route.
+void check_alltoall(int ranks);
+
 /// For a run of more than about a minute. Throws InputError for one of weeks.
 std::optional<std::string> warn_if_long(const PacketWork& work);
 

@@ -51,7 +51,7 @@ double finish_s(const MessageGraph& graph, double duration, Bytes packet, bool l
 }  // namespace
 
 void check_message_count(std::size_t nodes) {
-  constexpr std::int64_t most = 5'000'000;  // up to about a gigabyte to plan and run
+  constexpr std::int64_t most = 5'000'000;
   if (nodes <= most) return;
   throw InputError(
       fmt::format("the packet backend holds at most {} distinct messages, and this "

@@ -266,8 +266,8 @@ def show_packets(weft: str, ns3: str, folder: Path) -> None:
     peer = Cost(float(cpu_s), peak_mb, float(simulated_s), int(hops))
     print_row("ns-3 packets", peer, "(the events of these rows are packet-hops)")
     cost = run_packets(packets)
-    if cost.events != peer.events:
-        sys.exit(f"ns-3 made {peer.events} packet-hops, and Weft {cost.events}")
+    if cost.events != peer.events or not math.isclose(cost.simulated_s, peer.simulated_s, rel_tol=1e-3):
+        sys.exit(f"the two did not simulate the same: ns-3 gave {peer}, and Weft {cost}")
     gain = peer.cpu_s / cost.cpu_s
     print_row("packets", cost, f"{gain:.0f} times as fast; aim 30: {'met' if gain >= 30 else 'MISSED'}")
     longer = run_packets(20 * packets)

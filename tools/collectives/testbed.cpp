@@ -24,6 +24,7 @@ Time Testbed::time(const Load& load) const {
 std::optional<std::string> Testbed::warn_if_long(Operation operation,
                                                  std::span<const Bytes> sizes) {
   if (!packets) return std::nullopt;
+  if (operation == Operation::alltoall) check_alltoall(group.team.size());
   PacketWork total;
   for (const Bytes size : sizes) {
     const PacketWork work =

@@ -86,6 +86,12 @@ TEST_CASE("every algorithm sends the bytes of its load form, on every fabric") {
   }
 }
 
+TEST_CASE("an all-to-all too large for packets is refused before it is routed") {
+  CHECK_THROWS_WITH(
+      run_collective("preset: h100, gpus: 4096", "algorithm: auto", "alltoall", "1MiB"),
+      says("limit of 1,024") && says("--backend flow"));
+}
+
 TEST_CASE("NVLink is shared between what stays in a node and what leaves it") {
   // Rank 0's NIC is slower than NVLink, until four copies to rank 1 leave the fifth 1/5 of that.
   const std::string scenario = R"(
