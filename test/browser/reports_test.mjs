@@ -106,6 +106,13 @@ for (const [example, sections] of Object.entries(RUNS)) {
   });
 }
 
+test('run: packets', async () => {
+  const page = await openReport(['run', 'examples/flows.yaml', '--backend', 'packet']);
+  assert.deepEqual(page.sections, ['Flows', 'Packets', 'Timeline', 'Links', 'Scenario']);
+  // Four of the flows meet at one NIC.
+  assert.match(page.answer, /deepest queue .* leaf0 -> node0\/nic0/);
+});
+
 test('run: Chakra traces', async () => {
   const prefix = newPath('trace');
   weft(['run', 'examples/program.yaml', '--dry-run', '--export-chakra', prefix]);

@@ -82,7 +82,7 @@ std::string page_for(const Arguments& arguments, Testbed& testbed, Operation ope
   if (wants_all(arguments)) {
     curves.chosen = sweep_collective(testbed, operation, sizes).fields;
   } else if (curves.ranks > most_ranks_to_compare ||
-             testbed.scenario.simulation.backend > Backend::flow) {
+             testbed.scenario.simulation.backend == Backend::packet) {
     curves.algorithms = Value();
   } else {
     curves.algorithms =

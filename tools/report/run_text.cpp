@@ -130,6 +130,14 @@ std::string transfers(const Result& result) {
 
 }  // namespace
 
+std::string describe_shares(const std::vector<Share<Time>>& shares) {
+  return in_percent(shares);
+}
+
+std::string describe_shares(const std::vector<Share<double>>& shares) {
+  return in_percent(shares);
+}
+
 std::string describe_cluster(const Cluster& cluster) {
   std::string text = fmt::format("{} x {} in {}", with_commas(cluster.gpus), cluster.preset,
                                  counted(cluster.nodes(), "node"));
@@ -156,16 +164,21 @@ std::string describe_scenario(const Scenario& scenario) {
   return table.str();
 }
 
-std::string describe_result(const Scenario& scenario, const Result& result) {
+std::string describe_method(const Scenario& scenario, const Result& result) {
   std::string method = fmt::format(
-      "\nThe {} backend replayed {} of {} in {}",
-      name_in(backend_names, scenario.simulation.backend), with_commas(result.replayed_ranks),
-      counted(scenario.workload.ranks(), "rank"), counted(result.events, "event"));
+      "The {} backend replayed {} of {} in {}", name_in(backend_names, scenario.simulation.backend),
+      with_commas(result.replayed_ranks), counted(scenario.workload.ranks(), "rank"),
+      counted(result.events, "event"));
   if (!result.folding_limited_by.empty()) {
     method += fmt::format("; folding was limited by {}", join(result.folding_limited_by, " and "));
   }
+  return method + ".";
+}
+
+std::string describe_result(const Scenario& scenario, const Result& result) {
   return "\n" + headline(scenario, result) + jobs(result) + breakdown(scenario, result) +
-         transfers(result) + links(result) + describe_packets(scenario, result) + method + ".\n";
+         transfers(result) + links(result) + describe_packets(scenario, result) + "\n" +
+         describe_method(scenario, result) + "\n";
 }
 
 }  // namespace weft

@@ -54,6 +54,16 @@ struct Errors {
   std::vector<double> errors;
 };
 
+std::string name_of(const KernelShape& shape) {
+  if (const auto* gemm = std::get_if<GemmShape>(&shape)) {
+    return fmt::format("{} GEMM, m {} n {} k {}", name_in(precision_names, gemm->precision),
+                       gemm->m, gemm->n, gemm->k);
+  }
+  const auto& attention = std::get<AttentionShape>(shape);
+  return fmt::format("attention, batch {}, {} queries, {} heads", attention.batch,
+                     attention.queries, attention.heads);
+}
+
 /// Gives measured rows the predictions that these errors mean: before, after and held out.
 std::vector<PredictedRow> with_predictions(std::vector<PredictedRow> rows,
                                            const std::vector<Errors>& stages) {
@@ -167,7 +177,7 @@ Calibration calibrate_on_kernels(std::span<const std::string> paths, const Value
   std::vector<PredictedRow> rows;
   rows.reserve(kernels.size());
   for (const MeasuredKernel& kernel : kernels) {
-    rows.push_back({fmt::format("kernel {}", rows.size() + 1), kernel.seconds});
+    rows.push_back({name_of(kernel.shape), kernel.seconds});
   }
   const std::vector<Setting> starts = kernel_settings(machine.gpu);
   const std::vector<Setting> fitted = fit_to_kernels(starts, machine.gpu, kernels);

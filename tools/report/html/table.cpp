@@ -63,8 +63,8 @@ Html SortableTable::html() const {
   Html body;
   for (const Html& line : lines) body += tag("tr", line) + "\n";
   const bool scrolls = rows_.size() > most_unscrolled_rows;
-  const Html table = tag("div", scrolls ? "table long" : "table",
-                         tag("table", tag("thead", tag("tr", head)) + tag("tbody", body)));
+  Html table = tag("div", scrolls ? "table long" : "table",
+                   tag("table", tag("thead", tag("tr", head)) + tag("tbody", body)));
   if (!scrolls) return table;
   const std::string rest =
       left_out_ > 0 ? fmt::format("; --json also gives the other {}", with_commas(left_out_)) : "";

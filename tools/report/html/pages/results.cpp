@@ -60,12 +60,13 @@ std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view
 
 std::string short_key(const std::string& key, std::span<const std::string> all) {
   constexpr std::array<std::string_view, 5> vague{"kind", "preset", "name", "file", "speed"};
-  const std::vector<std::string_view> path = split(key, '.');
+  std::vector<std::string_view> path = split(key, '.');
+  std::ranges::reverse(path);
   std::string end;
-  for (auto part = path.rbegin(); part != path.rend(); ++part) {
-    end = end.empty() ? std::string(*part) : fmt::format("{}.{}", *part, end);
+  for (const std::string_view part : path) {
+    end = end.empty() ? std::string(part) : fmt::format("{}.{}", part, end);
     const auto ends_so = [&end](const std::string& other) { return other.ends_with("." + end); };
-    const bool clear = std::ranges::count(vague, end) == 0 && !to_integer(*part);
+    const bool clear = std::ranges::count(vague, end) == 0 && !to_integer(part);
     if (clear && std::ranges::count_if(all, ends_so) <= 1) break;
   }
   return end;

@@ -7,6 +7,7 @@
 #include "tools/report/html/parts.hpp"
 #include "tools/report/html/run/sections.hpp"
 #include "tools/report/html/table.hpp"
+#include "tools/report/run_report.hpp"
 
 namespace weft::html {
 namespace {
@@ -39,16 +40,6 @@ Html heat_cells(const TierHeat& heat) {
   return tag("div", "cells", cells);
 }
 
-std::string traffic_of(const LinkResult& link) {
-  std::vector<std::string> shares;
-  for (const auto& [group, bytes] : link.traffic) {
-    if (bytes >= 0.005 * link.bytes) {
-      shares.push_back(fmt::format("{} {:.0f}%", group, 100 * bytes / link.bytes));
-    }
-  }
-  return join(shares);
-}
-
 }  // namespace
 
 void add_links(const Run& run, Page& page) {
@@ -66,7 +57,7 @@ void add_links(const Run& run, Page& page) {
                quantity(tier.bytes, Unit::bytes),
                {link.name()},
                quantity(link.mean_utilisation, Unit::share),
-               prose(traffic_of(link))});
+               prose(describe_shares(link.traffic))});
   }
   if (rows.empty()) return;
   page.section("Links",

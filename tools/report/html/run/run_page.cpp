@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/field.hpp"
-#include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/report/html/parts.hpp"
@@ -14,22 +12,10 @@
 namespace weft::html {
 namespace {
 
-std::string kernel_mix(const Result& result) {
-  Time total;
-  for (const auto& kernel : result.kernels) total += kernel.amount;
-  std::vector<std::string> shares;
-  for (const auto& [name, time] : result.kernels) {
-    if (total > Time() && time / total >= 0.005) {
-      shares.push_back(fmt::format("{} {:.0f}%", name, 100 * (time / total)));
-    }
-  }
-  return shares.size() > 1 ? join(shares) : "kernels";
-}
-
 std::string meaning_of(Part part, const Result& result) {
   switch (part) {
     case Part::compute:
-      return kernel_mix(result);
+      return result.kernels.size() > 1 ? describe_shares(result.kernels) : "kernels";
     case Part::optimizer:
       return "updating the weights";
     case Part::host:
@@ -106,15 +92,7 @@ void add_flows(const Run& run, Page& page) {
 }
 
 void add_scenario(const Run& run, Page& page) {
-  const Result& result = run.result;
-  std::string method =
-      fmt::format("The {} backend replayed {} of {} in {}", run.fields["backend"].text(),
-                  with_commas(result.replayed_ranks),
-                  counted(run.scenario.workload.ranks(), "rank"), counted(result.events, "event"));
-  if (!result.folding_limited_by.empty()) {
-    method += "; folding was limited by " + join(result.folding_limited_by, " and ");
-  }
-  page.section("Scenario", method + ".",
+  page.section("Scenario", describe_method(run.scenario, run.result),
                folded("With every default filled in; it reruns to the same result",
                       tag("pre", to_yaml(run.scenario.resolved))));
 }

@@ -54,7 +54,8 @@ class TimelineDrawing {
     int height = 0;
   };
 
-  void draw_rank(const Overview::Rank& rank) {
+  /// Kernels first, and then transfers in the order of the breakdown.
+  [[nodiscard]] std::vector<const Overview::Lane*> lanes_of(const Overview::Rank& rank) const {
     std::vector<const Overview::Lane*> lanes;
     for (const Overview::Lane& lane : rank.lanes) {
       // A sender of flows does nothing else but wait for the next to be due.
@@ -64,9 +65,13 @@ class TimelineDrawing {
     std::ranges::stable_sort(lanes, {}, [this](const Overview::Lane* lane) {
       return lane->transfers ? 1 + static_cast<int>(run_.part_of(lane->name)) : 0;
     });
+    return lanes;
+  }
+
+  void draw_rank(const Overview::Rank& rank) {
     const std::string name = run_.name_of(rank.number);
     const int top = y_;
-    for (const Overview::Lane* lane : lanes) {
+    for (const Overview::Lane* lane : lanes_of(rank)) {
       const std::vector<Span> spans = lane->strip.spans();
       if (spans.empty()) continue;
       const bool first = y_ == top;
