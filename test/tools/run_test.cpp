@@ -116,6 +116,10 @@ TEST_CASE("a bad command line exits 2") {
   CHECK_THAT(refusal({"run", folder.path("absent.yaml")}), says("absent.yaml"));
   CHECK_THAT(refusal({"run", scenario, "--trace", "t.json", "--links-out", "./t.json"}),
              says("the same file"));
+  CHECK_THAT(refusal({"run", scenario, "--export-program", scenario}), says("the same file"));
+  CHECK_THAT(refusal({"search", scenario, "-o", scenario}), says("the same file"));
+  CHECK_THAT(refusal({"topology", "--cluster", "h100", "--dot", "a", "--svg", "a"}),
+             says("the same file"));
   CHECK_THAT(refusal({"presets", "h10"}), says("did you mean 'h100'"));
 }
 

@@ -1,11 +1,10 @@
 #include "tools/calibration/calibrate.hpp"
 
-#include <filesystem>
-
 #include "core/field.hpp"
 #include "core/output_file.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/cli/report_file.hpp"
+#include "tools/cli/same_file.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/training/tables.hpp"
 
@@ -18,15 +17,6 @@ FitScope read_scope(const Arguments& arguments) {
   Value part = arguments.value("--only");
   const bool gpus = Field(part).one_of(parts) == 0;
   return {.gpus = gpus, .network = !gpus};
-}
-
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& tables) {
-  for (const std::string& table : tables) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(output, table, missing)) {
-      throw InputError("-o: " + output + " is one of the tables; name another file");
-    }
-  }
 }
 
 Calibration calibrate(const Arguments& arguments) {
@@ -42,7 +32,7 @@ Calibration calibrate(const Arguments& arguments) {
 
 int run(const Arguments& arguments, Console& console) {
   const std::string path = arguments.text("--output");
-  refuse_to_overwrite(path, arguments.all("TABLE"));
+  refuse_overwriting(arguments, {"TABLE"}, {"--output"});  // a cluster file may be refitted
   OutputBatch files;
   ReportFile page(arguments, {"TABLE", "--cluster", "--output"});
   OutputFile output(path);

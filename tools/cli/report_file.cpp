@@ -5,19 +5,9 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "tools/cli/same_file.hpp"
 
 namespace weft {
-namespace {
-
-/// Follows links as far as the path exists. One that cannot be examined fails when it is opened.
-std::filesystem::path resolved(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::path whole = std::filesystem::absolute(path, error);
-  const std::filesystem::path followed = std::filesystem::weakly_canonical(whole, error);
-  return error ? whole.lexically_normal() : followed;
-}
-
-}  // namespace
 
 Option report_option() {
   return {"--report", "FILE", "Write a page with charts and tables, as one offline HTML file"};
@@ -28,14 +18,9 @@ ReportFile::ReportFile(const Arguments& arguments, std::initializer_list<const c
     : path_(arguments.text("--report")) {
   if (!arguments.has("--report")) return;
   if (path_.empty()) throw InputError("--report: name a file, such as report.html");
-  for (const char* other : others) {
-    for (const std::string& path : arguments.all(other)) {
-      if (resolved(path) != resolved(path_)) continue;
-      throw InputError(fmt::format("{} and --report name the same file", other));
-    }
-  }
+  refuse_overwriting(arguments, others, {"--report"});
   for (const std::string& path : outputs) {
-    if (resolved(path) != resolved(path_)) continue;
+    if (!same_file(path, path_)) continue;
     throw InputError(
         fmt::format("--report: the command writes {} itself; name another file", path));
   }

@@ -1,5 +1,3 @@
-#include <filesystem>
-#include <map>
 #include <optional>
 
 #include <fmt/core.h>
@@ -12,6 +10,7 @@
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/cli/report_file.hpp"
+#include "tools/cli/same_file.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/report/html/run/recording.hpp"
 #include "tools/report/run_report.hpp"
@@ -116,19 +115,9 @@ class Outputs {
     };
   }
 
-  void refuse_shared_paths() const {
-    std::map<std::filesystem::path, std::string> written_by;
-    for (const char* option : {"--trace", "--flows-out", "--links-out", "--export-program"}) {
-      if (!arguments_.has(option)) continue;
-      const auto path = std::filesystem::absolute(arguments_.text(option)).lexically_normal();
-      if (const auto [other, added] = written_by.emplace(path, option); !added) {
-        throw InputError(fmt::format("{} and {} name the same file", other->second, option));
-      }
-    }
-  }
-
   void check_options() const {
-    refuse_shared_paths();
+    refuse_overwriting(arguments_, {"SCENARIO"},
+                       {"--trace", "--flows-out", "--links-out", "--export-program"});
     for (const char* option : {"--flows-out", "--export-program", "--export-chakra"}) {
       if (arguments_.has(option) && !scenario_.jobs.empty()) {
         throw InputError(

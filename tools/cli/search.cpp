@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <thread>
 
 #include <fmt/core.h>
 
@@ -11,10 +10,12 @@
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/cli/report_file.hpp"
+#include "tools/cli/same_file.hpp"
 #include "tools/report/document.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/search/report.hpp"
 #include "tools/search/scenario_file.hpp"
+#include "tools/study/process.hpp"
 
 namespace weft {
 namespace {
@@ -52,7 +53,7 @@ SearchSettings read_settings(const Arguments& arguments) {
 }
 
 int read_threads(const Arguments& arguments) {
-  if (!arguments.has("--jobs")) return static_cast<int>(std::thread::hardware_concurrency());
+  if (!arguments.has("--jobs")) return available_cores();
   Value threads = arguments.value("--jobs");
   return Field(threads).integer(1, 1024);
 }
@@ -77,6 +78,7 @@ int search(const Arguments& arguments, Console& console) {
                               }};
   Value document = read_yaml_file(arguments.text("SCENARIO"));
   apply_overrides(arguments, document);
+  refuse_overwriting(arguments, {"SCENARIO"}, {"--output"});
   OutputBatch files;
   ReportFile page(arguments, {"SCENARIO", "--output"});
   std::optional<OutputFile> output;

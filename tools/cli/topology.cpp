@@ -1,5 +1,6 @@
 #include "core/output_file.hpp"
 #include "tools/cli/common.hpp"
+#include "tools/cli/same_file.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/topology/diagram.hpp"
 #include "tools/topology/survey.hpp"
@@ -34,6 +35,7 @@ void write_drawings(const Arguments& arguments, const Fabric& fabric, const Swit
 }
 
 int run(const Arguments& arguments, Console& console) {
+  refuse_overwriting(arguments, {"--cluster"}, {"--dot", "--svg"});
   const Scenario scenario = load(arguments);
   const Fabric fabric = build_as_cabled(scenario.cluster);
   const SwitchMap map = map_switches(fabric);
