@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/field.hpp"
+#include "workload/program.hpp"
 
 namespace weft {
 
@@ -13,5 +14,10 @@ Value write_rank_groups(const std::vector<std::vector<int>>& groups);
 
 /// The group of every rank, in order.
 std::vector<int> all_ranks(int ranks);
+
+/// Waiting for another pipeline stage is the bubble; other waiting counts with the transfers.
+constexpr Part default_waiting_part(Part part) {
+  return part == Part::pp ? Part::pipeline_bubble : part;
+}
 
 }  // namespace weft

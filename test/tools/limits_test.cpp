@@ -61,7 +61,7 @@ TEST_CASE("ranks and operations are limited") {
       says("the limit is 1e+11"));
 }
 
-TEST_CASE("a trace may unpack to 200 times its size, or to 16 MiB") {
+TEST_CASE("a trace may unpack to 200 times its size, or to 4 MiB") {
   const test::TemporaryFolder folder;
   const auto read_padded = [&](std::size_t mebibytes) {
     OutputFile file(folder.path("padded.gz"));
@@ -69,8 +69,8 @@ TEST_CASE("a trace may unpack to 200 times its size, or to 16 MiB") {
     file.commit();
     return fuzz::find_target("kineto").read(folder.path("padded.gz"));
   };
-  CHECK_THROWS_WITH(read_padded(15), says("has no GPU work"));
-  CHECK_THROWS_WITH(read_padded(17), says("unpacks to more than 200 times its size"));
+  CHECK_THROWS_WITH(read_padded(3), says("has no GPU work"));
+  CHECK_THROWS_WITH(read_padded(5), says("unpacks to more than 200 times its size"));
 }
 
 TEST_CASE("one record of a trace is limited") {

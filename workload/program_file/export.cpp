@@ -60,8 +60,7 @@ void set_factor(Value& map, std::string_view key, float factor, float fallback) 
 Value write_family(const GroupFamily& family, const std::string& name) {
   Value map = entry("members", write_rank_groups(family.members));
   set_part(map, "part", family.part, program_file::family_named(name).part);
-  set_part(map, "waiting_part", family.waiting_part,
-           program_file::default_waiting_part(family.part));
+  set_part(map, "waiting_part", family.waiting_part, default_waiting_part(family.part));
   return map.children().size() == 1 ? map.children().front() : map;
 }
 

@@ -30,10 +30,6 @@ GroupFamily read_family(const Field& entry, int ranks) {
 
 }  // namespace
 
-Part default_waiting_part(Part part) {
-  return part == Part::pp ? Part::pipeline_bubble : part;
-}
-
 GroupFamily family_named(std::string name) {
   GroupFamily family{.name = std::move(name)};
   for (const Part part : {Part::tp, Part::cp, Part::ep, Part::pp, Part::dp}) {

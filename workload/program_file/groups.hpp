@@ -14,8 +14,6 @@ namespace weft::program_file {
 /// The group of all ranks, which needs no declaring.
 inline constexpr std::string_view world = "world";
 
-/// Waiting for another pipeline stage is the bubble; other waiting counts with the transfers.
-Part default_waiting_part(Part part);
 /// A family with no members yet, and the parts that its name implies.
 GroupFamily family_named(std::string name);
 

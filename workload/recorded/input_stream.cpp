@@ -17,7 +17,7 @@ constexpr unsigned buffer_bytes = 1U << 16U;
 /// Real traces shrink ten to thirty times. A limit on the size itself would have to be tens of
 /// gigabytes, and take minutes to reach.
 constexpr std::int64_t most_expansion = 200;
-constexpr Bytes always_unpacked = 16_MiB;
+constexpr Bytes always_unpacked = 4_MiB;
 
 [[noreturn]] void unreadable(const std::string& path) {
   throw InputError(

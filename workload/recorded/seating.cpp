@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "workload/rank_groups.hpp"
 
 namespace weft::recorded {
 namespace {
@@ -61,10 +62,9 @@ class Usher {
   int family_for(const ProcessGroup& group) {
     const auto [entry, added] = family_named_.try_emplace(group.family, seating_.families.size());
     if (added) {
-      seating_.families.push_back(
-          {.name = group.family,
-           .part = group.part,
-           .waiting_part = group.part == Part::pp ? Part::pipeline_bubble : group.part});
+      seating_.families.push_back({.name = group.family,
+                                   .part = group.part,
+                                   .waiting_part = default_waiting_part(group.part)});
       seated_.emplace_back();
     }
     return entry->second;

@@ -1,7 +1,6 @@
 #include "workload/synthetic/flows.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include <fmt/core.h>
 
@@ -73,8 +72,7 @@ Program program_of(std::vector<TimedFlow>& flows) {
 /// From the integer, since a double loses picoseconds after an hour or so.
 void append_seconds(std::string& out, Time time) {
   constexpr std::int64_t per_second = 1'000'000'000'000;
-  fmt::format_to(std::back_inserter(out), "{}.{:012}", time.picoseconds() / per_second,
-                 time.picoseconds() % per_second);
+  out += fmt::format("{}.{:012}", time.picoseconds() / per_second, time.picoseconds() % per_second);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "workload/rank_groups.hpp"
 
 namespace weft {
 namespace {
@@ -147,7 +148,7 @@ GroupFamily Layout::groups(Axis axis) const {
   return {.name = std::string(name_in(axis_names, axis)),
           .members = members_of(*this, axis),
           .part = part,
-          .waiting_part = part == Part::pp ? Part::pipeline_bubble : part};
+          .waiting_part = default_waiting_part(part)};
 }
 
 std::string Layout::describe_rank(int rank) const {
