@@ -36,7 +36,8 @@ Json convert(const Value& value) {
 }
 
 Value convert(const Json& json, int depth) {
-  if (depth > max_depth) throw InputError("the JSON is nested too deeply");
+  if (depth > max_depth)
+    throw InputError("nested more than " + std::to_string(max_depth) + " deep, the limit");
   if (json.is_string()) return json.get_ref<const std::string&>();
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_number_unsigned()) return json.get<std::uint64_t>();

@@ -14,6 +14,7 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
+#include "tools/compare/comparison.hpp"
 #include "tools/measurements/formats.hpp"
 #include "tools/simai/prices.hpp"
 #include "tools/study/folder.hpp"
@@ -85,13 +86,23 @@ std::string document(const std::string& path) {
   return summary;
 }
 
+void allow_only_examples(const std::string& path) {
+  static const std::string examples = fs::absolute("examples/");
+  if (fs::path(path).lexically_normal().string().starts_with(examples)) return;
+  throw RunError("only the examples' files may be opened");
+}
+
+std::string result(const std::string& path) {
+  static const StoredResult other = read_stored_result("test/fuzz/seeds/result/run.json");
+  StoredResult stored = read_stored_result(path);
+  stored.file = "stored";
+  const ResultComparison comparison = compare_results({other, stored});
+  return describe_comparison(comparison) + to_json(comparison_fields(comparison));
+}
+
 std::string scenario(const std::string& path) {
-  static const std::string examples = fs::absolute("examples").string() + "/";
-  const PathListener confine([](const std::string& named) {
-    if (fs::path(named).lexically_normal().string().starts_with(examples)) return;
-    throw RunError("only the examples' files may be opened");
-  });
-  Value value = parse_yaml(read_text_file(path), {.name = path, .folder = examples});
+  const PathListener confined(allow_only_examples);
+  Value value = parse_yaml(read_text_file(path), {.name = path, .folder = "examples"});
   require_small(read_setting(value).cluster);
   return simulate_briefly(read_scenario(std::move(value)));
 }
@@ -193,6 +204,7 @@ constexpr auto targets = std::to_array<Target>({
     {"yaml", "document.yaml", document},
     {"scenario", "scenario.yaml", scenario},
     {"study", "study.yaml", study},
+    {"result", "result.json", result},
     {"topology", "topology.txt", topology},
     {"program", "program.yaml", program},
     {"flows", "flows.csv", flows},

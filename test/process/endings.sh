@@ -41,7 +41,8 @@ readonly writers=(
   "topology --cluster h100 --gpus 16 --dot f.dot --svg f.svg"
   "simai -w ../examples/aicb.txt -g 16"
   "calibrate ../sweep.csv -o mine.yaml"
-  "score ../runs.csv --export runs"
+  "score ../runs.csv --export runs" "$flows --report r.html"
+  "search ../examples/llama3-70b.yaml --tp 8 --cp 1 --pp 4 --vp 1 -o best.yaml"
 )
 
 # Root may write anywhere, unless it gives that right up.
@@ -66,6 +67,8 @@ attempt : "$weft" run "$examples/flows.yaml" --trace t.pftrace --flows-out f.csv
   --export-chakra job --links-out l.csv --export-program /dev/full
 expect 1 '*/dev/full: cannot be written: No space left on device'
 attempt : "$weft" topology --cluster h100 --gpus 16 --dot f.dot --svg /dev/full
+expect 1 '*/dev/full: cannot be written: No space left on device'
+attempt : "$weft" score ../runs.csv --export runs --report /dev/full
 expect 1 '*/dev/full: cannot be written: No space left on device'
 
 start "standard output is full"

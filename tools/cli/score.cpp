@@ -24,9 +24,11 @@ TableReport score(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments, Console& console) {
+  OutputBatch files;
   ReportFile page(arguments, {"TABLE", "--cluster", "--export"});
   const TableReport report = score(arguments);
   if (page.wanted()) page.write(html::score_page(title_from_files(arguments.all("TABLE")), report));
+  files.commit();
   print_outcome(arguments, console, report.fields, report.text + page.mention(), report.warnings);
   for (const std::string& error : report.errors) console.error(error);
   return report.errors.empty() ? 0 : 1;

@@ -1,0 +1,1 @@
+../../../../examples/studies/rails.yaml
