@@ -227,7 +227,7 @@ constexpr auto targets = std::to_array<Target>({
 std::string Target::run(std::string_view bytes, const std::string& folder) const {
   const std::string path = fmt::format("{}/{}", folder, file_name);
   std::ofstream file(path, std::ios::binary);
-  ensure(file.write(bytes.data(), std::ssize(bytes)).flush().good(), "the input can be written");
+  ensure((file << bytes).flush().good(), "the input can be written");
   return read(path);
 }
 
