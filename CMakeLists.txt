@@ -4,7 +4,11 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_PRECOMPILE "Precompile standard headers: quicker, but hides missing includes" OFF)
-option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Catch2 QUIET)
+  set(tests_by_default ${Catch2_FOUND})
+endif()
+option(WEFT_TESTS "Build the tests; by default if Catch2 is installed" ${tests_by_default})
 option(WEFT_FUZZ "Link the fuzzer, as the preset 'fuzz' does" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -17,6 +21,12 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Without a build type the simulator would be unoptimised, and many times slower.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(PREPEND CMAKE_CXX_FLAGS "-O2 -DNDEBUG ")
+endif()
+
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
@@ -27,6 +37,9 @@ add_subdirectory(collectives)
 add_subdirectory(workload)
 add_subdirectory(backends)
 add_subdirectory(tools)
+add_subdirectory(api)
+
+include(cmake/Install.cmake)
 
 if(WEFT_TESTS)
   enable_testing()

@@ -1,9 +1,17 @@
-# Applies the project's warnings and include root to a target.
-function(weft_configure target)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+function(weft_warnings target)
   # Fused multiply-add would make results differ between processors.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+  # It takes every reference that comes from a temporary view, such as a Field, to dangle.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
+endfunction()
+
+# Applies the project's warnings and include root to a target.
+function(weft_configure target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  weft_warnings(${target})
   if(WEFT_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
       <memory> <optional> <set> <span> <string> <variant> <vector> <fmt/core.h>)

@@ -84,8 +84,9 @@ class Algorithm {
 };
 
 std::span<const Algorithm* const> all_algorithms();
-/// Throws InputError for an unknown name.
-const Algorithm* find_algorithm(std::string_view name);
+/// Among the built-in algorithms and those `added`. Throws InputError for an unknown name.
+const Algorithm* find_algorithm(std::string_view name,
+                                std::span<const Algorithm* const> added = {});
 
 /// Why an algorithm cannot run this operation on this team, with this protocol if one is given.
 std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,

@@ -1,6 +1,7 @@
 #include "collectives/settings.hpp"
 
 #include "collectives/algorithm.hpp"
+#include "collectives/custom/added.hpp"
 #include "collectives/custom/algorithm_file.hpp"
 #include "core/field.hpp"
 
@@ -11,7 +12,7 @@ bool is_forced(const Field& field) {
   return field.present() && field.text() != "auto";
 }
 
-Rule read_rule(const Field& entry) {
+Rule read_rule(const Field& entry, AddedAlgorithms added) {
   entry.allow_keys({"group", "op", "min_size", "max_size", "algorithm", "protocol", "channels"});
   Rule rule{.where = entry.where()};
   if (entry["group"].present()) rule.group = entry["group"].text();
@@ -24,7 +25,7 @@ Rule read_rule(const Field& entry) {
     rule.from_file = read_algorithm_file(name.path());
     rule.algorithm = rule.from_file.get();
   } else if (is_forced(name)) {
-    rule.algorithm = name.parsed(find_algorithm);
+    rule.algorithm = name.parsed([added](const auto& text) { return find_algorithm(text, added); });
   }
   if (is_forced(entry["protocol"]))
     rule.protocol = entry["protocol"].choice<Protocol>(protocol_names);
@@ -74,12 +75,17 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
 }
 
 CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster) {
+  return read_collective_settings(section, cluster, {});
+}
+
+CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster,
+                                            AddedAlgorithms added) {
   section.allow_keys({"library", "pxn", "rules", "profile"});
   CollectiveSettings settings;
   settings.library = section["library"].or_else("nccl").choice<Library>(library_names);
   settings.pxn = section["pxn"].or_else(true).boolean();
   for (const Field& entry : section["rules"].or_else(Value::list()).items()) {
-    settings.rules.push_back(read_rule(entry));
+    settings.rules.push_back(read_rule(entry, added));
   }
   settings.profile =
       resolve_profile(section["profile"].or_else(Value::map()), cluster, settings.library);

@@ -7,7 +7,7 @@ target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
 
 # One program per layer, run from the top of the source tree.
 add_custom_target(layer_tests)
-foreach(layer core topology collectives workload backends tools)
+foreach(layer core topology collectives workload backends tools api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
@@ -28,12 +28,16 @@ add_dependencies(tools_test weft)
 set_property(SOURCE tools/sweep_program.cpp PROPERTY COMPILE_DEFINITIONS
              WEFT_PROGRAM="$<TARGET_FILE:weft>")
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
-target_sources(collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/examples/algorithms/bruck.cpp)
+# The test helpers bring internal names, so the public ones are written in full.
+target_compile_definitions(api_test PRIVATE WEFT_INSIDE_LIBRARY)
+target_link_libraries(api_test PRIVATE Threads::Threads)
 
 add_subdirectory(fuzz)
 target_link_libraries(tools_test PRIVATE weft_fuzz_targets)
 add_subdirectory(browser)
+add_subdirectory(package)
 add_subdirectory(perfetto)
+add_subdirectory(schema)
 add_subdirectory(slurm)
 
 add_test(NAME endings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/process/endings.sh $<TARGET_FILE:weft>

@@ -5,6 +5,9 @@ weft_configure(weft_tools)
 target_link_libraries(weft_tools PUBLIC weft_backends PRIVATE CLI11::CLI11 Eigen3::Eigen spdlog::spdlog
                       Threads::Threads)
 weft_embed(weft_tools report_assets report/html/assets)
+weft_embed(weft_tools schema_sources ../schema)
+file(RELATIVE_PATH to_share ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weft)
+set_property(SOURCE cli/examples.cpp PROPERTY COMPILE_DEFINITIONS WEFT_BIN_TO_SHARE="${to_share}")
 set_property(SOURCE report/document.cpp PROPERTY COMPILE_DEFINITIONS
              WEFT_VERSION="${PROJECT_VERSION}")
 
@@ -12,6 +15,11 @@ add_executable(weft main.cpp)
 weft_configure(weft)
 target_link_libraries(weft PRIVATE weft_tools)
 set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/schema)
+foreach(kind scenario cluster study)
+  add_custom_command(TARGET weft POST_BUILD
+                     COMMAND weft presets --schema ${kind} > ../schema/${kind}.json)
+endforeach()
 
 add_executable(refit_training training/refit/main.cpp)
 weft_configure(refit_training)

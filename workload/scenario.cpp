@@ -72,6 +72,24 @@ void expand_preset_name(Value& document, std::string_view key) {
   named->set(name.text().ends_with(".json") ? "file" : "preset", name);
 }
 
+Scenario read_setting_with(Value document, AddedAlgorithms added) {
+  Scenario scenario{.resolved = std::move(document)};
+  const Field root(scenario.resolved);
+  if (!root.is_map()) {
+    root.fail("a scenario needs the sections 'cluster' and 'workload'; see examples/");
+  }
+  root.allow_keys(
+      {"version", "cluster", "collectives", "compute", "workload", "jobs", "simulation"});
+  check_format_version(root);
+  scenario.warnings = include_cluster_files(scenario.resolved);
+  scenario.cluster = read_cluster(root["cluster"]);
+  scenario.collectives =
+      read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster, added);
+  scenario.simulation = read_simulation(root);
+  read_packets(root["cluster"]["packets"], scenario);
+  return scenario;
+}
+
 }  // namespace
 
 Workload read_workload(const WorkloadInput& input) {
@@ -104,25 +122,15 @@ std::vector<std::string> include_cluster_files(Value& scenario) {
 }
 
 Scenario read_setting(Value document) {
-  Scenario scenario{.resolved = std::move(document)};
-  const Field root(scenario.resolved);
-  if (!root.is_map()) {
-    root.fail("a scenario needs the sections 'cluster' and 'workload'; see examples/");
-  }
-  root.allow_keys(
-      {"version", "cluster", "collectives", "compute", "workload", "jobs", "simulation"});
-  check_format_version(root);
-  scenario.warnings = include_cluster_files(scenario.resolved);
-  scenario.cluster = read_cluster(root["cluster"]);
-  scenario.collectives =
-      read_collective_settings(root["collectives"].or_else(Value::map()), scenario.cluster);
-  scenario.simulation = read_simulation(root);
-  read_packets(root["cluster"]["packets"], scenario);
-  return scenario;
+  return read_setting_with(std::move(document), {});
 }
 
 Scenario read_scenario(Value document) {
-  Scenario scenario = read_setting(std::move(document));
+  return read_scenario(std::move(document), {});
+}
+
+Scenario read_scenario(Value document, AddedAlgorithms added) {
+  Scenario scenario = read_setting_with(std::move(document), added);
   const Field root(scenario.resolved);
   read_jobs(root, scenario);
   if (!scenario.workload.training && root["compute"].present()) {

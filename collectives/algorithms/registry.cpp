@@ -15,11 +15,13 @@ std::span<const Algorithm* const> all_algorithms() {
   return all;
 }
 
-const Algorithm* find_algorithm(std::string_view name) {
+const Algorithm* find_algorithm(std::string_view name, std::span<const Algorithm* const> added) {
   std::vector<std::string> names{"auto"};
-  for (const Algorithm* algorithm : all_algorithms()) {
-    if (algorithm->name() == name) return algorithm;
-    names.emplace_back(algorithm->name());
+  for (const auto among : {all_algorithms(), added}) {
+    for (const Algorithm* algorithm : among) {
+      if (algorithm->name() == name) return algorithm;
+      names.emplace_back(algorithm->name());
+    }
   }
   throw InputError(unknown_name("algorithm", name, names));
 }

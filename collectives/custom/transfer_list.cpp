@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/plan/checker.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
@@ -56,6 +57,27 @@ TransferList read_transfer_list(const std::string& path) {
     }
   }
   return list;
+}
+
+void prove(const TransferList& list, std::string_view title) {
+  const Schedule schedule{list.chunks, static_cast<int>(list.steps.size()),
+                          [&list](int step, std::vector<Message>& out) { out = list.steps[step]; }};
+  if (const auto flaw = find_flaw({list.operation}, list.ranks, schedule)) {
+    throw InputError(
+        fmt::format("{}: this is not a correct {}: {}", title, to_string(list.operation), *flaw));
+  }
+}
+
+Schedule schedule_for(const TransferList& list, const Call& call) {
+  const int root = has_root(call.operation()) ? call.collective.root : 0;
+  const auto generate = [&list, root, &team = call.team](int step, std::vector<Message>& out) {
+    for (Message message : list.steps[step]) {
+      message.hop = team.hop_by_rail((message.hop.from + root) % list.ranks,
+                                     (message.hop.to + root) % list.ranks);
+      out.push_back(message);
+    }
+  };
+  return {list.chunks, static_cast<int>(list.steps.size()), generate};
 }
 
 }  // namespace weft

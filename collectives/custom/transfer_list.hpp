@@ -30,4 +30,10 @@ struct TransferList {
 /// From YAML or JSON. Throws InputError.
 TransferList read_transfer_list(const std::string& path);
 
+/// Throws InputError, which begins with `title`, unless the checker proves the list right.
+void prove(const TransferList& list, std::string_view title);
+
+/// The list on a call's team, rotated to its root. It refers to both.
+Schedule schedule_for(const TransferList& list, const Call& call);
+
 }  // namespace weft

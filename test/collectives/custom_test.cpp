@@ -9,10 +9,6 @@
 #include "test/collectives/bench.hpp"
 
 namespace weft {
-namespace algorithms {
-const Algorithm& bruck();  // examples/algorithms/bruck.cpp
-}
-
 namespace {
 
 /// 50 MB, which an `ideal` link moves in a millisecond.
@@ -214,17 +210,6 @@ TEST_CASE("published MSCCL algorithms are right, and take as long as their steps
   const Load load = planned(fmt::format("{{preset: ideal, gpus: {}}}", ranks),
                             "algorithm: '" + *path + "'", {operation, link_millisecond});
   CHECK(load.time_alone() / 1_ms == Approx(buffers / payload_share[load.choice.protocol]));
-}
-
-TEST_CASE("the C++ example gathers on any number of ranks, sending each chunk once") {
-  const int ranks = GENERATE(range(2, 18));
-  test::Bench bench(fmt::format("{{preset: ideal, gpus: {}}}", ranks));
-  const Collective collective{Operation::all_gather, ranks * link_millisecond};
-  const Call call{bench.world.team, collective};
-  CHECK(find_flaw(call, algorithms::bruck().schedule(call, 0)).value_or("") == "");
-  const Load load =
-      bench.planner.plan(bench.world, collective, {&algorithms::bruck(), Protocol::simple, 4});
-  CHECK(load.time_alone() / 1_ms == Approx(ranks - 1));
 }
 
 }  // namespace weft

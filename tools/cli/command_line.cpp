@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/examples.hpp"
 #include "tools/report/document.hpp"
 
 namespace weft {
@@ -97,7 +98,7 @@ int dispatch(std::vector<std::string> words, Console& console) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
     CLI::App* sub = app.add_subcommand(command.name, command.summary);
-    sub->footer("Example:\n  " + command.example);
+    sub->footer("Example:" + show_example(command.example));
     for (const Option& option : command.options) declare(option, *sub);
     names.push_back(command.name);
   }

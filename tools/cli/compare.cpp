@@ -26,7 +26,10 @@ int compare(const Arguments& arguments, Console& console) {
 Command compare_command() {
   return {.name = "compare",
           .summary = "Show results side by side",
-          .example = "weft compare before.json after.json",
+          .example =
+              "weft run examples/llama3-70b.yaml --json > before.json\n"
+              "weft run examples/llama3-70b.yaml --set cluster.preset=b200 --json > after.json\n"
+              "weft compare before.json after.json",
           .options = {{"RESULT", "", "Two or more files from 'weft run --json', or a study's cases",
                        Option::Count::at_least_one},
                       report_option()},

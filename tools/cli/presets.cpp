@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "collectives/settings.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/report/text_table.hpp"
+#include "tools/schema/schema.hpp"
 #include "workload/training/recipes.hpp"
 
 namespace weft {
@@ -73,7 +75,18 @@ void list(const std::vector<Category>& categories, const Arguments& arguments, C
   print_outcome(arguments, console, fields, join(sections, "\n"), {});
 }
 
+void print_schema(const Arguments& arguments, Console& console) {
+  if (arguments.has("NAME")) throw InputError("give a preset's name or --schema, and not both");
+  Value fields = Value::map();
+  const Value& schema = fields.set("schema", arguments.parsed("--schema", file_schema));
+  print_outcome(arguments, console, fields, to_json(schema), {});
+}
+
 int run(const Arguments& arguments, Console& console) {
+  if (arguments.has("--schema")) {
+    print_schema(arguments, console);
+    return 0;
+  }
   const std::vector<Category> categories{clusters(), from_shelf("models", model_presets()),
                                          from_shelf("stacks", stack_presets()), recipe_scenarios()};
   if (!arguments.has("NAME")) {
@@ -108,7 +121,9 @@ Command presets_command() {
   return {.name = "presets",
           .summary = "List the built-in clusters, models and recipes, or print one",
           .example = "weft presets h100 > my-cluster.yaml",
-          .options = {{"NAME", "", "A preset to print, or a kind to list: clusters, models, ..."}},
+          .options = {{"NAME", "", "A preset to print, or a kind to list: clusters, models, ..."},
+                      {"--schema", "KIND",
+                       "Print the JSON Schema of a scenario, cluster or study file"}},
           .run = run};
 }
 

@@ -1,0 +1,123 @@
+#pragma once
+
+// Weft's public C++ API, which docs/api.md describes. It needs C++17 and only the standard library.
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#pragma GCC visibility push(default)
+namespace weft::v1 {
+
+/// The input is wrong. The message says where, and what would be valid.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The input was well formed but the run could not finish: a deadlock, a full disk.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Of the library that is loaded, such as "1.2.0".
+std::string_view version();
+
+enum class Operation { all_reduce, all_gather, reduce_scatter, alltoall, broadcast, reduce };
+
+/// One chunk going from one rank to another. It carries what the sender holds after all earlier
+/// steps.
+struct Message {
+  int from = 0;
+  int to = 0;
+  int chunk = 0;
+  /// The receiver adds it to its own chunk, instead of replacing that.
+  bool reduce = false;
+};
+
+/// How n ranks run one operation. The root, if there is one, is rank 0. The equal chunks are:
+///  - all_reduce, broadcast, reduce: any number of parts of the buffer;
+///  - all_gather, reduce_scatter: a multiple of n, chunk c belonging to rank c mod n;
+///  - alltoall: a multiple of n x n, chunk c going from rank (c / n) mod n to rank c mod n.
+struct Plan {
+  int chunks = 0;
+  std::vector<std::vector<Message>> steps;
+};
+
+/// A run calls it once for each operation and number of ranks, from 2 to 1,024, that it needs. It
+/// may throw InputError to refuse them. Whatever else it throws passes through simulate().
+using Algorithm = std::function<Plan(Operation operation, int ranks)>;
+
+class Result;
+
+/// A scenario's document, with any algorithms added to it. Its keys are checked by simulate().
+/// Copies are independent.
+class Scenario {
+ public:
+  /// An empty one, to fill with set().
+  Scenario();
+  Scenario(const Scenario& other);
+  Scenario& operator=(const Scenario& other);
+  ~Scenario();
+
+  static Scenario from_file(const std::string& path);
+  /// From YAML or JSON.
+  static Scenario from_text(std::string_view text);
+  static Scenario from_recipe(std::string_view name);
+
+  /// As `--set KEY=VALUE` does: the key is dotted, and the value is YAML.
+  Scenario& set(std::string_view key, std::string_view value);
+
+  /// Lets `collectives.rules` name an algorithm for these operations. Each plan that it returns is
+  /// proved before it is timed.
+  Scenario& add_algorithm(std::string name, std::vector<Operation> operations, Algorithm algorithm);
+
+ private:
+  friend Result simulate(const Scenario& scenario, const std::string& trace_file);
+  struct Content;
+  std::unique_ptr<Content> content_;
+};
+
+/// What `weft run --json` prints.
+class Result {
+ public:
+  // There is no move, which would leave an empty result behind. Copies share the document.
+  Result(const Result& other) = default;
+  Result& operator=(const Result& other) = default;
+  ~Result() = default;
+
+  [[nodiscard]] double step_time_s() const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+  /// A field such as "breakdown_s.tp" or "transfers.0.algorithm". Each throws InputError if the
+  /// field is absent or holds something else.
+  [[nodiscard]] double number(std::string_view field) const;
+  [[nodiscard]] std::string text(std::string_view field) const;
+  [[nodiscard]] bool boolean(std::string_view field) const;
+
+  [[nodiscard]] std::string json() const;
+
+ private:
+  friend Result simulate(const Scenario& scenario, const std::string& trace_file);
+  struct Content;
+  explicit Result(std::shared_ptr<const Content> content);
+  std::shared_ptr<const Content> content_;
+};
+
+/// Runs one step, and writes its timeline if a file is named: .pftrace, .json or .json.gz. Several
+/// threads may call it at once, on one scenario too. Throws InputError or RunError.
+Result simulate(const Scenario& scenario, const std::string& trace_file = {});
+
+}  // namespace weft::v1
+#pragma GCC visibility pop
+
+// Inside the library, these names belong to internal classes.
+#ifndef WEFT_INSIDE_LIBRARY
+namespace weft {
+using namespace v1;
+}
+#endif

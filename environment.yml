@@ -1,0 +1,24 @@
+# Everything that builds and tests Weft on any Linux distribution, without root. See docs/install.md.
+name: weft
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake>=3.22
+  - ninja
+  - cli11
+  - eigen>=3.4
+  - fmt
+  - libboost-devel
+  - libprotobuf
+  - nlohmann_json
+  - pugixml
+  - simdjson
+  - spdlog>=1.15
+  - yaml-cpp
+  - zlib
+  # For the tests.
+  - catch2>=3
+  - jsonschema
+  - pyyaml
