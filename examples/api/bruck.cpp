@@ -38,12 +38,13 @@ void compare_with_ring() {
                   result.step_time_s() * 1e6);
     }
   }
+  weft::simulate(scenario, "bruck.pftrace");  // the last of them again, with a timeline
 }
 
 void train(weft::Scenario scenario) {
   scenario.add_algorithm("bruck", {weft::Operation::all_gather}, bruck);
   scenario.set("collectives.rules", "[{group: dp, algorithm: bruck}]");
-  const weft::Result result = weft::simulate(scenario, "bruck.pftrace");
+  const weft::Result result = weft::simulate(scenario);
   std::printf("A step takes %.3f s at an MFU of %.1f%%, and %s in memory.\n", result.step_time_s(),
               100 * result.number("mfu"),
               result.boolean("fits_in_memory") ? "fits" : "does not fit");

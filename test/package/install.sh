@@ -47,6 +47,6 @@ grep -q '"algorithm": "bruck"' bruck.json
 # With no data parallelism, the example's rule matches nothing, and the command can do the same.
 sed 's/gpus: 64/gpus: 32/' "$examples/llama3-70b.yaml" >job.yaml
 bruck/bruck job.yaml >/dev/null
-weft run job.yaml --set 'collectives.rules=[{group: dp, algorithm: ring}]' --trace t.pftrace --json \
-  2>/dev/null | sed 's/--set:/set():/' >command.json
+weft run job.yaml --set 'collectives.rules=[{group: dp, algorithm: ring}]' --json 2>/dev/null |
+  sed 's/--set:/set():/' >command.json
 diff <(sed 's/"bruck"/"ring"/' bruck.json) command.json
