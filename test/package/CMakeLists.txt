@@ -1,3 +1,7 @@
+# This tells the linter and editors how to compile the example. install.sh builds it for real.
+add_executable(api_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/api/bruck.cpp)
+target_link_libraries(api_example PRIVATE weft::weft)
+
 # A sanitized library cannot be linked by an ordinary program, and is not one to ship.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" MATCHES "-fsanitize")

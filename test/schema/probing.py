@@ -85,7 +85,7 @@ class Prober:
 
     def disagreements(self) -> list[str]:
         for part in closed_parts(self.schemas):
-            names = set(part.get("properties", part.get("enum")))
+            names = set(part["properties"] if "properties" in part else part["enum"])
             if unknown := names - self.accepted[identity(part)]:
                 self.faults.add(f"no reader takes {sorted(unknown)}, or no probe reaches them")
         return sorted(self.faults)
