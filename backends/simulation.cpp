@@ -159,8 +159,7 @@ std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
   if (slices > most_viewable_slices && options_.trace_window.to == Time::never()) {
     result.warnings.push_back(
         fmt::format("the trace will have about {:.0f} million slices and samples, which Perfetto's "
-                    "viewer may not "
-                    "open; narrow it with --trace-ranks or --trace-window",
+                    "viewer may not open; narrow it with --trace-ranks or --trace-window",
                     slices / 1e6));
     if (options_.on_early_warning) options_.on_early_warning(result.warnings.back());
   }

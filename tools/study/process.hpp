@@ -34,7 +34,7 @@ struct Ending {
 };
 
 /// Another program, started without a shell and killed with this object. Its standard input is
-/// empty, and so is whatever it prints, unless that goes to the socket.
+/// empty, and its standard output is thrown away unless it goes to the socket.
 class Process {
  public:
   /// `shared` lists the program's descriptors that lead to socket(). Throws RunError.

@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 /// Cables that carry their capacity either way.
-class FlowNetwork {
+class CableGraph {
  public:
   void connect(int a, int b, Rate capacity) {
     ends_.emplace_back(a, b);
@@ -113,7 +113,7 @@ Rate flow_between(const SwitchMap& map, const std::vector<bool>& sends) {
   std::vector<SwitchMap::Trunk> access = map.access;
   for (SwitchMap::Trunk& trunk : access) trunk.from = sends[trunk.from] ? source : sink;
   merge_parallel(access);
-  FlowNetwork network;
+  CableGraph network;
   for (const auto& trunk : access) network.connect(trunk.from, trunk.to, trunk.capacity);
   for (const auto& trunk : map.trunks) network.connect(trunk.from, trunk.to, trunk.capacity);
   return network.maximum_flow(switches + 2, source, sink);
