@@ -12,6 +12,10 @@ namespace {
 /// A host that the network holds up goes on filling its FIFO, and the NIC can catch up by so much.
 constexpr Bytes fifo = 8 * slot_payload.simple;
 
+/// After more timeouts in a row a real NIC gives up. Ours then sends only the packet that is
+/// missing, which those behind it could otherwise crowd out of a queue for ever.
+constexpr int retries = 7;
+
 /// The bits of `n` mirrored behind the point. Any 2^k in a row fall one into each 2^-k of the unit
 /// interval, so that packets take parallel links in turn.
 float van_der_corput(std::uint32_t n) {
@@ -119,6 +123,7 @@ std::int64_t QueuePairs::next_size(const QueuePair& pair) const {
 bool QueuePairs::line_up(int id, Time horizon) {
   QueuePair& pair = pairs_[id];
   if (pair.in_line || pair.next >= pair.posted) return false;
+  if (pair.timeouts > retries && pair.next > pair.acknowledged) return false;
   Time due = pair.next < pair.furthest ? Time() : pair.fed;
   if (pair.control) {
     const Allowance allowance = pair.control->allowance(engine_.now());
@@ -257,6 +262,7 @@ void QueuePairs::hear(const Acknowledgement& acknowledgement) {
     seek(*pair, pair->acknowledged);
   }
   if (fresh > Bytes() && !spec_.lossless()) {
+    pair->timeouts = 0;
     pair->deadline = pair->acknowledged < pair->next ? now + spec_.timeout : Time::never();
   }
   if (acknowledgement.gap) return go_back(id);
@@ -269,6 +275,7 @@ void QueuePairs::check_deadline(int id) {
   pair.timer_set = pair.deadline > engine_.now() && pair.deadline != Time::never();
   if (pair.timer_set) return schedule(pair.deadline, Event::timeout, id);
   if (pair.deadline == Time::never()) return;
+  ++pair.timeouts;
   ++meter_.counts().timeouts;
   go_back(id);
 }

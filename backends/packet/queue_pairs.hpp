@@ -68,6 +68,7 @@ class QueuePairs final : private Endpoints, private EventHandler {
     Bytes last_size;
     Time alarm = Time::never();
     Time deadline = Time::never();  // for an acknowledgement
+    int timeouts = 0;               // since anything new was acknowledged
     bool timer_set = false;
     bool in_line = false;
     int behind = none;  // the next in its link's line

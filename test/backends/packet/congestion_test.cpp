@@ -95,6 +95,19 @@ TEST_CASE("a last packet that is lost waits for the timeout") {
   CHECK(result.packets->timeouts == 1);
 }
 
+TEST_CASE("senders that keep going back do not crowd each other out for ever") {
+  // A packet takes 8 us to reach host 0. In that time each sender goes back eight times, and fills
+  // the queue with packets that come after a gap.
+  const RunOptions options{.on_progress = [](const Progress& progress) {
+    if (progress.events > 1'000'000) throw RunError("no end in sight");
+  }};
+  const Result result = run_flows(
+      "gpus: 9, faults: [{nic: 0, speed: 0.01}], packets: {flow_control: none, buffer: 4096, "
+      "timeout: 1us}",
+      incast(2, 20), "packet", options);
+  CHECK(result.packets->delivered == Bytes(40 * mtu));
+}
+
 TEST_CASE("every byte is delivered once after drops") {
   std::mt19937 random(GENERATE(range(0, 24)));  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   const auto pick = [&random](std::vector<std::string> options) {
