@@ -19,8 +19,7 @@ void check_buffer(const Fabric& fabric, const PacketSpec& spec) {
   for (LinkId id = 0; id < std::ssize(fabric.graph().links); ++id) {
     const Link& link = fabric.link(id);
     if (fabric.graph().vertices[link.to].kind != VertexKind::network_switch) continue;
-    // Two packets more, so that a link is not stopped by the one passing through.
-    const Bytes need = spec.headroom(link.capacity / link.cables, link.latency) + 2 * spec.packet();
+    const Bytes need = spec.least_buffer(link.capacity / link.cables, link.latency);
     if (need > needed) std::tie(needed, neediest) = std::pair(need, id);
   }
   if (needed <= spec.buffer) return;
@@ -34,6 +33,19 @@ bool leaves_nic(const Fabric& fabric, LinkId id) {
   const Link& link = fabric.link(id);
   return link.kind == LinkKind::network &&
          fabric.graph().vertices[link.from].kind == VertexKind::nic;
+}
+
+/// Whether some PCIe link is tighter than every NIC's cable. That holds even of a transfer that is
+/// too slow to fill either by itself.
+bool pcie_fills_first(const Fabric& fabric, const std::map<LinkId, double>& weights) {
+  double pcie = 0;
+  double cables = 0;
+  for (const auto& [id, weight] : weights) {
+    const double fill = weight / fabric.link(id).capacity.bytes_per_second();
+    if (fabric.link(id).kind == LinkKind::pcie) pcie = std::max(pcie, fill);
+    if (leaves_nic(fabric, id) || leaves_nic(fabric, reverse(id))) cables = std::max(cables, fill);
+  }
+  return pcie > cables;
 }
 
 }  // namespace
@@ -98,8 +110,7 @@ void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrat
 
   // PCIe links that keep up with their NICs would only share out in advance what the queues
   // should have to.
-  const bool pcie_binds =
-      phase.alone.link != no_link && traffic.kinds[phase.alone.link] == LinkKind::pcie;
+  const bool pcie_binds = pcie_fills_first(fabric_, weights);
   Traffic::Range uses{static_cast<int>(in_nodes.uses.size()), 0};
   for (const auto& [link, weight] : weights) {
     const LinkKind kind = traffic.kinds[link];

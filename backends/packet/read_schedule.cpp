@@ -109,10 +109,12 @@ class PhaseReader {
     return output;
   }
 
-  /// The calibrated efficiency already counts the headers, with all else that wastes a link's time.
+  /// The calibrated efficiency already counts the usual headers, with all else that wastes a link's
+  /// time.
   [[nodiscard]] Bytes on_wire(double payload) const {
     const double with_one_header = payload + context_.spec.header.real();
-    return Bytes::rounded(std::max({payload / phase_.efficiency.network, with_one_header, 1.0}));
+    const double calibrated = payload * context_.spec.header_excess / phase_.efficiency.network;
+    return Bytes::rounded(std::max({calibrated, with_one_header, 1.0}));
   }
 
   Traffic::Range connections_of(const HopKey& key) {

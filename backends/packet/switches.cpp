@@ -89,7 +89,7 @@ void Switches::arrive(int slot) {
     slots_.release(slot);
     return;
   }
-  if (spec_.scheme != nullptr && counts.queue > spec_.ecn.min) mark(packet, exit.link);
+  if (spec_.scheme != nullptr) mark(packet, exit.link);
   if (counts.queue > spec_.packet() * long_queue_packets) {
     endpoints_.on_held_up(packet, exit.link, counts.queue);
   }
@@ -133,8 +133,11 @@ const Forwarding::Exit& Switches::choose_exit(Packet& packet) {
 void Switches::mark(Packet& packet, LinkId link) {
   const EcnSpec& ecn = spec_.ecn;
   PacketMeter::Port& counts = meter_.port(link);
-  if (counts.queue <= ecn.max) {
-    const double chance = ecn.probability * ((counts.queue - ecn.min) / (ecn.max - ecn.min));
+  if (counts.queue <= ecn.min) return;  // as most are, which spares the division
+  const Bytes each = counts.queue / plan_.links[link].cables;
+  if (each <= ecn.min) return;
+  if (each <= ecn.max) {
+    const double chance = ecn.probability * ((each - ecn.min) / (ecn.max - ecn.min));
     if (static_cast<double>(hash_of(plan_.seed, ++draws_)) >= chance * 0x1p64) return;
   }
   packet.marked = true;

@@ -1,5 +1,7 @@
 #include "topology/packets/packet_spec.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/field.hpp"
@@ -9,18 +11,20 @@ namespace {
 
 struct Defaults {
   int header;
-  const char* buffer;
+  Bytes buffer;
   const char* flow_control;
   const char* congestion_control;
 };
 
 /// Route and transport headers, and both checksums. The buffer is assumed.
-constexpr Defaults infiniband{8 + 12 + 4 + 2, "256KiB", "credits", "none"};
+constexpr Defaults infiniband{8 + 12 + 4 + 2, 256_KiB, "credits", "none"};
 /// Preamble and gap, Ethernet, IPv4, UDP, transport, and both checksums. The buffer is about one
 /// port's share of a current switch's.
-constexpr Defaults ethernet{20 + 14 + 20 + 8 + 12 + 4 + 4, "2MiB", "pfc", "dcqcn"};
+constexpr Defaults ethernet{20 + 14 + 20 + 8 + 12 + 4 + 4, 2_MiB, "pfc", "dcqcn"};
 /// InfiniBand switches have eight lanes for data.
 constexpr int most_lanes = 8;
+constexpr Bytes usual_mtu = 4_KiB;
+constexpr Bytes largest_buffer = 64_GiB;
 
 Bytes read_size(const Field& field, Bytes least, Bytes most) {
   const Bytes size = field.bytes();
@@ -28,6 +32,22 @@ Bytes read_size(const Field& field, Bytes least, Bytes most) {
     field.fail(fmt::format("it must be from {} to {}", to_string(least), to_string(most)));
   }
   return size;
+}
+
+/// A switch is built with buffers that suit its cables, so the usual size is doubled until it is
+/// twice the least that they need.
+Bytes default_buffer(Bytes usual, const Cluster& cluster, const PacketSpec& spec) {
+  const FabricSpec& fabric = cluster.fabric;
+  Bytes least = spec.least_buffer(fabric.link_bandwidth, fabric.link_latency);
+  for (const NodeRun& run : cluster.node_runs) {
+    least = std::max(least, spec.least_buffer(run.spec.nic_bandwidth, fabric.link_latency));
+  }
+  for (const CableSpec& cable : fabric.cables) {
+    least = std::max(least, spec.least_buffer(cable.bandwidth, cable.latency));
+  }
+  Bytes buffer = usual;
+  while (buffer / 2 < least && buffer < largest_buffer) buffer = 2 * buffer;
+  return buffer;
 }
 
 EcnSpec read_ecn(const Field& section, const PacketSpec& spec) {
@@ -83,9 +103,13 @@ PacketSpec read_packet_spec(const Field& section, const Cluster& cluster, bool i
   const Defaults& defaults = cluster.transport == Transport::infiniband ? infiniband : ethernet;
 
   PacketSpec spec;
-  spec.mtu = read_size(section["mtu"].or_else("4KiB"), 64_B, 1_MiB);
-  spec.header = read_size(section["header"].or_else(ideal ? 0 : defaults.header), 0_B, 1_KiB);
-  spec.buffer = read_size(section["buffer"].or_else(defaults.buffer), spec.packet(), 64_GiB);
+  spec.mtu = read_size(section["mtu"].or_else(to_exact_string(usual_mtu)), 64_B, 1_MiB);
+  const Bytes usual_header(ideal ? 0 : defaults.header);
+  spec.header = read_size(section["header"].or_else(usual_header.count()), 0_B, 1_KiB);
+  spec.header_excess =
+      std::max(1.0, (spec.packet() / spec.mtu) / ((usual_mtu + usual_header) / usual_mtu));
+  const std::string buffer = to_exact_string(default_buffer(defaults.buffer, cluster, spec));
+  spec.buffer = read_size(section["buffer"].or_else(buffer), spec.packet(), largest_buffer);
   spec.where = section["buffer"].where();
   spec.flow_control = section["flow_control"]
                           .or_else(defaults.flow_control)

@@ -15,7 +15,7 @@ enum class FlowControl : std::uint8_t { credits, pfc, none };
 inline constexpr std::array<std::string_view, 3> flow_control_names{"credits", "pfc", "none"};
 
 /// Random early marking. The chance rises from nothing at `min` to `probability` at `max`, and
-/// beyond that every packet is marked.
+/// beyond that every packet is marked. Both are for each cable.
 struct EcnSpec {
   Bytes min;
   Bytes max;
@@ -26,6 +26,9 @@ struct EcnSpec {
 struct PacketSpec {
   Bytes mtu;
   Bytes header;
+  /// Bytes on the wire over those of the transport's usual packets, whose headers a calibrated
+  /// efficiency already counts. It is at least 1.
+  double header_excess = 1;
   /// For each cable and lane: where it enters a switch, or without flow control where it leaves.
   Bytes buffer;
   FlowControl flow_control = FlowControl::credits;
@@ -48,6 +51,10 @@ struct PacketSpec {
   /// What can still arrive over a link after its far end has asked it to stop.
   [[nodiscard]] Bytes headroom(Rate capacity, Time latency) const {
     return Bytes::rounded(2 * latency.seconds() * capacity.bytes_per_second()) + 2 * packet();
+  }
+  /// Two packets more, so that a link is not stopped by the one passing through.
+  [[nodiscard]] Bytes least_buffer(Rate capacity, Time latency) const {
+    return headroom(capacity, latency) + 2 * packet();
   }
 };
 

@@ -46,6 +46,21 @@ TEST_CASE("a packet is passed on as soon as it has arrived, and no sooner") {
   CHECK(result.step_time == packet_time * (256 + 2 * 7 - 1));
 }
 
+TEST_CASE("a collective pays for headers beyond those that were calibrated") {
+  const auto wire = [](const std::string& cluster) {
+    return run_collective(cluster, "algorithm: ring, protocol: simple", "all_gather", "4MiB");
+  };
+  // Each of the two ranks sends 2 MiB, and the headers add a quarter.
+  const Result ideal = wire("preset: ideal, gpus: 2, packets: {header: 1024}");
+  CHECK(ideal.packets->delivered == 5_MiB);
+  CHECK(ideal.packets->sent == 1024);
+  CHECK(against_fluids(ideal) == Approx(1.25).epsilon(0.01));
+
+  const std::string roce = "preset: h100, gpus: 16, transport: roce";
+  CHECK(wire(roce + ", packets: {mtu: 256}").packets->delivered / wire(roce).packets->delivered ==
+        Approx((1 + 82.0 / 256) / (1 + 82.0 / 4096)).epsilon(1e-4));
+}
+
 TEST_CASE("switches that reduce send each host the sum once, as its slowest part comes in") {
   const std::string cluster = "preset: ideal, gpus: 8, fabric: {sharp: true}";
   const std::string rule = "algorithm: collnet, channels: 1";
@@ -110,6 +125,22 @@ workload:
   const Result result = test::simulated(scenario);
   CHECK(result.packets->flow_time.max / 1_ms == Approx(1).epsilon(0.001));
   CHECK(against_fluids(result) == Approx(1));
+}
+
+TEST_CASE("a narrow PCIe link is shared by transfers that would not fill it alone") {
+  const Result result = test::simulated(R"(
+cluster: {preset: h100, gpus: 2, gpus_per_node: 1, pcie_bandwidth: 20GB/s}
+collectives: {rules: [channels: 1]}
+simulation: {backend: packet}
+workload:
+  kind: program
+  programs:
+    - {ranks: 0, ops: [batch: [{send: 20MB, to: 1}, {send: 20MB, to: 1, tag: 1}]]}
+    - {ranks: 1, ops: [batch: [{receive: 20MB, from: 0}, {receive: 20MB, from: 0, tag: 1}]]})");
+  // One channel takes over 1.5 ms for its 20 MB, and the link takes 2 ms for both.
+  REQUIRE(result.transfers.front().time_alone > 1500_us);
+  CHECK(result.step_time > 2_ms);
+  CHECK(against_fluids(result) == Approx(1).epsilon(0.01));
 }
 
 TEST_CASE("a training step takes as long in packets as in fluids") {
