@@ -34,6 +34,7 @@ attempt() {
 # Each of these writes under the working directory.
 head -n 5 "$examples/calibration/b200_simumax.csv" >"$scratch/runs.csv"
 head -n 9 "$examples/calibration/h200_allreduce.csv" >"$scratch/sweep.csv"
+echo "{scenario: examples/flows.yaml, sweep: {cluster.gpus: [8, 16]}}" >"$scratch/study.yaml"
 readonly flows="run ../examples/flows.yaml"
 readonly writers=(
   "$flows --trace t.pftrace" "$flows --trace t.json.gz" "$flows --flows-out f.csv"
@@ -43,6 +44,7 @@ readonly writers=(
   "calibrate ../sweep.csv -o mine.yaml"
   "score ../runs.csv --export runs" "$flows --report r.html"
   "search ../examples/llama3-70b.yaml --tp 8 --cp 1 --pp 4 --vp 1 -o best.yaml"
+  "sweep ../study.yaml --out results"
 )
 
 # Root may write anywhere, unless it gives that right up.
