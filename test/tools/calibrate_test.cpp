@@ -87,6 +87,26 @@ TEST_CASE("calibration finds an engine's thresholds and a transport's costs") {
   CHECK(parse_time(fitted_value(report, "infiniband.latency")) / 1_us == Approx(15).epsilon(0.05));
 }
 
+TEST_CASE("calibration finds a slow NIC, though it binds nothing in the preset") {
+  // The preset's rings over two nodes are held back by their connections, not by the NICs.
+  const std::string rows =
+      simulated_rows("all_gather", 16, "nccl", "{infiniband: {efficiency: 0.5}}");
+  const test::TemporaryFolder folder;
+  const Value report = weft_json({"calibrate", folder.write("t.csv", header + rows), "--only",
+                                  "network", "-o", folder.path("fitted.yaml")});
+  CHECK(to_number(fitted_value(report, "infiniband.efficiency")) == Approx(0.5).epsilon(0.03));
+}
+
+TEST_CASE("a fitted file says what was measured, with which software, and how it was fitted") {
+  const test::TemporaryFolder folder;
+  const std::string file = folder.path("fitted.yaml");
+  weft_json({"calibrate", "examples/calibration/nccl-tests.log", "--cluster", "h100", "--only",
+             "network", "-o", file});
+  const std::string text = read_text_file(file);
+  CHECK_THAT(text, says("Made by Weft") && says("--cluster h100") && says("--only"));
+  CHECK_THAT(text, says("NVIDIA H100 80GB HBM3; NCCL 2.29.2;"));
+}
+
 TEST_CASE("calibration keeps what its starting file says") {
   const test::TemporaryFolder folder;
   const std::string start = folder.write("start.yaml", R"(

@@ -22,6 +22,27 @@ constexpr double poor_error = 0.15;
 
 using Rows = std::vector<Measurement>;
 
+/// "Source: a.log (22 rows): NVIDIA H200; NCCL 2.29.2; all_reduce; 8,16 ranks".
+std::string describe_source(const std::string& file, const Rows& rows) {
+  std::array<std::set<std::string>, 3> facts;
+  std::set<int> ranks;
+  for (const Measurement& row : rows) {
+    if (row.file != file) continue;
+    facts[0].insert(row.device);
+    facts[1].insert(row.software);
+    facts[2].emplace(to_string(row.operation));
+    ranks.insert(row.ranks);
+  }
+  std::string text =
+      fmt::format("Source: {} ({}): ", file,
+                  counted(std::ranges::count(rows, file, &Measurement::file), "row"));
+  for (std::set<std::string>& names : facts) {
+    names.erase("");
+    if (!names.empty()) text += join(std::vector(names.begin(), names.end())) + "; ";
+  }
+  return text + format_index_list(std::vector(ranks.begin(), ranks.end())) + " ranks";
+}
+
 class Calibrator {
  public:
   Calibrator(std::span<const std::string> paths, const Value& document, FitScope scope)
@@ -207,9 +228,7 @@ class Calibrator {
         fmt::format("{}, fitted by weft calibrate",
                     !system_.empty() ? "Collectives on " + system_ : std::string("Transports"))};
     for (const std::string& file : distinct(&Measurement::file)) {
-      lines.push_back(
-          fmt::format("Source: {} ({})", file,
-                      counted(std::ranges::count(rows_, file, &Measurement::file), "row")));
+      lines.push_back(describe_source(file, rows_));
     }
     lines.push_back(fmt::format("Mean absolute error: {:.1f}%", 100 * summary.means[1]));
     if (summary.means.size() > 2) {

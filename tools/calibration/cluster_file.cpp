@@ -15,20 +15,6 @@ namespace {
 
 constexpr std::size_t line_width = 100;
 
-/// Wrapped at spaces. A file's name may hold anything, and must not end the comment.
-std::string as_comment(std::string note) {
-  std::ranges::replace_if(note, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
-  std::string text;
-  std::string line = "#";
-  for (const std::string_view word : split(note, ' ')) {
-    if (line.size() > 3 && line.size() + 1 + word.size() > line_width) {
-      text += std::exchange(line, "#  ") + "\n";
-    }
-    line += fmt::format(" {}", word);
-  }
-  return fmt::format("{}{}\n", text, trim(line));
-}
-
 std::string indented(const std::string& text, std::string_view indent) {
   std::string result;
   for (const std::string_view line : split(text, '\n')) {
@@ -61,6 +47,19 @@ std::string write_section(const Value& section, std::string_view name,
 }
 
 }  // namespace
+
+std::string as_comment(std::string note) {
+  std::ranges::replace_if(note, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+  std::string text;
+  std::string line = "#";
+  for (const std::string_view word : split(note, ' ')) {
+    if (line.size() > 3 && line.size() + 1 + word.size() > line_width) {
+      text += std::exchange(line, "#  ") + "\n";
+    }
+    line += fmt::format(" {}", word);
+  }
+  return fmt::format("{}{}\n", text, trim(line));
+}
 
 std::string dotted_name(const FittedValue& value) {
   return value.section.empty() ? value.key : value.section + "." + value.key;

@@ -16,6 +16,9 @@ Value with_values(Value document, std::span<const FittedValue> values);
 std::string write_cluster_file(const Value& start, std::span<const FittedValue> values,
                                std::span<const std::string> notes);
 
+/// Wrapped at spaces. A file's name may hold anything, and must not end the comment.
+std::string as_comment(std::string note);
+
 /// "launch" or "roce.latency".
 std::string dotted_name(const FittedValue& value);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -63,6 +64,8 @@ struct Knob {
   FittedValue report;
   std::vector<Parameter> copies;
   double start = 0;
+  /// The data moved its start, and so determine it.
+  bool restarted = false;
 
   [[nodiscard]] bool selects() const { return copies.front().selects; }
   template <class T>
@@ -123,6 +126,7 @@ class ProfileFit {
 
   std::vector<FittedValue> run() {
     fit_costs();
+    if (find_hidden_limit()) fit_costs();
     for (int round = 0; round < 3 && fit_thresholds(); ++round) fit_costs();
 
     std::vector<FittedValue> fitted;
@@ -188,8 +192,31 @@ class ProfileFit {
     const Fit fit = fit_least_squares(unknowns, errors_at, options);
     for (std::size_t i = 0; i < free.size(); ++i) {
       free[i]->set(fit.values[i]);
-      free[i]->report.determined = fit.determined[i];
+      free[i]->report.determined = fit.determined[i] || free[i]->restarted;
     }
+  }
+
+  /// A link that binds nowhere at its starting efficiency gives the fit no slope to follow, though
+  /// it may be what is slow. Restarts the one whose lowering removes most of the loss, if any
+  /// removes half.
+  bool find_hidden_limit() {
+    double least = robust_loss(errors(samples_), options.noise) / 2;
+    Knob* found = nullptr;
+    double best = 0;
+    for (Knob& knob : knobs_) {
+      if (knob.report.determined || !knob.is<double>()) continue;
+      const double before = knob.get();
+      for (int step = 1; step <= 15; ++step) {
+        knob.set(before * std::pow(0.9, step));
+        const double loss = robust_loss(errors(samples_), options.noise);
+        if (loss < least) std::tie(least, found, best) = std::tuple(loss, &knob, knob.get());
+      }
+      knob.set(before);
+    }
+    if (found == nullptr) return false;
+    found->start = best;
+    found->restarted = true;
+    return true;
   }
 
   /// Returns whether any moved.

@@ -2,9 +2,12 @@
 
 #include "core/field.hpp"
 #include "core/output_file.hpp"
+#include "core/text.hpp"
+#include "tools/calibration/cluster_file.hpp"
 #include "tools/cli/common.hpp"
 #include "tools/cli/report_file.hpp"
 #include "tools/cli/same_file.hpp"
+#include "tools/report/document.hpp"
 #include "tools/report/html/pages.hpp"
 #include "tools/training/tables.hpp"
 
@@ -30,6 +33,19 @@ Calibration calibrate(const Arguments& arguments) {
                                     : calibrate_on_runs(tables, document);
 }
 
+/// Says under the file's title how it was made.
+void sign(std::string& file, const Arguments& arguments) {
+  std::string note =
+      "Made by Weft " + std::string(weft_version()) + " from " + join(arguments.all("TABLE"));
+  std::string options;
+  for (const std::string name : {"--cluster", "--only", "--backend", "--set"}) {
+    for (const std::string& value : arguments.all(name))
+      options.append(" ").append(name).append(" ").append(value);
+  }
+  if (!options.empty()) note += ", with" + options;
+  file.insert(file.find('\n') + 1, as_comment(note));
+}
+
 int run(const Arguments& arguments, Console& console) {
   const std::string path = arguments.text("--output");
   refuse_overwriting(arguments, {"TABLE"}, {"--output"});  // a cluster file may be refitted
@@ -37,6 +53,7 @@ int run(const Arguments& arguments, Console& console) {
   ReportFile page(arguments, {"TABLE", "--cluster", "--output"});
   OutputFile output(path);
   Calibration calibration = calibrate(arguments);
+  sign(calibration.file, arguments);
   output.write(calibration.file);
   output.commit();
 

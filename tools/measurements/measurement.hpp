@@ -29,6 +29,8 @@ struct Conditions {
   std::string preset;
   /// One of `library_names`; never empty in a Measurement.
   std::string library;
+  /// Its release, as in "NCCL 2.29.2".
+  std::string software;
 };
 
 /// One row of a table or log of collectives.

@@ -77,6 +77,7 @@ class Run {
 
   void read(const LogLine& line) {
     last_line_ = line.number;
+    read_release(line);
     if (is_column_header(line)) {
       read_columns(line);
     } else if (line.comment) {
@@ -107,6 +108,20 @@ class Run {
   }
   void warn(int line, std::string_view why) const {
     out_->warnings.push_back(located(*input_, line, why));
+  }
+
+  /// nccl-tests prints "nccl-library=22902", and NCCL itself "NCCL version 2.29.2+cuda13.0".
+  void read_release(const LogLine& line) {
+    const auto word_after = [&](std::string_view marker) {
+      const std::string_view rest = line.after(marker);
+      return rest.substr(0, rest.find(' '));
+    };
+    if (const auto code = to_integer(word_after("nccl-library="))) {
+      stated_.software =
+          fmt::format("NCCL {}.{}.{}", *code / 10000, *code / 100 % 100, *code % 100);
+    } else if (line.contains("NCCL version ")) {
+      stated_.software = fmt::format("NCCL {}", word_after("NCCL version "));
+    }
   }
 
   void read_columns(const LogLine& line) {

@@ -66,6 +66,8 @@ Measurement read_aiconfigurator_row(const Table& table, std::size_t index, const
   stated.operation = required("op_name").parsed(parse_operation);
   stated.ranks = required("num_gpus").integer(1, Cluster::max_gpus);
   stated.device = table.cell(index, "device").text();
+  stated.software = trim(fmt::format("{} {}", table.cell(index, "framework").text(),
+                                     table.cell(index, "version").text()));
   if (input.conditions.library.empty()) stated.library = aiconfigurator_library(table, index);
   reconcile(stated, input);
 
