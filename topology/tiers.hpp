@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "topology/fabric.hpp"
 
@@ -15,9 +14,5 @@ inline constexpr int first_switch_tier = 3;
 int tier_of(const Fabric& fabric, LinkId id);
 /// "nvlink", "nic", "leaf-spine".
 std::string tier_name(const Fabric& fabric, int tier);
-
-/// The keys by which a cluster departs from its preset between the switches, and optionally
-/// anywhere beyond the nodes.
-std::vector<std::string> changed_settings(const Cluster& cluster, bool nics_too);
 
 }  // namespace weft

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
-
-#include "core/text.hpp"
 #include "topology/tiers.hpp"
+#include "topology/unreached.hpp"
 
 namespace weft {
 namespace {
@@ -137,39 +135,15 @@ void LinkTotals::name_senders(std::vector<TierResult>& tiers,
 
 void warn_of_unreached(const Fabric& fabric, const Wiring& wiring, const LinkTotals& totals,
                        Result& result) {
-  const Cluster& cluster = fabric.cluster();
-  const auto carried = [&result](auto in_question) {
-    return std::ranges::any_of(
-        result.tiers, [&](const TierResult& tier) { return tier.bytes > 0 && in_question(tier); });
-  };
-  const bool left_nodes =
-      carried([&](const TierResult& tier) { return tier.name == tier_name(fabric, nic_tier); });
-  const bool crossed_switches =
-      carried([](const TierResult& tier) { return tier.between_switches; });
-  const std::vector<std::string> unreached =
-      crossed_switches ? std::vector<std::string>() : changed_settings(cluster, !left_nodes);
-  if (!unreached.empty()) {
-    result.warnings.push_back(
-        fmt::format("{} could not have mattered: no traffic {}", join(unreached),
-                    left_nodes ? "passed from one switch to another" : "reached a NIC"));
+  Reach reach{.carried = [&totals](LinkId link) { return totals.carried_traffic(link); },
+              .end = result.step_time};
+  for (LinkId link = 0; link < std::ssize(fabric.graph().links); ++link) {
+    if (totals.carried_traffic(link)) reach.tier = std::max(reach.tier, tier_of(fabric, link));
   }
-  for (const Fault& fault : cluster.faults) {
-    const auto is_used = [&](LinkId link) {
-      return totals.carried_traffic(link) || totals.carried_traffic(reverse(link));
-    };
-    const auto computes_there = [&](const Wiring::Rank& rank) {
-      return rank.gpu == fault.index && result.stages[rank.program].compute > Time();
-    };
-    // Traffic avoids a dead part, which therefore matters even though none reaches it.
-    const bool reached =
-        (fault.target == Fault::Target::gpu && std::ranges::any_of(wiring.ranks, computes_there)) ||
-        (fault.speed == 0 && left_nodes) || std::ranges::any_of(fabric.links_of(fault), is_used);
-    if (fault.at > Time() && fault.at >= result.step_time) {
-      result.warnings.push_back(fault.where + ": this fault begins after the step has ended");
-    } else if (!reached) {
-      result.warnings.push_back(fault.where + ": no kernel or traffic reached this fault");
-    }
+  for (const Wiring::Rank& rank : wiring.ranks) {
+    if (result.stages[rank.program].compute > Time()) reach.computing.push_back(rank.gpu);
   }
+  std::ranges::move(warn_of_unreached(fabric, reach), std::back_inserter(result.warnings));
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "collectives/planner.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "topology/islands.hpp"
 
 namespace weft {
 namespace {
@@ -105,8 +106,28 @@ class Wirer {
     }
   }
 
+  [[nodiscard]] bool sends(const Wiring::Rank& rank) const {
+    return !has_ended(rank.original) && !code_of(rank.original).sites.empty();
+  }
+
+  /// For each job, the island that holds most of its ranks that send; -1 if none has a live NIC.
+  [[nodiscard]] std::vector<int> home_islands(const std::vector<int>& islands) const {
+    std::map<std::pair<int, int>, int> ranks_on;
+    std::vector<int> homes(wiring_.jobs.size(), -1);
+    for (const Wiring::Rank& rank : wiring_.ranks) {
+      if (!sends(rank) || fabric_.cut_off(rank.gpu)) continue;
+      const int here = ++ranks_on[{rank.job, islands[rank.gpu]}];
+      if (here > ranks_on[{rank.job, homes[rank.job]}]) homes[rank.job] = islands[rank.gpu];
+    }
+    return homes;
+  }
+
   /// Names them all at once, where routing would stop at the first.
   void refuse_cut_off_ranks() const {
+    const Cluster& cluster = scenario_.cluster;
+    const bool has_dead_parts =
+        std::ranges::any_of(cluster.faults, [](const Fault& fault) { return fault.speed == 0; });
+    if (!has_dead_parts && cluster.fabric.kind != FabricKind::graph) return;
     std::vector<bool> needs_network(wiring_.jobs.size());
     for (int rank = 1; rank < workload_.ranks(); ++rank) {
       const int job = wiring_.ranks[rank].job;
@@ -115,18 +136,19 @@ class Wirer {
         needs_network[job] = true;
       }
     }
+    const std::vector<int> islands = islands_of_gpus(fabric_);
+    const std::vector<int> homes = home_islands(islands);
     std::vector<int> ranks;
     std::vector<int> nodes;
     for (const Wiring::Rank& rank : wiring_.ranks) {
-      const bool sends = !has_ended(rank.original) && !code_of(rank.original).sites.empty();
-      if (!sends || !needs_network[rank.job] || !fabric_.cut_off(rank.gpu)) continue;
+      if (!sends(rank) || !needs_network[rank.job] || islands[rank.gpu] == homes[rank.job])
+        continue;
       ranks.push_back(rank.original);
       const int node = fabric_.node_of(rank.gpu);
       if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
     }
     if (ranks.empty()) return;
-    const Cluster& cluster = scenario_.cluster;
-    if (std::ranges::none_of(cluster.faults, [](const Fault& fault) { return fault.speed == 0; })) {
+    if (!has_dead_parts) {
       throw InputError(fmt::format("{}: no links join {} to the other nodes", cluster.fabric.where,
                                    name_indices("node", nodes)));
     }

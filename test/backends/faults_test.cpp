@@ -111,6 +111,31 @@ TEST_CASE("a fault that cuts ranks off names them") {
   CHECK_THROWS_WITH(ring_with("{nic: 0, speed: 0, at: 1ms}"), says("cut rank 0 (on node 0) off"));
 }
 
+TEST_CASE("a job runs on a small island of a broken network, but not across its shore") {
+  // The last leaf has lost both uplinks. Its two hosts swap 200 MB at 50 GB/s.
+  const auto job_on = [](const std::string& nodes) {
+    return simulated(fmt::format(R"(
+cluster:
+  preset: ideal
+  gpus: 8
+  fabric: {{ports_per_leaf: 2}}
+  faults: [{{link: [leaf3, spine0], speed: 0}}, {{link: [leaf3, spine1], speed: 0}}]
+workload: {{kind: collective, op: all_gather, size: 400MB, {}}})",
+                                 nodes));
+  };
+  CHECK(job_on("gpus: 2, placement: [6, 7]").step_time == 4_ms);
+  CHECK_THROWS_WITH(job_on("gpus: 3, placement: [5-7]"), says("cut rank 0 (on node 5) off"));
+  CHECK_THROWS_WITH(job_on("gpus: 8"), says("cut ranks 6-7 (on nodes 6-7) off"));
+}
+
+TEST_CASE("jitter is pointed out where no kernel runs") {
+  CHECK_THAT(ring_with("{jitter: 0.1}").warnings.at(0), says("jitter could not have mattered"));
+  CHECK(simulated(R"(
+cluster: {preset: ideal, gpus: 1, faults: [{jitter: 0.1}]}
+workload: {kind: program, programs: [{ranks: 0, ops: [{compute: 1ms}]}]})")
+            .warnings.empty());
+}
+
 TEST_CASE("a fault on a part that does not exist is refused with its line") {
   for (const char* fault : {"{switch: spine2, speed: 0}", "{link: [leaf0, leaf1], speed: 0}",
                             "{gpu: 8, speed: 0.5}", "{gpu: 1, speed: 0}", "{speed: 0.5}"}) {

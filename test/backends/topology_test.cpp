@@ -196,6 +196,10 @@ TEST_CASE("a setting that no traffic reached is pointed out") {
              says("cluster.fabric.oversubscription could not have mattered"));
   CHECK_THAT(shift("gpus_per_node: 8, nic_bandwidth: 100Gb/s", 8, 1).warnings.at(0),
              says("cluster.nic_bandwidth could not have mattered"));
+  // 64 hosts make two tiers of switches, so only the first ratio has uplinks to thin.
+  CHECK(shift("fabric: {oversubscription: [4, 1, 2]}", 64, 32).warnings.at(0) ==
+        "cluster.fabric.oversubscription.2 could not have mattered: no traffic went above the "
+        "leaf-spine links");
 }
 
 }  // namespace weft

@@ -38,8 +38,50 @@ TEST_CASE("an explanation lists every candidate against the lower bound") {
   CHECK(best.find("algorithm")->text() == "ring");
   CHECK(best.find("chosen")->text() == "true");
   CHECK(number(best, "network_bytes") == 1.5e9);
+  CHECK(number(best, "steps") == 6);  // three to sum, and three to share
   CHECK(number(best, "binding_link_busy") == Approx(1));
   CHECK_THAT(best.find("binding_link")->text(), says("nic0"));
+}
+
+TEST_CASE("a sweep gives the shard beside the whole buffer, where there are shards") {
+  const auto sweep = [](const std::string& op) {
+    return weft_json(
+        {"collective", op, "--cluster", "ideal", "--gpus", "4", "-b", "1M", "-e", "1M"});
+  };
+  CHECK(number(sweep("all_gather"), "ranks") == 4);
+  CHECK(number(list(sweep("all_gather")).front(), "shard_bytes") == 256 * 1024);
+  CHECK(list(sweep("all_reduce")).front().find("shard_bytes") == nullptr);
+}
+
+TEST_CASE("a sweep explains a bus bandwidth that can exceed the links'") {
+  const auto sweep = [](const std::string& algorithm) {
+    return test::weft({"collective", "all_reduce", "--cluster", "h100", "--gpus", "8", "-b", "8G",
+                       "--algorithm", algorithm})
+        .out;
+  };
+  CHECK_THAT(sweep("nvls"), says("bytes on the wire"));
+  CHECK_THAT(sweep("ring"), !says("bytes on the wire"));
+}
+
+TEST_CASE("a sweep and a survey point out the settings that they do not reach") {
+  const auto warnings = [](const std::string& gpus, const std::string& setting) {
+    return test::weft({"collective", "all_reduce", "--cluster", "h100", "--gpus", gpus, "-e", "1K",
+                       "--set", "cluster." + setting})
+        .err;
+  };
+  CHECK(warnings("16", "nic_bandwidth=100Gb/s").empty());
+  CHECK(warnings("16", "faults=[{nic: 0, speed: 0.5}]").empty());
+  CHECK_THAT(warnings("8", "nic_bandwidth=100Gb/s"), says("no traffic reached a NIC"));
+  CHECK_THAT(warnings("16", "faults=[{gpu: 0, speed: 0.5}]"), says("no kernel or traffic"));
+  CHECK_THAT(warnings("16", "faults=[{nic: 0, speed: 0.5, at: 1us}]"), says("only weft run"));
+
+  const auto survey = [](const std::string& gpus) {
+    return test::weft({"topology", "--cluster", "ideal", "--gpus", gpus, "--set",
+                       "cluster.fabric.oversubscription=[1, 2]"})
+        .err;
+  };
+  CHECK_THAT(survey("2048"), says("oversubscription.1 could not have mattered") && says("2 tiers"));
+  CHECK(survey("2049").empty());
 }
 
 TEST_CASE("a comparison finds where one algorithm overtakes another") {

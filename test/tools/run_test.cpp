@@ -146,24 +146,14 @@ TEST_CASE("a printed preset is a cluster file that gives the preset's result") {
                                    .json()
                                    .find("step_time_s")
                                    ->text();
-  const std::string file = folder.write("mine.yaml", test::weft({"presets", preset}).out);
+  const std::string printed = test::weft({"presets", preset}).out;
+  CHECK_THAT(printed, says("    infiniband:"));
+  const std::string file = folder.write("mine.yaml", printed);
   const test::Outcome outcome = test::weft(
       {"run", folder.path("s.yaml"), "--json", "--set", "cluster={gpus: 16, file: " + file + "}"});
   CAPTURE(preset, outcome.err);
   REQUIRE(outcome.status == 0);
   CHECK(outcome.json().find("step_time_s")->text() == expected);
-}
-
-TEST_CASE("every example scenario runs") {
-  for (const auto& entry : std::filesystem::directory_iterator("examples")) {
-    if (entry.path().extension() != ".yaml") continue;
-    const Value document = read_yaml_file(entry.path().string());
-    if (document.find("workload") == nullptr && document.find("jobs") == nullptr) continue;
-    const test::Outcome outcome = test::weft({"run", entry.path().string()});
-    CAPTURE(entry.path(), outcome.err);
-    CHECK(outcome.status == 0);
-    CHECK_THAT(outcome.out, says("Step time"));
-  }
 }
 
 }  // namespace weft

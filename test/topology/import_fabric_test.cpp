@@ -110,6 +110,18 @@ TEST_CASE("SimAI's topology gives each GPU a NIC") {
   CHECK(Imported(one_domain).cluster.nodes_per_domain == 2);
 }
 
+TEST_CASE("One server of SimAI's needs no switch, and adds up its links to the NVSwitches") {
+  const std::string server = R"(4 2 2 0 4 H100
+2 3
+0 2 1800Gbps 0.000025ms 0
+0 3 1800Gbps 0.000025ms 0
+1 2 1800Gbps 0.000025ms 0
+1 3 1800Gbps 0.000025ms 0
+)";
+  CHECK(Imported(server).cluster.nvlink_bandwidth == 450_GBps);
+  CHECK_THROWS_WITH(Imported(edited(server, "4 2 2", "4 1 2")), says("in:1: more than one server"));
+}
+
 TEST_CASE("A bad SimAI topology is refused with its line") {
   CHECK_THROWS_WITH(Imported(edited(simai, "1 8 A", "1 9 A")),
                     says("in:1: this line counts 9 links, but the file lists 8"));

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/field.hpp"
@@ -111,7 +113,9 @@ int run(const Arguments& arguments, Console& console) {
   const std::string heading =
       fmt::format("# {} over ranks {}\n# {}\n", to_string(operation), format_index_list(gpus),
                   describe_cluster(testbed.scenario.cluster));
-  const std::vector<std::string> warnings = testbed.warnings();
+  std::vector<std::string> warnings = testbed.warnings();
+  std::ranges::move(testbed.unreached(), std::back_inserter(warnings));
+  report.fields.set("ranks", testbed.group.team.size());
   if (page.wanted()) page.write(page_for(arguments, testbed, operation, sizes, report));
   print_outcome(arguments, console, report.fields, heading + report.text + page.mention(),
                 warnings);

@@ -1,5 +1,7 @@
 #include "workload/training/presets.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "collectives/settings.hpp"
@@ -34,18 +36,34 @@ Category from_shelf(std::string name, const PresetShelf& shelf) {
   return category;
 }
 
+std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
+  std::string rest;
+  for (const std::string_view line : split(trim(text), '\n')) {
+    const auto opens_line = [line](std::string_view start) { return line.starts_with(start); };
+    if (std::ranges::none_of(starts, opens_line)) rest += fmt::format("{}\n", line);
+  }
+  return rest;
+}
+
+/// A cluster's collective profile, continued by the shared figures unless it has its own.
+std::string library_section(const std::string& name) {
+  const Preset& own = *library_presets().find(name);
+  std::string text = without_lines(own.text, {"version:"});
+  if (own.parse().find("collectives")->find("profile")->find("infiniband") != nullptr) return text;
+  for (const Preset& shared : shared_library_presets().all()) {
+    text += without_lines(shared.text, {"version:", "collectives:", "  profile:"});
+  }
+  return text;
+}
+
 /// Each layer keeps its own section of a cluster. Together they make one cluster file.
 Category clusters() {
   Category category = from_shelf("clusters", cluster_presets());
   for (Entry& entry : category.entries) {
     const std::string_view section = "\ncluster:\n";
     entry.text.insert(entry.text.find(section) + section.size(), "  preset: " + entry.name + "\n");
-    for (const PresetShelf& shelf : {library_presets(), gpu_presets()}) {
-      entry.text += "\n";
-      for (const std::string_view line : split(trim(shelf.find(entry.name)->text), '\n')) {
-        if (!line.starts_with("version:")) entry.text += fmt::format("{}\n", line);
-      }
-    }
+    entry.text += fmt::format("\n{}\n{}", library_section(entry.name),
+                              without_lines(gpu_presets().find(entry.name)->text, {"version:"}));
   }
   return category;
 }

@@ -4,6 +4,7 @@
 #include "tools/report/run_report.hpp"
 #include "tools/topology/diagram.hpp"
 #include "tools/topology/survey.hpp"
+#include "topology/unreached.hpp"
 
 namespace weft {
 namespace {
@@ -44,7 +45,8 @@ int run(const Arguments& arguments, Console& console) {
 
   std::vector<std::string> warnings = cluster_warnings(scenario.cluster);
   warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
-  if (!scenario.cluster.faults.empty()) {
+  if (const auto warning = warn_of_missing_tiers(fabric)) warnings.push_back(*warning);
+  if (!scenario.cluster.faults.empty() || scenario.cluster.jitter > 0) {
     warnings.emplace_back("this describes the cluster as built, without its faults");
   }
   Value fields = Value::map();

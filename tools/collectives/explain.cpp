@@ -15,6 +15,8 @@ struct Candidate {
   Choice choice;
   Time time;
   std::optional<Time> estimate;
+  /// Rounds of messages on one channel.
+  int steps = 0;
   /// Payload in one direction, on the busiest link of each kind.
   Bytes nvlink;
   Bytes network;
@@ -46,6 +48,8 @@ Candidate assess(Testbed& testbed, const Collective& collective, const Choice& c
       .time = testbed.time(load),
       .estimate = nccl_estimate(testbed.group.team, collective, *choice.algorithm, choice.protocol,
                                 testbed.scenario.collectives.profile)};
+  const Call call{testbed.group.team, collective, choice.channels};
+  if (call.ranks() > 1) candidate.steps = choice.algorithm->schedule(call, 0).steps;
   count_link_bytes(testbed.fabric, load, candidate);
   const auto longest = std::ranges::max_element(load.phases, {}, &LoadPhase::time_alone);
   const Bottleneck tightest =
@@ -79,6 +83,7 @@ Value candidate_fields(const Candidate& candidate, bool chosen) {
   fields.set("algorithm", candidate.choice.algorithm->name());
   fields.set("protocol", to_string(candidate.choice.protocol));
   fields.set("channels", candidate.choice.channels);
+  fields.set("steps", candidate.steps);
   fields.set("chosen", chosen);
   fields.set("time_s", candidate.time.seconds());
   fields.set("nccl_estimate_s", candidate.estimate ? candidate.estimate->seconds() : Value());
@@ -93,6 +98,7 @@ std::vector<std::string> candidate_cells(const Candidate& candidate, bool chosen
   return {fmt::format("{} {}", chosen ? '*' : ' ', candidate.choice.algorithm->name()),
           std::string(to_string(candidate.choice.protocol)),
           std::to_string(candidate.choice.channels),
+          std::to_string(candidate.steps),
           microseconds(candidate.time),
           candidate.estimate ? microseconds(*candidate.estimate) : "-",
           to_string(candidate.nvlink),
@@ -114,8 +120,8 @@ void explain_sweep(Testbed& testbed, Operation operation, std::span<const Bytes>
     explanation.set("bytes", size.count());
     explanation.set("lower_bound_s", bound.seconds());
     Value& list = explanation.set("candidates", Value::list());
-    TextTable table({"  algorithm", "protocol", ">channels", ">time (us)", ">NCCL expects",
-                     ">on NVLink", ">on a network link", "binding link", ">busy"});
+    TextTable table({"  algorithm", "protocol", ">channels", ">steps", ">time (us)",
+                     ">NCCL expects", ">on NVLink", ">on a network link", "binding link", ">busy"});
     for (const Candidate& candidate : candidates(testbed, collective, chosen)) {
       list.push(candidate_fields(candidate, candidate.choice == chosen));
       table.add(candidate_cells(candidate, candidate.choice == chosen));

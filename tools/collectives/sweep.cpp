@@ -9,6 +9,12 @@
 namespace weft {
 namespace {
 
+/// Whether the buffer is made of one shard for each rank.
+bool has_shards(Operation operation) {
+  return operation == Operation::all_gather || operation == Operation::reduce_scatter ||
+         operation == Operation::alltoall;
+}
+
 struct Timing {
   Collective collective;
   Choice choice;
@@ -34,6 +40,8 @@ Timing measure(Testbed& testbed, const Collective& collective, const Rule* rule 
 Value row_fields(const Timing& timing, int ranks) {
   Value row = Value::map();
   row.set("bytes", timing.collective.size.count());
+  if (has_shards(timing.collective.operation))
+    row.set("shard_bytes", timing.collective.size.count() / ranks);
   row.set("time_s", timing.time.seconds());
   row.set("algorithm", timing.algorithm());
   row.set("protocol", to_string(timing.choice.protocol));
@@ -132,18 +140,32 @@ SweepReport sweep_collective(Testbed& testbed, Operation operation, std::span<co
   const int ranks = testbed.group.team.size();
   SweepReport report;
   Value& rows = report.fields.set("rows", Value::list());
-  TextTable table({">size (B)", ">time (us)", ">algbw (GB/s)", ">busbw (GB/s)", "algorithm",
-                   "protocol", ">channels"});
+  std::vector<std::string> headings{">size (B)", ">time (us)", ">algbw (GB/s)", ">busbw (GB/s)",
+                                    "algorithm", "protocol",   ">channels"};
+  if (has_shards(operation)) headings.insert(headings.begin() + 1, ">shard (B)");
+  TextTable table(headings);
+  bool switches_reduce = false;
   for (const Bytes size : sizes) {
     const Timing timing = measure(testbed, {operation, size});
     rows.push(row_fields(timing, ranks));
-    table.add({std::to_string(size.count()), microseconds(timing.time),
-               fmt::format("{:.2f}", timing.algbw() / 1e9),
-               fmt::format("{:.2f}", timing.busbw(ranks) / 1e9), timing.algorithm(),
-               std::string(to_string(timing.choice.protocol)),
-               std::to_string(timing.choice.channels)});
+    std::vector<std::string> cells{std::to_string(size.count()),
+                                   microseconds(timing.time),
+                                   fmt::format("{:.2f}", timing.algbw() / 1e9),
+                                   fmt::format("{:.2f}", timing.busbw(ranks) / 1e9),
+                                   timing.algorithm(),
+                                   std::string(to_string(timing.choice.protocol)),
+                                   std::to_string(timing.choice.channels)};
+    if (has_shards(operation))
+      cells.insert(cells.begin() + 1, std::to_string(size.count() / ranks));
+    table.add(std::move(cells));
+    switches_reduce |= timing.algorithm().starts_with("nvls") || timing.algorithm() == "collnet";
   }
   report.text = table.str();
+  if (switches_reduce && operation == Operation::all_reduce) {
+    report.text +=
+        "# busbw counts a ring's bytes, so where switches reduce it can exceed the links' rate.\n"
+        "# --explain gives the bytes on the wire.\n";
+  }
   return report;
 }
 

@@ -1,8 +1,13 @@
 #include "tools/collectives/testbed.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "backends/network/network.hpp"
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
+#include "topology/tiers.hpp"
+#include "topology/unreached.hpp"
 
 namespace weft {
 
@@ -43,6 +48,20 @@ std::vector<std::string> Testbed::warnings() const {
       all.push_back(std::move(*warning));
   }
   return all;
+}
+
+std::vector<std::string> Testbed::unreached() const {
+  std::vector<bool> used(fabric.graph().links.size());
+  for (const Communicator::Cached& cached : group.patterns) {
+    for (const PhasePattern& phase : *cached.pattern) {
+      for (const LinkUse& use : std::views::join(phase.fluids)) used[use.link] = true;
+    }
+  }
+  Reach reach{.carried = [&used](LinkId link) -> bool { return used[link]; }};
+  for (LinkId link = 0; link < std::ssize(used); ++link) {
+    if (used[link]) reach.tier = std::max(reach.tier, tier_of(fabric, link));
+  }
+  return warn_of_unreached(fabric, reach);
 }
 
 }  // namespace weft

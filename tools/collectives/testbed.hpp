@@ -27,6 +27,8 @@ struct Testbed {
                                                         std::span<const Bytes> sizes);
   /// About the cluster, and about all that has been planned so far.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// About the settings and faults that nothing planned so far has reached.
+  [[nodiscard]] std::vector<std::string> unreached() const;
 
   Scenario scenario;
   Fabric fabric;

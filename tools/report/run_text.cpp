@@ -112,12 +112,13 @@ std::string breakdown(const Scenario& scenario, const Result& result) {
 
 std::string transfers(const Result& result) {
   if (result.transfers.empty()) return "";
-  TextTable table({"group", ">of rank", "operation", ">size", ">count", ">each", ">alone",
-                   "algorithm", "bound by"});
+  TextTable table({"group", ">of rank", ">ranks", "operation", ">total size", ">count", ">each",
+                   ">alone", "algorithm", "bound by"});
   const std::size_t shown = std::min(most_transfers, result.transfers.size());
   for (const TransferSummary& each : std::span(result.transfers).first(shown)) {
-    table.add({each.group, std::to_string(each.first_rank), each.operation, to_string(each.size),
-               with_commas(each.count), to_string(each.time), to_string(each.time_alone),
+    table.add({each.group, std::to_string(each.first_rank), with_commas(each.ranks), each.operation,
+               to_string(each.size), with_commas(each.count), to_string(each.time),
+               to_string(each.time_alone),
                each.algorithm.empty() ? "-" : fmt::format("{}/{}", each.algorithm, each.protocol),
                each.binding_link.empty() ? "latency or copy rate" : each.binding_link});
   }

@@ -46,11 +46,14 @@ class SimAi {
     per_server_ = out_.integer(line, words[1], "the number of GPUs per server", 1, ids_);
     nvswitches_ = out_.integer(line, words[2], "the number of NVSwitches", 0, ids_ - 1);
     const int switches =
-        out_.integer(line, words[3], "the number of switches", 1, ids_ - 1 - nvswitches_);
+        out_.integer(line, words[3], "the number of switches", 0, ids_ - 1 - nvswitches_);
     gpus_.resize(ids_ - nvswitches_ - switches, {.line = line});
     if (gpus_.size() % per_server_ != 0) {
       out_.fail(line, fmt::format("the counts leave {}, which do not fill servers of {}",
                                   counted(std::ssize(gpus_), "GPU"), per_server_));
+    }
+    if (switches == 0 && std::ssize(gpus_) > per_server_) {
+      out_.fail(line, "more than one server needs a switch between them");
     }
     const std::int64_t listed = std::max<std::int64_t>(std::ssize(lines_) - 2, 0);
     if (listed == 0 || to_integer(words[4]) != listed) {
@@ -69,7 +72,7 @@ class SimAi {
       out_.fail(line, fmt::format("expected the ids of {} NVSwitches and switches, found {}",
                                   ids_ - gpus_.size(), words.size()));
     }
-    out_.set(line, "fabric.kind", "graph");
+    if (std::ssize(words) > nvswitches_) out_.set(line, "fabric.kind", "graph");
     for (const std::string_view word : words) {
       const int id =
           out_.integer(line, word, "a switch's id", static_cast<int>(gpus_.size()), ids_ - 1);

@@ -115,7 +115,8 @@ class GraphRouter final : public Router {
     for (const int destination : destination_) port_.push_back(next_port[destination]++);
   }
 
-  /// A NIC is of use if its part of the network reaches most of the nodes.
+  /// A node gives up its NICs on small islands, if it has one on the largest or on any that reaches
+  /// most of the nodes.
   void find_islands(std::span<const NicPort> nics) {
     boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS> joined(exits_.size());
     for (std::size_t at = 0; at < exits_.size(); ++at) {
@@ -133,9 +134,15 @@ class GraphRouter final : public Router {
     }
     const auto largest = std::ranges::max_element(nodes, {}, &std::set<int>::size) - nodes.begin();
     const std::size_t all_nodes = nics.back().node + 1;
-    for (int& island : islands_) {
-      if (island != cut_off && island != largest && 2 * nodes[island].size() <= all_nodes)
-        island = cut_off;
+    const auto is_large = [&](int island) {
+      return island != cut_off && (island == largest || 2 * nodes[island].size() > all_nodes);
+    };
+    std::vector<bool> on_large(all_nodes);
+    for (std::size_t nic = 0; nic < nics.size(); ++nic) {
+      if (is_large(islands_[nic])) on_large[nics[nic].node] = true;
+    }
+    for (std::size_t nic = 0; nic < nics.size(); ++nic) {
+      if (on_large[nics[nic].node] && !is_large(islands_[nic])) islands_[nic] = cut_off;
     }
   }
 

@@ -1,0 +1,30 @@
+#include "topology/islands.hpp"
+
+#include <boost/pending/disjoint_sets.hpp>
+
+namespace weft {
+
+std::vector<int> islands_of_gpus(const Fabric& fabric) {
+  const Graph& graph = fabric.graph();
+  const std::size_t first_node = graph.vertices.size();
+  boost::disjoint_sets_with_storage<> joined(first_node + fabric.cluster().nodes());
+  for (const Link& link : graph.links) {
+    if (link.kind == LinkKind::network && link.capacity > Rate())
+      joined.union_set(link.from, link.to);
+  }
+  const auto node_of = [&](GpuId gpu) { return first_node + fabric.node_of(gpu); };
+  for (GpuId gpu = 0; gpu < fabric.cluster().gpus; ++gpu) {
+    for (const NicId nic : fabric.nics_of(gpu)) {
+      joined.union_set(node_of(gpu),
+                       static_cast<std::size_t>(fabric.link(fabric.uplink(nic)).from));
+    }
+  }
+  std::vector<int> islands;
+  islands.reserve(fabric.cluster().gpus);
+  for (GpuId gpu = 0; gpu < fabric.cluster().gpus; ++gpu) {
+    islands.push_back(static_cast<int>(joined.find_set(node_of(gpu))));
+  }
+  return islands;
+}
+
+}  // namespace weft

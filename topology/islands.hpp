@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "topology/fabric.hpp"
+
+namespace weft {
+
+/// For each GPU, a number that it shares with the GPUs to which live cables join its node.
+std::vector<int> islands_of_gpus(const Fabric& fabric);
+
+}  // namespace weft
