@@ -42,3 +42,13 @@ add_subdirectory(slurm)
 
 add_test(NAME endings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/process/endings.sh $<TARGET_FILE:weft>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# -B keeps Python from writing into the source tree.
+find_program(WEFT_PYTHON python3 REQUIRED)
+function(add_python_test name script)
+  add_test(NAME ${name} COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+endfunction()
+add_python_test(manual manual/commands.py ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft>)
+add_python_test(links manual/links.py ${PROJECT_SOURCE_DIR})
+add_python_test(compatibility compatibility/check.py $<TARGET_FILE:weft>
+                ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/release1)
