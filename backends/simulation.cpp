@@ -117,7 +117,7 @@ std::vector<FabricChange> Simulation::fabric_changes(const Replay& replay) const
 std::vector<std::string> Simulation::obstacles_to_folding() const {
   std::vector<std::string> causes;
   if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
-  if (scenario_.simulation.backend == Backend::packet) causes.emplace_back("packets");
+  if (scenario_.simulation.backend == Backend::packet) causes.emplace_back("the use of packets");
   if (workload_.flow_count > 0) causes.emplace_back("individual flows");
   if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
   if (!times_of_change(scenario_.cluster).empty())

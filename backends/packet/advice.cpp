@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/wall_time.hpp"
 #include "topology/tiers.hpp"
 
 namespace weft {
@@ -19,12 +20,6 @@ constexpr double most_packets = 1e12;
 /// `on_cables` is summed over the NICs' cables, of which a packet crosses two.
 PacketWork from_bytes(double on_cables, double between_switches, const PacketSpec& spec) {
   return {on_cables / 2 / spec.mtu.real(), (on_cables + between_switches) / spec.mtu.real()};
-}
-
-std::string roughly(double seconds) {
-  if (seconds < 2 * 3600) return counted(std::llround(seconds / 60), "minute");
-  return seconds < 48 * 3600 ? counted(std::llround(seconds / 3600), "hour")
-                             : counted(std::llround(seconds / 24 / 3600), "day");
 }
 
 }  // namespace

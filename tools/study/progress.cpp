@@ -1,21 +1,11 @@
 #include "tools/study/progress.hpp"
 
-#include <cmath>
-
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "core/wall_time.hpp"
 
 namespace weft {
-namespace {
-
-std::string roughly(double seconds) {
-  if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
-  if (seconds < 100 * 60) return fmt::format("{:.0f} min", seconds / 60);
-  return fmt::format("{:.1f} h", seconds / 3600);
-}
-
-}  // namespace
 
 std::string describe_progress(std::size_t done, std::size_t total,
                               std::chrono::duration<double> elapsed) {

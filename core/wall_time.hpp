@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace weft {
+
+/// How long a user will wait: "40 s", "12 min", "3.5 h".
+std::string roughly(double seconds);
+
+}  // namespace weft
