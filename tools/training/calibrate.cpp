@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "core/field.hpp"
-#include "core/table.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "tools/report/text_table.hpp"
@@ -18,6 +17,8 @@ namespace weft {
 namespace {
 
 constexpr int most_folds = 5;
+/// A fit that stays this far out does not describe the runs.
+constexpr double hopeless_error = 0.2;
 
 /// What sets one machine apart from another with the same GPU, and whole runs can show.
 constexpr auto run_keys = std::to_array<std::string_view>(
@@ -40,12 +41,6 @@ Machine read_machine(Value document) {
   Scenario setting = read_setting(std::move(document));
   machine.gpu = read_gpu_profile(Field(setting.resolved)["compute"], setting.cluster.preset);
   return machine;
-}
-
-bool names_cluster(const Value& document) {
-  const Value* cluster = document.find("cluster");
-  return cluster != nullptr &&
-         (cluster->find("preset") != nullptr || cluster->find("file") != nullptr);
 }
 
 struct Errors {
@@ -79,8 +74,8 @@ std::vector<PredictedRow> with_predictions(std::vector<PredictedRow> rows,
   return rows;
 }
 
-Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
-                     const std::vector<Setting>& fitted, const std::vector<Errors>& stages,
+Calibration conclude(const Machine& machine, const std::vector<ProfileSetting>& starts,
+                     const std::vector<ProfileSetting>& fitted, const std::vector<Errors>& stages,
                      const std::string& evidence, std::vector<PredictedRow> rows) {
   Value file = Value::map();
   file.set("version", 1);
@@ -91,7 +86,7 @@ Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
   Value& parameters = report.fields.set("parameters", Value::list());
   TextTable table({"compute", ">before", ">after"});
   for (std::size_t i = 0; i < fitted.size(); ++i) {
-    const Setting& setting = fitted[i];
+    const ProfileSetting& setting = fitted[i];
     if (setting.determined) file.set_path("compute." + setting.key, setting.rounded());
     table.add({setting.key, starts[i].rounded().text(),
                setting.determined ? setting.rounded().text() : "not determined"});
@@ -101,7 +96,7 @@ Calibration conclude(const Machine& machine, const std::vector<Setting>& starts,
     entry.set("value", setting.rounded());
     entry.set("fitted", setting.determined);
   }
-  if (std::ranges::none_of(fitted, &Setting::determined)) {
+  if (std::ranges::none_of(fitted, &ProfileSetting::determined)) {
     report.warnings.emplace_back("the measurements changed no figure of the profile");
   }
   report.text = fmt::format("Fitted {} to {}.\n\n{}\n", machine.gpu.name, evidence, table.str());
@@ -142,8 +137,8 @@ Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& d
     rows.push_back({run.id, run.measured.value_or(Time()).seconds()});
   }
 
-  const std::vector<Setting> starts = settings_of(machine.gpu, run_keys);
-  const std::vector<Setting> fitted = fit_to_runs(starts, runs);
+  const std::vector<ProfileSetting> starts = settings_of(machine.gpu, run_keys);
+  const std::vector<ProfileSetting> fitted = fit_to_runs(starts, runs);
   std::vector<Errors> errors{{"before", "Before", run_errors({}, runs)},
                              {"after", "After", run_errors(fitted, runs)}};
   if (runs.size() > 1)
@@ -156,7 +151,7 @@ Calibration calibrate_on_runs(std::span<const std::string> paths, const Value& d
     warnings.push_back(fmt::format("left out {} of grade C or without real_ms",
                                    counted(static_cast<std::int64_t>(left_out), "row")));
   }
-  if (statistics_of(errors[1].errors).mean > 0.2) {
+  if (statistics_of(errors[1].errors).mean > hopeless_error) {
     throw InputError(fmt::format(
         "{}: no profile of {} comes near these runs ({}); check that real_ms is one step in "
         "milliseconds, and the layout columns",
@@ -179,8 +174,8 @@ Calibration calibrate_on_kernels(std::span<const std::string> paths, const Value
   for (const MeasuredKernel& kernel : kernels) {
     rows.push_back({name_of(kernel.shape), kernel.seconds});
   }
-  const std::vector<Setting> starts = kernel_settings(machine.gpu);
-  const std::vector<Setting> fitted = fit_to_kernels(starts, machine.gpu, kernels);
+  const std::vector<ProfileSetting> starts = kernel_settings(machine.gpu);
+  const std::vector<ProfileSetting> fitted = fit_to_kernels(starts, machine.gpu, kernels);
   return conclude(machine, starts, fitted,
                   {{"before", "Before", kernel_errors(machine.gpu, kernels)},
                    {"after", "After", kernel_errors(with_settings(machine.gpu, fitted), kernels)}},

@@ -35,18 +35,18 @@ bool is_time(std::string_view key) {
   return with_parameter(key, [](const auto& parameter) { return parameter.is_time; });
 }
 
-bool applies_to(const Setting& setting, const TrainingRun& run) {
+bool applies_to(const ProfileSetting& setting, const TrainingRun& run) {
   const std::string& owner = is_gpu_parameter(setting.key) ? run.gpu : run.stack;
   return setting.owners.empty() || std::ranges::count(setting.owners, owner) > 0;
 }
 
 /// Fits the settings' values, given the residuals of any trial.
-std::vector<Setting> fit_settings(
-    std::vector<Setting> settings, const FitOptions& options,
-    const std::function<std::vector<double>(const std::vector<Setting>&)>& residuals) {
+std::vector<ProfileSetting> fit_settings(
+    std::vector<ProfileSetting> settings, const FitOptions& options,
+    const std::function<std::vector<double>(const std::vector<ProfileSetting>&)>& residuals) {
   std::vector<Unknown> unknowns;
   unknowns.reserve(settings.size());
-  for (const Setting& setting : settings) {
+  for (const ProfileSetting& setting : settings) {
     unknowns.push_back(with_parameter(setting.key, [&](const auto& parameter) {
       const double least = std::max(1.1 * parameter.least, setting.value * 1e-3);
       return Unknown{setting.value, std::min(least, setting.value),
@@ -82,9 +82,9 @@ class RunFitter {
   }
 
   /// Prediction over measurement.
-  double ratio(std::size_t row, const std::vector<Setting>& settings) {
+  double ratio(std::size_t row, const std::vector<ProfileSetting>& settings) {
     std::vector<double> owned;
-    for (const Setting& setting : settings) {
+    for (const ProfileSetting& setting : settings) {
       if (applies_to(setting, runs_[row])) owned.push_back(setting.value);
     }
     const auto [entry, is_new] = predicted_.try_emplace({first_alike_[row], owned});
@@ -98,22 +98,23 @@ class RunFitter {
   }
 
   /// Draws the settings towards `starts`, and begins the search at `best`.
-  std::vector<Setting> fit(const std::vector<Setting>& starts, std::vector<Setting> best,
-                           std::span<const std::size_t> rows) {
+  std::vector<ProfileSetting> fit(const std::vector<ProfileSetting>& starts,
+                                  std::vector<ProfileSetting> best,
+                                  std::span<const std::size_t> rows) {
     constexpr int most_rounds = 8;
     constexpr double agreement = 0.002;
 
-    for (Setting& setting : best) setting.determined = false;
+    for (ProfileSetting& setting : best) setting.determined = false;
     double least = loss(best, starts, rows);
     for (int round = 0; round < most_rounds; ++round) {
       std::vector<LocalModel> models;
       for (const std::size_t row : rows) models.push_back(model_at(best, row));
-      const auto modelled = [&](const std::vector<Setting>& trial) {
+      const auto modelled = [&](const std::vector<ProfileSetting>& trial) {
         std::vector<double> residuals;
         for (const LocalModel& model : models) residuals.push_back(model.residual(best, trial));
         return residuals;
       };
-      std::vector<Setting> next = fit_settings(starts, options_for(rows), modelled);
+      std::vector<ProfileSetting> next = fit_settings(starts, options_for(rows), modelled);
       const std::vector<double> expected = modelled(next);
       double surprise = 0;
       for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -143,8 +144,8 @@ class RunFitter {
     /// By setting: the fraction of the step that it scales, or if negative, that it divides.
     std::vector<double> shares;
 
-    [[nodiscard]] double residual(const std::vector<Setting>& from,
-                                  const std::vector<Setting>& to) const {
+    [[nodiscard]] double residual(const std::vector<ProfileSetting>& from,
+                                  const std::vector<ProfileSetting>& to) const {
       double factor = 1;
       for (std::size_t i = 0; i < shares.size(); ++i) {
         const double change = to[i].value / from[i].value;
@@ -154,11 +155,11 @@ class RunFitter {
     }
   };
 
-  LocalModel model_at(const std::vector<Setting>& settings, std::size_t row) {
+  LocalModel model_at(const std::vector<ProfileSetting>& settings, std::size_t row) {
     constexpr double nudge = 0.95;  // downwards, as the search stays clear of lower bounds
     LocalModel model{ratio(row, settings)};
     for (std::size_t i = 0; i < settings.size(); ++i) {
-      std::vector<Setting> nudged = settings;
+      std::vector<ProfileSetting> nudged = settings;
       nudged[i].value *= nudge;
       const double gain = ratio(row, nudged) / model.ratio - 1;
       model.shares.push_back(gain < 0 ? gain / (nudge - 1) : -gain / (1 / nudge - 1));
@@ -166,8 +167,8 @@ class RunFitter {
     return model;
   }
 
-  double loss(const std::vector<Setting>& settings, const std::vector<Setting>& starts,
-              std::span<const std::size_t> rows) {
+  double loss(const std::vector<ProfileSetting>& settings,
+              const std::vector<ProfileSetting>& starts, std::span<const std::size_t> rows) {
     std::vector<double> residuals;
     for (const std::size_t row : rows) residuals.push_back(std::log(ratio(row, settings)));
     const FitOptions options = options_for(rows);
@@ -205,7 +206,7 @@ double kernel_seconds(const GpuProfile& gpu, const MeasuredKernel& kernel) {
 
 }  // namespace
 
-Value Setting::rounded() const {
+Value ProfileSetting::rounded() const {
   if (is_time(key))
     return fmt::format("{}us", to_number(fmt::format("{:.4g}", value * 1e6)).value_or(0));
   return to_number(fmt::format("{:.4g}", value)).value_or(0);
@@ -215,8 +216,8 @@ bool is_gpu_parameter(std::string_view key) {
   return find_in(gpu_parameters(), key) != nullptr;
 }
 
-TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings) {
-  for (const Setting& setting : settings) {
+TrainingRun with_settings(TrainingRun run, std::span<const ProfileSetting> settings) {
+  for (const ProfileSetting& setting : settings) {
     if (!applies_to(setting, run)) continue;
     run.scenario.set_path(
         (is_gpu_parameter(setting.key) ? "compute." : "workload.stack.") + setting.key,
@@ -226,14 +227,14 @@ TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings) {
   return run;
 }
 
-std::vector<Setting> fit_to_runs(const std::vector<Setting>& settings,
-                                 std::span<const TrainingRun> runs) {
+std::vector<ProfileSetting> fit_to_runs(const std::vector<ProfileSetting>& settings,
+                                        std::span<const TrainingRun> runs) {
   std::vector<std::size_t> all(runs.size());
   std::iota(all.begin(), all.end(), 0);
   return RunFitter(runs).fit(settings, settings, all);
 }
 
-std::vector<double> run_errors(const std::vector<Setting>& settings,
+std::vector<double> run_errors(const std::vector<ProfileSetting>& settings,
                                std::span<const TrainingRun> runs) {
   RunFitter fitter(runs);
   std::vector<double> errors(runs.size());
@@ -241,8 +242,8 @@ std::vector<double> run_errors(const std::vector<Setting>& settings,
   return errors;
 }
 
-std::vector<double> held_out_errors(const std::vector<Setting>& starts,
-                                    const std::vector<Setting>& fitted,
+std::vector<double> held_out_errors(const std::vector<ProfileSetting>& starts,
+                                    const std::vector<ProfileSetting>& fitted,
                                     std::span<const TrainingRun> runs, std::span<const int> folds) {
   RunFitter fitter(runs);
   std::vector<double> errors(runs.size());
@@ -251,7 +252,7 @@ std::vector<double> held_out_errors(const std::vector<Setting>& starts,
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (folds[i] != fold) others.push_back(i);
     }
-    const std::vector<Setting> refitted = fitter.fit(starts, fitted, others);
+    const std::vector<ProfileSetting> refitted = fitter.fit(starts, fitted, others);
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (folds[i] == fold) errors[i] = fitter.ratio(i, refitted) - 1;
     }
@@ -259,8 +260,9 @@ std::vector<double> held_out_errors(const std::vector<Setting>& starts,
   return errors;
 }
 
-std::vector<Setting> settings_of(const GpuProfile& gpu, std::span<const std::string_view> keys) {
-  std::vector<Setting> settings;
+std::vector<ProfileSetting> settings_of(const GpuProfile& gpu,
+                                        std::span<const std::string_view> keys) {
+  std::vector<ProfileSetting> settings;
   for (const auto& parameter : gpu_parameters()) {
     if (std::ranges::count(keys, parameter.key) > 0 && gpu.*parameter.member > 0) {
       settings.push_back({std::string(parameter.key), gpu.*parameter.member});
@@ -269,7 +271,7 @@ std::vector<Setting> settings_of(const GpuProfile& gpu, std::span<const std::str
   return settings;
 }
 
-std::vector<Setting> kernel_settings(const GpuProfile& gpu) {
+std::vector<ProfileSetting> kernel_settings(const GpuProfile& gpu) {
   constexpr auto keys = std::to_array<std::string_view>(
       {"kernel_latency", "gemm_efficiency", "fp8_efficiency", "fp8_block_efficiency",
        "fp4_efficiency", "gemm_ramp", "gemm_tail", "gemm_exposed_memory", "group_latency",
@@ -278,8 +280,8 @@ std::vector<Setting> kernel_settings(const GpuProfile& gpu) {
   return settings_of(gpu, keys);
 }
 
-GpuProfile with_settings(GpuProfile gpu, std::span<const Setting> settings) {
-  for (const Setting& setting : settings) {
+GpuProfile with_settings(GpuProfile gpu, std::span<const ProfileSetting> settings) {
+  for (const ProfileSetting& setting : settings) {
     const bool owned = setting.owners.empty() || std::ranges::count(setting.owners, gpu.name) > 0;
     const auto* parameter = find_in(gpu_parameters(), setting.key);
     if (owned && parameter != nullptr) gpu.*parameter->member = setting.value;
@@ -296,8 +298,9 @@ std::vector<double> kernel_errors(const GpuProfile& gpu, std::span<const Measure
   return errors;
 }
 
-std::vector<Setting> fit_to_kernels(std::vector<Setting> settings, const GpuProfile& gpu,
-                                    std::span<const MeasuredKernel> kernels) {
+std::vector<ProfileSetting> fit_to_kernels(std::vector<ProfileSetting> settings,
+                                           const GpuProfile& gpu,
+                                           std::span<const MeasuredKernel> kernels) {
   return fit_settings(std::move(settings), {.noise = 0.05, .prior = 0.05}, [&](const auto& trial) {
     std::vector<double> residuals = kernel_errors(with_settings(gpu, trial), kernels);
     for (double& residual : residuals) residual = std::log1p(residual);

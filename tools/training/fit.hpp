@@ -10,7 +10,7 @@
 namespace weft {
 
 /// A parameter of a GPU's or a stack's profile, and its value.
-struct Setting {
+struct ProfileSetting {
   std::string key;
   double value = 1;
   /// The GPUs or stacks that share it. Empty means all.
@@ -26,33 +26,35 @@ struct Setting {
 bool is_gpu_parameter(std::string_view key);
 
 /// The run, with each of the settings that its GPU or stack owns.
-TrainingRun with_settings(TrainingRun run, std::span<const Setting> settings);
+TrainingRun with_settings(TrainingRun run, std::span<const ProfileSetting> settings);
 
 /// Moves the settings from their present values to fit the runs' step times, through the same
 /// replay that predicts them. Throws InputError if a run cannot be simulated.
-std::vector<Setting> fit_to_runs(const std::vector<Setting>& settings,
-                                 std::span<const TrainingRun> runs);
+std::vector<ProfileSetting> fit_to_runs(const std::vector<ProfileSetting>& settings,
+                                        std::span<const TrainingRun> runs);
 
 /// Each run's predicted step time over its measured one, less one.
-std::vector<double> run_errors(const std::vector<Setting>& settings,
+std::vector<double> run_errors(const std::vector<ProfileSetting>& settings,
                                std::span<const TrainingRun> runs);
 
 /// The error of each run's step time when the settings are fitted without the runs of its fold.
 /// To save replays, each search begins at `fitted`, the fit to all the runs.
-std::vector<double> held_out_errors(const std::vector<Setting>& starts,
-                                    const std::vector<Setting>& fitted,
+std::vector<double> held_out_errors(const std::vector<ProfileSetting>& starts,
+                                    const std::vector<ProfileSetting>& fitted,
                                     std::span<const TrainingRun> runs, std::span<const int> folds);
 
 /// The parameters of `gpu` that tables of kernels can determine, with their present values.
-std::vector<Setting> kernel_settings(const GpuProfile& gpu);
-GpuProfile with_settings(GpuProfile gpu, std::span<const Setting> settings);
-std::vector<Setting> fit_to_kernels(std::vector<Setting> settings, const GpuProfile& gpu,
-                                    std::span<const MeasuredKernel> kernels);
+std::vector<ProfileSetting> kernel_settings(const GpuProfile& gpu);
+GpuProfile with_settings(GpuProfile gpu, std::span<const ProfileSetting> settings);
+std::vector<ProfileSetting> fit_to_kernels(std::vector<ProfileSetting> settings,
+                                           const GpuProfile& gpu,
+                                           std::span<const MeasuredKernel> kernels);
 /// Each kernel's prediction over its measurement, less one.
 std::vector<double> kernel_errors(const GpuProfile& gpu, std::span<const MeasuredKernel> kernels);
 
 /// The GPU's parameters with these keys, at their present values. Those at zero are left out,
 /// as a fit only scales.
-std::vector<Setting> settings_of(const GpuProfile& gpu, std::span<const std::string_view> keys);
+std::vector<ProfileSetting> settings_of(const GpuProfile& gpu,
+                                        std::span<const std::string_view> keys);
 
 }  // namespace weft

@@ -29,13 +29,9 @@ TableKind kind_of_table(const std::string& path) {
 
 /// The preset behind the cluster that `document` names; empty if it names none.
 std::string preset_of(Value document) {
-  const Value* cluster = document.find("cluster");
-  if (cluster == nullptr ||
-      (cluster->find("preset") == nullptr && cluster->find("file") == nullptr)) {
-    return "";
-  }
+  if (!names_cluster(document)) return "";
   document.erase("workload");
-  if (cluster->find("gpus") == nullptr) document.set_path("cluster.gpus", 1);
+  if (document.find("cluster")->find("gpus") == nullptr) document.set_path("cluster.gpus", 1);
   return read_setting(std::move(document)).cluster.preset;
 }
 
@@ -54,8 +50,7 @@ void move_to(TrainingRun& run, const Value& document, const std::string& preset)
   Value scenario = document;
   scenario.fill_from(run.scenario);
   run.scenario = std::move(scenario);
-  const Value& stack = *run.scenario.find("workload");
-  if (const Value* chosen = stack.find("stack")) {
+  if (const Value* chosen = run.scenario.find("workload")->find("stack")) {
     run.stack = (chosen->is_map() ? chosen->find("preset") : chosen)->text();
   }
 }
@@ -100,6 +95,12 @@ TableKind kind_of_tables(std::span<const std::string> paths) {
         paths.front(), path));
   }
   return kind;
+}
+
+bool names_cluster(const Value& document) {
+  const Value* cluster = document.find("cluster");
+  return cluster != nullptr &&
+         (cluster->find("preset") != nullptr || cluster->find("file") != nullptr);
 }
 
 std::vector<TrainingRun> read_runs_on(std::span<const std::string> paths, const Value& document) {

@@ -14,6 +14,9 @@ enum class TableKind : std::uint8_t { collectives, training_runs, kernels };
 /// Tells tables apart by their headers. Throws InputError if they are not all of one kind.
 TableKind kind_of_tables(std::span<const std::string> paths);
 
+/// Whether it has a cluster preset or a cluster file.
+bool names_cluster(const Value& document);
+
 /// The runs of all the tables. What `document` says, such as a cluster, overrides each row.
 std::vector<TrainingRun> read_runs_on(std::span<const std::string> paths, const Value& document);
 

@@ -24,7 +24,7 @@
 namespace weft {
 namespace {
 
-using Settings = std::vector<Setting>;
+using Settings = std::vector<ProfileSetting>;
 
 std::vector<std::string> texts_of(const Field& list) {
   std::vector<std::string> texts;
@@ -56,7 +56,7 @@ void report(const std::string& what, std::span<const double> errors) {
 }
 
 /// Replaces the figure on the setting's line of each owner's preset, keeping any comment.
-void write_to_presets(const Setting& setting) {
+void write_to_presets(const ProfileSetting& setting) {
   for (const std::string& owner : setting.owners) {
     const std::string path = fmt::format("workload/training/presets/{}/{}.yaml",
                                          is_gpu_parameter(setting.key) ? "gpus" : "stacks", owner);
@@ -88,7 +88,7 @@ class Refit {
     for (const auto& [name, measured] : kernel_tables_) {
       report(name, kernel_errors(with_settings(measured.first, settings_), measured.second));
     }
-    for (const Setting& setting : settings_) write_to_presets(setting);
+    for (const ProfileSetting& setting : settings_) write_to_presets(setting);
   }
 
  private:
@@ -108,7 +108,7 @@ class Refit {
       kernel_tables_[name] = {gpu, kernels};
     }
     Settings fitted = fit_to_kernels(kernel_settings(gpu), gpu, all);
-    for (Setting& setting : fitted) setting.owners = gpus;
+    for (ProfileSetting& setting : fitted) setting.owners = gpus;
     keep(fitted);
   }
 
