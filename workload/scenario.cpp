@@ -58,20 +58,6 @@ void check_rule_groups(const Field& rules, const Workload& workload) {
   }
 }
 
-/// `model: NAME` is short for `model: {preset: NAME}`, and likewise `stack`. Writes the long form
-/// if `key` sets something inside one.
-void expand_preset_name(Value& document, std::string_view key) {
-  const auto parts = split(key, '.');
-  if (parts.size() < 3 || parts[0] != "workload" || (parts[1] != "model" && parts[1] != "stack"))
-    return;
-  Value* workload = document.find("workload");
-  Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
-  if (named == nullptr || !named->is_scalar()) return;
-  const Value name = *named;
-  named->assign(Value::map());
-  named->set(name.text().ends_with(".json") ? "file" : "preset", name);
-}
-
 Scenario read_setting_with(Value document, AddedAlgorithms added) {
   Scenario scenario{.resolved = std::move(document)};
   const Field root(scenario.resolved);
@@ -138,11 +124,6 @@ Scenario read_scenario(Value document, AddedAlgorithms added) {
   }
   check_rule_groups(root["collectives"]["rules"], scenario.workload);
   return scenario;
-}
-
-void set_scenario_key(Value& document, std::string_view key, Value value) {
-  expand_preset_name(document, key);
-  document.set_path(key, std::move(value));
 }
 
 void apply_override(Value& document, const std::string& assignment) {

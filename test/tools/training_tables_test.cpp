@@ -54,6 +54,22 @@ TEST_CASE("a prediction depends on a run's dimensions, not on its names or its m
   CHECK(number_at(rows.at(0), {"predicted_s"}) == number_at(rows.at(1), {"predicted_s"}));
 }
 
+TEST_CASE("a row's columns override the model preset that it names") {
+  const test::TemporaryFolder folder;
+  const std::string table = folder.write(
+      "runs.csv",
+      "model,layers,gpu,gpus,seq_len,gbs,ep,moe_dispatcher,mlp,tied_embeddings,sliding_window\n"
+      "gpt_oss_120b,2,h100,8,1024,8,8,deepep,gelu,1,0\n");
+  REQUIRE(weft({"score", table, "--export", folder.path("out")}).status == 0);
+  Value scenario = read_yaml_file(folder.path("out/001-run.yaml"));
+  const Field workload = Field(scenario)["workload"];
+  CHECK(workload["moe"]["dispatcher"].text() == "deepep");
+  CHECK(workload["model"]["mlp"].text() == "gelu");
+  CHECK(workload["model"]["tied_embeddings"].boolean());
+  CHECK(workload["model"]["sliding_window"].integer(0) == 0);
+  CHECK(workload["model"]["attention_sinks"].boolean());  // the preset's
+}
+
 TEST_CASE("the choice of layout is scored against the measured best") {
   const test::TemporaryFolder folder;
   // Four stages with one layer each and the whole head on the last is predicted slower than tp 2.
@@ -128,6 +144,18 @@ TEST_CASE("--set reaches into a model that is given by name") {
                                       "--set", "workload.model.layers=8"});
   CHECK(number_at(outcome.json(), {"scenario", "workload", "model", "layers"}) == 8);
   CHECK(number_at(outcome.json(), {"scenario", "workload", "model", "hidden"}) == 8192);
+}
+
+TEST_CASE("--set reaches into a model that is given by any path") {
+  const test::TemporaryFolder folder;
+  const std::string config = folder.write("config", R"({"model_type": "llama", "hidden_size": 2048,
+      "num_hidden_layers": 6, "num_attention_heads": 16, "intermediate_size": 8192,
+      "vocab_size": 32000})");
+  const test::Outcome outcome =
+      weft({"run", "examples/llama3-70b.yaml", "--dry-run", "--json", "--set",
+            "workload.model=" + config, "--set", "workload.model.layers=8"});
+  CHECK(number_at(outcome.json(), {"scenario", "workload", "model", "layers"}) == 8);
+  CHECK(number_at(outcome.json(), {"scenario", "workload", "model", "hidden"}) == 2048);
 }
 
 TEST_CASE("a recipe runs by name, and never in another's place") {

@@ -71,7 +71,7 @@ class RowReader {
     read_numerics();
     read_overlap();
     read_memory_and_launch();
-    if (count("experts", 0) > 0) read_routing();
+    if (count("experts", 0) > 0 || preset_model_.find("experts") != nullptr) read_routing();
   }
 
  private:
@@ -93,6 +93,9 @@ class RowReader {
     for (Value& item : value.children()) item.locate(where_);
     value.locate(where_);
     run_->scenario.set_path(key, std::move(value));
+  }
+  void set_in_model(std::string_view key, Value value) {
+    set(fmt::format("workload.model.{}", key), std::move(value));
   }
   void copy(std::string_view column, const std::string& key) {
     if (count(column, 0) > 0) set(key, count(column, 0));
@@ -124,52 +127,72 @@ class RowReader {
   }
 
   void read_model() {
-    const auto key = [](std::string_view name) { return fmt::format("workload.model.{}", name); };
     const bool described = !cell("hidden").empty();
     if (!described) {
-      std::string preset = word("model");
-      std::ranges::replace(preset, '_', '-');
-      set(key("preset"), preset);
+      start_from_preset();
     } else if (!cell("model").empty()) {
-      set(key("name"), cell("model").text());
+      set_in_model("name", cell("model").text());
     }
     for (const char* name : {"layers", "hidden", "ffn", "heads", "kv_heads", "head_dim", "vocab",
                              "dense_layers", "experts", "expert_ffn", "shared_expert_ffn", "q_lora",
                              "kv_lora", "qk_rope_dim", "v_head_dim", "sliding_window"}) {
-      copy(name, key(name));
+      copy_dimension(name, name);
     }
-    copy("topk", key("top_k"));
-    copy("vocab_padded", key("vocab"));
-    if (!cell("mtp_layers").empty()) set(key("mtp_layers"), count("mtp_layers", 0));
+    copy_dimension("topk", "top_k");
+    copy("vocab_padded", "workload.model.vocab");
     if (count("qk_nope_dim", 0) > 0) {
-      set(key("head_dim"), std::int64_t{count("qk_nope_dim", 0)} + count("qk_rope_dim", 0));
+      set_in_model("head_dim", std::int64_t{count("qk_nope_dim", 0)} + count("qk_rope_dim", 0));
     }
-    if (!described) return;
+    if (described) assume_traits();
+    read_traits();
+  }
 
-    set(key("tied_embeddings"), flag("tied_embeddings"));
+  void start_from_preset() {
+    std::string name = word("model");
+    std::ranges::replace(name, '_', '-');
+    set_in_model("preset", name);
+    if (const Preset* preset = model_presets().find(name)) {
+      preset_model_ = *preset->parse().find("model");
+    }
+  }
 
+  /// Tables write 0 for what a model lacks, which needs saying only against a preset.
+  void copy_dimension(std::string_view column, std::string_view key) {
+    const bool overrides = !cell(column).empty() && preset_model_.find(key) != nullptr;
+    if (overrides || count(column, 0) > 0) set_in_model(key, count(column, 0));
+  }
+
+  /// Tables seldom have these columns. Without them, a model with GELU is taken to be built like
+  /// GPT-3, and one with experts and a window like GPT-OSS.
+  void assume_traits() {
     std::string mlp = word("mlp");
     if (mlp.empty()) {
       mlp = count("ffn", 0) == std::int64_t{4} * count("hidden", 0) ? "gelu" : "swiglu";
       run_->assumptions.push_back("mlp is empty; taking " + mlp);
     }
-    set(key("mlp"), mlp);
-    read_traits(mlp == "gelu", count("sliding_window", 0) > 0 && count("experts", 0) > 0);
+    const bool like_gpt3 = mlp == "gelu";
+    const bool like_gpt_oss = count("sliding_window", 0) > 0 && count("experts", 0) > 0;
+    set_in_model("tied_embeddings", flag("tied_embeddings"));
+    set_in_model("mlp", mlp);
+    set_in_model("rotary", !like_gpt3);
+    set_in_model("norm_bias", like_gpt3);
+    set_in_model("linear_bias", like_gpt3 || like_gpt_oss);
+    set_in_model("attention_sinks", like_gpt_oss);
+    set_in_model("clamped_activation", like_gpt_oss);
+    set_in_model("qk_norm", false);
+    set_in_model("full_attention_every", like_gpt_oss ? 2 : 0);
   }
 
-  /// Tables seldom have these columns. Without them, a model with GELU is taken to be built like
-  /// GPT-3, and one with experts and a window like GPT-OSS.
-  void read_traits(bool like_gpt3, bool like_gpt_oss) {
-    const auto trait = [&](const std::string& name, bool usual) {
-      set("workload.model." + name, cell(name).empty() ? usual : cell(name).boolean());
-    };
-    trait("rotary", !like_gpt3);
-    trait("norm_bias", like_gpt3);
-    trait("linear_bias", like_gpt3 || like_gpt_oss);
-    trait("attention_sinks", like_gpt_oss);
-    trait("clamped_activation", like_gpt_oss);
-    trait("qk_norm", false);
-    set("workload.model.full_attention_every", count("full_attention_every", like_gpt_oss ? 2 : 0));
+  /// What the row states holds against a preset and against any assumption.
+  void read_traits() {
+    if (!cell("mlp").empty()) set_in_model("mlp", word("mlp"));
+    for (const char* name : {"tied_embeddings", "rotary", "norm_bias", "linear_bias",
+                             "attention_sinks", "clamped_activation", "qk_norm"}) {
+      if (!cell(name).empty()) set_in_model(name, cell(name).boolean());
+    }
+    for (const char* name : {"mtp_layers", "full_attention_every"}) {
+      if (!cell(name).empty()) set_in_model(name, count(name, 0));
+    }
   }
 
   void read_layout() {
@@ -263,6 +286,7 @@ class RowReader {
   const Value* defaults_;
   TrainingRun* run_;
   Location where_;
+  Value preset_model_ = Value::map();  // empty unless the row starts from a preset
 };
 
 TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Software>& known) {

@@ -1,0 +1,32 @@
+#include "workload/override.hpp"
+
+#include <utility>
+
+#include "core/text.hpp"
+#include "workload/training/model/model.hpp"
+
+namespace weft {
+namespace {
+
+/// `model: NAME` is short for `model: {preset: NAME}` or `model: {file: NAME}`, and `stack: NAME`
+/// for a preset. Writes the long form if `key` sets something inside one.
+void expand_short_form(Value& document, std::string_view key) {
+  const auto parts = split(key, '.');
+  if (parts.size() < 3 || parts[0] != "workload" || (parts[1] != "model" && parts[1] != "stack"))
+    return;
+  Value* workload = document.find("workload");
+  Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
+  if (named == nullptr || !named->is_scalar()) return;
+  const Value name = *named;
+  named->assign(Value::map());
+  named->set(parts[1] == "model" && names_model_file(name.text()) ? "file" : "preset", name);
+}
+
+}  // namespace
+
+void set_scenario_key(Value& document, std::string_view key, Value value) {
+  expand_short_form(document, key);
+  document.set_path(key, std::move(value));
+}
+
+}  // namespace weft
