@@ -57,6 +57,15 @@ TEST_CASE("a decode step reads the weights and the cache once") {
   CHECK_THAT(join(result.warnings), says("not yet validated end to end"));
 }
 
+TEST_CASE("an inference step says when it uses no row of a kernel table") {
+  const test::TemporaryFolder folder;
+  const Result result = test::simulated(
+      fmt::format("cluster: {{preset: ideal, gpus: 1}}\ncompute: {{kernel_tables: '{}'}}\n"
+                  "workload: {{kind: inference, {}phase: decode, context: 8}}",
+                  folder.write("t.csv", "m,n,k,time_us\n3,5,7,1\n"), dense));
+  CHECK_THAT(join(result.warnings), says("no row of compute.kernel_tables"));
+}
+
 TEST_CASE("a prefill step multiplies every token by the weights, and half the scores") {
   const Result result = served(1, dense + "phase: prefill, context: 8192");
   const double layer_flops = 2 * 8192 * (15 * mebi + 4096.0 * 2 * 1024);

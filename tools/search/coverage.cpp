@@ -54,14 +54,15 @@ class SpaceSurvey {
   std::vector<std::string>& warnings_;
 };
 
-}  // namespace
-
+/// "none", "layernorm+mlp_act".
 std::string name_parts(const std::vector<Recompute>& parts) {
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const Recompute part : parts) names.emplace_back(name_in(recompute_names, part));
   return names.empty() ? "none" : join(names, "+");
 }
+
+}  // namespace
 
 Value survey_space(const SearchSubject& subject, const SearchSettings& settings,
                    const LayoutSpace& space, const std::vector<bool>& valid,

@@ -22,7 +22,4 @@ std::optional<std::string> why_bounds_may_fail(const Scenario& setting);
 /// The most that a rank may allocate.
 Bytes largest_fitting_peak(const TrainingJob& job);
 
-/// "none", "layernorm+mlp_act".
-std::string name_parts(const std::vector<Recompute>& parts);
-
 }  // namespace weft

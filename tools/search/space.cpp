@@ -126,7 +126,7 @@ LayoutSpace::LayoutSpace(const SearchSubject& subject, const SearchSettings& set
   const Model& model = subject.job().model;
   const Cluster& cluster = subject.setting().cluster;
   const int gpus = subject.gpus();
-  const int heads = model.latent ? model.heads : model.kv_heads;
+  const int heads = model.key_value_heads();
   const int widest = std::max(8, cluster.gpus_per_node * cluster.nodes_per_domain);
   const int experts = model.experts ? model.experts->count : 1;
   const auto usual_cp =

@@ -135,7 +135,9 @@ Workload read_inference_workload(const WorkloadInput& input) {
   workload.groups = families.take();
   rename_stage_axis(workload);
   workload.training = facts_of(job);
-  workload.warnings = {"inference steps are not yet validated end to end against a serving engine"};
+  workload.warnings = maker.warnings();
+  workload.warnings.emplace_back(
+      "inference steps are not yet validated end to end against a serving engine");
   return workload;
 }
 

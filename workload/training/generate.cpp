@@ -49,8 +49,6 @@ std::vector<std::string> describe(const TrainingJob& job) {
                       list_or_none(job.overlap, overlap_names))};
 }
 
-}  // namespace
-
 TrainingFacts facts_of(const TrainingJob& job) {
   const double tokens = job.tokens() * job.layout.cp * job.layout.dp * job.micro_batches;
   return {.tokens = tokens,
@@ -60,6 +58,8 @@ TrainingFacts facts_of(const TrainingJob& job) {
           .memory_reserved = job.gpu.memory_reserved,
           .allocator_slack = job.stack.allocator_slack};
 }
+
+}  // namespace
 
 Workload generate_training_step(const TrainingJob& job) {
   const Layout& layout = job.layout;
@@ -90,9 +90,11 @@ Workload generate_training_step(const TrainingJob& job) {
   workload.idle_part = layout.pp > 1 ? Part::pipeline_bubble : Part::other;
   workload.coordinates = [layout](int rank) { return layout.describe_rank(rank); };
   workload.training = facts_of(job);
-  if (!job.measured_kernels.empty() && maker.measured_kernels() == 0) {
-    workload.warnings.emplace_back(
-        "no row of compute.kernel_tables has the shape of a kernel in this step");
+  workload.warnings = maker.warnings();
+  if (job.model.experts && job.sharding >= Sharding::zero2) {
+    workload.warnings.push_back(
+        fmt::format("{} with experts is extrapolated: it was measured only on dense models",
+                    name_in(sharding_names, job.sharding)));
   }
   return workload;
 }

@@ -116,7 +116,6 @@ void read_training_step(const Field& section, const Cluster& cluster, TrainingJo
 /// Reads the `precision` key, which the job's GPU must support.
 void read_precision(const Field& section, TrainingJob& job);
 
-TrainingFacts facts_of(const TrainingJob& job);
 /// The programs of every rank for one step.
 Workload generate_training_step(const TrainingJob& job);
 

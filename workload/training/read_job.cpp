@@ -43,7 +43,7 @@ void read_sequence_split(const Field& section, TrainingJob& job) {
     require_divides(parallel["cp"], layout.cp, job.seq_length,
                     tokens + " into two pieces for each rank", 2);
     if (job.context_exchange == ContextExchange::alltoall) {
-      const int heads = (job.model.latent ? job.model.heads : job.model.kv_heads) / layout.tp;
+      const int heads = job.model.key_value_heads() / layout.tp;
       require_divides(parallel["cp"], layout.cp, heads,
                       fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
                                   counted(heads, "key/value head")));
@@ -212,7 +212,6 @@ Workload read_training_workload(const WorkloadInput& input) {
 }
 
 void check_compute_section(const Field& compute, const Cluster& cluster) {
-  if (!compute.present()) return;
   read_gpu_profile(compute, cluster.preset);
   read_kernel_tables(compute["kernel_tables"]);
 }

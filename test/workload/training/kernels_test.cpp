@@ -73,5 +73,15 @@ TEST_CASE("a measured kernel replaces the fit for its shape only") {
   CHECK_THROWS_WITH(with("3,5,7,-1\n"), says("t.csv:2: time_us"));
 }
 
+TEST_CASE("a misspelt stage or output type in a kernel table is refused") {
+  const test::TemporaryFolder folder;
+  const auto with = [&](const std::string& cells) {
+    const std::string table = "m,n,k,time_us,accumulate,out_dtype,stage\n3,5,7,1,1," + cells + "\n";
+    return generate(1, {"compute.kernel_tables=" + folder.write("t.csv", table)});
+  };
+  CHECK_THROWS_WITH(with("fp23,wgrad"), says("t.csv:2: out_dtype"));
+  CHECK_THROWS_WITH(with("fp32,wrgad"), says("t.csv:2: stage"));
+}
+
 }  // namespace
 }  // namespace weft

@@ -153,5 +153,29 @@ TEST_CASE("state takes the bytes that its sharding leaves") {
   CHECK(held("fsdp", "weights") == 2 * (parameters / 4 + 2 * layer_parameters));
 }
 
+TEST_CASE("FSDP shards experts over the ranks that hold the same ones, and says it is unmeasured") {
+  const auto with = [](const std::string& mode) {
+    return generate(8, {test::with_experts, "parallel.ep=2", "data_parallel=" + mode});
+  };
+  const Workload workload = with("fsdp");
+  // In a layer, 8 ranks share attention, a router and two norms, and 4 share each 8 experts.
+  const double dense = hidden * (2048 + 1024 + 16 + 2);
+  const double experts = 8 * 3 * hidden * 512;
+  const double all_dense = layers * dense + 2 * 8192 * hidden + hidden;
+  const double passes = 2;
+  CHECK(collective_bytes(workload, "dp", Operation::all_gather) == passes * 2 * 2 * all_dense);
+  CHECK(collective_bytes(workload, "expert_dp", Operation::all_gather) ==
+        passes * 2 * 2 * layers * experts);
+  CHECK(collective_bytes(workload, "expert_dp", Operation::reduce_scatter) ==
+        passes * 4 * layers * experts);
+  const double shard = all_dense / 8 + layers * experts / 4;
+  CHECK(test::bytes_held(workload, "optimizer") == 12 * shard);
+  CHECK(test::bytes_held(workload, "weights") == 2 * (shard + 2 * (dense + experts)));
+
+  CHECK_THAT(workload.warnings.at(0), says("fsdp with experts is extrapolated"));
+  CHECK(with("zero1").warnings.empty());
+  CHECK(generate(8, {"data_parallel=fsdp"}).warnings.empty());
+}
+
 }  // namespace
 }  // namespace weft

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
-#include <tuple>
 #include <vector>
 
 #include "workload/training/bounds/layer_costs.hpp"

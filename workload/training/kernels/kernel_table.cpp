@@ -9,6 +9,9 @@ namespace {
 enum class Stage : std::uint8_t { fwd, bwd, dgrad, wgrad };
 constexpr std::array<std::string_view, 4> stage_names{"fwd", "bwd", "dgrad", "wgrad"};
 
+enum class Output : std::uint8_t { fp32, bf16, fp16 };
+constexpr std::array<std::string_view, 3> output_names{"fp32", "bf16", "fp16"};
+
 Stage read_stage(const Table& table, std::size_t row) {
   const Cell cell = table.cell(row, "stage");
   return cell.empty() ? Stage::fwd : cell.choice<Stage>(stage_names);
@@ -30,14 +33,15 @@ GemmShape read_gemm(const Table& table, std::size_t row) {
   const Cell accumulate = table.cell(row, "accumulate");
   if (!accumulate.empty() && accumulate.boolean()) {
     const Cell type = table.cell(row, "out_dtype");
-    shape.output_traffic = type.empty() || type.text() == "fp32" ? 8 : 4;
+    const bool wide = type.empty() || type.choice<Output>(output_names) == Output::fp32;
+    shape.output_traffic = wide ? 8 : 4;
   }
+  const Stage stage = read_stage(table, row);
   if (table.cell(row, "groups").empty()) return shape;
 
   // Grouped GEMMs are listed by the dimensions of the forward product.
   shape.count = size("groups");
   shape.grouped = true;
-  const Stage stage = read_stage(table, row);
   if (stage == Stage::dgrad) std::swap(shape.n, shape.k);
   if (stage == Stage::wgrad) {
     shape.m = size("n");

@@ -185,15 +185,14 @@ void add_attention(LayerBuilder& builder, int window) {
   const Model& model = job.model;
   const double tp = job.layout.tp;
   const double length = job.tokens() / job.micro_batch;
-  const AttentionShape shape{
-      .batch = static_cast<double>(job.micro_batch),
-      .queries = length,
-      .keys = length,
-      .heads = model.heads / tp,
-      .kv_heads = std::max(1.0, (model.latent ? model.heads : model.kv_heads) / tp),
-      .qk_dim = static_cast<double>(model.head_dim),
-      .v_dim = static_cast<double>(model.v_dim()),
-      .window = static_cast<double>(window)};
+  const AttentionShape shape{.batch = static_cast<double>(job.micro_batch),
+                             .queries = length,
+                             .keys = length,
+                             .heads = model.heads / tp,
+                             .kv_heads = std::max(1.0, model.key_value_heads() / tp),
+                             .qk_dim = static_cast<double>(model.head_dim),
+                             .v_dim = static_cast<double>(model.v_dim()),
+                             .window = static_cast<double>(window)};
   if (model.latent) {
     add_latent_projections(builder, shape, *model.latent);
   } else {

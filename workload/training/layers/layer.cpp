@@ -58,7 +58,7 @@ void add_lookup(LayerBuilder& builder, bool owns_table) {
   const TrainingJob& job = builder.job();
   StepMaker& maker = builder.maker();
   const double bytes = 2 * job.tokens() * job.model.hidden;
-  const double table = vocabulary_shard(job) * job.model.hidden;
+  const double table = embedding_table_size(job);
   // Backward makes a dense gradient of the whole table, and adds it to the gradient buffer.
   const double gradient = 2 * bytes + table * (4 + 2 * job.gradient_bytes);
   builder.add(

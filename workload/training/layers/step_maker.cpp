@@ -47,8 +47,13 @@ Time StepMaker::host_time(double seconds) const {
 
 Time StepMaker::measured_or(const KernelShape& shape, double fitted_seconds) {
   const std::optional<double> measured = job_->measured_kernels.seconds(shape);
-  if (measured) ++measured_kernels_;
+  if (measured) used_measured_kernel_ = true;
   return Time::from_seconds(measured.value_or(fitted_seconds));
+}
+
+std::vector<std::string> StepMaker::warnings() const {
+  if (job_->measured_kernels.empty() || used_measured_kernel_) return {};
+  return {"no row of compute.kernel_tables has the shape of a kernel in this step"};
 }
 
 Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKind kind) {

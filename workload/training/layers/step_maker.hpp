@@ -47,8 +47,8 @@ class StepMaker {
 
   /// Says which part of a layer follows, for CUDA graphs. `full` is none in particular.
   void enter(GraphScope scope) { scope_ = scope; }
-  /// How many kernels were priced from the user's table.
-  [[nodiscard]] int measured_kernels() const { return measured_kernels_; }
+  /// About the kernels that it has priced so far.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   [[nodiscard]] Time host_time(double seconds) const;
@@ -58,7 +58,7 @@ class StepMaker {
   Clock clock_;
   double pace_;
   GraphScope scope_ = GraphScope::full;
-  int measured_kernels_ = 0;
+  bool used_measured_kernel_ = false;
   /// Shared by all the members' programs, as each matrix is large.
   std::map<UnevenExchange, Collective> uneven_;
 };

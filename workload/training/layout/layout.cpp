@@ -40,8 +40,7 @@ Groups slice(const Groups& groups, int stride, int degree) {
 }
 
 Groups members_of(const Layout& layout, Axis axis) {
-  Groups all(1, std::vector<int>(layout.ranks()));
-  for (int rank = 0; rank < layout.ranks(); ++rank) all[0][rank] = rank;
+  const Groups all{all_ranks(layout.ranks())};
   const int size = layout.group_size(axis);
   const auto along = [&](Dimension d) { return divide(all, layout.stride(d), layout.degree(d)); };
   const auto stages = [&] { return slice(all, layout.stride(Dimension::pp), layout.pp); };

@@ -80,7 +80,7 @@ Layout read_layout(const Field& section, const Model& model, const Cluster& clus
   read_order(parallel, layout);
 
   int left = cluster.gpus;
-  const int heads = model.latent ? model.heads : model.kv_heads;
+  const int heads = model.key_value_heads();
   require_divides(parallel["tp"], layout.tp, std::gcd(left, heads),
                   fmt::format("both the {} and the {} {}heads", counted(left, "GPU"), heads,
                               heads < model.heads ? "key/value " : ""));

@@ -56,6 +56,8 @@ struct Model {
   std::optional<Experts> experts;
 
   [[nodiscard]] int v_dim() const { return latent ? latent->v_dim : head_dim; }
+  /// Latent attention makes keys and values for every query head.
+  [[nodiscard]] int key_value_heads() const { return latent ? heads : kv_heads; }
   /// How many matrices widen the input of an MLP.
   [[nodiscard]] int up_projections() const { return mlp == Activation::swiglu ? 2 : 1; }
   [[nodiscard]] bool has_experts(int layer) const {
