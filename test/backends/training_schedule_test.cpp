@@ -1,5 +1,6 @@
 // Schedules through the replay, with equal stages and free links.
 
+#include <algorithm>
 #include <random>
 
 #include "backends/simulate.hpp"

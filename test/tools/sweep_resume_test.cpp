@@ -1,6 +1,7 @@
 // Studies that are split up, interrupted and run again. A case that reads a pipe waits there, which
 // lets a test catch it in the act.
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <future>

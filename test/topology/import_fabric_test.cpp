@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "test/topology/importing.hpp"
 #include "topology/import/hostlist.hpp"
 

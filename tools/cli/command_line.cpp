@@ -58,6 +58,12 @@ std::string for_users(std::string text, const Command& command) {
   return text;
 }
 
+/// The example is not the parser's footer, whose lines newer versions of CLI11 break.
+std::string help_for(const Command& command, const CLI::App& app) {
+  return std::string(trim(for_users(app.help(), command))) +
+         "\n\nExample:" + show_example(command.example) + "\n";
+}
+
 void declare(const Option& option, CLI::App& app) {
   const bool positional = !option.names.starts_with('-');
   if (!positional && option.value.empty()) {
@@ -98,7 +104,6 @@ int dispatch(std::vector<std::string> words, Console& console) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
     CLI::App* sub = app.add_subcommand(command.name, command.summary);
-    sub->footer("Example:" + show_example(command.example));
     for (const Option& option : command.options) declare(option, *sub);
     names.push_back(command.name);
   }
@@ -118,7 +123,7 @@ int dispatch(std::vector<std::string> words, Console& console) {
     console.print(std::string(version.what()) + "\n");
     return 0;
   } catch (const CLI::CallForHelp&) {
-    console.print(chosen != commands.end() ? for_users(app.help(), *chosen) : app.help());
+    console.print(chosen != commands.end() ? help_for(*chosen, app) : app.help());
     return 0;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
