@@ -72,6 +72,7 @@ TEST_CASE("aiconfigurator counts elements and milliseconds") {
   CHECK((rows[2].library == "vllm" && !rows[2].excluded.empty()));
   CHECK((rows[3].library == "nccl" && rows[3].operation == Operation::alltoall));
   CHECK(rows[3].size == 512_B);
+  CHECK((rows[2].software == "vLLM 0.24.0" && rows[3].software == "NCCL 2.29.2"));
 }
 
 TEST_CASE("a sweep table states its hardware, and need not have times") {

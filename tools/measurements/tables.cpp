@@ -66,9 +66,12 @@ Measurement read_aiconfigurator_row(const Table& table, std::size_t index, const
   stated.operation = required("op_name").parsed(parse_operation);
   stated.ranks = required("num_gpus").integer(1, Cluster::max_gpus);
   stated.device = table.cell(index, "device").text();
-  stated.software = trim(fmt::format("{} {}", table.cell(index, "framework").text(),
-                                     table.cell(index, "version").text()));
   if (input.conditions.library.empty()) stated.library = aiconfigurator_library(table, index);
+  // A table of NCCL's times names the framework that ran it, but gives NCCL's version.
+  const bool of_nccl = lowercase(table.cell(index, "kernel_source").text()) == "nccl";
+  stated.software =
+      trim(fmt::format("{} {}", of_nccl ? "NCCL" : table.cell(index, "framework").text(),
+                       table.cell(index, "version").text()));
   reconcile(stated, input);
 
   Measurement row =
