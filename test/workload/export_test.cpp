@@ -125,7 +125,7 @@ struct Spelling {
   }
 
   std::string operator()(const op::Compute& a) const {
-    return fmt::format("compute {} {} {} {:a}", a.duration.picoseconds(), program.names[a.category],
+    return fmt::format("compute {} {} {} {}", a.duration.picoseconds(), program.names[a.category],
                        name_in(part_names, a.part), a.sensitivity);
   }
   std::string operator()(const op::Delay& a) const {
@@ -133,7 +133,7 @@ struct Spelling {
   }
   std::string operator()(const op::Communicate& a) const {
     const Collective& c = a.collective;
-    std::string text = fmt::format("{} {} {} {} {:a} {}", to_string(c.operation), c.size.count(),
+    std::string text = fmt::format("{} {} {} {} {} {}", to_string(c.operation), c.size.count(),
                                    c.root, workload.groups[a.group].name, a.pressure,
                                    a.duration ? a.duration->picoseconds() : -1);
     for (const auto& row : c.pair_sizes ? *c.pair_sizes : PairSizes()) {
@@ -142,7 +142,7 @@ struct Spelling {
     return text;
   }
   std::string operator()(const op::Message& a) const {
-    return fmt::format("message {} {} {} {} {} {} {} {:a}", static_cast<int>(a.kind), a.batched,
+    return fmt::format("message {} {} {} {} {} {} {} {}", static_cast<int>(a.kind), a.batched,
                        workload.groups[a.group].name, a.peer.position, a.peer.relative, a.tag,
                        a.size.count(), a.pressure);
   }
@@ -220,7 +220,7 @@ TEST_CASE("an export tells apart what shares a name, and drops what has no effec
                         .events = {"", ""}}};
   const Workload copy = read_back(to_yaml(export_program(workload)), 2);
   CHECK(copy.groups.at(0).members == workload.groups[0].members);
-  CHECK(spell(copy, 0) == " on s\ns 2 '' record event 2\ns '' all_reduce 0 0 dp 2 0x0p+0 -1\n");
+  CHECK(spell(copy, 0) == " on s\ns 2 '' record event 2\ns '' all_reduce 0 0 dp 2 0 -1\n");
 }
 
 }  // namespace

@@ -58,16 +58,15 @@ void InputStream::check_expansion() {
 void InputStream::refill() {
   if (!file_) return;
   const int count = gzread(file_.get(), buffer_.data(), buffer_bytes);
-  if (count > 0) {
-    check_expansion();
-    unread_ = std::string_view(buffer_).substr(0, count);
-    return;
-  }
+  // Even after a read that gave data, since zlib 1.3.2 forgets an early end at the next one.
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO) unreadable(path_);
   if (status == Z_BUF_ERROR) throw InputError(path_ + ": is truncated: its gzip data ends early");
   if (status != Z_OK) throw InputError(path_ + ": its gzip data is damaged");
+  if (count <= 0) return;
+  check_expansion();
+  unread_ = std::string_view(buffer_).substr(0, count);
 }
 
 }  // namespace weft::recorded
