@@ -33,19 +33,19 @@ bool is_final(std::string_view state) {
   return std::ranges::count(final_states, state) > 0;
 }
 
-std::string quoted(const std::string& word) {
+std::string shell_word(const std::string& word) {
   return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
 
 std::string script_for(const SlurmArray& array) {
   std::string command;
-  for (const std::string& word : array.command) command += quoted(word) + " ";
+  for (const std::string& word : array.command) command += shell_word(word) + " ";
   return fmt::format(
       "#!/bin/sh\n"
       "# Written by `weft sweep`. Each task of the array runs one shard of the study.\n"
       "cd {} || exit\n"
       "exec {}--jobs \"{}\" --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
-      quoted(fs::current_path().string()), command,
+      shell_word(fs::current_path().string()), command,
       array.workers ? std::to_string(*array.workers) : "${SLURM_CPUS_PER_TASK:-1}", array.shards);
 }
 

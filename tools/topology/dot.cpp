@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 /// Graphviz reads both backslashes and HTML entities in a label.
-std::string quoted(std::string_view text) {
+std::string dot_string(std::string_view text) {
   std::string result = "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') result += '\\';
@@ -22,7 +22,7 @@ std::string quoted(std::string_view text) {
 }
 
 std::string two_lines(const std::string& first, const std::string& second) {
-  return quoted(second.empty() ? first : first + '\n' + second);
+  return dot_string(second.empty() ? first : first + '\n' + second);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ std::string to_dot(const Diagram& diagram) {
   const char* shown_as = diagram.wires.size() <= most_labelled_wires ? "label" : "tooltip";
   for (const SwitchMap::Trunk& wire : diagram.wires) {
     text += fmt::format("  n{} -- n{} [{}={}]\n", wire.from, wire.to, shown_as,
-                        quoted(wire_label(wire)));
+                        dot_string(wire_label(wire)));
   }
   return text + "}\n";
 }
