@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 LANGUAGES CXX
+project(weft VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "A discrete-event simulator of GPU-cluster networks and collectives")
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
