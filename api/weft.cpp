@@ -12,6 +12,7 @@
 #include "tools/report/run_report.hpp"
 #include "tools/study/expectation.hpp"
 #include "workload/override.hpp"
+#include "workload/scenario.hpp"
 #include "workload/training/recipes.hpp"
 
 // Here Scenario, Result and the errors are the public classes; the internal ones need `weft::`.

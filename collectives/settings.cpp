@@ -1,7 +1,6 @@
 #include "collectives/settings.hpp"
 
 #include "collectives/algorithm.hpp"
-#include "collectives/custom/added.hpp"
 #include "collectives/custom/algorithm_file.hpp"
 #include "core/field.hpp"
 
@@ -72,10 +71,6 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
   const bool operation_matches = operation ? *operation == collective.operation : can_run;
   return operation_matches && (!group || *group == group_name) && collective.size >= min_size &&
          collective.size <= max_size;
-}
-
-CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster) {
-  return read_collective_settings(section, cluster, {});
 }
 
 CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster,

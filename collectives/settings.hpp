@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,7 +64,11 @@ PresetShelf library_presets();
 /// What all of those share: the costs of each transport.
 PresetShelf shared_library_presets();
 
+/// Algorithms that rules may name besides the built-in ones. They must outlive the settings.
+using AddedAlgorithms = std::span<const Algorithm* const>;
+
 /// The resolved section keeps only the transport and library in use, and any that the user wrote.
-CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster);
+CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster,
+                                            AddedAlgorithms added = {});
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 
@@ -44,7 +45,7 @@ void read_nodes(const Field& section, Cluster& cluster) {
   } else {
     const NodeSpec node = read_node(section);
     cluster.gpus = section["gpus"].integer(1, Cluster::max_gpus);
-    cluster.node_runs = {{node, (cluster.gpus + node.gpus_per_node - 1) / node.gpus_per_node}};
+    cluster.node_runs = {{node, divide_up(cluster.gpus, node.gpus_per_node)}};
   }
   static_cast<NodeSpec&>(cluster) = cluster.node_runs.front().spec;
 }

@@ -2,7 +2,11 @@
 
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/yaml.hpp"
 #include "workload/training/model/model.hpp"
 
 namespace weft {
@@ -27,6 +31,16 @@ void expand_short_form(Value& document, std::string_view key) {
 void set_scenario_key(Value& document, std::string_view key, Value value) {
   expand_short_form(document, key);
   document.set_path(key, std::move(value));
+}
+
+void apply_override(Value& document, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(
+        fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
+  }
+  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  set_scenario_key(document, key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
 }
 
 }  // namespace weft

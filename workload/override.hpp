@@ -1,16 +1,16 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
-#include "collectives/custom/added.hpp"
-#include "workload/scenario.hpp"
+#include "core/value.hpp"
 
 namespace weft {
 
 /// Sets a dotted key in a scenario that has not been read yet, as `--set` does. Throws InputError.
 void set_scenario_key(Value& document, std::string_view key, Value value);
 
-/// Reads a scenario whose rules may name further algorithms.
-Scenario read_scenario(Value document, AddedAlgorithms added);
+/// Applies one `--set KEY=VALUE`.
+void apply_override(Value& document, const std::string& assignment);
 
 }  // namespace weft

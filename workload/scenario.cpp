@@ -12,7 +12,6 @@
 #include "topology/packets/packet_spec.hpp"
 #include "workload/jobs.hpp"
 #include "workload/kinds.hpp"
-#include "workload/override.hpp"
 
 namespace weft {
 namespace {
@@ -111,10 +110,6 @@ Scenario read_setting(Value document) {
   return read_setting_with(std::move(document), {});
 }
 
-Scenario read_scenario(Value document) {
-  return read_scenario(std::move(document), {});
-}
-
 Scenario read_scenario(Value document, AddedAlgorithms added) {
   Scenario scenario = read_setting_with(std::move(document), added);
   const Field root(scenario.resolved);
@@ -124,16 +119,6 @@ Scenario read_scenario(Value document, AddedAlgorithms added) {
   }
   check_rule_groups(root["collectives"]["rules"], scenario.workload);
   return scenario;
-}
-
-void apply_override(Value& document, const std::string& assignment) {
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) {
-    throw InputError(
-        fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
-  }
-  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
-  set_scenario_key(document, key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
 }
 
 }  // namespace weft

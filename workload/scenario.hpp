@@ -56,7 +56,7 @@ struct Scenario {
 };
 
 /// Checks a scenario document and generates its workload. Throws InputError.
-Scenario read_scenario(Value document);
+Scenario read_scenario(Value document, AddedAlgorithms added = {});
 /// Reads all but the workload, for commands that bring their own.
 Scenario read_setting(Value document);
 
@@ -64,8 +64,5 @@ Scenario read_setting(Value document);
 /// then stands without them. Reading a scenario does this too. Returns warnings about a file in
 /// a foreign format.
 std::vector<std::string> include_cluster_files(Value& scenario);
-
-/// Applies one `--set KEY=VALUE` to a document that has not been read yet.
-void apply_override(Value& document, const std::string& assignment);
 
 }  // namespace weft

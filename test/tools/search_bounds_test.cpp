@@ -4,6 +4,7 @@
 #include "core/yaml.hpp"
 #include "test/support/testing.hpp"
 #include "tools/search/space.hpp"
+#include "workload/override.hpp"
 #include "workload/training/bounds/bounds.hpp"
 
 namespace weft {

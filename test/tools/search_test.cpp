@@ -9,6 +9,7 @@
 #include "core/text_file.hpp"
 #include "test/tools/command_line.hpp"
 #include "tools/search/report.hpp"
+#include "workload/override.hpp"
 
 namespace weft {
 namespace {

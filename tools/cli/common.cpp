@@ -4,6 +4,7 @@
 
 #include "core/json.hpp"
 #include "tools/report/document.hpp"
+#include "workload/override.hpp"
 #include "workload/scenario.hpp"
 
 namespace weft {

@@ -5,6 +5,7 @@
 #include "tools/topology/diagram.hpp"
 #include "tools/topology/survey.hpp"
 #include "topology/unreached.hpp"
+#include "workload/override.hpp"
 
 namespace weft {
 namespace {

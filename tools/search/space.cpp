@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 
 namespace weft {
@@ -24,10 +25,6 @@ std::vector<int> divisors(int whole, std::int64_t most) {
     if (whole % divisor == 0) found.push_back(divisor);
   }
   return found;
-}
-
-int divide_up(int whole, int parts) {
-  return (whole + parts - 1) / parts;
 }
 
 /// The layers, with the embedding, the loss and each prediction module counted as one.

@@ -13,6 +13,7 @@
 #include "core/yaml.hpp"
 #include "tools/study/searching.hpp"
 #include "workload/override.hpp"
+#include "workload/scenario.hpp"
 #include "workload/training/recipes.hpp"
 
 namespace weft {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 #include "tools/topology/diagram.hpp"
 

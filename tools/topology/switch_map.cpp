@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/divide.hpp"
+
 namespace weft {
 namespace {
 

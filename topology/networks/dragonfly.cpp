@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "topology/networks/network.hpp"

@@ -87,8 +87,4 @@ std::unique_ptr<Router> make_graph_router(const Graph& graph, std::span<const Ni
 std::unique_ptr<Router> with_detours(std::unique_ptr<Router> usual, const Graph& graph,
                                      std::span<const NicPort> nics, Routing routing);
 
-constexpr int divide_up(int a, int b) {
-  return (a + b - 1) / b;
-}
-
 }  // namespace weft

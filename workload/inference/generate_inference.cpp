@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 #include "workload/inference/inference.hpp"
 #include "workload/training/program/writer.hpp"
@@ -13,7 +14,7 @@ namespace {
 /// Without expert parallelism, each rank holds a slice of every expert.
 TrainingJob as_one_rank_sees_it(TrainingJob job) {
   if (job.model.experts && job.layout.ep == 1) {
-    job.model.experts->ffn = (job.model.experts->ffn + job.layout.tp - 1) / job.layout.tp;
+    job.model.experts->ffn = divide_up(job.model.experts->ffn, job.layout.tp);
   }
   return job;
 }

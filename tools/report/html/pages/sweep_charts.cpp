@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 #include "tools/report/html/pages/sweep_grid.hpp"
 
@@ -51,7 +52,7 @@ Axis axis_of(const Dimension& dimension) {
       sizes.size() > 2 && sizes.back() - sizes[sizes.size() - 2] < 1.5 * (sizes[1] - sizes[0]);
   Axis axis{dimension.name, Unit::plain,
             evenly_spaced ? Axis::Spacing::fitted : Axis::Spacing::logarithmic};
-  const std::size_t stride = (sizes.size() + most_ticks - 1) / most_ticks;
+  const std::size_t stride = divide_up(sizes.size(), most_ticks);
   for (std::size_t i = 0; i < sizes.size(); i += stride)
     axis.ticks.push_back({sizes[i], dimension.values[i]});
   return axis;
