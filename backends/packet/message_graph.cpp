@@ -1,6 +1,7 @@
 #include "backends/packet/message_graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -77,9 +78,9 @@ void MessageGraph::index_dependents() {
   const auto matters = [](const Node& node) {
     return !node.is_join() || node.dependents.count > 0;
   };
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    for (const int input : node->inputs) {
-      if (input != none && matters(*node)) ++nodes[input].dependents.count;
+  for (const Node& node : std::views::reverse(nodes)) {
+    for (const int input : node.inputs) {
+      if (input != none && matters(node)) ++nodes[input].dependents.count;
     }
   }
   int total = 0;
