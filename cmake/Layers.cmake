@@ -12,9 +12,13 @@ endfunction()
 function(weft_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   weft_warnings(${target})
-  if(WEFT_PRECOMPILE)
-    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
-      <memory> <optional> <set> <span> <string> <variant> <vector> <fmt/core.h>)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  # Precompiling costs about what it saves on three files.
+  if(WEFT_PRECOMPILE AND count GREATER 3)
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <fstream>
+      <functional> <map> <memory> <optional> <random> <set> <span> <string> <variant> <vector>
+      <fmt/core.h>)
   endif()
 endfunction()
 
