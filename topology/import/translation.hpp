@@ -39,7 +39,7 @@ class Translation {
 
   /// Names something that the file does not say.
   void lacks(const std::string& what);
-  void note(std::string text) { notes_.push_back(std::move(text)); }
+  void note(std::string text);
   /// Notes that the file's GPUs are not the preset's, if so.
   void suggest_preset(std::string_view preset);
 
