@@ -80,7 +80,9 @@ void Translation::lacks(const std::string& what) {
   if (std::ranges::count(lacking_, what) == 0) lacking_.push_back(what);
 }
 
-void Translation::note(std::string text) { notes_.push_back(std::move(text)); }
+void Translation::note(std::string text) {
+  notes_.push_back(std::move(text));
+}
 
 void Translation::suggest_preset(std::string_view preset) {
   // Presets of one generation begin alike: a100 and a100-40gb, h100 and h200, b200 and gb200.
