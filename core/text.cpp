@@ -52,7 +52,8 @@ IndexRange parse_index_range(std::string_view text) {
     throw InputError(
         fmt::format("'{}' is not an index or a range; write 3, 0-7 or 0-63:8", trim(text)));
   }
-  return {*first, *last, std::min(*stride, *last - *first + 1)};
+  // A stride past the end is cut short, so that stepping by it cannot overflow.
+  return {*first, *last, std::min(*stride - 1, *last - *first) + 1};
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ TEST_CASE("index lists keep their order") {
   CHECK(parse_index_list("9, 0-2,4-8:2", 10) == std::vector{9, 0, 1, 2, 4, 6, 8});
   CHECK(format_index_list(std::vector{9, 0, 1, 2, 4, 6, 8}) == "9,0-2,4-8:2");
   CHECK_THROWS_WITH(parse_index_list("0-8", 8), says("8 is out of range; valid: 0 to 7"));
+  CHECK_THROWS_WITH(parse_index_list("0-9223372036854775807", 8), says("out of range"));
+  CHECK(parse_index_list("1-7:9223372036854775807", 8) == std::vector{1});
   CHECK_THROWS_WITH(parse_index_list("0-3,2", 8), says("2 is listed twice"));
   for (const char* text : {"", "-1", "3-1", "0-4:0", "1-2-3", "a"}) {
     CHECK_THROWS_WITH(parse_index_list(text, 8), says("not an index or a range"));
