@@ -86,8 +86,11 @@ TEST_CASE("an imported topology is limited before it is built") {
     CHECK_THROWS_WITH(read_as("topology", text), says(why));
   };
   refuses("topology: [FullyConnected]\nnpus_count: [2000]\nbandwidth: [1]\nlatency: [0]",
-          "more than 1,048,576 links");
-  refuses("SwitchName=s Nodes=n[1-140000]", "more than 1,048,576 links");  // 8 NICs each
+          "more than 524,288 links");
+  // Each of 200,000 NPUs has a link to its router, one to the next, and one to a switch.
+  refuses("topology: [Ring, Switch]\nnpus_count: [40000, 5]\nbandwidth: [1, 1]\nlatency: [0, 0]",
+          "more than 524,288 links");
+  refuses("SwitchName=s Nodes=n[1-140000]", "more than 524,288 links");  // 8 NICs each
   refuses("SwitchName=s Nodes=n[1-9999999]", "more than 1,048,576 names");
   refuses("SwitchName=s Nodes=n[" + std::string(300, '0') + "-9]", "longer than 255");
   refuses("<system>" + repeated(65, "<cpu/>") + "</system>", "more than 64 CPUs");

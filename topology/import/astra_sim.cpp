@@ -47,7 +47,7 @@ std::vector<Dimension> read_dimensions(const Translation& in, const Field& file)
   const auto latencies = column("latency");
   std::vector<Dimension> dimensions;
   int npus = 1;
-  std::int64_t links_per_npu = 0;
+  std::int64_t link_ends = 2;  // for each NPU, counting the link to its router
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     dimensions.push_back({.line = shapes[i].value().location().line,
                           .shape = shapes[i].choice<Shape>(shape_names),
@@ -55,10 +55,11 @@ std::vector<Dimension> read_dimensions(const Translation& in, const Field& file)
                           .bandwidth = 1_GBps * bandwidths[i].number(1e-6, 1e6),
                           .latency = (1_ns).scaled(latencies[i].number(0, 1e9))});
     npus *= dimensions.back().size;
-    links_per_npu += dimensions.back().links_per_npu();
+    const Dimension& added = dimensions.back();
+    link_ends += added.links_per_npu() * (added.shape == Shape::switched ? 2 : 1);
   }
   if (npus < 2) file["npus_count"].fail("a network needs at least 2 NPUs");
-  in.check_links(file["npus_count"].value().location().line, npus * links_per_npu / 2);
+  in.check_links(file["npus_count"].value().location().line, npus * link_ends / 2);
   return dimensions;
 }
 

@@ -18,7 +18,7 @@ void Translation::fail(int line, std::string_view why) const {
 }
 
 void Translation::check_links(int line, std::int64_t count) const {
-  constexpr std::int64_t most_links = 1 << 20;
+  constexpr std::int64_t most_links = 1 << 19;  // each takes some kilobytes to read
   if (count <= most_links) return;
   fail(line, fmt::format("this makes more than {} links, the limit for an imported fabric",
                          with_commas(most_links)));
