@@ -14,7 +14,7 @@ function(weft_configure target)
   weft_warnings(${target})
   get_target_property(sources ${target} SOURCES)
   list(LENGTH sources count)
-  # Precompiling costs about what it saves on three files.
+  # A target of a few files would not repay the precompiling.
   if(WEFT_PRECOMPILE AND count GREATER 3)
     target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <fstream>
       <functional> <map> <memory> <optional> <random> <set> <span> <string> <variant> <vector>
