@@ -2,6 +2,7 @@
 
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/algorithms/rounds.hpp"
+#include "core/divide.hpp"
 
 namespace weft::algorithms {
 namespace {
@@ -34,7 +35,7 @@ class HalvingDoubling final : public RoundsAlgorithm {
       for (int rank = 0; rank < core; ++rank) {
         const int partner = rank ^ distance;
         const int first = partner % stride;
-        const int count = (ranks - first + stride - 1) / stride;
+        const int count = divide_up(ranks - first, stride);
         round.transfers.push_back({rank, partner, first, stride, count});
       }
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/divide.hpp"
+
 namespace weft {
 
 Bottleneck PhasePattern::bottleneck(const Efficiency& efficiency) const {
@@ -46,7 +48,7 @@ void PatternBuilder::for_each_fluid(int channels, int period,
   const int distinct = period > 0 ? std::min(period, channels) : channels;
   for (int channel = 0; channel < distinct; ++channel) {
     start_fluid();
-    lay(channel, (channels - channel + distinct - 1) / distinct);
+    lay(channel, divide_up(channels - channel, distinct));
   }
 }
 

@@ -54,8 +54,8 @@ std::vector<Dimension> read_dimensions(const Translation& in, const Field& file)
                           .size = sizes[i].integer(1, Cluster::max_gpus / npus),
                           .bandwidth = 1_GBps * bandwidths[i].number(1e-6, 1e6),
                           .latency = (1_ns).scaled(latencies[i].number(0, 1e9))});
-    npus *= dimensions.back().size;
     const Dimension& added = dimensions.back();
+    npus *= added.size;
     link_ends += added.links_per_npu() * (added.shape == Shape::switched ? 2 : 1);
   }
   if (npus < 2) file["npus_count"].fail("a network needs at least 2 NPUs");

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 #include "topology/import/formats.hpp"
 #include "topology/import/hostlist.hpp"
@@ -184,7 +185,7 @@ class Tree {
       Switch& child = switches_[name];
       connect_below(child, depth + 1);
       const std::int64_t cables =
-          std::max<std::int64_t>(1, (child.cables_below + child.parents - 1) / child.parents);
+          std::max<std::int64_t>(1, divide_up<std::int64_t>(child.cables_below, child.parents));
       Value link = link_entry(name, parent.entry->name);
       link.set("cables", cables);
       out_.append(parent.entry->line, "fabric.links", std::move(link));
