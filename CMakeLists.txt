@@ -3,7 +3,7 @@ project(weft VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "A discrete-event simulator of GPU-cluster networks and collectives")
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
-option(WEFT_PRECOMPILE "Precompile standard headers: quicker, but hides missing includes" OFF)
+option(WEFT_UNITY "Compile each folder as one file, which is several times quicker" ON)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Catch2 QUIET)
   set(tests_by_default ${Catch2_FOUND})
@@ -34,10 +34,19 @@ include(cmake/Layers.cmake)
 add_subdirectory(core)
 add_subdirectory(topology)
 add_subdirectory(collectives)
+add_subdirectory(models)
 add_subdirectory(workload)
 add_subdirectory(backends)
-add_subdirectory(tools)
+add_subdirectory(simulation)
+add_subdirectory(analysis)
+add_subdirectory(reports)
 add_subdirectory(api)
+add_subdirectory(tools)
+
+# TRANSITIONAL: until the includes obey the table.
+foreach(layer topology analysis reports)
+  target_link_libraries(weft_${layer} PRIVATE weft_tools)
+endforeach()
 
 include(cmake/Install.cmake)
 

@@ -15,7 +15,6 @@ dependencies:
   - nlohmann_json
   - pugixml
   - simdjson
-  - spdlog>=1.15
   - yaml-cpp
   - zlib
   # For the tests.

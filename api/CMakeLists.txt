@@ -1,14 +1,20 @@
-add_library(weft_api SHARED added_algorithm.cpp weft.cpp)
-add_library(weft::weft ALIAS weft_api)
-# Users see only the public header, and link none of the layers or their dependencies.
-target_include_directories(weft_api PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_compile_features(weft_api PUBLIC cxx_std_17)
-target_compile_definitions(weft_api PRIVATE WEFT_INSIDE_LIBRARY)
-weft_warnings(weft_api)
-target_link_libraries(weft_api PRIVATE weft_tools)
+weft_layer(api ^public/)
+weft_embed(weft_api schema_sources ../schema)
+target_link_libraries(weft_api PUBLIC weft_analysis weft_reports)
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(weft_api PRIVATE "LINKER:--version-script=${exports}" LINKER:--as-needed)
+# The installed library. Users see only the public header, and link none of the layers or their
+# dependencies.
+file(GLOB sources CONFIGURE_DEPENDS public/*.cpp)
+add_library(weft_shared SHARED ${sources})
+add_library(weft::weft ALIAS weft_shared)
+target_include_directories(weft_shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(weft_shared PUBLIC cxx_std_17)
+target_compile_definitions(weft_shared PRIVATE WEFT_INSIDE_LIBRARY)
+weft_warnings(weft_shared)
+target_link_libraries(weft_shared PRIVATE weft_api)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/public/exports.map)
+target_link_options(weft_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:--as-needed)
 # The 1 is that of the namespace weft::v1.
-set_target_properties(weft_api PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft SOVERSION 1
-                      LINK_DEPENDS ${exports})
+set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft SOVERSION 1
+                      UNITY_BUILD ${WEFT_UNITY} LINK_DEPENDS ${exports})

@@ -1,6 +1,5 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -3,9 +3,9 @@
 include(CMakePackageConfigHelpers)
 
 # Dependencies outside the system's folders, as in a conda environment, must still be found.
-set_target_properties(weft weft_api PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(weft weft_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS weft)
-install(TARGETS weft_api EXPORT weft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS weft_shared EXPORT weft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY api/include/weft TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weft)

@@ -12,19 +12,25 @@ endfunction()
 function(weft_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   weft_warnings(${target})
+  # Standard headers and their templates cost more than our own code, so a folder shares them.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEFT_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
-  list(LENGTH sources count)
-  # A target of a few files would not repay the precompiling.
-  if(WEFT_PRECOMPILE AND count GREATER 3)
-    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <fstream>
-      <functional> <map> <memory> <optional> <random> <set> <span> <string> <variant> <vector>
-      <fmt/core.h>)
-  endif()
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
-# Makes the library weft_NAME from every source file under the current folder.
+# Makes the library weft_NAME from every source file under the current folder, except those
+# that match a regular expression given after it.
 function(weft_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(ARGN)
+    list(FILTER sources EXCLUDE REGEX ${ARGN})
+  endif()
   add_library(weft_${name} STATIC ${sources})
   weft_configure(weft_${name})
 endfunction()
@@ -33,13 +39,16 @@ endfunction()
 # `PresetShelf FUNCTION()` (core/presets.hpp).
 function(weft_embed target function folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml ${folder}/*.css ${folder}/*.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${file} text)
+    string(APPEND entries "      {\"${name}\", R\"weft(${text})weft\"},\n")
+  endforeach()
+  string(REPLACE weft_ "" layer ${target})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
-  add_custom_command(
-    OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} "-DFILES=${files}" -DOUTPUT=${output}
-            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-    COMMENT "Embedding ${folder}"
-    VERBATIM)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/presets.cpp.in ${output} @ONLY)
   target_sources(${target} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES UNITY_GROUP presets)
 endfunction()

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "collectives/algorithms/registry.hpp"
-#include "collectives/tuner.hpp"
+#include "collectives/nccl/tuner.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 void check_rule(const Rule& rule, const Communicator& communicator, Operation operation) {
@@ -74,13 +74,13 @@ std::optional<std::string> describe_excess(const CalibratedRange& planned,
 
 }  // namespace
 
-Planner::Planner(const Fabric& fabric, const CollectiveSettings& settings)
+Planner::Planner(const topology::Fabric& fabric, const CollectiveSettings& settings)
     : fabric_(&fabric),
       settings_(&settings),
       builder_(fabric),
       rule_matched_(settings.rules.size()) {}
 
-Communicator Planner::open(std::string name, std::vector<GpuId> gpus) const {
+Communicator Planner::open(std::string name, std::vector<topology::GpuId> gpus) const {
   return {.name = std::move(name), .team = Team(*fabric_, std::move(gpus), settings_->pxn)};
 }
 
@@ -176,4 +176,4 @@ std::vector<std::string> Planner::warnings() const {
   return warnings;
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

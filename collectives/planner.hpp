@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 #include "collectives/settings.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 /// A group of ranks, with the patterns laid out over it so far.
 struct Communicator {
@@ -27,9 +27,9 @@ struct Communicator {
 /// over the fabric. It refers to the fabric and the settings, which must outlive it.
 class Planner {
  public:
-  Planner(const Fabric& fabric, const CollectiveSettings& settings);
+  Planner(const topology::Fabric& fabric, const CollectiveSettings& settings);
 
-  [[nodiscard]] Communicator open(std::string name, std::vector<GpuId> gpus) const;
+  [[nodiscard]] Communicator open(std::string name, std::vector<topology::GpuId> gpus) const;
 
   /// By the first rule that matches, and by the library's estimate for all that it leaves open.
   /// Throws InputError if the rule asks for something that cannot run.
@@ -51,11 +51,11 @@ class Planner {
   std::shared_ptr<const Pattern> pattern_for(Communicator& communicator, const Call& call,
                                              const Algorithm& algorithm);
 
-  const Fabric* fabric_;
+  const topology::Fabric* fabric_;
   const CollectiveSettings* settings_;
   PatternBuilder builder_;
   std::vector<bool> rule_matched_;
   CalibratedRange planned_;
 };
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -1,10 +1,10 @@
 #include "collectives/settings.hpp"
 
-#include "collectives/algorithm.hpp"
-#include "collectives/custom/algorithm_file.hpp"
+#include "collectives/files/algorithm_file.hpp"
+#include "collectives/plan/algorithm.hpp"
 #include "core/field.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 bool is_forced(const Field& field) {
@@ -33,17 +33,18 @@ Rule read_rule(const Field& entry, AddedAlgorithms added) {
 }
 
 /// Completes the profile from the presets, and reads it.
-Profile resolve_profile(const Field& section, const Cluster& cluster, Library library) {
+Profile resolve_profile(const Field& section, const topology::Cluster& cluster, Library library) {
   const Preset* preset = library_presets().find(cluster.preset);
   ensure(preset != nullptr, "every cluster preset has a library profile");
   Value defaults = preset->parse();
   for (const Preset& shared : shared_library_presets().all()) defaults.fill_from(shared.parse());
   Value& built_in = Field(defaults)["collectives"]["profile"].value();
 
-  const std::string_view transport = name_in(transport_names, cluster.transport);
+  const std::string_view transport = name_in(topology::transport_names, cluster.transport);
   const std::string_view engine = name_in(library_names, engine_behind(library));
   const auto engines = std::span(library_names).subspan(1);
-  std::vector<std::string_view> subsections(transport_names.begin(), transport_names.end());
+  std::vector<std::string_view> subsections(topology::transport_names.begin(),
+                                            topology::transport_names.end());
   subsections.insert(subsections.end(), engines.begin(), engines.end());
   for (const std::string_view name : subsections) {
     if (name != transport && name != engine && !section[name].present()) built_in.erase(name);
@@ -51,7 +52,7 @@ Profile resolve_profile(const Field& section, const Cluster& cluster, Library li
   section.value().fill_from(built_in);
 
   Profile profile = read_profile(section, subsections);
-  for (const std::string_view name : transport_names) {
+  for (const std::string_view name : topology::transport_names) {
     if (section[name].present()) read_network_costs(section[name]);
   }
   for (const std::string_view name : engines) {
@@ -73,7 +74,7 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
          collective.size <= max_size;
 }
 
-CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster,
+CollectiveSettings read_collective_settings(const Field& section, const topology::Cluster& cluster,
                                             AddedAlgorithms added) {
   section.allow_keys({"library", "pxn", "rules", "profile"});
   CollectiveSettings settings;
@@ -87,4 +88,4 @@ CollectiveSettings read_collective_settings(const Field& section, const Cluster&
   return settings;
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

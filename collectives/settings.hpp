@@ -10,12 +10,12 @@
 #include <string_view>
 #include <vector>
 
-#include "collectives/operation.hpp"
-#include "collectives/profile.hpp"
+#include "collectives/plan/operation.hpp"
+#include "collectives/plan/profile.hpp"
 #include "core/presets.hpp"
 #include "topology/cluster.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 class Algorithm;
 
@@ -68,7 +68,7 @@ PresetShelf shared_library_presets();
 using AddedAlgorithms = std::span<const Algorithm* const>;
 
 /// The resolved section keeps only the transport and library in use, and any that the user wrote.
-CollectiveSettings read_collective_settings(const Field& section, const Cluster& cluster,
+CollectiveSettings read_collective_settings(const Field& section, const topology::Cluster& cluster,
                                             AddedAlgorithms added = {});
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-namespace weft {
+namespace weft::inline core {
 
 /// The quotient, rounded up. `whole` is not negative, and `parts` is positive.
 template <std::integral Integer>
@@ -10,4 +10,4 @@ constexpr Integer divide_up(Integer whole, Integer parts) {
   return (whole + parts - 1) / parts;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -8,7 +8,7 @@
 #include "core/pool.hpp"
 #include "core/prefetch.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 constexpr std::int64_t events_per_poll = 8192;
@@ -87,4 +87,4 @@ void Engine::run(const std::function<void()>& poll) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

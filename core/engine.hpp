@@ -8,7 +8,7 @@
 
 #include "core/units.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// What an event is about, in its handler's own terms. Events are never removed: to cancel one, a
 /// handler changes its subject's version and ignores the event when it comes.
@@ -60,4 +60,4 @@ class Engine {
   std::int64_t events_run_ = 0;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -3,12 +3,18 @@
 #include <source_location>
 #include <stdexcept>
 
-namespace weft {
+namespace weft::inline core {
 
 /// The input is wrong. The message says where, and what would be valid. Exit status 2.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// The key itself was refused, whatever its value.
+class UnknownKey : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// The input was well formed but the run could not finish: a deadlock, a full disk. Exit status 1.
@@ -29,4 +35,4 @@ inline void ensure(bool holds, const char* invariant,
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "core/prefetch.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -262,4 +262,4 @@ bool FairShare::load_links() {
   return reached_.empty();
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -9,7 +9,7 @@
 #include "core/link_use.hpp"
 #include "core/pool.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// Keeps the rates of a changing set of flows max-min fair, by repairing them locally.
 ///
@@ -95,4 +95,4 @@ class FairShare {
   std::vector<Stop> stops_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "core/reading.hpp"
+#include "core/file_listener.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 std::vector<std::string> as_strings(std::span<const std::string_view> names) {
@@ -134,7 +134,7 @@ std::string Field::path() const {
   const auto& source = value_->location().source;
   const fs::path folder = source ? source->folder : "";
   const fs::path absolute = fs::absolute(folder / text());
-  PathListener::tell_all(absolute.string());
+  FileListener::tell(FileUse::named, absolute.string());
   std::error_code unreadable;  // then whoever opens the file says why
   const fs::path tidy = fs::weakly_canonical(absolute, unreadable);
   value_->assign((unreadable ? absolute : tidy).string());
@@ -174,4 +174,4 @@ void check_format_version(const Field& document) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

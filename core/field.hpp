@@ -13,7 +13,7 @@
 #include "core/units.hpp"
 #include "core/value.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// A strict view of one place in a document, which may be absent. Every refusal is an InputError
 /// that names the file, line and dotted key.
@@ -107,4 +107,4 @@ constexpr std::string_view name_in(const std::array<std::string_view, N>& names,
   return names.at(static_cast<std::size_t>(value));
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft {
+namespace weft::inline core {
 
 /// Mixes numbers into 64 well-spread bits. Unlike std::hash it is the same on every platform, so
 /// hashed routes and seeded choices are too.
@@ -27,4 +27,4 @@ constexpr std::uint64_t hash_of(Numbers... numbers) {
   return state;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -4,12 +4,12 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int max_depth = 200;
+constexpr int max_json_depth = 200;
 
 Json convert(const Value& value) {
   switch (value.kind()) {
@@ -36,8 +36,8 @@ Json convert(const Value& value) {
 }
 
 Value convert(const Json& json, int depth) {
-  if (depth > max_depth)
-    throw InputError("nested more than " + std::to_string(max_depth) + " deep, the limit");
+  if (depth > max_json_depth)
+    throw InputError("nested more than " + std::to_string(max_json_depth) + " deep, the limit");
   if (json.is_string()) return json.get_ref<const std::string&>();
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_number_unsigned()) return json.get<std::uint64_t>();
@@ -69,4 +69,4 @@ Value from_json(std::string_view text) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -5,7 +5,7 @@
 
 #include "core/value.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// Indented JSON, ending in a newline. Bytes that are not UTF-8 become U+FFFD.
 std::string to_json(const Value& document);
@@ -14,4 +14,4 @@ std::string to_json(const Value& document);
 /// InputError.
 Value from_json(std::string_view text);
 
-}  // namespace weft
+}  // namespace weft::inline core

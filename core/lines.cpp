@@ -4,7 +4,7 @@
 
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -65,4 +65,4 @@ int LineIndex::line_at(std::ptrdiff_t offset) const {
   return 1 + static_cast<int>(std::ranges::lower_bound(line_ends_, offset) - line_ends_.begin());
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

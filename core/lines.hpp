@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 /// Undoes what a terminal or a web page adds to text: colour codes go, and no-break spaces become
 /// plain ones. So do the byte-order marks of files that were joined together.
@@ -32,4 +32,4 @@ class LineIndex {
   std::vector<std::ptrdiff_t> line_ends_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace weft {
+namespace weft::inline core {
 
 using LinkId = std::int32_t;
 inline constexpr LinkId no_link = -1;
@@ -13,4 +13,4 @@ struct LinkUse {
   double weight = 1;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

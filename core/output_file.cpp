@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <random>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -17,8 +18,9 @@
 #include <zlib.h>
 
 #include "core/errors.hpp"
+#include "core/file_listener.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -85,6 +87,15 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
+/// Follows links as far as the path exists. One that cannot be examined fails when it is opened.
+fs::path resolved(const std::string& path) {
+  std::error_code error;
+  if (fs::status(path, error).type() == fs::file_type::none) return path;  // a loop of links
+  const fs::path whole = fs::absolute(follow_links(path), error);
+  const fs::path followed = fs::weakly_canonical(whole, error);
+  return error ? whole.lexically_normal() : followed;
+}
+
 /// The standard stream that is already writing to this file, as /dev/stdout is when redirected.
 std::optional<int> standard_stream_to(const struct stat& file) {
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
@@ -118,6 +129,7 @@ class OutputBatch::Draft {
   }
 
   [[nodiscard]] const char* name() const { return listing_->path.c_str(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
   void publish() const {
     if (rename(name(), target_.c_str()) != 0) cannot_write(path_, errno);
   }
@@ -135,6 +147,13 @@ OutputBatch::~OutputBatch() {
 }
 
 void OutputBatch::commit() {
+  std::set<fs::path> targets;
+  for (const std::unique_ptr<Draft>& draft : drafts_) {
+    FileListener::tell(FileUse::written, draft->path());
+    if (drafts_.size() > 1 && !targets.insert(resolved(draft->path())).second) {
+      throw InputError("two outputs name the same file, " + draft->path());
+    }
+  }
   const Uninterrupted all_or_none;
   for (std::unique_ptr<Draft>& draft : std::exchange(drafts_, {})) {
     if (outer_ != nullptr) {
@@ -176,6 +195,7 @@ class OutputFile::Writer {
   int open_descriptor() {
     if (path_.empty()) throw RunError("an output file needs a name");
     if (path_.ends_with('/')) fail(EISDIR);
+    FileListener::tell(FileUse::written, path_);
     struct stat old{};
     if (stat(path_.c_str(), &old) != 0) {
       if (errno != ENOENT) fail(errno);
@@ -221,10 +241,16 @@ void OutputFile::commit() {
   writer_->commit();
 }
 
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  if (fs::is_other(a, missing)) return false;
+  return resolved(a) == resolved(b) || fs::equivalent(a, b, missing);
+}
+
 void discard_uncommitted_outputs() noexcept {
   for (const Listing* listing = listings; listing != nullptr; listing = listing->next) {
     if (listing->in_use) unlink(listing->path.c_str());
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 /// A file that appears whole or not at all. It is written under a temporary name and renamed by
 /// commit(); without that, nothing is left and an older file is unharmed. A name ending in `.gz`
@@ -36,6 +36,7 @@ class OutputBatch {
   OutputBatch& operator=(const OutputBatch&) = delete;
   ~OutputBatch();
 
+  /// Throws InputError, and writes nothing, if two of the files are one.
   void commit();
 
  private:
@@ -45,8 +46,11 @@ class OutputBatch {
   std::vector<std::unique_ptr<Draft>> drafts_;
 };
 
+/// Whether writing to one would replace the other. A device or a pipe is never replaced.
+bool same_file(const std::string& a, const std::string& b);
+
 /// Removes the temporary file of every OutputFile not yet committed. It is safe to call from the
 /// handler of a signal that will end the process.
 void discard_uncommitted_outputs() noexcept;
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -1,6 +1,6 @@
 #include "core/partition.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 // Open addressing on the colours themselves, which are already hashes.
 Partition partition_by(const std::vector<std::uint64_t>& colours) {
@@ -33,4 +33,4 @@ Partition partition_by(const std::vector<std::uint64_t>& colours) {
   return partition;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

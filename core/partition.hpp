@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 /// A division into classes, numbered in the order of their first members.
 struct Partition {
@@ -18,4 +18,4 @@ struct Partition {
 /// Puts equal colours in one class. They must be well spread, as hashes are.
 Partition partition_by(const std::vector<std::uint64_t>& colours);
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 /// Hands out small integer ids for short-lived objects and reuses them, so that a long run stops
 /// allocating. A reused object keeps its old content, with its buffers and version numbers.
@@ -31,4 +31,4 @@ class Pool {
   std::vector<int> free_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

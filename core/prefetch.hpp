@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace weft {
+namespace weft::inline core {
 
 /// Starts loading an object into the cache. A large replay spends most of its time waiting for
 /// memory, and loads that are started together cost little more than one.
@@ -15,4 +15,4 @@ template <class T>
   asm volatile("");  // or GCC deletes a caller that does nothing else
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 std::string_view Preset::summary() const {
   return text.starts_with('#') ? trim(text.substr(1, text.find('\n'))) : std::string_view();
@@ -34,4 +34,4 @@ const Preset& PresetShelf::named_by(const Field& name) const {
   return *preset;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

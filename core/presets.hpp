@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 class Field;
 class Value;
@@ -35,4 +35,4 @@ class PresetShelf {
   std::span<const Preset> presets_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 constexpr std::string_view delimiters = ",;\t|";
@@ -385,4 +385,4 @@ std::string csv_row(std::span<const std::string> cells) {
   return row + '\n';
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

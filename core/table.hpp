@@ -12,7 +12,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 class Cell;
 
@@ -154,4 +154,4 @@ void append_csv_cell(std::string& out, std::string_view text);
 /// A whole row, with its line end.
 std::string csv_row(std::span<const std::string> cells);
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -10,7 +10,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 template <class Number>
@@ -186,4 +186,4 @@ std::string format_index_list(std::span<const int> indices) {
   return join(parts, ",");
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

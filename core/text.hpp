@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weft {
+namespace weft::inline core {
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
@@ -40,4 +40,4 @@ std::string format_index_list(std::span<const int> indices);
 /// "rank 3", "ranks 0-7,16".
 std::string name_indices(std::string_view noun, std::vector<int> indices);
 
-}  // namespace weft
+}  // namespace weft::inline core

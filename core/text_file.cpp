@@ -13,9 +13,10 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/file_listener.hpp"
 #include "core/units.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 namespace utf = boost::locale::utf;
@@ -28,6 +29,7 @@ constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 }
 
 std::string read_bytes(const std::string& path) {
+  FileListener::tell(FileUse::read, path);
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse(path, "cannot be read: " + std::generic_category().message(errno));
   if (std::filesystem::is_directory(path)) refuse(path, "is a folder, not a file");
@@ -155,4 +157,4 @@ std::string decode_text(std::string bytes, const std::string& path) {
   return repair_utf8(std::move(bytes));
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

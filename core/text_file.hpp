@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace weft {
+namespace weft::inline core {
 
 inline constexpr std::size_t max_text_file_bytes = std::size_t{1} << 30;
 
@@ -18,4 +18,4 @@ std::string decode_text(std::string bytes, const std::string& path);
 /// Whether a file that begins so is UTF-16.
 bool is_utf16(std::string_view bytes);
 
-}  // namespace weft
+}  // namespace weft::inline core

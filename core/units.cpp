@@ -12,7 +12,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 struct Suffix {
@@ -162,4 +162,4 @@ std::string to_exact_string(Rate rate) {
   return parse_rate(text) == rate ? text : fmt::format("{}B/s", rate.bytes_per_second());
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

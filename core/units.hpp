@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace weft {
+namespace weft::inline core {
 
 namespace detail {
 [[noreturn]] void out_of_range(const char* quantity);
@@ -157,4 +157,4 @@ std::string to_exact_string(Time time);
 std::string to_exact_string(Bytes size);
 std::string to_exact_string(Rate rate);
 
-}  // namespace weft
+}  // namespace weft::inline core

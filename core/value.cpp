@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 Location Location::named(std::string name) {
   return {.source = std::make_shared<const Source>(Source{.name = std::move(name)})};
@@ -106,4 +106,4 @@ Value& Value::locate(Location location) {
   return *this;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

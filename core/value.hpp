@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace weft {
+namespace weft::inline core {
 
 /// Where input came from: a file, a preset or a command-line option.
 struct Source {
@@ -86,4 +86,4 @@ class Value {
   Location location_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace weft {
+namespace weft::inline core {
 
 std::string roughly(double seconds) {
   if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
@@ -12,4 +12,4 @@ std::string roughly(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace weft {
+namespace weft::inline core {
 
 /// How long a user will wait: "40 s", "12 min", "3.5 h".
 std::string roughly(double seconds);
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -23,7 +23,7 @@
 #include "core/text_file.hpp"
 #include "core/units.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 constexpr std::size_t max_depth = 100;
@@ -323,4 +323,4 @@ std::string to_yaml(const Value& document) {
   return std::string(out.c_str()) + "\n";
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -5,7 +5,7 @@
 
 #include "core/value.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// Parses one YAML or JSON document. Throws InputError, with the line, on bad syntax, a duplicate
 /// key or a second document.
@@ -18,4 +18,4 @@ Value parse_yaml_option(std::string_view text, const std::string& option);
 /// Block style, with short lists and maps of scalars on one line.
 std::string to_yaml(const Value& document);
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -2,7 +2,7 @@
 #
 # Each file in this folder is a map of JSON Schema (draft 7) definitions, with one addition:
 # `like: NAME` copies in what a schema lacks from another definition, at any depth.
-# tools/schema/schema.cpp puts them together, and adds those that it can take from the readers.
+# api/schema/schema.cpp puts them together, and adds those that it can take from the readers.
 # test/schema/schema_test.py fails when they and the readers disagree.
 
 section: {type: [object, "null"], additionalProperties: false}

@@ -7,30 +7,28 @@ target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
 
 # One program per layer, run from the top of the source tree.
 add_custom_target(layer_tests)
-foreach(layer core topology collectives workload backends tools api)
+foreach(layer core topology collectives models workload backends simulation analysis reports api tools)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
   endif()
   add_executable(${layer}_test ${sources})
   weft_configure(${layer}_test)
-  # Optimising assertion macros takes longer than running them.
-  target_compile_options(${layer}_test PRIVATE -O0)
-  target_link_libraries(${layer}_test PRIVATE weft_test_support weft_${layer})
+  # Optimising assertion macros takes longer than running them. Files that are compiled as one
+  # shadow each other's constants.
+  target_compile_options(${layer}_test PRIVATE -O0 -Wno-shadow)
+  # A test may reach its layer through those that use it, as by writing a scenario.
+  target_link_libraries(${layer}_test PRIVATE weft_test_support weft_tools)
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${layer} PROPERTIES LABELS layer)
   add_dependencies(layer_tests ${layer}_test)
-  if(WEFT_PRECOMPILE)
-    target_precompile_headers(${layer}_test PRIVATE support/testing.hpp)
-  endif()
 endforeach()
 add_dependencies(tools_test weft)
-set_property(SOURCE tools/sweep_program.cpp PROPERTY COMPILE_DEFINITIONS
-             WEFT_PROGRAM="$<TARGET_FILE:weft>")
+target_compile_definitions(tools_test PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 # The test helpers bring internal names, so the public ones are written in full.
 target_compile_definitions(api_test PRIVATE WEFT_INSIDE_LIBRARY)
-target_link_libraries(api_test PRIVATE Threads::Threads)
+target_link_libraries(api_test PRIVATE weft::weft Threads::Threads)
 
 add_subdirectory(fuzz)
 target_link_libraries(tools_test PRIVATE weft_fuzz_targets)

@@ -1,15 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tools/(main\\.cpp|bench/|training/refit/)")
-add_library(weft_tools STATIC ${sources})
-weft_configure(weft_tools)
-target_link_libraries(weft_tools PUBLIC weft_backends PRIVATE CLI11::CLI11 Eigen3::Eigen spdlog::spdlog
-                      Threads::Threads)
-weft_embed(weft_tools report_assets report/html/assets)
-weft_embed(weft_tools schema_sources ../schema)
+weft_layer(tools "^(main\\.cpp|bench/|refit/)")
+target_link_libraries(weft_tools PUBLIC weft_api PRIVATE CLI11::CLI11 Threads::Threads)
 file(RELATIVE_PATH to_share ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weft)
-set_property(SOURCE cli/examples.cpp PROPERTY COMPILE_DEFINITIONS WEFT_BIN_TO_SHARE="${to_share}")
-set_property(SOURCE report/document.cpp PROPERTY COMPILE_DEFINITIONS
-             WEFT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(weft_tools PRIVATE WEFT_BIN_TO_SHARE="${to_share}")
 
 add_executable(weft main.cpp)
 weft_configure(weft)
@@ -21,7 +13,7 @@ foreach(kind scenario cluster study)
                      COMMAND weft presets --schema ${kind} > ../schema/${kind}.json)
 endforeach()
 
-add_executable(refit_training training/refit/main.cpp)
+add_executable(refit_training refit/main.cpp)
 weft_configure(refit_training)
 target_link_libraries(refit_training PRIVATE weft_tools)
 set_target_properties(refit_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

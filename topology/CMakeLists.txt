@@ -1,3 +1,5 @@
 weft_layer(topology)
 weft_embed(weft_topology cluster_presets presets)
 target_link_libraries(weft_topology PUBLIC weft_core PRIVATE pugixml::pugixml)
+# Boost's disjoint sets do not compile after its sparse graphs.
+set_source_files_properties(survey/diameter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,7 +8,7 @@
 #include "core/field.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 std::vector<std::string_view> node_keys_and(Field::Names others) {
@@ -139,4 +139,4 @@ Cluster read_cluster(const Field& section) {
   return cluster;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -13,7 +13,7 @@
 #include "topology/node_spec.hpp"
 #include "topology/prices.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 enum class Transport : std::uint8_t { infiniband, roce, efa };
 inline constexpr std::array<std::string_view, 3> transport_names{"infiniband", "roce", "efa"};
@@ -68,4 +68,4 @@ PresetShelf cluster_presets();
 /// Reads the `cluster` section, taking what it leaves out from its preset.
 Cluster read_cluster(const Field& section);
 
-}  // namespace weft
+}  // namespace weft::topology

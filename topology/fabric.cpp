@@ -9,7 +9,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 std::string switch_name(const FabricSpec& spec, const Vertex& vertex) {
@@ -155,4 +155,4 @@ std::string Fabric::gpu_name(GpuId gpu) const {
   return fmt::format("node{}/gpu{}", node_of(gpu), gpu - node_at(gpu).first_gpu);
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "topology/cluster.hpp"
+#include "topology/fabrics/network.hpp"
 #include "topology/graph.hpp"
-#include "topology/networks/network.hpp"
 #include "topology/node_layout.hpp"
 #include "topology/node_rings.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// GPUs are numbered node by node.
 using GpuId = std::int32_t;
@@ -147,4 +147,4 @@ class Fabric {
   mutable std::map<std::pair<const NodeLayout*, std::vector<int>>, std::vector<GpuRing>> rings_;
 };
 
-}  // namespace weft
+}  // namespace weft::topology

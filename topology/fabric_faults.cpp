@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 VertexId Fabric::find_vertex(const std::string& name, const Fault& fault) const {
   const bool link = fault.target == Fault::Target::link;
@@ -74,4 +74,4 @@ bool Fabric::apply_faults(Time at) {
   return severed;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

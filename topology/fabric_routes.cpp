@@ -8,7 +8,7 @@
 #include "core/hash.hpp"
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 Fabric::Nics Fabric::live_nics(GpuId gpu) const {
   const auto survivors = surviving_nics_.find(gpu);
@@ -151,4 +151,4 @@ void Fabric::route_leaf(GpuId gpu, Way way, Route& route) const {
   route.latency += cluster_.fabric.link_latency;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

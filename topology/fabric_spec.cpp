@@ -10,7 +10,7 @@
 #include "topology/cluster.hpp"
 #include "topology/graph_spec.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 std::vector<std::string_view> keys_of(FabricKind kind) {
@@ -129,4 +129,4 @@ FabricSpec read_fabric(const Field& section, const Cluster& cluster) {
   return fabric;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

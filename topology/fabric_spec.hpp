@@ -8,9 +8,12 @@
 
 #include "core/units.hpp"
 
-namespace weft {
-
+namespace weft::inline core {
 class Field;
+}  // namespace weft::inline core
+
+namespace weft::topology {
+
 struct Cluster;
 
 enum class FabricKind : std::uint8_t {
@@ -85,4 +88,4 @@ struct FabricSpec {
 /// Reads `cluster.fabric` for a cluster whose nodes are known.
 FabricSpec read_fabric(const Field& section, const Cluster& cluster);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "topology/cluster.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr std::array<std::string_view, 4> target_keys{"gpu", "nic", "link", "switch"};
@@ -68,4 +68,4 @@ void read_faults(const Field& list, Cluster& cluster) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -6,9 +6,12 @@
 
 #include "core/units.hpp"
 
-namespace weft {
-
+namespace weft::inline core {
 class Field;
+}  // namespace weft::inline core
+
+namespace weft::topology {
+
 struct Cluster;
 
 /// A part that runs at a fraction of its speed, from some time on. At zero it is dead.
@@ -28,4 +31,4 @@ struct Fault {
 /// Reads `cluster.faults` into `faults` and `jitter`.
 void read_faults(const Field& list, Cluster& cluster);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -7,7 +7,7 @@
 #include "core/link_use.hpp"
 #include "core/units.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 using VertexId = std::int32_t;
 
@@ -74,4 +74,4 @@ struct Route {
   }
 };
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "topology/cluster.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 class GraphReader {
@@ -100,4 +100,4 @@ void read_graph(const Field& section, const Cluster& cluster, FabricSpec& fabric
   reader.check_nodes(section["links"]);
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -2,7 +2,7 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
-namespace weft {
+namespace weft::topology {
 
 std::vector<int> islands_of_gpus(const Fabric& fabric) {
   const Graph& graph = fabric.graph();
@@ -27,4 +27,4 @@ std::vector<int> islands_of_gpus(const Fabric& fabric) {
   return islands;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -4,9 +4,9 @@
 
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// For each GPU, a number that it shares with the GPUs to which live cables join its node.
 std::vector<int> islands_of_gpus(const Fabric& fabric);
 
-}  // namespace weft
+}  // namespace weft::topology

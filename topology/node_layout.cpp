@@ -11,7 +11,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr int unreachable = std::numeric_limits<int>::max();
@@ -210,4 +210,4 @@ NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build())
   divide_shared_nics(paths_);
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -4,7 +4,7 @@
 
 #include "topology/node_spec.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// The inside of one node, with the best paths through it. All nodes of a kind share one.
 class NodeLayout {
@@ -38,4 +38,4 @@ class NodeLayout {
   std::vector<GpuPaths> paths_;
 };
 
-}  // namespace weft
+}  // namespace weft::topology

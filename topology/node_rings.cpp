@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr int most_rings = 12;
@@ -93,4 +93,4 @@ std::vector<GpuRing> find_rings(const NodeLayout& layout, const std::vector<int>
   return rings;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

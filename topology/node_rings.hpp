@@ -4,7 +4,7 @@
 
 #include "topology/node_layout.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// An order of GPUs, as positions in a list of them.
 using GpuRing = std::vector<int>;
@@ -13,4 +13,4 @@ using GpuRing = std::vector<int>;
 /// the search can find. NCCL looks for its channels in the same way.
 std::vector<GpuRing> find_rings(const NodeLayout& layout, const std::vector<int>& gpus);
 
-}  // namespace weft
+}  // namespace weft::topology

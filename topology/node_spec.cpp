@@ -7,7 +7,7 @@
 #include "core/field.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr int most_parts = 1024;
@@ -64,4 +64,4 @@ NodeSpec read_node(const Field& section) {
   return node;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -9,9 +9,11 @@
 #include "core/units.hpp"
 #include "topology/graph.hpp"
 
-namespace weft {
-
+namespace weft::inline core {
 class Field;
+}  // namespace weft::inline core
+
+namespace weft::topology {
 
 enum class NvlinkWiring : std::uint8_t { switched, mesh, none };
 inline constexpr std::array<std::string_view, 3> nvlink_wiring_names{"switch", "mesh", "none"};
@@ -55,4 +57,4 @@ struct NodeSpec {
 /// Reads the keys above, which must be filled in from a preset.
 NodeSpec read_node(const Field& section);
 
-}  // namespace weft
+}  // namespace weft::topology

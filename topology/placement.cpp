@@ -10,7 +10,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 enum class Policy : std::uint8_t { packed, spread, random };
@@ -92,4 +92,4 @@ std::vector<int> Placer::spread(const std::vector<int>& free) const {
   return order;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -5,7 +5,7 @@
 
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// Hands out whole nodes to jobs.
 class Placer {
@@ -30,4 +30,4 @@ class Placer {
   std::vector<GpuId> first_gpu_;  // by node, and one past the last in use
 };
 
-}  // namespace weft
+}  // namespace weft::topology

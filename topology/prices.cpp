@@ -2,7 +2,7 @@
 
 #include "core/field.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 Prices read_prices(const Field& section) {
   section.allow_keys({"gpu", "nic", "switch", "cable"});
@@ -15,4 +15,4 @@ Prices read_prices(const Field& section) {
           .cable = price("cable")};
 }
 
-}  // namespace weft
+}  // namespace weft::topology

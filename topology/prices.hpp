@@ -1,8 +1,10 @@
 #pragma once
 
-namespace weft {
-
+namespace weft::inline core {
 class Field;
+}  // namespace weft::inline core
+
+namespace weft::topology {
 
 /// Of one part each, in any one currency.
 struct Prices {
@@ -15,4 +17,4 @@ struct Prices {
 /// Reads `cluster.prices`.
 Prices read_prices(const Field& section);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace weft {
+namespace weft::topology {
 
 int tier_of(const Fabric& fabric, LinkId id) {
   const Link& link = fabric.link(id);
@@ -30,4 +30,4 @@ std::string tier_name(const Fabric& fabric, int tier) {
   return fmt::format("tier{}-up", level + 1);
 }
 
-}  // namespace weft
+}  // namespace weft::topology

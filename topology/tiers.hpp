@@ -4,7 +4,7 @@
 
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// Links are reported by tier, numbered from the GPUs outwards: NVLink, PCIe, the NICs' cables,
 /// and then those between switches.
@@ -15,4 +15,4 @@ int tier_of(const Fabric& fabric, LinkId id);
 /// "nvlink", "nic", "leaf-spine".
 std::string tier_name(const Fabric& fabric, int tier);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "topology/tiers.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 /// The keys of `cluster.fabric.oversubscription` that thin the uplinks of this tier of switches,
@@ -107,4 +107,4 @@ std::optional<std::string> warn_of_missing_tiers(const Fabric& fabric) {
                              counted(top + 1, "tier")));
 }
 
-}  // namespace weft
+}  // namespace weft::topology

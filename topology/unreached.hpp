@@ -7,7 +7,7 @@
 
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// The parts of a cluster that some work used.
 struct Reach {
@@ -26,4 +26,4 @@ std::vector<std::string> warn_of_unreached(const Fabric& fabric, const Reach& re
 /// Says so if a Clos network is oversubscribed at a tier that it lacks, or that has no uplinks.
 std::optional<std::string> warn_of_missing_tiers(const Fabric& fabric);
 
-}  // namespace weft
+}  // namespace weft::topology

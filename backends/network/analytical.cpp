@@ -1,6 +1,6 @@
 #include "backends/network/fluid_network.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 class AnalyticalNetwork final : public FluidNetwork {
@@ -50,4 +50,4 @@ std::unique_ptr<Network> make_analytical_network(const NetworkParts& parts) {
   return std::make_unique<AnalyticalNetwork>(parts);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 class ChangingNetwork final : public Network, private EventHandler {
@@ -65,4 +65,4 @@ std::unique_ptr<Network> make_changing_network(Backend backend, const NetworkPar
   return std::make_unique<ChangingNetwork>(backend, parts, std::move(changes));
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -5,7 +5,7 @@
 
 #include "backends/network/network.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// A moment at which a fault changes the fabric.
 struct FabricChange {
@@ -19,4 +19,4 @@ struct FabricChange {
 std::unique_ptr<Network> make_changing_network(Backend backend, const NetworkParts& parts,
                                                std::vector<FabricChange> changes);
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -3,7 +3,7 @@
 #include "core/hash.hpp"
 #include "core/partition.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// Says for each link whether another, crossed by the same fluids, always fills at least as soon.
@@ -64,4 +64,4 @@ Constraints::Constraints(const Traffic& traffic) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

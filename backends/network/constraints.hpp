@@ -5,7 +5,7 @@
 
 #include "backends/network/traffic.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// The links of a Traffic that can ever limit a rate, renumbered from zero. Of links that carry
 /// exactly the same fluids, such as a NIC and the PCIe links behind it, only the tightest can.
@@ -29,4 +29,4 @@ class Constraints {
   std::vector<int> starts_{0};
 };
 
-}  // namespace weft
+}  // namespace weft::backends

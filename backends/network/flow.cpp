@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 template <class T>
@@ -111,4 +111,4 @@ void FlowNetwork::finish_part(int run, LinkId binding) {
   if (--unfinished_[run] == 0) finish_phase(run, binding);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -7,7 +7,7 @@
 #include "backends/network/fluid_network.hpp"
 #include "core/fair_share.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Shares links max-min fairly among everything in flight.
 class FlowNetwork : public FluidNetwork {
@@ -56,4 +56,4 @@ class FlowNetwork : public FluidNetwork {
   bool unsettled_ = false;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace weft {
+namespace weft::backends {
 
 void FluidNetwork::start(TransferId transfer, int token, const Portion& portion) {
   const Traffic::Range phases = parts_.traffic.transfers[transfer].phases;
@@ -99,4 +99,4 @@ void FluidNetwork::for_each_carried(const CarriedVisitor& visit) const {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -3,7 +3,7 @@
 #include "backends/network/network.hpp"
 #include "core/pool.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Takes transfers through their phases. A subclass decides how long the fluids of a phase take.
 class FluidNetwork : public Network, protected EventHandler {
@@ -55,4 +55,4 @@ class FluidNetwork : public Network, protected EventHandler {
 /// Gives each transfer its links to itself.
 std::unique_ptr<Network> make_analytical_network(const NetworkParts& parts);
 
-}  // namespace weft
+}  // namespace weft::backends

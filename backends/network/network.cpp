@@ -3,7 +3,7 @@
 #include "backends/network/flow.hpp"
 #include "backends/packet/packet_network.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts) {
   if (backend == Backend::analytical) return make_analytical_network(parts);
@@ -11,8 +11,8 @@ std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts
   return std::make_unique<FlowNetwork>(parts);
 }
 
-Time time_alone(const SimulationSettings& settings, const Profile& profile, const Team& team,
-                const Load& load, PacketMeter* meter) {
+Time time_alone(const Settings& settings, const collectives::Profile& profile,
+                const collectives::Team& team, const collectives::Load& load, PacketMeter* meter) {
   struct Stopwatch final : NetworkClient {
     void on_delivered(int /*token*/, LinkId /*binding*/) override { time = engine.now(); }
     Engine engine;
@@ -30,4 +30,4 @@ Time time_alone(const SimulationSettings& settings, const Profile& profile, cons
   return stopwatch.time;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "backends/network/settings.hpp"
 #include "backends/network/traffic.hpp"
 #include "core/engine.hpp"
-#include "workload/scenario.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 class PacketMeter;
 
@@ -70,12 +70,13 @@ struct NetworkParts {
 std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts);
 
 /// The fabric as a backend needs it, with the faults that have begun by `at`.
-inline FabricOptions fabric_options(const SimulationSettings& settings, Time at = {}) {
+inline topology::FabricOptions fabric_options(const Settings& settings, Time at = {}) {
   return {.seed = settings.seed, .at = at, .physical = settings.backend == Backend::packet};
 }
 
 /// Runs one load on an otherwise idle fabric. The packet backend needs a meter.
-Time time_alone(const SimulationSettings& settings, const Profile& profile, const Team& team,
-                const Load& load, PacketMeter* meter = nullptr);
+Time time_alone(const Settings& settings, const collectives::Profile& profile,
+                const collectives::Team& team, const collectives::Load& load,
+                PacketMeter* meter = nullptr);
 
-}  // namespace weft
+}  // namespace weft::backends

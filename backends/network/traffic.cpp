@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/network/settings.hpp"
 #include "backends/packet/plan.hpp"
 #include "core/errors.hpp"
-#include "workload/scenario.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 template <class T>
@@ -20,13 +20,13 @@ std::int32_t next_index(const std::vector<T>& items) {
 
 }  // namespace
 
-TrafficBuilder::TrafficBuilder(const Fabric& fabric, const SimulationSettings& settings,
-                               const Profile& profile) {
+TrafficBuilder::TrafficBuilder(const topology::Fabric& fabric, const Settings& settings,
+                               const collectives::Profile& profile) {
   if (settings.backend == Backend::packet) {
     packets_ = std::make_unique<PacketPlanner>(fabric, *settings.packets, profile, settings.seed);
   }
   traffic_.capacities.reserve(fabric.graph().links.size());
-  for (const Link& link : fabric.graph().links) {
+  for (const topology::Link& link : fabric.graph().links) {
     traffic_.capacities.push_back(link.capacity.bytes_per_second());
     traffic_.kinds.push_back(link.kind);
   }
@@ -39,10 +39,10 @@ Traffic TrafficBuilder::finish() {
   return std::move(traffic_);
 }
 
-TransferId TrafficBuilder::add(const Load& load, const Team& team) {
+TransferId TrafficBuilder::add(const collectives::Load& load, const collectives::Team& team) {
   if (packets_) packets_->add({team, load.collective, load.choice.channels}, load);
   const Traffic::Range phases{next_index(traffic_.phases), next_index(load.phases)};
-  for (std::size_t i = 0; const LoadPhase& phase : load.phases) {
+  for (std::size_t i = 0; const collectives::LoadPhase& phase : load.phases) {
     traffic_.phases.push_back(
         {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++), phase.efficiency});
   }
@@ -50,7 +50,7 @@ TransferId TrafficBuilder::add(const Load& load, const Team& team) {
   return next_index(traffic_.transfers) - 1;
 }
 
-TransferId TrafficBuilder::add(const Route& route, Bytes size) {
+TransferId TrafficBuilder::add(const topology::Route& route, Bytes size) {
   if (packets_) packets_->add(route, size);
   Traffic::Phase phase{.delay = route.latency,
                        .bytes = route.uses.empty() ? 0 : size.real(),
@@ -79,8 +79,8 @@ TransferId TrafficBuilder::add(const Route& route, Bytes size) {
   return next_index(traffic_.transfers) - 1;
 }
 
-Traffic::Range TrafficBuilder::flatten(const Load& load, std::size_t phase) {
-  const Efficiency& efficiency = load.phases[phase].efficiency;
+Traffic::Range TrafficBuilder::flatten(const collectives::Load& load, std::size_t phase) {
+  const collectives::Efficiency& efficiency = load.phases[phase].efficiency;
   // A pattern that only this load holds cannot come again.
   const bool cached = load.pattern.use_count() > 1;
   for (const Flattened& known : recent_) {
@@ -88,18 +88,19 @@ Traffic::Range TrafficBuilder::flatten(const Load& load, std::size_t phase) {
       return known.fluids;
     }
   }
-  const std::vector<Footprint>& footprints = (*load.pattern)[phase].fluids;
+  const std::vector<collectives::Footprint>& footprints = (*load.pattern)[phase].fluids;
   const Traffic::Range fluids{next_index(traffic_.fluids), next_index(footprints)};
-  for (const Footprint& footprint : footprints) add_fluid(footprint, efficiency);
+  for (const collectives::Footprint& footprint : footprints) add_fluid(footprint, efficiency);
   if (cached) recent_.push_back({load.pattern, phase, efficiency, fluids});
   return fluids;
 }
 
-void TrafficBuilder::add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency) {
+void TrafficBuilder::add_fluid(std::span<const LinkUse> footprint,
+                               const collectives::Efficiency& efficiency) {
   traffic_.fluids.push_back({next_index(traffic_.uses), static_cast<int>(footprint.size())});
   for (const LinkUse& use : footprint) {
     traffic_.uses.push_back({use.link, use.weight / efficiency[traffic_.kinds[use.link]]});
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -4,14 +4,17 @@
 #include <span>
 #include <vector>
 
+#include "backends/network/settings.hpp"
 #include "collectives/plan/load.hpp"
 
-namespace weft {
+namespace weft::collectives {
+struct Profile;
+}  // namespace weft::collectives
+
+namespace weft::backends {
 
 class PacketPlanner;
 struct PacketPlan;
-struct Profile;
-struct SimulationSettings;
 
 using TransferId = int;
 
@@ -29,17 +32,17 @@ struct Traffic {
     Time delay;
     double bytes = 0;  ///< Per connection.
     Rate cap;
-    Bottleneck alone;
+    collectives::Bottleneck alone;
     Range fluids;
     /// Already in the weights; it turns them back into payload.
-    Efficiency efficiency;
+    collectives::Efficiency efficiency;
   };
 
   struct Transfer {
     Range phases;
     Time alone;
     /// Without an algorithm it did not go through the library.
-    Choice choice;
+    collectives::Choice choice;
   };
 
   std::vector<Transfer> transfers;
@@ -49,7 +52,7 @@ struct Traffic {
   std::vector<LinkUse> uses;
   /// Of every link, in bytes per second.
   std::vector<double> capacities;
-  std::vector<LinkKind> kinds;
+  std::vector<topology::LinkKind> kinds;
   /// Only for the packet backend.
   std::shared_ptr<const PacketPlan> packets;
 
@@ -64,15 +67,16 @@ struct Traffic {
 /// Flattens loads into a Traffic.
 class TrafficBuilder {
  public:
-  TrafficBuilder(const Fabric& fabric, const SimulationSettings& settings, const Profile& profile);
+  TrafficBuilder(const topology::Fabric& fabric, const Settings& settings,
+                 const collectives::Profile& profile);
   TrafficBuilder(const TrafficBuilder&) = delete;
   TrafficBuilder& operator=(const TrafficBuilder&) = delete;
   ~TrafficBuilder();
 
   /// Loads added one after another share their fluids if they have the same pattern.
-  TransferId add(const Load& load, const Team& team);
+  TransferId add(const collectives::Load& load, const collectives::Team& team);
   /// Plain bytes along a route, outside the library, at the links' nominal rates.
-  TransferId add(const Route& route, Bytes size);
+  TransferId add(const topology::Route& route, Bytes size);
   /// Loads added after this share nothing with those before.
   void forget_patterns() { recent_.clear(); }
 
@@ -80,19 +84,19 @@ class TrafficBuilder {
 
  private:
   struct Flattened {
-    std::shared_ptr<const Pattern> pattern;
+    std::shared_ptr<const collectives::Pattern> pattern;
     std::size_t phase;
-    Efficiency efficiency;
+    collectives::Efficiency efficiency;
     Traffic::Range fluids;
   };
 
-  Traffic::Range flatten(const Load& load, std::size_t phase);
-  void add_fluid(std::span<const LinkUse> footprint, const Efficiency& efficiency);
+  Traffic::Range flatten(const collectives::Load& load, std::size_t phase);
+  void add_fluid(std::span<const LinkUse> footprint, const collectives::Efficiency& efficiency);
 
   Traffic traffic_;
   std::unique_ptr<PacketPlanner> packets_;
   std::vector<Flattened> recent_;
-  Footprint merged_;
+  collectives::Footprint merged_;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

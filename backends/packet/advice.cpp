@@ -9,7 +9,7 @@
 #include "core/wall_time.hpp"
 #include "topology/tiers.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// A round figure for one core; docs/performance.md has measured ones.
@@ -34,15 +34,16 @@ PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec
   return from_bytes(on_cables, between_switches, spec);
 }
 
-PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec& spec) {
+PacketWork packet_work(const collectives::Load& load, const topology::Fabric& fabric,
+                       const PacketSpec& spec) {
   double on_cables = 0;
   double between_switches = 0;
-  for (std::size_t index = 0; const LoadPhase& phase : load.phases) {
-    for (const Footprint& fluid : (*load.pattern)[index++].fluids) {
+  for (std::size_t index = 0; const collectives::LoadPhase& phase : load.phases) {
+    for (const collectives::Footprint& fluid : (*load.pattern)[index++].fluids) {
       for (const LinkUse& use : fluid) {
-        const int tier = tier_of(fabric, use.link);
-        if (tier < nic_tier) continue;
-        (tier == nic_tier ? on_cables : between_switches) += use.weight * phase.bytes;
+        const int tier = topology::tier_of(fabric, use.link);
+        if (tier < topology::nic_tier) continue;
+        (tier == topology::nic_tier ? on_cables : between_switches) += use.weight * phase.bytes;
       }
     }
   }
@@ -83,4 +84,4 @@ std::optional<std::string> warn_if_uncongested(const PacketResult& result, const
                      spec.scheme->name);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

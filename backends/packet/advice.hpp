@@ -4,11 +4,12 @@
 #include <span>
 #include <string>
 
-#include "backends/result.hpp"
+#include "backends/observe/measures.hpp"
+#include "backends/packet/congestion/packet_spec.hpp"
+#include "backends/packet/counts.hpp"
 #include "collectives/plan/load.hpp"
-#include "topology/packets/packet_spec.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Roughly what a run will ask of the packet backend.
 struct PacketWork {
@@ -17,7 +18,8 @@ struct PacketWork {
 };
 
 PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec);
-PacketWork packet_work(const Load& load, const Fabric& fabric, const PacketSpec& spec);
+PacketWork packet_work(const collectives::Load& load, const topology::Fabric& fabric,
+                       const PacketSpec& spec);
 
 /// Throws InputError for an all-to-all with too many pairs to route.
 void check_alltoall(int ranks);
@@ -28,4 +30,4 @@ std::optional<std::string> warn_if_long(const PacketWork& work);
 /// For a run in which flow control or congestion control never came into play.
 std::optional<std::string> warn_if_uncongested(const PacketResult& result, const PacketSpec& spec);
 
-}  // namespace weft
+}  // namespace weft::backends

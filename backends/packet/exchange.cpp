@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// In an event, in place of the number of packets that are ready.
@@ -105,4 +105,4 @@ void Exchange::on_held_up(LinkId link, Bytes queue) {
   held_up_at_ = link;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -5,7 +5,7 @@
 
 #include "backends/packet/queue_pairs.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Runs a MessageGraph: posts each message as its input arrives. It can be used again and again.
 class Exchange final : private Poster, private EventHandler {
@@ -57,4 +57,4 @@ class Exchange final : private Poster, private EventHandler {
   LinkId held_up_at_ = no_link;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

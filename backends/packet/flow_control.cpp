@@ -5,7 +5,7 @@
 #include "backends/packet/switches.hpp"
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// If not, the link is woken when that may have changed.
 bool Switches::may_send(int lane) {
@@ -95,4 +95,4 @@ std::vector<LinkId> Switches::find_deadlock() const {
   return cycle;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,16 +6,16 @@
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// The links between one pair of NICs, on one plane, under one hash.
 class Forwarding::Strand {
  public:
-  Strand(Forwarding& table, const Graph& graph, Bytes packet)
+  Strand(Forwarding& table, const topology::Graph& graph, Bytes packet)
       : table_(table), graph_(graph), packet_(packet) {}
 
   void add(const LinkUse& use) {
-    const Link& link = graph_.links[use.link];
+    const topology::Link& link = graph_.links[use.link];
     std::vector<LinkUse>& exits = stops_[link.from].exits;
     const auto known = std::ranges::find(exits, use.link, &LinkUse::link);
     (known != exits.end() ? *known : exits.emplace_back(LinkUse{use.link, 0})).weight += use.weight;
@@ -46,7 +46,7 @@ class Forwarding::Strand {
   Path follow(const LinkUse& use) {
     Stop& next = end_of(use);
     if (next.visit == Stop::Visit::not_yet && !next.exits.empty()) resolve(next);
-    const Link& link = graph_.links[use.link];
+    const topology::Link& link = graph_.links[use.link];
     return {.first_link = use.link,
             .onward = next.rest.onward,
             .share = use.weight,
@@ -78,19 +78,22 @@ class Forwarding::Strand {
   }
 
   Forwarding& table_;
-  const Graph& graph_;
+  const topology::Graph& graph_;
   Bytes packet_;
-  std::map<VertexId, Stop> stops_;
+  std::map<topology::VertexId, Stop> stops_;
 };
 
-std::vector<Path> Forwarding::add(const Route& route, const Graph& graph, Bytes packet) {
-  const auto is_nic = [&graph](VertexId id) { return graph.vertices[id].kind == VertexKind::nic; };
+std::vector<Path> Forwarding::add(const topology::Route& route, const topology::Graph& graph,
+                                  Bytes packet) {
+  const auto is_nic = [&graph](topology::VertexId id) {
+    return graph.vertices[id].kind == topology::VertexKind::nic;
+  };
   std::vector<Path> paths;
   Strand strand(*this, graph, packet);
   bool reached_nic = false;
   for (const LinkUse& use : route.uses) {
-    const Link& link = graph.links[use.link];
-    if (link.kind != LinkKind::network) continue;
+    const topology::Link& link = graph.links[use.link];
+    if (link.kind != topology::LinkKind::network) continue;
     if (reached_nic && is_nic(link.from)) {
       strand.finish(paths);
       reached_nic = false;
@@ -113,4 +116,4 @@ ForkId Forwarding::intern(std::span<const Exit> exits) {
   return by_hash_.emplace(hash, static_cast<ForkId>(forks_.size()) - 1)->second;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

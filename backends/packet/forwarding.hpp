@@ -7,7 +7,7 @@
 
 #include "backends/network/traffic.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// A place on a route, from which a packet takes one of some exits.
 using ForkId = std::int32_t;
@@ -39,7 +39,7 @@ class Forwarding {
 
   /// Returns a path for each queue pair that the route is spread over, and none if it stays inside
   /// an NVLink domain.
-  std::vector<Path> add(const Route& route, const Graph& graph, Bytes packet);
+  std::vector<Path> add(const topology::Route& route, const topology::Graph& graph, Bytes packet);
 
   [[nodiscard]] std::span<const Exit> exits(ForkId fork) const {
     return std::span(exits_).subspan(forks_[fork].first, forks_[fork].count);
@@ -55,4 +55,4 @@ class Forwarding {
   std::unordered_multimap<std::uint64_t, ForkId> by_hash_;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// When the last packet arrives, with the latencies or without.
@@ -98,4 +98,4 @@ Time MessageGraph::exposed_latency(Time duration, Bytes packet) const {
                             finish_s(*this, duration.seconds(), packet, false));
 }
 
-}  // namespace weft
+}  // namespace weft::backends

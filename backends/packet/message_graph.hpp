@@ -7,7 +7,7 @@
 
 #include "backends/packet/forwarding.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// The messages of one phase that cross the network, and what each waits for. Messages inside an
 /// NVLink domain are left out: they pass on what they wait for, and add their latency to it.
@@ -60,4 +60,4 @@ struct MessageGraph {
 /// Throws InputError if a run cannot hold this many nodes.
 void check_message_count(std::size_t nodes);
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 constexpr int samples_per_step = 5000;
@@ -21,7 +21,7 @@ constexpr std::array total_names{"deepest queue (bytes)", "paused ports", "pause
 
 }  // namespace
 
-PacketMeter::PacketMeter(const Fabric& fabric, Timeline* timeline, Time step_time)
+PacketMeter::PacketMeter(const topology::Fabric& fabric, Timeline* timeline, Time step_time)
     : fabric_(fabric),
       timeline_(timeline),
       sample_interval_(std::max(step_time / samples_per_step, 2_us)),
@@ -150,4 +150,4 @@ PacketResult PacketMeter::result() const {
   return result;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "backends/network/network.hpp"
-#include "backends/result.hpp"
+#include "backends/packet/counts.hpp"
 #include "core/timeline/timeline.hpp"
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Counts what happens to packets, and writes it to a timeline.
 class PacketMeter final : private EventHandler {
@@ -26,7 +26,7 @@ class PacketMeter final : private EventHandler {
   };
 
   /// The timeline may be null. `step_time` is a guess, by which samples are spaced.
-  PacketMeter(const Fabric& fabric, Timeline* timeline, Time step_time);
+  PacketMeter(const topology::Fabric& fabric, Timeline* timeline, Time step_time);
 
   /// The observer, if any, is told the load on each link at every sample.
   void attach(Engine& engine, LoadObserver* observer);
@@ -67,7 +67,7 @@ class PacketMeter final : private EventHandler {
   [[nodiscard]] QueueCounts totals() const;
   [[nodiscard]] Time percentile(double share) const;
 
-  const Fabric& fabric_;
+  const topology::Fabric& fabric_;
   Timeline* timeline_;
   Engine* engine_ = nullptr;
   LoadObserver* observer_ = nullptr;
@@ -84,4 +84,4 @@ class PacketMeter final : private EventHandler {
   std::map<LinkId, Series> queue_series_;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

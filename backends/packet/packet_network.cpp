@@ -8,7 +8,7 @@
 #include "backends/packet/exchange.hpp"
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// A phase that crosses the network is a fluid and an Exchange side by side. The fluid's rate paces
@@ -93,7 +93,8 @@ std::unique_ptr<Network> make_packet_network(const NetworkParts& parts) {
   return std::make_unique<PacketNetwork>(parts);
 }
 
-void check_for_deadlock(const Network& network, const Fabric& fabric, const PacketSpec& spec) {
+void check_for_deadlock(const Network& network, const topology::Fabric& fabric,
+                        const PacketSpec& spec) {
   const std::vector<LinkId> cycle = network.deadlock();
   if (cycle.empty()) return;
   std::string names = fabric.vertex_name(fabric.link(cycle.front()).from);
@@ -104,4 +105,4 @@ void check_for_deadlock(const Network& network, const Fabric& fabric, const Pack
                   spec.flow_control == FlowControl::pfc ? "PFC" : "credit", names));
 }
 
-}  // namespace weft
+}  // namespace weft::backends

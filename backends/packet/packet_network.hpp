@@ -5,13 +5,14 @@
 
 #include "backends/network/network.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Sends what crosses the network as packets, and shares NVLink as the flow network does. The
 /// traffic must have been built with a PacketPlanner, and the parts must include a PacketMeter.
 std::unique_ptr<Network> make_packet_network(const NetworkParts& parts);
 
 /// Throws RunError if a network that has come to rest holds packets that wait for each other.
-void check_for_deadlock(const Network& network, const Fabric& fabric, const PacketSpec& spec);
+void check_for_deadlock(const Network& network, const topology::Fabric& fabric,
+                        const PacketSpec& spec);
 
-}  // namespace weft
+}  // namespace weft::backends

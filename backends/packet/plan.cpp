@@ -9,16 +9,16 @@
 #include "backends/packet/read_schedule.hpp"
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
-void check_buffer(const Fabric& fabric, const PacketSpec& spec) {
+void check_buffer(const topology::Fabric& fabric, const PacketSpec& spec) {
   if (!spec.lossless()) return;
   Bytes needed;
   LinkId neediest = no_link;
   for (LinkId id = 0; id < std::ssize(fabric.graph().links); ++id) {
-    const Link& link = fabric.link(id);
-    if (fabric.graph().vertices[link.to].kind != VertexKind::network_switch) continue;
+    const topology::Link& link = fabric.link(id);
+    if (fabric.graph().vertices[link.to].kind != topology::VertexKind::network_switch) continue;
     const Bytes need = spec.least_buffer(link.capacity / link.cables, link.latency);
     if (need > needed) std::tie(needed, neediest) = std::pair(need, id);
   }
@@ -29,29 +29,30 @@ void check_buffer(const Fabric& fabric, const PacketSpec& spec) {
       spec.where, to_string(spec.buffer), fabric.link_name(neediest), to_exact_string(needed)));
 }
 
-bool leaves_nic(const Fabric& fabric, LinkId id) {
-  const Link& link = fabric.link(id);
-  return link.kind == LinkKind::network &&
-         fabric.graph().vertices[link.from].kind == VertexKind::nic;
+bool leaves_nic(const topology::Fabric& fabric, LinkId id) {
+  const topology::Link& link = fabric.link(id);
+  return link.kind == topology::LinkKind::network &&
+         fabric.graph().vertices[link.from].kind == topology::VertexKind::nic;
 }
 
 /// Whether some PCIe link is tighter than every NIC's cable. That holds even of a transfer that is
 /// too slow to fill either by itself.
-bool pcie_fills_first(const Fabric& fabric, const std::map<LinkId, double>& weights) {
+bool pcie_fills_first(const topology::Fabric& fabric, const std::map<LinkId, double>& weights) {
   double pcie = 0;
   double cables = 0;
   for (const auto& [id, weight] : weights) {
     const double fill = weight / fabric.link(id).capacity.bytes_per_second();
-    if (fabric.link(id).kind == LinkKind::pcie) pcie = std::max(pcie, fill);
-    if (leaves_nic(fabric, id) || leaves_nic(fabric, reverse(id))) cables = std::max(cables, fill);
+    if (fabric.link(id).kind == topology::LinkKind::pcie) pcie = std::max(pcie, fill);
+    if (leaves_nic(fabric, id) || leaves_nic(fabric, topology::reverse(id)))
+      cables = std::max(cables, fill);
   }
   return pcie > cables;
 }
 
 }  // namespace
 
-PacketPlanner::PacketPlanner(const Fabric& fabric, const PacketSpec& spec, const Profile& profile,
-                             std::uint64_t seed)
+PacketPlanner::PacketPlanner(const topology::Fabric& fabric, const PacketSpec& spec,
+                             const collectives::Profile& profile, std::uint64_t seed)
     : fabric_(fabric),
       profile_(profile),
       plan_(std::make_shared<PacketPlan>(PacketPlan{spec, seed, fabric.graph().links})) {
@@ -61,14 +62,14 @@ PacketPlanner::PacketPlanner(const Fabric& fabric, const PacketSpec& spec, const
   }
 }
 
-void PacketPlanner::add(const Call& call, const Load& load) {
-  const Pricing pricing{call, load.choice.protocol, profile_};
+void PacketPlanner::add(const collectives::Call& call, const collectives::Load& load) {
+  const collectives::Pricing pricing{call, load.choice.protocol, profile_};
   for (MessageGraph& graph : read_schedule(pricing, load, plan_->spec, plan_->forwarding)) {
     keep(std::move(graph));
   }
 }
 
-void PacketPlanner::add(const Route& route, Bytes size) {
+void PacketPlanner::add(const topology::Route& route, Bytes size) {
   const PacketSpec& spec = plan_->spec;
   MessageGraph graph;
   for (const Path& path : plan_->forwarding.add(route, fabric_.graph(), spec.packet())) {
@@ -113,8 +114,8 @@ void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrat
   const bool pcie_binds = pcie_fills_first(fabric_, weights);
   Traffic::Range uses{static_cast<int>(in_nodes.uses.size()), 0};
   for (const auto& [link, weight] : weights) {
-    const LinkKind kind = traffic.kinds[link];
-    if (kind == LinkKind::nvlink || (kind == LinkKind::pcie && pcie_binds)) {
+    const topology::LinkKind kind = traffic.kinds[link];
+    if (kind == topology::LinkKind::nvlink || (kind == topology::LinkKind::pcie && pcie_binds)) {
       in_nodes.uses.push_back({link, weight});
       ++uses.count;
     } else if (weight > 0 && leaves_nic(fabric_, link)) {
@@ -131,4 +132,4 @@ void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrat
   phase.delay = calibrated ? std::max(Time(), phase.delay - exposed) : Time();
 }
 
-}  // namespace weft
+}  // namespace weft::backends

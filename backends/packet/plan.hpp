@@ -3,17 +3,17 @@
 #include <memory>
 #include <vector>
 
+#include "backends/packet/congestion/packet_spec.hpp"
 #include "backends/packet/message_graph.hpp"
-#include "collectives/profile.hpp"
-#include "topology/packets/packet_spec.hpp"
+#include "collectives/plan/profile.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// What the packet network runs: a Traffic, parted into what stays fluid and what goes as packets.
 struct PacketPlan {
   PacketSpec spec;
   std::uint64_t seed = 1;
-  std::vector<Link> links;
+  std::vector<topology::Link> links;
   Forwarding forwarding;
   /// The same transfers and phases. A phase with messages has one fluid here, which stands for its
   /// traffic inside the nodes and sets the pace at which its hosts feed their NICs.
@@ -26,22 +26,22 @@ struct PacketPlan {
 class PacketPlanner {
  public:
   /// Throws InputError if the buffers are too small for some link.
-  PacketPlanner(const Fabric& fabric, const PacketSpec& spec, const Profile& profile,
-                std::uint64_t seed);
+  PacketPlanner(const topology::Fabric& fabric, const PacketSpec& spec,
+                const collectives::Profile& profile, std::uint64_t seed);
 
-  void add(const Call& call, const Load& load);
-  void add(const Route& route, Bytes size);
+  void add(const collectives::Call& call, const collectives::Load& load);
+  void add(const topology::Route& route, Bytes size);
   std::shared_ptr<const PacketPlan> finish(const Traffic& traffic);
 
  private:
   void keep(MessageGraph graph);
   void split_phase(const Traffic& traffic, int index, bool calibrated);
 
-  const Fabric& fabric_;
-  const Profile& profile_;
+  const topology::Fabric& fabric_;
+  const collectives::Profile& profile_;
   std::shared_ptr<PacketPlan> plan_;
   std::size_t nodes_ = 0;
   Rate fastest_nic_;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

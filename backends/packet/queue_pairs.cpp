@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "collectives/protocol.hpp"
+#include "collectives/plan/protocol.hpp"
 #include "core/hash.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// A host that the network holds up goes on filling its FIFO, and the NIC can catch up by so much.
-constexpr Bytes fifo = 8 * slot_payload.simple;
+constexpr Bytes fifo = 8 * collectives::slot_payload.simple;
 
 /// After more timeouts in a row a real NIC gives up. Ours then sends only the packet that is
 /// missing, which those behind it could otherwise crowd out of a queue for ever.
@@ -293,4 +293,4 @@ void QueuePairs::seek(QueuePair& pair, std::int64_t offset) {
   pair.message = std::ranges::upper_bound(pair.ends, Bytes(offset)) - pair.ends.begin();
 }
 
-}  // namespace weft
+}  // namespace weft::backends

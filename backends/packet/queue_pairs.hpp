@@ -6,7 +6,7 @@
 
 #include "backends/packet/switches.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// The software that posts messages to some queue pairs, and is told what they deliver.
 class Poster {
@@ -123,4 +123,4 @@ class QueuePairs final : private Endpoints, private EventHandler {
   bool halted_ = false;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// What a holder's copy of a chunk waits for.
@@ -19,21 +19,21 @@ struct Origin {
 class PhaseReader {
  public:
   struct Context {
-    const Pricing& pricing;
+    const collectives::Pricing& pricing;
     const PacketSpec& spec;
     Forwarding& forwarding;
-    const Schedule& schedule;
+    const collectives::Schedule& schedule;
     int channel;
   };
 
-  PhaseReader(const Context& context, const LoadPhase& phase, MessageGraph& graph)
+  PhaseReader(const Context& context, const collectives::LoadPhase& phase, MessageGraph& graph)
       : context_(context), team_(context.pricing.call.team), phase_(phase), graph_(graph) {}
 
   /// A message carries what its sender held before the step, so all are read before any lands.
-  void read_step(const std::vector<Message>& messages) {
+  void read_step(const std::vector<collectives::Message>& messages) {
     std::vector<Origin> carried;
     std::map<HopKey, Batch> batches;
-    for (const Message& message : messages) {
+    for (const collectives::Message& message : messages) {
       Origin& origin = carried.emplace_back(held(message.hop.from, message.hop.to, message.chunk));
       if (!team_.crosses_network(message.hop)) {
         origin.latency += latency(message.hop);
@@ -41,11 +41,12 @@ class PhaseReader {
       }
       Batch& batch = batches[key_of(message.hop)];
       batch.input = merge(batch.input, origin);
-      batch.bytes += chunk_bytes(context_.pricing.call, context_.schedule, message.chunk);
+      batch.bytes +=
+          collectives::chunk_bytes(context_.pricing.call, context_.schedule, message.chunk);
     }
     for (auto& [hop, batch] : batches) batch.output = send(hop, batch);
 
-    for (std::size_t i = 0; const Message& message : messages) {
+    for (std::size_t i = 0; const collectives::Message& message : messages) {
       Origin origin = carried[i++];
       if (team_.crosses_network(message.hop)) origin = batches.at(key_of(message.hop)).output;
       if (message.reduce)
@@ -68,11 +69,11 @@ class PhaseReader {
     Origin output;
   };
 
-  static HopKey key_of(const Hop& hop) { return {hop.from, hop.to, hop.gateway}; }
+  static HopKey key_of(const collectives::Hop& hop) { return {hop.from, hop.to, hop.gateway}; }
 
   /// `other` is the far end of the hop, which tells the domains' NVSwitches apart.
   [[nodiscard]] std::uint64_t place_of(int holder, int other, int chunk) const {
-    if (holder == Hop::nvswitch) holder = team_.size() + team_.domain_of(other);
+    if (holder == collectives::Hop::nvswitch) holder = team_.size() + team_.domain_of(other);
     return std::uint64_t{static_cast<std::uint32_t>(holder)} << 32 | static_cast<unsigned>(chunk);
   }
 
@@ -88,16 +89,16 @@ class PhaseReader {
   }
 
   /// The hosts' part of a hop. A switch that reduces or multicasts does so on the fly.
-  [[nodiscard]] Time latency(const Hop& hop) const {
-    if (hop.to < 0 || hop.from == Hop::nvswitch) return {};
-    Chain chain;
+  [[nodiscard]] Time latency(const collectives::Hop& hop) const {
+    if (hop.to < 0 || hop.from == collectives::Hop::nvswitch) return {};
+    collectives::Chain chain;
     chain.extend(team_.crosses_network(hop), Time());
     return context_.pricing.latency(chain);
   }
 
   Origin send(const HopKey& key, const Batch& batch) {
     if (batch.bytes == 0) return batch.input;
-    const Hop hop = std::make_from_tuple<Hop>(key);
+    const collectives::Hop hop = std::make_from_tuple<collectives::Hop>(key);
     const int channels = context_.schedule.channels_as_one ? context_.pricing.call.channels : 1;
     const Traffic::Range connections = connections_of(key);
     Origin output{.latency = latency(hop)};
@@ -120,8 +121,8 @@ class PhaseReader {
   Traffic::Range connections_of(const HopKey& key) {
     const auto [known, added] = connections_.try_emplace(key);
     if (!added) return known->second;
-    Route route;
-    team_.route(std::make_from_tuple<Hop>(key), context_.channel, route);
+    topology::Route route;
+    team_.route(std::make_from_tuple<collectives::Hop>(key), context_.channel, route);
     const std::vector<Path> paths =
         context_.forwarding.add(route, team_.fabric().graph(), context_.spec.packet());
     known->second = {static_cast<int>(graph_.connections.size()), static_cast<int>(paths.size())};
@@ -130,8 +131,8 @@ class PhaseReader {
   }
 
   const Context& context_;
-  const Team& team_;
-  const LoadPhase& phase_;
+  const collectives::Team& team_;
+  const collectives::LoadPhase& phase_;
   MessageGraph& graph_;
   std::map<HopKey, Traffic::Range> connections_;
   std::unordered_map<std::uint64_t, Origin> origins_;  // by holder and chunk
@@ -139,14 +140,15 @@ class PhaseReader {
 
 }  // namespace
 
-std::vector<MessageGraph> read_schedule(const Pricing& pricing, const Load& load,
-                                        const PacketSpec& spec, Forwarding& forwarding) {
-  const Pattern& pattern = *load.pattern;
+std::vector<MessageGraph> read_schedule(const collectives::Pricing& pricing,
+                                        const collectives::Load& load, const PacketSpec& spec,
+                                        Forwarding& forwarding) {
+  const collectives::Pattern& pattern = *load.pattern;
   std::vector<MessageGraph> graphs(pattern.size());
   if (pricing.call.team.domain_count() == 1) return graphs;
-  std::vector<Message> messages;
+  std::vector<collectives::Message> messages;
   for (int channel = 0; channel < pricing.call.channels; ++channel) {
-    const Schedule schedule = load.choice.algorithm->schedule(pricing.call, channel);
+    const collectives::Schedule schedule = load.choice.algorithm->schedule(pricing.call, channel);
     const PhaseReader::Context context{pricing, spec, forwarding, schedule, channel};
     for (std::size_t phase = 0; phase < pattern.size(); ++phase) {
       PhaseReader reader(context, load.phases[phase], graphs[phase]);
@@ -162,4 +164,4 @@ std::vector<MessageGraph> read_schedule(const Pricing& pricing, const Load& load
   return graphs;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -2,15 +2,16 @@
 
 #include <vector>
 
+#include "backends/packet/congestion/packet_spec.hpp"
 #include "backends/packet/message_graph.hpp"
-#include "collectives/algorithm.hpp"
-#include "topology/packets/packet_spec.hpp"
+#include "collectives/plan/algorithm.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Turns a plan's message form into a graph for each phase of its load form. Their dependents are
 /// not indexed yet.
-std::vector<MessageGraph> read_schedule(const Pricing& pricing, const Load& load,
-                                        const PacketSpec& spec, Forwarding& forwarding);
+std::vector<MessageGraph> read_schedule(const collectives::Pricing& pricing,
+                                        const collectives::Load& load, const PacketSpec& spec,
+                                        Forwarding& forwarding);
 
-}  // namespace weft
+}  // namespace weft::backends

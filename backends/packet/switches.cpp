@@ -8,7 +8,7 @@
 
 #include "core/hash.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 /// A packet keeps to its usual exit unless more than this many are waiting there.
@@ -25,9 +25,9 @@ Switches::Switches(Engine& engine, const PacketPlan& plan, Endpoints& endpoints,
       meter_(meter),
       ports_(plan.links.size()),
       lanes_(plan.links.size() * spec_.lanes) {
-  for (std::size_t id = 0; const Link& link : plan.links) {
+  for (std::size_t id = 0; const topology::Link& link : plan.links) {
     Port& port = ports_[id++];
-    if (link.kind != LinkKind::network || link.capacity == Rate()) continue;
+    if (link.kind != topology::LinkKind::network || link.capacity == Rate()) continue;
     port.latency = link.latency;
     port.picoseconds_per_byte = 1e12 / link.capacity.bytes_per_second();
     port.buffer = spec_.buffer.count() * link.cables;
@@ -64,14 +64,14 @@ void Switches::on_event(Ticket ticket) {
   }
 }
 
-void Switches::push(Fifo& fifo, int slot) {
+void Switches::push(Fifo& queue, int slot) {
   slots_[slot].next = none;
-  (fifo.head == none ? fifo.head : slots_[fifo.tail].next) = slot;
-  fifo.tail = slot;
+  (queue.head == none ? queue.head : slots_[queue.tail].next) = slot;
+  queue.tail = slot;
 }
 
-int Switches::pop(Fifo& fifo) {
-  return std::exchange(fifo.head, slots_[fifo.head].next);
+int Switches::pop(Fifo& queue) {
+  return std::exchange(queue.head, slots_[queue.head].next);
 }
 
 void Switches::arrive(int slot) {
@@ -191,4 +191,4 @@ void Switches::transmit(int slot, LinkId link, int lane) {
   schedule(port.free_at + port.latency, Event::arrival, slot);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -8,7 +8,7 @@
 #include "backends/packet/plan.hpp"
 #include "core/pool.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 struct Packet {
   /// Of its first byte, among those of its queue pair.
@@ -119,4 +119,4 @@ class Switches final : private EventHandler {
   bool halted_ = false;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

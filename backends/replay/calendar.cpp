@@ -4,7 +4,7 @@
 
 #include "backends/replay/replay.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 void Replay::Calendar::on_event(Ticket ticket) {
   if (replay_.complete()) return;
@@ -62,4 +62,4 @@ void Replay::finish_part_of_job(StreamId last) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

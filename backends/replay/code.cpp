@@ -9,7 +9,7 @@
 
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using Kind = Instruction::Kind;
@@ -17,28 +17,30 @@ using Key = std::array<std::int64_t, 7>;
 
 /// Equal for transfers that may share a matching order: one group's collectives, or its sends or
 /// receives with one tag. Whether two peers are the same rank is known only once it is wired.
-std::optional<Key> order_key(const Op& op) {
-  if (const auto* call = std::get_if<op::Communicate>(&op.action)) return Key{0, call->group};
-  if (const auto* message = std::get_if<op::Message>(&op.action)) {
-    return Key{message->kind == op::Message::Kind::receive ? 1 : 2, message->group, message->tag};
+std::optional<Key> order_key(const workload::Op& op) {
+  if (const auto* call = std::get_if<workload::op::Communicate>(&op.action))
+    return Key{0, call->group};
+  if (const auto* message = std::get_if<workload::op::Message>(&op.action)) {
+    return Key{message->kind == workload::op::Message::Kind::receive ? 1 : 2, message->group,
+               message->tag};
   }
-  if (std::holds_alternative<op::HostCopy>(op.action)) return Key{3, op.stream};
+  if (std::holds_alternative<workload::op::HostCopy>(op.action)) return Key{3, op.stream};
   return std::nullopt;
 }
 
 /// Finds the sites and queues of a program, and which streams care about what.
 class Survey {
  public:
-  Survey(const Program& program, Code& code)
+  Survey(const workload::Program& program, Code& code)
       : code_(code), waits_(program.streams.size(), std::vector<bool>(program.events.size())) {
     code.recording_stream.assign(program.events.size(), -1);
-    for_each_op(program, [this](const Op& op, double /*runs*/) { note(op); });
+    workload::for_each_op(program, [this](const workload::Op& op, double /*runs*/) { note(op); });
     code.queues = static_cast<int>(queues_.size());
   }
 
-  [[nodiscard]] int site_of(const Op& op) const { return site_of_.at(&op); }
+  [[nodiscard]] int site_of(const workload::Op& op) const { return site_of_.at(&op); }
   [[nodiscard]] bool waits_for(int stream, int event) const { return waits_[stream][event]; }
-  [[nodiscard]] bool shares_order(int stream, const Op& op) const {
+  [[nodiscard]] bool shares_order(int stream, const workload::Op& op) const {
     const auto key = order_key(op);
     return key && std::ranges::count(streams_in_order_.at(*key), stream) > 0;
   }
@@ -50,16 +52,16 @@ class Survey {
     if (std::ranges::count(streams, stream) == 0) streams.push_back(stream);
   }
 
-  void note(const Op& op) {
-    if (const auto* record = std::get_if<op::Record>(&op.action)) {
+  void note(const workload::Op& op) {
+    if (const auto* record = std::get_if<workload::op::Record>(&op.action)) {
       int& stream = code_.recording_stream[record->event];
       ensure(stream < 0 || stream == op.stream, "an event is recorded on one stream");
       stream = op.stream;
-    } else if (const auto* wait = std::get_if<op::Wait>(&op.action)) {
+    } else if (const auto* wait = std::get_if<workload::op::Wait>(&op.action)) {
       waits_[op.stream][wait->event] = true;
-    } else if (std::holds_alternative<op::Allocate>(op.action)) {
+    } else if (std::holds_alternative<workload::op::Allocate>(op.action)) {
       add_once(allocating_, op.stream);
-    } else if (std::holds_alternative<op::Flow>(op.action)) {
+    } else if (std::holds_alternative<workload::op::Flow>(op.action)) {
       site_of_[&op] = static_cast<int>(code_.sites.size());
       code_.sites.push_back({.op = &op, .queue = -1});
     } else if (const auto key = order_key(op)) {
@@ -68,20 +70,20 @@ class Survey {
     }
   }
 
-  void note_transfer(const Op& op, Key queue_key) {
+  void note_transfer(const workload::Op& op, Key queue_key) {
     Key site_key{};
     const void* pair_sizes = nullptr;
-    if (const auto* call = std::get_if<op::Communicate>(&op.action)) {
-      const Collective& collective = call->collective;
+    if (const auto* call = std::get_if<workload::op::Communicate>(&op.action)) {
+      const collectives::Collective& collective = call->collective;
       site_key = {0, collective.size.count(), static_cast<int>(collective.operation),
                   collective.root, call->duration ? 1 : 0};
       pair_sizes = collective.pair_sizes.get();
-    } else if (const auto* message = std::get_if<op::Message>(&op.action)) {
+    } else if (const auto* message = std::get_if<workload::op::Message>(&op.action)) {
       queue_key[3] = message->peer.position;
       queue_key[4] = message->peer.relative ? 1 : 0;
       site_key = {0, message->size.count()};
     } else {
-      const auto& copy = std::get<op::HostCopy>(op.action);
+      const auto& copy = std::get<workload::op::HostCopy>(op.action);
       site_key = {0, copy.size.count(), copy.to_host ? 1 : 0};
     }
     const int queue = queues_.emplace(queue_key, queues_.size()).first->second;
@@ -97,7 +99,7 @@ class Survey {
   std::map<Key, std::vector<int>> streams_in_order_;
   std::map<Key, int> queues_;
   std::map<std::pair<Key, const void*>, int> sites_;
-  std::unordered_map<const Op*, int> site_of_;
+  std::unordered_map<const workload::Op*, int> site_of_;
 };
 
 /// Picks one stream's instructions out of a program.
@@ -118,10 +120,11 @@ class Projection {
 
   Compiled compile_block(int index) {
     if (blocks_[index]) return *blocks_[index];
-    const Block& block = code_.program->blocks[index];
+    const workload::Block& block = code_.program->blocks[index];
     Compiled compiled;
-    for (const Op& op : block) {  // callees first, so that this block's kernels lie together
-      const auto* repeat = std::get_if<op::Repeat>(&op.action);
+    for (const workload::Op& op :
+         block) {  // callees first, so that this block's kernels lie together
+      const auto* repeat = std::get_if<workload::op::Repeat>(&op.action);
       if (repeat != nullptr && repeat->count > 0) {
         compiled.call_depth =
             std::max(compiled.call_depth, compile_block(repeat->block).call_depth + 1);
@@ -129,7 +132,7 @@ class Projection {
     }
     compiled.address = static_cast<int>(code_.instructions.size());
     close_kernels();
-    for (const Op& op : block) {
+    for (const workload::Op& op : block) {
       std::visit([&](const auto& action) { translate(op, action); }, op.action);
     }
     compiled.idle = compiled.address == std::ssize(code_.instructions);
@@ -138,7 +141,7 @@ class Projection {
   }
 
  private:
-  [[nodiscard]] bool mine(const Op& op) const { return op.stream == stream_; }
+  [[nodiscard]] bool mine(const workload::Op& op) const { return op.stream == stream_; }
   void close_kernels() { open_kernels_ = -1; }
 
   void emit(const Instruction& instruction) {
@@ -147,7 +150,7 @@ class Projection {
   }
 
   /// Adds an operation to the open run of kernels, or starts one.
-  Instruction& merge(const Op& op) {
+  Instruction& merge(const workload::Op& op) {
     if (open_kernels_ < 0) {
       emit({.kind = Kind::kernels, .index = static_cast<int>(code_.merged.size()), .op = &op});
       open_kernels_ = static_cast<int>(code_.instructions.size()) - 1;
@@ -157,7 +160,7 @@ class Projection {
     return code_.instructions[open_kernels_];
   }
 
-  void translate(const Op& op, const op::Compute& kernel) {
+  void translate(const workload::Op& op, const workload::op::Compute& kernel) {
     if (!mine(op)) return;
     if (open_kernels_ >= 0) {
       const Instruction& open = code_.instructions[open_kernels_];
@@ -171,7 +174,7 @@ class Projection {
     run.spread = static_cast<float>(std::hypot(run.spread, kernel.duration.seconds()));
   }
 
-  void translate(const Op& op, const op::Allocate& /*allocation*/) {
+  void translate(const workload::Op& op, const workload::op::Allocate& /*allocation*/) {
     if (!mine(op)) return;
     const bool alone = survey_.allocates_on_many_streams();
     if (alone) close_kernels();
@@ -179,12 +182,12 @@ class Projection {
     if (alone) close_kernels();
   }
 
-  void translate(const Op& op, const op::Delay& delay) {
+  void translate(const workload::Op& op, const workload::op::Delay& delay) {
     if (mine(op))
       emit({.kind = Kind::delay, .part = delay.part, .duration = delay.duration, .op = &op});
   }
 
-  void translate_transfer(const Op& op, Instruction instruction) {
+  void translate_transfer(const workload::Op& op, Instruction instruction) {
     instruction.index = survey_.site_of(op);
     instruction.op = &op;
     if (mine(op)) {
@@ -196,24 +199,26 @@ class Projection {
     }
   }
 
-  void translate(const Op& op, const op::Communicate& call) {
+  void translate(const workload::Op& op, const workload::op::Communicate& call) {
     translate_transfer(op, {.factor = call.pressure, .duration = call.duration.value_or(Time())});
   }
 
-  void translate(const Op& op, const op::Message& message) {
+  void translate(const workload::Op& op, const workload::op::Message& message) {
     translate_transfer(op, {.batched = message.batched,
-                            .buffered = message.kind == op::Message::Kind::buffered_send,
+                            .buffered = message.kind == workload::op::Message::Kind::buffered_send,
                             .factor = message.pressure});
   }
 
-  void translate(const Op& op, const op::HostCopy& /*copy*/) { translate_transfer(op, {}); }
+  void translate(const workload::Op& op, const workload::op::HostCopy& /*copy*/) {
+    translate_transfer(op, {});
+  }
 
-  void translate(const Op& op, const op::Flow& /*flow*/) {
+  void translate(const workload::Op& op, const workload::op::Flow& /*flow*/) {
     if (mine(op))
       emit({.kind = Kind::flow, .buffered = true, .index = survey_.site_of(op), .op = &op});
   }
 
-  void translate(const Op& op, const op::Record& record) {
+  void translate(const workload::Op& op, const workload::op::Record& record) {
     if (mine(op)) {
       emit({.kind = Kind::record, .index = record.event, .op = &op});
     } else if (survey_.waits_for(stream_, record.event)) {
@@ -221,11 +226,11 @@ class Projection {
     }
   }
 
-  void translate(const Op& op, const op::Wait& wait) {
+  void translate(const workload::Op& op, const workload::op::Wait& wait) {
     if (mine(op)) emit({.kind = Kind::wait, .index = wait.event, .op = &op});
   }
 
-  void translate(const Op& op, const op::Repeat& repeat) {
+  void translate(const workload::Op& op, const workload::op::Repeat& repeat) {
     if (repeat.count <= 0) return;
     const Compiled callee = *blocks_[repeat.block];
     if (!callee.idle || visit_every_pass_)
@@ -243,7 +248,7 @@ class Projection {
 
 }  // namespace
 
-Code compile(const Program& program, bool visit_every_pass) {
+Code compile(const workload::Program& program, bool visit_every_pass) {
   Code code{.program = &program};
   const Survey survey(program, code);
   for (int stream = 0; stream < std::ssize(program.streams); ++stream) {
@@ -253,4 +258,4 @@ Code compile(const Program& program, bool visit_every_pass) {
   return code;
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "workload/program.hpp"
+#include "workload/program/program.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// One step of one stream.
 struct Instruction {
@@ -24,7 +24,7 @@ struct Instruction {
   };
 
   Kind kind = Kind::end_of_block;
-  Part part = Part::compute;
+  workload::Part part = workload::Part::compute;
   /// Of a transfer: the stream goes straight on to the next.
   bool batched = false;
   /// Of a transfer: the stream need not wait for it.
@@ -37,7 +37,7 @@ struct Instruction {
   /// Of kernels: their root sum of squares, in seconds, which says how their jitter adds up.
   float spread = 0;
   Time duration;
-  const Op* op = nullptr;
+  const workload::Op* op = nullptr;
 };
 
 /// A Program in the form that the replay runs: each stream has its own instructions.
@@ -49,27 +49,27 @@ struct Code {
 
   /// A distinct transfer, such as "all-gather 64 MiB in the tp group".
   struct Site {
-    const Op* op = nullptr;
+    const workload::Op* op = nullptr;
     /// Sites that take turns in one matching order share a queue.
     int queue = 0;
   };
 
-  const Program* program = nullptr;
+  const workload::Program* program = nullptr;
   std::vector<Instruction> instructions;
   std::vector<Stream> streams;
-  std::vector<const Op*> merged;
+  std::vector<const workload::Op*> merged;
   std::vector<Site> sites;
   /// By event; -1 if it is never recorded.
   std::vector<int> recording_stream;
   int queues = 0;
 
-  [[nodiscard]] std::span<const Op* const> ops_of(const Instruction& kernels) const {
+  [[nodiscard]] std::span<const workload::Op* const> ops_of(const Instruction& kernels) const {
     return std::span(merged).subspan(kernels.index, kernels.merged_count);
   }
 };
 
 /// A stream normally skips the loops in which it has nothing to do. With `visit_every_pass` it
 /// walks them all, so that a trace can count layers and micro-batches. The result is the same.
-Code compile(const Program& program, bool visit_every_pass);
+Code compile(const workload::Program& program, bool visit_every_pass);
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using Range = Traffic::Range;
@@ -130,4 +130,4 @@ Folding::Folding(const Wiring& whole, std::span<const Code> codes)
   if (symmetry_) quotient_ = QuotientBuilder(whole, *symmetry_).build(codes);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,7 +6,7 @@
 #include "backends/replay/symmetry.hpp"
 #include "backends/replay/wiring.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// A wiring, and the smaller one that replays to the same times: with one rank, meeting, fluid and
 /// link for each class of interchangeable ones. Where there is no symmetry the two are the same.
@@ -37,4 +37,4 @@ class Folding {
   Wiring quotient_;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -4,7 +4,7 @@
 
 #include "backends/replay/state.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Watches a replay without affecting it. Results and traces are both made by observers.
 class ReplayObserver {
@@ -24,8 +24,8 @@ class ReplayObserver {
   virtual void on_interval(Time /*from*/, Time /*to*/) {}
 
   // Streams.
-  virtual void on_pass_begun(StreamId /*stream*/, const Op& /*repeat*/, Time /*now*/) {}
-  virtual void on_pass_ended(StreamId /*stream*/, const Op& /*repeat*/, Time /*now*/) {}
+  virtual void on_pass_begun(StreamId /*stream*/, const workload::Op& /*repeat*/, Time /*now*/) {}
+  virtual void on_pass_ended(StreamId /*stream*/, const workload::Op& /*repeat*/, Time /*now*/) {}
   /// Its current kernels or delay.
   virtual void on_work_done(StreamId /*stream*/, Time /*now*/) {}
   /// It was waiting for an event, which `by` has now recorded.
@@ -38,4 +38,4 @@ class ReplayObserver {
   virtual void on_transfer_delivered(int /*rendezvous*/, Time /*now*/) {}
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,7 +6,7 @@
 #include "backends/replay/replay.hpp"
 #include "backends/replay/transfer_text.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Operations match by their place in program order, never by the order in which they arrive.
 std::uint32_t Replay::take_turn(const StreamState& stream, int site) {
@@ -140,4 +140,4 @@ void Replay::release(int id) {
   state_.rendezvous.release(id);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

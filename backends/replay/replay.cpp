@@ -9,7 +9,7 @@
 
 #include "core/hash.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using Kind = Instruction::Kind;
@@ -162,7 +162,7 @@ bool Replay::start_work(StreamId id, const Instruction& work) {
 /// less. The draw depends on nothing that another stream does.
 double Replay::draw_jitter(StreamId id, const Instruction& kernels) {
   const Wiring& wiring = state_.wiring;
-  const GpuId gpu = wiring.ranks[state_.streams[id].rank].gpu;
+  const topology::GpuId gpu = wiring.ranks[state_.streams[id].rank].gpu;
   const std::uint64_t bits = hash_of(wiring.seed, gpu, kernels.op->stream, draws_[id]++);
   const auto uniform = [](std::uint64_t half) {
     return (static_cast<std::uint32_t>(half) + 0.5) / 0x1p32;
@@ -206,7 +206,7 @@ void Replay::call(StreamId id, const Instruction& instruction) {
   StreamState& stream = state_.streams[id];
   ++stream.depth;
   state_.innermost_frame(stream) = {&instruction,
-                                    std::get<op::Repeat>(instruction.op->action).count};
+                                    std::get<workload::op::Repeat>(instruction.op->action).count};
   stream.next = &state_.ranks[stream.rank].code->instructions[instruction.index];
   tell(stream,
        [&](ReplayObserver& observer) { observer.on_pass_begun(id, *instruction.op, now_); });
@@ -217,7 +217,7 @@ bool Replay::end_block(StreamId id) {
   StreamState& stream = state_.streams[id];
   if (stream.depth == 0) return false;
   Frame& frame = state_.innermost_frame(stream);
-  const Op& repeat = *frame.call->op;
+  const workload::Op& repeat = *frame.call->op;
   tell(stream, [&](ReplayObserver& observer) { observer.on_pass_ended(id, repeat, now_); });
   if (--frame.passes_left > 0) {
     stream.next = &state_.ranks[stream.rank].code->instructions[frame.call->index];
@@ -250,4 +250,4 @@ void Replay::retime(const RankState& rank) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -9,7 +9,7 @@
 #include "backends/replay/state.hpp"
 #include "core/prefetch.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Runs every stream of every rank on one event queue. Bubbles, overlap and waiting for a slow
 /// rank all come out of this, never from a formula.
@@ -107,4 +107,4 @@ class Replay final : private EventHandler, private NetworkClient {
   int mismatch_ = -1;
 };
 
-}  // namespace weft
+}  // namespace weft::backends

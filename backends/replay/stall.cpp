@@ -8,14 +8,14 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 constexpr std::size_t most_lines = 12;
 
 class StallReport {
  public:
-  StallReport(const ReplayState& state, const Workload& workload)
+  StallReport(const ReplayState& state, const workload::Workload& workload)
       : state_(state), workload_(workload) {}
 
   [[nodiscard]] std::string mismatch(int id) const {
@@ -53,10 +53,10 @@ class StallReport {
   }
 
   static std::string in_full(const Party& party) {
-    const Op& op = *party.instruction->op;
+    const workload::Op& op = *party.instruction->op;
     std::string text =
         fmt::format("{} of {}", transfer_kind(op), to_exact_string(transfer_size(op)));
-    if (const auto* call = std::get_if<op::Communicate>(&op.action)) {
+    if (const auto* call = std::get_if<workload::op::Communicate>(&op.action)) {
       if (call->collective.root != 0) text += fmt::format(" at root {}", call->collective.root);
       if (call->collective.pair_sizes) text += " with its own sizes per pair";
       if (call->duration) text += " with a measured duration";
@@ -82,9 +82,10 @@ class StallReport {
       if (!std::ranges::binary_search(present, rank)) absent.push_back(rank);
     }
 
-    const Op& op = *state_.parties[rendezvous.first_party].instruction->op;
+    const workload::Op& op = *state_.parties[rendezvous.first_party].instruction->op;
     std::string what = fmt::format("{} in group '{}'", describe_transfer(op), group_of(rendezvous));
-    if (const auto* message = std::get_if<op::Message>(&op.action); message && message->tag != 0) {
+    if (const auto* message = std::get_if<workload::op::Message>(&op.action);
+        message && message->tag != 0) {
       what += fmt::format(" with tag {}", message->tag);
     }
     if (rendezvous.delivered) {
@@ -98,12 +99,12 @@ class StallReport {
   }
 
   const ReplayState& state_;
-  const Workload& workload_;
+  const workload::Workload& workload_;
 };
 
 }  // namespace
 
-void report_stall(const Replay& replay, const Workload& workload, Time now) {
+void report_stall(const Replay& replay, const workload::Workload& workload, Time now) {
   const StallReport report(replay.state(), workload);
   if (replay.mismatch() >= 0) throw InputError(report.mismatch(replay.mismatch()));
 
@@ -117,4 +118,4 @@ void report_stall(const Replay& replay, const Workload& workload, Time now) {
                              join(lines, "\n  ")));
 }
 
-}  // namespace weft
+}  // namespace weft::backends

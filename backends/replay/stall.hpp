@@ -1,12 +1,12 @@
 #pragma once
 
 #include "backends/replay/replay.hpp"
-#include "workload/workload.hpp"
+#include "workload/program/workload.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Explains why an unfolded replay stopped short. Throws InputError if ranks disagree about a
 /// transfer, and otherwise a RunError that says which ranks wait for whom.
-[[noreturn]] void report_stall(const Replay& replay, const Workload& workload, Time now);
+[[noreturn]] void report_stall(const Replay& replay, const workload::Workload& workload, Time now);
 
-}  // namespace weft
+}  // namespace weft::backends

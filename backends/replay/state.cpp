@@ -1,6 +1,6 @@
 #include "backends/replay/state.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 std::size_t counters_per_stream(const Code& code) {
@@ -76,4 +76,4 @@ void ReplayState::add_ranks(const Code& code, const std::vector<int>& members, c
   }
 }
 
-}  // namespace weft
+}  // namespace weft::backends

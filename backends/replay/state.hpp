@@ -8,7 +8,7 @@
 #include "backends/replay/wiring.hpp"
 #include "core/pool.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 using StreamId = int;
 
@@ -173,4 +173,4 @@ struct ReplayState {
   void add_ranks(const Code& code, const std::vector<int>& members, const Sizes& used);
 };
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 #include "core/hash.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using Colour = std::uint64_t;
@@ -36,7 +36,7 @@ class Refinement {
       ranks_[change.rank] = hash_of(ranks_[change.rank], change.at.picoseconds(), change.factor);
     }
     links_.reserve(traffic_.kinds.size());
-    for (const LinkKind kind : traffic_.kinds)
+    for (const topology::LinkKind kind : traffic_.kinds)
       links_.push_back(hash_of(kind, traffic_.capacities[links_.size()]));
     for (const Wiring::Meeting& meeting : wiring.meetings) colour_meeting(meeting);
   }
@@ -70,7 +70,7 @@ class Refinement {
     Colour colour = hash_of(meeting.family, meeting.messages, meeting.members.count);
     int ordinal = 0;
     for (TransferId id = meeting.transfers.first; id < meeting.transfers.end(); ++id) {
-      const Choice& choice = traffic_.transfers[id].choice;
+      const collectives::Choice& choice = traffic_.transfers[id].choice;
       const std::string_view name = choice.algorithm != nullptr ? choice.algorithm->name() : "";
       colour =
           hash_of(colour, std::hash<std::string_view>()(name), choice.protocol, choice.channels);
@@ -170,4 +170,4 @@ std::optional<Symmetry> find_symmetry(const Wiring& wiring, std::span<const Code
   return Refinement(wiring, codes).run();
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -6,7 +6,7 @@
 #include "backends/replay/wiring.hpp"
 #include "core/partition.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// Classes in which every member relates in the same way to every other class, so that nothing in
 /// a replay can tell the members apart.
@@ -21,4 +21,4 @@ struct Symmetry {
 /// cost more than it could save. The wiring must have no flows and no jitter.
 std::optional<Symmetry> find_symmetry(const Wiring& wiring, std::span<const Code> codes);
 
-}  // namespace weft
+}  // namespace weft::backends

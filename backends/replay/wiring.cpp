@@ -11,7 +11,7 @@
 #include "core/text.hpp"
 #include "topology/islands.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 template <class T>
@@ -22,8 +22,10 @@ int count_of(const std::vector<T>& items) {
 /// Members may hold separate copies of an uneven all-to-all's sizes, so those are compared by
 /// value.
 struct CollectiveOrder {
-  bool operator()(const Collective& a, const Collective& b) const {
-    const auto key = [](const Collective& c) { return std::tuple(c.operation, c.size, c.root); };
+  bool operator()(const collectives::Collective& a, const collectives::Collective& b) const {
+    const auto key = [](const collectives::Collective& c) {
+      return std::tuple(c.operation, c.size, c.root);
+    };
     if (key(a) != key(b)) return key(a) < key(b);
     if (a.pair_sizes == b.pair_sizes || !b.pair_sizes) return false;
     return !a.pair_sizes || *a.pair_sizes < *b.pair_sizes;
@@ -32,8 +34,8 @@ struct CollectiveOrder {
 
 class Wirer {
  public:
-  Wirer(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
-        const std::vector<bool>& ended)
+  Wirer(const simulation::Scenario& scenario, const topology::Fabric& fabric,
+        std::span<const Code> codes, const std::vector<bool>& ended)
       : scenario_(scenario),
         workload_(scenario.workload),
         fabric_(fabric),
@@ -69,7 +71,7 @@ class Wirer {
   [[nodiscard]] const Code& code_of(int rank) const {
     return codes_[workload_.program_of_rank[rank]];
   }
-  [[nodiscard]] GpuId gpu_of(int rank) const {
+  [[nodiscard]] topology::GpuId gpu_of(int rank) const {
     return scenario_.placement.empty() ? rank : scenario_.placement[rank];
   }
   Wiring::Binding& binding(int rank, int site) {
@@ -88,7 +90,7 @@ class Wirer {
 
   void add_jobs() {
     auto rank = wiring_.ranks.begin();
-    for (const Job& job : scenario_.jobs) {
+    for (const simulation::Job& job : scenario_.jobs) {
       for (std::size_t i = 0; i < job.gpus.size(); ++i) rank++->job = count_of(wiring_.jobs);
       wiring_.jobs.push_back({job.start, job.after});
     }
@@ -98,8 +100,8 @@ class Wirer {
   void add_slowdowns() {
     wiring_.jitter = scenario_.cluster.jitter;
     wiring_.seed = scenario_.simulation.seed;
-    for (const Fault& fault : scenario_.cluster.faults) {
-      if (fault.target != Fault::Target::gpu || fault.at == Time()) continue;
+    for (const topology::Fault& fault : scenario_.cluster.faults) {
+      if (fault.target != topology::Fault::Target::gpu || fault.at == Time()) continue;
       for (int rank = 0; rank < workload_.ranks(); ++rank) {
         if (gpu_of(rank) == fault.index) wiring_.slowdowns.push_back({fault.at, rank, fault.speed});
       }
@@ -124,10 +126,10 @@ class Wirer {
 
   /// Names them all at once, where routing would stop at the first.
   void refuse_cut_off_ranks() const {
-    const Cluster& cluster = scenario_.cluster;
-    const bool has_dead_parts =
-        std::ranges::any_of(cluster.faults, [](const Fault& fault) { return fault.speed == 0; });
-    if (!has_dead_parts && cluster.fabric.kind != FabricKind::graph) return;
+    const topology::Cluster& cluster = scenario_.cluster;
+    const bool has_dead_parts = std::ranges::any_of(
+        cluster.faults, [](const topology::Fault& fault) { return fault.speed == 0; });
+    if (!has_dead_parts && cluster.fabric.kind != topology::FabricKind::graph) return;
     std::vector<bool> needs_network(wiring_.jobs.size());
     for (int rank = 1; rank < workload_.ranks(); ++rank) {
       const int job = wiring_.ranks[rank].job;
@@ -136,7 +138,7 @@ class Wirer {
         needs_network[job] = true;
       }
     }
-    const std::vector<int> islands = islands_of_gpus(fabric_);
+    const std::vector<int> islands = topology::islands_of_gpus(fabric_);
     const std::vector<int> homes = home_islands(islands);
     std::vector<int> ranks;
     std::vector<int> nodes;
@@ -178,8 +180,9 @@ class Wirer {
     return !ended_.empty() && ended_[wiring_.ranks[rank].job];
   }
 
-  TransferId plan(int rank, Communicator& communicator, const Collective& collective) {
-    if (has_ended(rank)) return own(traffic_.add(Route(), Bytes()));
+  TransferId plan(int rank, collectives::Communicator& communicator,
+                  const collectives::Collective& collective) {
+    if (has_ended(rank)) return own(traffic_.add(topology::Route(), Bytes()));
     return own(traffic_.add(planner_.plan(communicator, collective), communicator.team));
   }
 
@@ -189,30 +192,33 @@ class Wirer {
     message_sites_.assign(codes_.size(), {});
     for (std::size_t program = 0; program < codes_.size(); ++program) {
       for (int site = 0; const Code::Site& each : codes_[program].sites) {
-        const auto* call = std::get_if<op::Communicate>(&each.op->action);
-        const auto* message = std::get_if<op::Message>(&each.op->action);
+        const auto* call = std::get_if<workload::op::Communicate>(&each.op->action);
+        const auto* message = std::get_if<workload::op::Message>(&each.op->action);
         if (call != nullptr && call->group == family) collective_sites_[program].push_back(site);
         if (message != nullptr && message->group == family) message_sites_[program].push_back(site);
         ++site;
       }
     }
     for (const std::vector<int>& group : workload_.groups[family].members) {
-      std::vector<GpuId> gpus = group;
+      std::vector<topology::GpuId> gpus = group;
       for (int& member : gpus) member = gpu_of(member);
-      Communicator communicator = planner_.open(workload_.groups[family].name, std::move(gpus));
+      collectives::Communicator communicator =
+          planner_.open(workload_.groups[family].name, std::move(gpus));
       wire_collectives(family, group, communicator);
       wire_messages(family, group, communicator);
     }
   }
 
-  void wire_collectives(int family, const std::vector<int>& group, Communicator& communicator) {
-    std::map<Collective, TransferId, CollectiveOrder> planned;
+  void wire_collectives(int family, const std::vector<int>& group,
+                        collectives::Communicator& communicator) {
+    std::map<collectives::Collective, TransferId, CollectiveOrder> planned;
     int meeting = -1;
     for (const int rank : group) {
       for (const int site : collective_sites_[workload_.program_of_rank[rank]]) {
         if (meeting < 0) meeting = add_meeting(group, family, false);
         binding(rank, site).meeting = meeting;
-        const auto& call = std::get<op::Communicate>(code_of(rank).sites[site].op->action);
+        const auto& call =
+            std::get<workload::op::Communicate>(code_of(rank).sites[site].op->action);
         if (call.duration) continue;
         const auto [known, added] = planned.try_emplace(call.collective);
         if (added) known->second = plan(rank, communicator, call.collective);
@@ -226,11 +232,12 @@ class Wirer {
     std::vector<End> ends;
     for (int self = 0; self < size; ++self) {
       for (const int site : message_sites_[workload_.program_of_rank[group[self]]]) {
-        const auto& message = std::get<op::Message>(code_of(group[self]).sites[site].op->action);
+        const auto& message =
+            std::get<workload::op::Message>(code_of(group[self]).sites[site].op->action);
         const int position = message.peer.position;
         const int peer = message.peer.relative ? (self + position % size + size) % size : position;
         ensure(peer >= 0 && peer < size && peer != self, "a message's peer is another member");
-        const bool receives = message.kind == op::Message::Kind::receive;
+        const bool receives = message.kind == workload::op::Message::Kind::receive;
         ends.push_back({receives ? peer : self, receives ? self : peer, message.tag, receives,
                         message.size, site});
       }
@@ -239,7 +246,8 @@ class Wirer {
     return ends;
   }
 
-  void wire_messages(int family, const std::vector<int>& group, Communicator& communicator) {
+  void wire_messages(int family, const std::vector<int>& group,
+                     collectives::Communicator& communicator) {
     const End* previous = nullptr;
     Wiring::Binding shared;
     for (const End& end : message_ends(group)) {
@@ -254,7 +262,8 @@ class Wirer {
       if (end.receives) {
         shared.transfer = -1;
       } else if (new_pair || previous->size != end.size) {
-        const Collective message{Operation::sendrecv, end.size, end.from, end.to};
+        const collectives::Collective message{collectives::Operation::sendrecv, end.size, end.from,
+                                              end.to};
         shared.transfer = plan(rank, communicator, message);
       }
       binding(rank, end.site) = shared;
@@ -268,15 +277,17 @@ class Wirer {
     int copies = -1;
     for (int site = 0; site < count_of(sites); ++site) {
       Wiring::Binding& bound = binding(rank, site);
-      const Op::Action& action = sites[site].op->action;
+      const workload::Op::Action& action = sites[site].op->action;
       route_.clear();
-      if (const auto* copy = std::get_if<op::HostCopy>(&action)) {
+      if (const auto* copy = std::get_if<workload::op::HostCopy>(&action)) {
         if (copies < 0) copies = add_meeting(std::array{rank}, -1, false);
-        fabric_.route_host(gpu_of(rank),
-                           copy->to_host ? Fabric::Way::from_gpu : Fabric::Way::to_gpu, route_);
+        fabric_.route_host(
+            gpu_of(rank),
+            copy->to_host ? topology::Fabric::Way::from_gpu : topology::Fabric::Way::to_gpu,
+            route_);
         bound.meeting = copies;
         bound.transfer = own(traffic_.add(route_, copy->size));
-      } else if (const auto* flow = std::get_if<op::Flow>(&action)) {
+      } else if (const auto* flow = std::get_if<workload::op::Flow>(&action)) {
         if (!has_ended(rank))
           fabric_.route(gpu_of(rank), gpu_of(flow->destination), flow->id, route_);
         bound.transfer = traffic_.add(route_, flow->size);
@@ -286,24 +297,25 @@ class Wirer {
     }
   }
 
-  const Scenario& scenario_;
-  const Workload& workload_;
-  const Fabric& fabric_;
+  const simulation::Scenario& scenario_;
+  const workload::Workload& workload_;
+  const topology::Fabric& fabric_;
   std::span<const Code> codes_;
   const std::vector<bool>& ended_;
-  Planner planner_;
+  collectives::Planner planner_;
   TrafficBuilder traffic_;
   Wiring wiring_;
   std::vector<std::vector<int>> collective_sites_;
   std::vector<std::vector<int>> message_sites_;
-  Route route_;
+  topology::Route route_;
 };
 
 }  // namespace
 
-Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
-            std::vector<std::string>& warnings, const std::vector<bool>& ended) {
+Wiring wire(const simulation::Scenario& scenario, const topology::Fabric& fabric,
+            std::span<const Code> codes, std::vector<std::string>& warnings,
+            const std::vector<bool>& ended) {
   return Wirer(scenario, fabric, codes, ended).run(warnings);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

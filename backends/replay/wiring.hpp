@@ -6,9 +6,9 @@
 
 #include "backends/network/traffic.hpp"
 #include "backends/replay/code.hpp"
-#include "workload/scenario.hpp"
+#include "simulation/scenario.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 /// A workload joined to a fabric: who meets whom at each site of each program, and what they then
 /// ask of the links. It is all that the replay knows of either.
@@ -19,7 +19,7 @@ struct Wiring {
     int program = 0;
     /// The workload's rank that this is, or is an example of.
     int original = 0;
-    GpuId gpu = 0;
+    topology::GpuId gpu = 0;
     int job = 0;
     double speed = 1;
     int first_binding = 0;
@@ -81,7 +81,8 @@ struct Wiring {
 
 /// Plans every distinct transfer of every rank. Appends to `warnings`; throws InputError, or
 /// RunError if a fault cuts ranks off. Jobs marked in `ended` get empty transfers.
-Wiring wire(const Scenario& scenario, const Fabric& fabric, std::span<const Code> codes,
-            std::vector<std::string>& warnings, const std::vector<bool>& ended = {});
+Wiring wire(const simulation::Scenario& scenario, const topology::Fabric& fabric,
+            std::span<const Code> codes, std::vector<std::string>& warnings,
+            const std::vector<bool>& ended = {});
 
-}  // namespace weft
+}  // namespace weft::backends

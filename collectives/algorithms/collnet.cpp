@@ -1,7 +1,7 @@
 #include "collectives/algorithms/heads.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// CollNet Direct: ranks send their parts straight to the heads, and the network's switches reduce.
@@ -33,4 +33,4 @@ const Algorithm& collnet() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 std::vector<Hop> sendrecv_hops(const Team& team, const Collective& collective) {
@@ -223,4 +223,4 @@ const Algorithm& direct() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Node 0 is the root. Any other sits at the height of its lowest set bit, below whichever
@@ -44,4 +44,4 @@ void RankTree::all_reduce_step(int step, int chunk, std::vector<Message>& out) c
   }
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -4,7 +4,7 @@
 
 #include "collectives/plan/schedule.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 /// A node's parent in one of NCCL's two binary trees over `count` nodes, or -1 at the root. A node
 /// with children in one tree is, with one exception at most, a leaf in the other.
@@ -29,4 +29,4 @@ class RankTree {
   int height_ = 0;
 };
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

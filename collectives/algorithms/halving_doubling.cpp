@@ -4,7 +4,7 @@
 #include "collectives/algorithms/rounds.hpp"
 #include "core/divide.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Rabenseifner's algorithm: pairs at distance 1, 2, 4, ... exchange half of what they have left.
@@ -51,4 +51,4 @@ const Algorithm& halving_doubling() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

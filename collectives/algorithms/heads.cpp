@@ -6,7 +6,7 @@
 
 #include "collectives/algorithms/double_tree.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Who is the head for what. A part is the set of chunks that one head of each domain handles.
@@ -270,9 +270,9 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
 }
 
 std::optional<std::string> nvswitch_obstacle(const Team& team) {
-  const Cluster& cluster = team.fabric().cluster();
-  const auto switched = [](const NodeRun& run) {
-    return run.spec.nvlink == NvlinkWiring::switched;
+  const topology::Cluster& cluster = team.fabric().cluster();
+  const auto switched = [](const topology::NodeRun& run) {
+    return run.spec.nvlink == topology::NvlinkWiring::switched;
   };
   if (!std::ranges::all_of(cluster.node_runs, switched)) return "not every node has an NVSwitch";
   if (!cluster.nvls) return fmt::format("{} has no NVSwitch that can reduce", cluster.preset);
@@ -285,4 +285,4 @@ std::optional<std::string> sharp_obstacle(const Team& team) {
   return "across nodes it needs switches that reduce (cluster.fabric.sharp)";
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 /// The shape that NVLS, NVLSTree and CollNet share. In each domain, a few heads each collect one
 /// part of the buffer. Heads of the same rail combine their parts over the network, and each head
@@ -40,4 +40,4 @@ inline constexpr int most_heads = 32;
 std::optional<std::string> nvswitch_obstacle(const Team& team);
 std::optional<std::string> sharp_obstacle(const Team& team);
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

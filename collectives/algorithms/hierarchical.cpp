@@ -1,7 +1,7 @@
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Rings that run side by side: one in each domain, or one along each position in the domains.
@@ -124,4 +124,4 @@ const Algorithm& hierarchical() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

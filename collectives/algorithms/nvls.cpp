@@ -1,7 +1,7 @@
 #include "collectives/algorithms/heads.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Each rank reads its part of the buffer summed by the NVSwitch, and multicasts the sum. Between
@@ -34,4 +34,4 @@ const Algorithm& nvls() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -1,7 +1,7 @@
 #include "collectives/algorithms/heads.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// NVLS inside each domain, and a double binary tree along each rail.
@@ -36,4 +36,4 @@ const Algorithm& nvls_tree() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

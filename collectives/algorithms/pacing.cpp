@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Profile& profile = pricing.profile;
@@ -67,4 +67,4 @@ Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipe
   return pace;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 
 // The equations that several algorithms share. docs/collectives.md explains them.
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 /// Every rank sends at once, and each step passes on what the step before brought. The phase's
 /// chain has one hop for each step.
@@ -20,4 +20,4 @@ struct Pipeline {
 /// Chunks follow each other along the phase's chain, as in a tree or a broadcast.
 Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipeline& pipeline);
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -1,7 +1,7 @@
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/algorithms/rounds.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// Parallel aggregated trees: one binomial tree for each chunk, all of the same shape, shifted to
@@ -40,4 +40,4 @@ const Algorithm& pat() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 int power_of_two_above(double count) {
@@ -45,4 +45,4 @@ PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes
   return channels;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 
 // How NCCL spreads sends and receives over channels. They bypass its tuner.
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 /// What it does with one message of a call.
 struct PeerChannels {
@@ -22,4 +22,4 @@ Bytes message_size(const Team& team, const Collective& collective);
 PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes message,
                            const Profile& profile);
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

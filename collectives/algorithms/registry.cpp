@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 std::span<const Algorithm* const> all_algorithms() {
   using namespace algorithms;
@@ -26,4 +26,4 @@ const Algorithm* find_algorithm(std::string_view name, std::span<const Algorithm
   throw InputError(unknown_name("algorithm", name, names));
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 const Algorithm& ring();
 const Algorithm& tree();
@@ -16,4 +16,4 @@ const Algorithm& direct();
 const Algorithm& halving_doubling();
 const Algorithm& hierarchical();
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

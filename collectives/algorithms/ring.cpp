@@ -3,7 +3,7 @@
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// A channel enters each domain at its head, visits every GPU there, and leaves for the next.
@@ -106,4 +106,4 @@ const Algorithm& ring() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -4,7 +4,7 @@
 
 #include "collectives/algorithms/pacing.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 std::vector<RoundsAlgorithm::Round> RoundsAlgorithm::rounds(const Call& call) const {
   std::vector<Round> scatter = reduce_scatter(call.ranks());
@@ -73,4 +73,4 @@ Pace RoundsAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) co
                         slot_payload[pricing.protocol]});
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

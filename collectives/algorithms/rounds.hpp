@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 
 /// An algorithm of a few rounds, in each of which a rank sends some of the n chunks to one other.
 /// It needs to describe only its reduce-scatter: the all-gather is that run backwards, and the
@@ -39,4 +39,4 @@ class RoundsAlgorithm : public Algorithm {
   [[nodiscard]] std::vector<Round> rounds(const Call& call) const;
 };
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

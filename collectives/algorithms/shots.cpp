@@ -2,7 +2,7 @@
 
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// The all-reduce kernels of inference engines, which read and write their peers' memory directly.
@@ -86,4 +86,4 @@ const Algorithm& two_shot() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -5,7 +5,7 @@
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
-namespace weft::algorithms {
+namespace weft::collectives::algorithms {
 namespace {
 
 /// A chain through each domain from its head, and a binary tree over the heads. Every rail has
@@ -105,4 +105,4 @@ const Algorithm& tree() {
   return instance;
 }
 
-}  // namespace weft::algorithms
+}  // namespace weft::collectives::algorithms

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "collectives/operation.hpp"
-#include "collectives/team.hpp"
+#include "collectives/plan/operation.hpp"
+#include "collectives/plan/team.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 /// A collective as an algorithm is asked to run it. Each channel takes an equal part of the data.
 struct Call {
@@ -15,4 +15,4 @@ struct Call {
   [[nodiscard]] int ranks() const { return team.size(); }
 };
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 /// The ranks whose inputs are summed in a chunk. None means that it holds nothing.
@@ -178,4 +178,4 @@ std::optional<std::string> find_flaw(const Collective& collective, int ranks,
   return Checker(collective, ranks, nullptr, schedule).run();
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -5,7 +5,7 @@
 
 #include "collectives/plan/schedule.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 /// Runs a schedule on symbols instead of data, to prove that every rank ends with what the
 /// operation promises, each contribution counted once. Returns the first flaw, or nothing.
@@ -14,4 +14,4 @@ std::optional<std::string> find_flaw(const Call& call, const Schedule& schedule)
 std::optional<std::string> find_flaw(const Collective& collective, int ranks,
                                      const Schedule& schedule);
 
-}  // namespace weft
+}  // namespace weft::collectives

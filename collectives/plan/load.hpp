@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "collectives/plan/pattern.hpp"
-#include "collectives/protocol.hpp"
+#include "collectives/plan/protocol.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 class Algorithm;
 
@@ -48,4 +48,4 @@ struct Load {
   }
 };
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -5,11 +5,12 @@
 
 #include "core/divide.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 Bottleneck PhasePattern::bottleneck(const Efficiency& efficiency) const {
   Bottleneck least;
-  for (const LinkKind kind : {LinkKind::network, LinkKind::nvlink, LinkKind::pcie}) {
+  for (const topology::LinkKind kind :
+       {topology::LinkKind::network, topology::LinkKind::nvlink, topology::LinkKind::pcie}) {
     const Bottleneck& nominal = tightest.at(static_cast<std::size_t>(kind));
     const Rate rate = nominal.rate * efficiency[kind];
     if (rate < least.rate) least = {rate, nominal.link};
@@ -17,7 +18,7 @@ Bottleneck PhasePattern::bottleneck(const Efficiency& efficiency) const {
   return least;
 }
 
-PatternBuilder::PatternBuilder(const Fabric& fabric)
+PatternBuilder::PatternBuilder(const topology::Fabric& fabric)
     : fabric_(&fabric), slot_(fabric.graph().links.size(), -1) {}
 
 PhasePattern& PatternBuilder::start_phase(double volume, int first_step) {
@@ -39,7 +40,7 @@ Time PatternBuilder::add(const Team& team, const Hop& hop, int channel, double c
   return route_.latency;
 }
 
-void PatternBuilder::add(const Route& route, double connections) {
+void PatternBuilder::add(const topology::Route& route, double connections) {
   if (connections > 0) accumulate(route.uses, connections);
 }
 
@@ -75,7 +76,7 @@ void PatternBuilder::finish_phase() {
   for (const Footprint& fluid : phase.fluids) accumulate(fluid, 1);
   for (const LinkUse& use : sum_) {
     slot_[use.link] = -1;
-    const Link& link = fabric_->link(use.link);
+    const topology::Link& link = fabric_->link(use.link);
     Bottleneck& tightest = phase.tightest.at(static_cast<std::size_t>(link.kind));
     const Rate rate = link.capacity / use.weight;
     if (rate < tightest.rate) tightest = {rate, use.link};
@@ -83,4 +84,4 @@ void PatternBuilder::finish_phase() {
   sum_.clear();
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -8,7 +8,7 @@
 #include "collectives/plan/call.hpp"
 #include "core/link_use.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 /// The links that a fluid weighs on, each named once. A weight counts the fluid's connections
 /// that cross the link at the same time.
@@ -20,9 +20,9 @@ struct Efficiency {
   double pcie = 1;
   double network = 1;
 
-  double operator[](LinkKind kind) const {
-    if (kind == LinkKind::nvlink) return nvlink;
-    return kind == LinkKind::pcie ? pcie : network;
+  double operator[](topology::LinkKind kind) const {
+    if (kind == topology::LinkKind::nvlink) return nvlink;
+    return kind == topology::LinkKind::pcie ? pcie : network;
   }
   bool operator==(const Efficiency&) const = default;
 };
@@ -67,7 +67,7 @@ struct PhasePattern {
   /// The largest of them, over the collective's size, where they differ.
   double largest_message = 0;
   /// The tightest link of each LinkKind, at its nominal rate.
-  std::array<Bottleneck, link_kinds> tightest;
+  std::array<Bottleneck, topology::link_kinds> tightest;
 
   /// What limits the phase when it has its links to itself.
   [[nodiscard]] Bottleneck bottleneck(const Efficiency& efficiency) const;
@@ -78,7 +78,7 @@ using Pattern = std::vector<PhasePattern>;
 /// Routes hops and sums their weights by link. One builder serves any number of patterns.
 class PatternBuilder {
  public:
-  explicit PatternBuilder(const Fabric& fabric);
+  explicit PatternBuilder(const topology::Fabric& fabric);
 
   /// Starts a phase and its first fluid. The reference lasts until the next phase starts.
   PhasePattern& start_phase(double volume, int first_step = 0);
@@ -86,7 +86,7 @@ class PatternBuilder {
   void start_fluid();
   /// Adds connections to the present fluid, and returns the hop's wire latency.
   Time add(const Team& team, const Hop& hop, int channel, double connections);
-  void add(const Route& route, double connections);
+  void add(const topology::Route& route, double connections);
 
   /// Gives channels that take the same links one fluid. Calls `lay` once for each such set, with
   /// its first channel and its size. `period` is as in Team::channel_period.
@@ -99,11 +99,11 @@ class PatternBuilder {
   void accumulate(const std::vector<LinkUse>& uses, double factor);
   void finish_phase();
 
-  const Fabric* fabric_;
+  const topology::Fabric* fabric_;
   Pattern pattern_;
   Footprint sum_;
   std::vector<int> slot_;  // of each link in `sum_`, or -1
-  Route route_;
+  topology::Route route_;
 };
 
-}  // namespace weft
+}  // namespace weft::collectives

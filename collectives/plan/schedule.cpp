@@ -1,6 +1,6 @@
 #include "collectives/plan/schedule.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 double chunk_bytes(const Call& call, const Schedule& schedule, int chunk) {
   const Collective& collective = call.collective;
@@ -14,4 +14,4 @@ double chunk_bytes(const Call& call, const Schedule& schedule, int chunk) {
   return share / (collective.operation == Operation::alltoall ? n * per_pair : schedule.chunks);
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -5,7 +5,7 @@
 
 #include "collectives/plan/call.hpp"
 
-namespace weft {
+namespace weft::collectives {
 
 /// One chunk crossing one hop.
 struct Message {
@@ -38,4 +38,4 @@ struct Schedule {
 /// The size of one chunk on one channel.
 double chunk_bytes(const Call& call, const Schedule& schedule, int chunk);
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -14,7 +14,7 @@
 #include "core/text.hpp"
 #include "core/timeline/writers.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 class ChromeJsonWriter final : public Timeline {
@@ -158,4 +158,4 @@ std::unique_ptr<Timeline> open_chrome_json(const std::string& path) {
   return std::make_unique<ChromeJsonWriter>(path);
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -9,7 +9,7 @@
 #include "core/timeline/perfetto.pb.h"
 #include "core/timeline/writers.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 using perfetto::DebugAnnotation;
@@ -166,4 +166,4 @@ std::unique_ptr<Timeline> open_perfetto(const std::string& path) {
   return std::make_unique<PerfettoWriter>(path);
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

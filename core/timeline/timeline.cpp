@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "core/timeline/writers.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 std::unique_ptr<Timeline> open_writer(const std::string& path) {
@@ -26,4 +26,4 @@ std::unique_ptr<Timeline> open_timeline(const std::string& path, TimeWindow wind
   return whole_run ? open_writer(path) : clip_timeline(open_writer(path), window);
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

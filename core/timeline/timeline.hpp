@@ -9,7 +9,7 @@
 
 #include "core/units.hpp"
 
-namespace weft {
+namespace weft::inline core {
 
 /// A detail that a viewer shows when a slice is selected.
 struct SliceArg {
@@ -66,4 +66,4 @@ struct TimeWindow {
 /// ending is an InputError.
 std::unique_ptr<Timeline> open_timeline(const std::string& path, TimeWindow window = {});
 
-}  // namespace weft
+}  // namespace weft::inline core

@@ -11,7 +11,7 @@
 #include "core/errors.hpp"
 #include "core/timeline/writers.hpp"
 
-namespace weft {
+namespace weft::inline core {
 namespace {
 
 /// Keeps what happens from the window's start up to, but not at, its end. A slice or a counter's
@@ -129,4 +129,4 @@ std::unique_ptr<Timeline> clip_timeline(std::unique_ptr<Timeline> output, TimeWi
   return std::make_unique<ClippedTimeline>(std::move(output), window);
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

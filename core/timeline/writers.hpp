@@ -8,7 +8,7 @@
 
 // The parts that open_timeline puts together.
 
-namespace weft {
+namespace weft::inline core {
 
 std::unique_ptr<Timeline> open_chrome_json(const std::string& path);
 std::unique_ptr<Timeline> open_perfetto(const std::string& path);
@@ -22,4 +22,4 @@ constexpr std::int64_t trace_nanoseconds(Time at) {
   return (at.picoseconds() / 500 + 1) / 2;
 }
 
-}  // namespace weft
+}  // namespace weft::inline core

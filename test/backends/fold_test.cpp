@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "test/backends/simulated.hpp"
+#include "test/support/simulated.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 class RandomScenario {
@@ -67,8 +67,8 @@ workload:
         "cluster: {{preset: h100, gpus: {}, gpus_per_node: {}, nics_per_node: {}, faults: [{}],\n"
         "  fabric: {{kind: {}, routing: {}, ports_per_leaf: {}, oversubscription: {}}}}}",
         gpus, pick({4, 8}), pick({2, 4, 8}), faults.at(pick({0, 0, 1, 2})),
-        fabric_kind_names.at(pick({0, 1})), routing_names.at(pick({0, 0, 0, 1, 2})),
-        pick({3, 4, 8}), pick({1, 2, 8}));
+        topology::fabric_kind_names.at(pick({0, 1})),
+        topology::routing_names.at(pick({0, 0, 0, 1, 2})), pick({3, 4, 8}), pick({1, 2, 8}));
   }
 
   std::mt19937 random_;
@@ -83,13 +83,13 @@ TEST_CASE("folding changes no result") {
     RandomScenario random(seed);
     const std::string text = seed % 2 == 0 ? random.training() : random.program();
     CAPTURE(text);
-    const Result folded = test::simulated(text);
-    const Result whole = test::simulated(text + "\nsimulation: {fold: false}");
+    const simulation::Result folded = test::simulated(text);
+    const simulation::Result whole = test::simulated(text + "\nsimulation: {fold: false}");
     REQUIRE(folded.step_time / whole.step_time == Approx(1).epsilon(1e-6));
 
     Time sum;
-    for (std::size_t i = 0; i < part_names.size(); ++i) {
-      const auto part = static_cast<Part>(i);
+    for (std::size_t i = 0; i < workload::part_names.size(); ++i) {
+      const auto part = static_cast<workload::Part>(i);
       sum += folded.breakdown[part];
       REQUIRE((folded.breakdown[part] - whole.breakdown[part]) / whole.step_time ==
               Approx(0).margin(1e-6));
@@ -98,7 +98,7 @@ TEST_CASE("folding changes no result") {
 
     if (folded.replayed_ranks == whole.replayed_ranks) continue;
     ++folded_runs;
-    const Result alone = test::simulated(text + "\nsimulation: {backend: analytical}");
+    const simulation::Result alone = test::simulated(text + "\nsimulation: {backend: analytical}");
     if (folded.step_time / alone.step_time > 1.001) ++contended_runs;
   }
   // Or the comparison would prove little.
@@ -117,15 +117,15 @@ workload:
   global_batch: 128
   parallel: {tp: 8, pp: 4})");
   };
-  const Result healthy = run("");
+  const simulation::Result healthy = run("");
   CHECK(healthy.replayed_ranks == 4);
   CHECK(healthy.folding_limited_by.empty());
 
   // In each stage a rank shares the slow GPU's tensor position or not, and its replica or not.
-  const Result slowed = run(", faults: [{gpu: 17, speed: 0.8}]");
+  const simulation::Result slowed = run(", faults: [{gpu: 17, speed: 0.8}]");
   CHECK(slowed.replayed_ranks == 4 * 2 * 2);
   CHECK(slowed.folding_limited_by == std::vector<std::string>{"faults"});
   CHECK(slowed.step_time > healthy.step_time);
 }
 
-}  // namespace weft
+}  // namespace weft::backends

@@ -1,28 +1,28 @@
 #include "core/errors.hpp"
-#include "test/backends/simulated.hpp"
+#include "test/support/simulated.hpp"
 
-namespace weft {
+namespace weft::backends {
 
 using test::on_ideal;
 using test::simulated;
 
 TEST_CASE("a collective starts when its last member arrives") {
   // Rank 1 arrives at 5 ms. Each rank then sends 2 x 1/2 x 100 MB, which takes 2 ms.
-  const Result result = simulated(on_ideal(2, R"(
+  const simulation::Result result = simulated(on_ideal(2, R"(
   groups: {dp: {members: 0-1, waiting_part: other}}
   programs:
     - {ranks: 0, ops: [{compute: 1ms}, {all_reduce: 100MB, group: dp}, {compute: 9ms}]}
     - {ranks: 1, ops: [{compute: 5ms}, {all_reduce: 100MB, group: dp}]})"));
   CHECK(result.step_time == 16_ms);
   CHECK(result.busiest_rank == 0);
-  CHECK(result.breakdown[Part::compute] == 10_ms);
-  CHECK(result.breakdown[Part::other] == 4_ms);
-  CHECK(result.breakdown[Part::dp] == 2_ms);
+  CHECK(result.breakdown[workload::Part::compute] == 10_ms);
+  CHECK(result.breakdown[workload::Part::other] == 4_ms);
+  CHECK(result.breakdown[workload::Part::dp] == 2_ms);
 }
 
 TEST_CASE("communication on another stream hides under compute, and slows it") {
   // For 2 ms the kernel runs at 1 / 1.25, doing 1.6 ms of its work; 3.4 ms are left.
-  const Result result = simulated(on_ideal(2, R"(
+  const simulation::Result result = simulated(on_ideal(2, R"(
   groups: {dp: 0-1}
   programs:
     - ranks: 0-1
@@ -32,13 +32,13 @@ TEST_CASE("communication on another stream hides under compute, and slows it") {
         - {compute: 5ms}
         - {wait: reduced})"));
   CHECK(result.step_time == 5400_us);
-  CHECK(result.breakdown[Part::dp] == Time());
-  CHECK(result.hidden[Part::dp] == 2_ms);
+  CHECK(result.breakdown[workload::Part::dp] == Time());
+  CHECK(result.hidden[workload::Part::dp] == 2_ms);
 }
 
 TEST_CASE("a wait is for the latest record before it in the program") {
   // Pass k's kernel waits for pass k - 1's delay, which ends at 3k ms: the third starts at 6 ms.
-  const Result result = simulated(on_ideal(1, R"(
+  const simulation::Result result = simulated(on_ideal(1, R"(
   programs:
     - ranks: 0
       ops:
@@ -50,12 +50,12 @@ TEST_CASE("a wait is for the latest record before it in the program") {
             - {record: loaded, stream: loader}
         - {compute: 10ms})"));
   CHECK(result.step_time == 17_ms);
-  CHECK(result.breakdown[Part::host] == 4_ms);
+  CHECK(result.breakdown[workload::Part::host] == 4_ms);
 }
 
 TEST_CASE("members match by program order, not by arrival") {
   // Rank 0 reaches its second collective first. The first runs from 4 to 6 ms, then the second.
-  const Result result = simulated(on_ideal(2, R"(
+  const simulation::Result result = simulated(on_ideal(2, R"(
   programs:
     - ranks: 0
       ops: [{compute: 4ms}, {all_reduce: 100MB}, {all_gather: 100MB, stream: side}]
@@ -78,7 +78,7 @@ TEST_CASE("a ring of sends needs a batch or a buffer") {
 }
 
 TEST_CASE("two spellings of one peer take turns in one order") {
-  const Result result = simulated(on_ideal(2, R"(
+  const simulation::Result result = simulated(on_ideal(2, R"(
   programs:
     - {ranks: 0, ops: [{send: 50MB, to: 1}, {send: 100MB, to: self+1}]}
     - {ranks: 1, ops: [{receive: 50MB, from: self+1}, {receive: 100MB, from: self-1}]})"));
@@ -115,7 +115,7 @@ TEST_CASE("a measured duration replaces the network") {
 }
 
 TEST_CASE("merged kernels keep their memory high-water mark") {
-  const Result result = simulated(on_ideal(1, R"(
+  const simulation::Result result = simulated(on_ideal(1, R"(
   programs:
     - ranks: 0
       ops:
@@ -131,7 +131,7 @@ TEST_CASE("merged kernels keep their memory high-water mark") {
 }
 
 TEST_CASE("a slow GPU holds up its group") {
-  const Result result = simulated(R"(
+  const simulation::Result result = simulated(R"(
 cluster: {preset: ideal, gpus: 8, faults: [{gpu: 5, speed: 0.8}]}
 workload: {kind: program, programs: [{ranks: 0-7, ops: [{compute: 4ms}, {all_gather: 400MB}]}]})");
   // 4 ms at 80%, then 7/8 of 400 MB.
@@ -146,4 +146,4 @@ TEST_CASE("a step that could never be replayed is refused at once") {
                     says("the limit is"));
 }
 
-}  // namespace weft
+}  // namespace weft::backends

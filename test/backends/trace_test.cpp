@@ -2,9 +2,9 @@
 #include <map>
 
 #include "test/backends/recording.hpp"
-#include "test/backends/simulated.hpp"
+#include "test/support/simulated.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using test::Recording;
@@ -45,8 +45,8 @@ TEST_CASE("a trace shows waiting apart from transfer, and what bound the transfe
 
 TEST_CASE("tracing changes no result, and the critical path spans the step") {
   Recording trace;
-  const Result traced = test::simulated(pipelined, {.timeline = &trace});
-  const Result plain = test::simulated(pipelined);
+  const simulation::Result traced = test::simulated(pipelined, {.timeline = &trace});
+  const simulation::Result plain = test::simulated(pipelined);
   CHECK(traced.step_time == plain.step_time);
   CHECK(traced.events == plain.events);
   CHECK(trace.ordered);
@@ -106,4 +106,4 @@ TEST_CASE("a trace too large to open is warned of before it is written") {
   CHECK(trace.spans.empty());
 }
 
-}  // namespace weft
+}  // namespace weft::backends

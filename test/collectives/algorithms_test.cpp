@@ -7,11 +7,11 @@
 
 #include <fmt/core.h>
 
-#include "collectives/bounds.hpp"
+#include "collectives/plan/bounds.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 using Visit = std::function<void(test::Bench&, const Algorithm&, const Call&, std::mt19937&)>;
@@ -44,11 +44,11 @@ std::string random_cluster(int kind, std::mt19937& random) {
   std::string shape = fmt::format("nodes_per_domain: {}", kind == 0 ? 5 : 1);
   if (kind == 2) {
     shape = fmt::format("gpus_per_node: {}, nics_per_node: {}, nvlink: {}", 1 + random() % 8,
-                        1 + random() % 8, nvlink_wiring_names.at(random() % 3));
+                        1 + random() % 8, topology::nvlink_wiring_names.at(random() % 3));
   }
   return fmt::format(
       "{{preset: h100, gpus: 40, {}, fabric: {{sharp: true, ports_per_leaf: 4, routing: {}}}}}",
-      shape, routing_names.at(random() % 2));
+      shape, topology::routing_names.at(random() % 2));
 }
 
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
@@ -62,7 +62,7 @@ void for_every_plan(const Visit& visit) {
     const bool scattered = trial % 3 == 2;
     const std::string cluster = random_cluster(trial % 3, random);
     test::Bench bench(cluster, draw(2) == 0 ? "{pxn: true}" : "{pxn: false}");
-    std::vector<GpuId> gpus = bench.all_gpus();
+    std::vector<topology::GpuId> gpus = bench.all_gpus();
     if (scattered) std::ranges::shuffle(gpus, random);
     gpus.resize(ranks);
     bench.world = bench.planner.open("some", gpus);
@@ -90,7 +90,7 @@ std::vector<Message> step_of(const Schedule& schedule, int step) {
 
 std::map<LinkId, double> bytes_by_messages(const Algorithm& algorithm, const Call& call) {
   std::map<LinkId, double> bytes;
-  Route route;
+  topology::Route route;
   for (int channel = 0; channel < call.channels; ++channel) {
     const Schedule schedule = algorithm.schedule(call, channel);
     for (int step = 0; step < schedule.steps; ++step) {
@@ -177,4 +177,4 @@ TEST_CASE("the checker rejects a contribution that is counted twice") {
              says("step 1: rank 1 adds data from ranks 0 to chunk 0 twice"));
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

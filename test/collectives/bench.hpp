@@ -13,22 +13,23 @@ namespace weft::test {
 struct Bench {
   explicit Bench(const std::string& cluster, const std::string& collectives = "{}")
       : document(yaml("cluster: " + cluster + "\ncollectives: " + collectives)),
-        fabric(read_cluster(Field(document)["cluster"])),
-        settings(read_collective_settings(Field(document)["collectives"], fabric.cluster())),
+        fabric(topology::read_cluster(Field(document)["cluster"])),
+        settings(collectives::read_collective_settings(Field(document)["collectives"],
+                                                       fabric.cluster())),
         planner(fabric, settings),
         world(planner.open("world", all_gpus())) {}
 
-  [[nodiscard]] std::vector<GpuId> all_gpus() const {
-    std::vector<GpuId> gpus(fabric.cluster().gpus);
+  [[nodiscard]] std::vector<topology::GpuId> all_gpus() const {
+    std::vector<topology::GpuId> gpus(fabric.cluster().gpus);
     std::iota(gpus.begin(), gpus.end(), 0);
     return gpus;
   }
 
   Value document;
-  Fabric fabric;
-  CollectiveSettings settings;
-  Planner planner;
-  Communicator world;
+  topology::Fabric fabric;
+  collectives::CollectiveSettings settings;
+  collectives::Planner planner;
+  collectives::Communicator world;
 };
 
 }  // namespace weft::test

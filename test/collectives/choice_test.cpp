@@ -6,7 +6,7 @@
 #include "core/yaml.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 const std::string h100_node = "{preset: h100, gpus: 8}";
@@ -117,14 +117,15 @@ TEST_CASE("a plan beyond the calibrated range draws one warning") {
 }
 
 TEST_CASE("every preset's resolved profile stands alone, for every library and transport") {
-  for (const std::string& preset : cluster_presets().names()) {
+  for (const std::string& preset : topology::cluster_presets().names()) {
     for (std::size_t i = 0; i < library_names.size(); ++i) {
-      const std::string cluster = fmt::format("{{preset: {}, gpus: 80, transport: {}}}", preset,
-                                              transport_names.at(i % transport_names.size()));
+      const std::string cluster =
+          fmt::format("{{preset: {}, gpus: 80, transport: {}}}", preset,
+                      topology::transport_names.at(i % topology::transport_names.size()));
       test::Bench first(cluster, fmt::format("{{library: {}}}", library_names.at(i)));
       Value resolved = test::yaml(to_yaml(*first.document.find("collectives")));
       // Read on another preset, nothing may come from that one.
-      Cluster other = first.fabric.cluster();
+      topology::Cluster other = first.fabric.cluster();
       other.preset = preset == "ideal" ? "a100" : "ideal";
       const CollectiveSettings settings = read_collective_settings(Field(resolved), other);
       Planner second(first.fabric, settings);
@@ -135,4 +136,4 @@ TEST_CASE("every preset's resolved profile stands alone, for every library and t
   }
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "collectives/bounds.hpp"
+#include "collectives/plan/bounds.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 const Bytes size{1'000'000'000};
@@ -81,4 +81,4 @@ TEST_CASE("an uneven all-to-all waits for its busiest receiver") {
   CHECK(bench.planner.plan(bench.world, incast).time_alone() / 20_ms == exactly(3));
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

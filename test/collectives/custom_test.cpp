@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "collectives/custom/algorithm_file.hpp"
+#include "collectives/files/algorithm_file.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 /// 50 MB, which an `ideal` link moves in a millisecond.
@@ -212,4 +212,4 @@ TEST_CASE("published MSCCL algorithms are right, and take as long as their steps
   CHECK(load.time_alone() / 1_ms == Approx(buffers / payload_share[load.choice.protocol]));
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

@@ -5,7 +5,7 @@
 #include "collectives/algorithms/double_tree.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::collectives {
 namespace {
 
 /// Replays a one-channel ring slice by slice: a connection sends one slice at a time, in order,
@@ -24,7 +24,7 @@ double replay_slices(const Call& call, const Schedule& schedule, Rate rate) {
       schedule.generate(step, messages);
       const auto ready = arrived;
       for (const Message& message : messages) {
-        Route route;
+        topology::Route route;
         call.team.route(message.hop, 0, route);
         for (const int slice : {0, 1}) {
           double& busy = busy_until[message.hop.from];
@@ -66,7 +66,7 @@ TEST_CASE("a ring loads every NIC equally and keeps to the rails") {
       REQUIRE_THAT(bench.fabric.link_name(use.link), !says("spine"));
     }
   }
-  for (NicId nic = 0; nic < 32; ++nic) CHECK(connections[bench.fabric.uplink(nic)] == 2);
+  for (topology::NicId nic = 0; nic < 32; ++nic) CHECK(connections[bench.fabric.uplink(nic)] == 2);
 }
 
 TEST_CASE("no node has children in both binary trees of an even count") {
@@ -81,4 +81,4 @@ TEST_CASE("no node has children in both binary trees of an even count") {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::collectives

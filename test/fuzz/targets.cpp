@@ -6,24 +6,24 @@
 
 #include <fmt/core.h>
 
-#include "backends/simulate.hpp"
-#include "collectives/custom/algorithm_file.hpp"
+#include "analysis/calibration/training/runs.hpp"
+#include "analysis/compare/comparison.hpp"
+#include "analysis/measurements/formats.hpp"
+#include "analysis/simai/prices.hpp"
+#include "analysis/study/folder.hpp"
+#include "collectives/files/algorithm_file.hpp"
 #include "core/field.hpp"
+#include "core/file_listener.hpp"
 #include "core/json.hpp"
-#include "core/reading.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
-#include "tools/compare/comparison.hpp"
-#include "tools/measurements/formats.hpp"
-#include "tools/simai/prices.hpp"
-#include "tools/study/folder.hpp"
-#include "tools/training/runs.hpp"
+#include "models/architecture/model.hpp"
+#include "models/kernels/kernel_table.hpp"
+#include "simulation/simulate.hpp"
 #include "topology/fabric.hpp"
 #include "topology/import/import.hpp"
-#include "workload/kinds.hpp"
-#include "workload/training/kernels/kernel_table.hpp"
-#include "workload/training/model/model.hpp"
+#include "workload/program/kinds.hpp"
 
 namespace weft::fuzz {
 namespace {
@@ -38,28 +38,29 @@ Value yaml(std::string_view text) {
   return parse_yaml(text, {.name = "fixed text"});
 }
 
-void require_small(const Cluster& cluster) {
+void require_small(const topology::Cluster& cluster) {
   if (cluster.gpus > most_gpus || cluster.nodes() > most_gpus) throw RunError("too large to fuzz");
 }
 
-std::string simulate_briefly(const Scenario& scenario) {
+std::string simulate_briefly(const simulation::Scenario& scenario) {
   const auto stop = [](const Progress& progress) {
-    if (progress.events > most_events) throw RunError("too long to fuzz");
+    if (progress.steps > most_events) throw RunError("too long to fuzz");
   };
-  return to_exact_string(simulate(scenario, {.on_progress = stop}).step_time);
+  return to_exact_string(simulation::simulate(scenario, {.on_progress = stop}).step_time);
 }
 
 /// On a cluster that is read once, since presets take longer to read than most inputs.
 template <int gpus>
 std::string simulate_workload(std::string_view kind, std::string_view key, std::string_view path) {
-  static const Scenario setting =
-      read_setting(yaml(fmt::format("cluster: {{preset: ideal, gpus: {}}}", gpus)));
+  static const simulation::Scenario setting =
+      simulation::read_setting(yaml(fmt::format("cluster: {{preset: ideal, gpus: {}}}", gpus)));
   Value document = Value::map();
   document.set_path("workload.kind", kind);
   document.set_path(fmt::format("workload.{}", key), path);
   const Field root(document);
-  Scenario scenario{.cluster = setting.cluster, .collectives = setting.collectives};
-  scenario.workload = read_workload({root["workload"], root["compute"], scenario.cluster});
+  simulation::Scenario scenario{.cluster = setting.cluster, .collectives = setting.collectives};
+  scenario.workload =
+      workload::read_workload({root["workload"], root["compute"], scenario.cluster});
   return simulate_briefly(scenario);
 }
 
@@ -93,35 +94,41 @@ void allow_only_examples(const std::string& path) {
 }
 
 std::string result(const std::string& path) {
-  static const StoredResult other = read_stored_result("test/fuzz/seeds/result/run.json");
-  StoredResult stored = read_stored_result(path);
+  static const analysis::StoredResult other =
+      analysis::read_stored_result("test/fuzz/seeds/result/run.json");
+  analysis::StoredResult stored = analysis::read_stored_result(path);
   stored.file = "stored";
-  const ResultComparison comparison = compare_results({other, stored});
-  return describe_comparison(comparison) + to_json(comparison_fields(comparison));
+  const analysis::ResultComparison comparison = analysis::compare_results({other, stored});
+  return analysis::describe_comparison(comparison) +
+         to_json(analysis::comparison_fields(comparison));
 }
 
 std::string scenario(const std::string& path) {
-  const PathListener confined(allow_only_examples);
+  const FileListener confined([](FileUse use, const std::string& named) {
+    if (use == FileUse::named) allow_only_examples(named);
+  });
   Value value = parse_yaml(read_text_file(path), {.name = path, .folder = "examples"});
-  require_small(read_setting(value).cluster);
-  return simulate_briefly(read_scenario(std::move(value)));
+  require_small(simulation::read_setting(value).cluster);
+  return simulate_briefly(simulation::read_scenario(std::move(value)));
 }
 
 std::string study(const std::string& path) {
-  const PathListener confine([](const std::string&) { throw RunError("no file may be opened"); });
-  const Study read = read_study(path);
-  return std::to_string(read.cases.size()) + case_folder(read.cases.back()) +
+  const FileListener confine([](FileUse use, const std::string&) {
+    if (use == FileUse::named) throw RunError("no file may be opened");
+  });
+  const analysis::Study read = analysis::read_study(path);
+  return std::to_string(read.cases.size()) + analysis::case_folder(read.cases.back()) +
          to_yaml(read.scenario_of(read.cases.back()));
 }
 
 std::string topology(const std::string& path) {
   const std::string text = read_text_file(path);
-  if (!is_foreign_topology(text)) throw InputError("no importer knows this");
+  if (!topology::is_foreign_topology(text)) throw InputError("no importer knows this");
   Value section = Value::map();
-  import_topology(text, path, Field(section));
-  const Cluster cluster = read_cluster(Field(section));
+  topology::import_topology(text, path, Field(section));
+  const topology::Cluster cluster = topology::read_cluster(Field(section));
   require_small(cluster);
-  const Fabric fabric(cluster);
+  const topology::Fabric fabric(cluster);
   return to_json(section);
 }
 
@@ -148,17 +155,17 @@ std::string chakra(const std::string& path) {
 }
 
 std::string algorithm(const std::string& path) {
-  return std::string(read_algorithm_file(path)->name());
+  return std::string(collectives::read_algorithm_file(path)->name());
 }
 
 std::string hugging_face(const std::string& path) {
   Value model = path;
-  return std::to_string(parameter_count(read_model(Field(model))));
+  return std::to_string(models::parameter_count(models::read_model(Field(model))));
 }
 
 std::string kernels(const std::string& path) {
   std::string summary;
-  for (const MeasuredKernel& kernel : read_kernel_file(path)) {
+  for (const models::MeasuredKernel& kernel : models::read_kernel_file(path)) {
     summary += fmt::format("{}\n", kernel.seconds);
   }
   return summary;
@@ -166,7 +173,7 @@ std::string kernels(const std::string& path) {
 
 std::string runs(const std::string& path) {
   std::string summary;
-  for (const TrainingRun& run : read_training_runs(path)) {
+  for (const analysis::TrainingRun& run : analysis::read_training_runs(path)) {
     if (!run.error.empty()) throw InputError(run.error);
     summary += to_json(run.scenario);
   }
@@ -175,7 +182,7 @@ std::string runs(const std::string& path) {
 
 std::string measured(const std::string& path) {
   std::string summary;
-  for (const Measurement& row : read_measurements(std::array{path}).rows) {
+  for (const analysis::Measurement& row : analysis::read_measurements(std::array{path}).rows) {
     summary += fmt::format("{} {} {} {} {}\n", to_string(row.operation), row.ranks, row.algorithm,
                            row.size.count(), row.time.value_or(Time()).picoseconds());
   }
@@ -189,14 +196,14 @@ std::string osu(const std::string& path) {
 }
 
 std::string manifest(const std::string& path) {
-  return std::to_string(measurements::read_manifest(path).size());
+  return std::to_string(analysis::measurements::read_manifest(path).size());
 }
 
 std::string busbw(const std::string& path) {
-  static const AicbFile file = read_aicb_file("examples/aicb.txt");
+  static const workload::AicbFile file = workload::read_aicb_file("examples/aicb.txt");
   std::vector<std::string> warnings;
-  const simai::Prices prices =
-      simai::price_by_bus_bandwidth(path, file, aicb_layout(file, 16), warnings);
+  const analysis::simai::Prices prices = analysis::simai::price_by_bus_bandwidth(
+      path, file, workload::aicb_layout(file, 16), warnings);
   return to_exact_string(prices.begin()->second);
 }
 

@@ -1,6 +1,6 @@
-#include "test/tools/command_line.hpp"
+#include "test/support/command_line.hpp"
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
 TEST_CASE("--export-chakra writes traces that run to the same time") {
@@ -23,4 +23,4 @@ TEST_CASE("--export-chakra writes traces that run to the same time") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::tools

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "core/output_file.hpp"
-#include "test/backends/simulated.hpp"
 #include "test/fuzz/targets.hpp"
+#include "test/support/simulated.hpp"
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
 using test::yaml;
@@ -114,4 +114,4 @@ TEST_CASE("an algorithm may move so many chunks") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::tools

@@ -4,10 +4,10 @@
 #include "core/field.hpp"
 #include "core/json.hpp"
 #include "core/text_file.hpp"
-#include "test/tools/command_line.hpp"
+#include "test/support/command_line.hpp"
 #include "topology/cluster.hpp"
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
 const std::string small_training = R"(version: 1
@@ -140,7 +140,7 @@ workload: {kind: program, programs: [{ranks: 0, ops: [{compute: 1ms}, {all_reduc
 
 TEST_CASE("a printed preset is a cluster file that gives the preset's result") {
   const test::TemporaryFolder folder;
-  const std::string preset = GENERATE(from_range(cluster_presets().names()));
+  const std::string preset = GENERATE(from_range(topology::cluster_presets().names()));
   const std::string expected = test::weft({"run", folder.write("s.yaml", small_training), "--json",
                                            "--set", "cluster.preset=" + preset})
                                    .json()
@@ -156,4 +156,4 @@ TEST_CASE("a printed preset is a cluster file that gives the preset's result") {
   CHECK(outcome.json().find("step_time_s")->text() == expected);
 }
 
-}  // namespace weft
+}  // namespace weft::tools

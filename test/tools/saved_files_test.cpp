@@ -10,7 +10,7 @@
 #include "test/fuzz/targets.hpp"
 #include "test/support/testing.hpp"
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -93,4 +93,4 @@ TEST_CASE("a profile may name a kernel in Windows-1252") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::tools

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 
 #include "test/tools/sweeping.hpp"
-#include "tools/study/process.hpp"
+#include "tools/workers/process.hpp"
 
 namespace weft::test {
 namespace {
@@ -61,13 +61,13 @@ struct WrappedProgram {
     const std::string script =
         bench.write("weft.sh", "#!/bin/sh\n" + first + "\nexec '" + real + "' \"$@\"\n");
     fs::permissions(script, fs::perms::owner_all);
-    set_weft_program(script);
+    tools::set_weft_program(script);
   }
   WrappedProgram(const WrappedProgram&) = delete;
   WrappedProgram& operator=(const WrappedProgram&) = delete;
-  ~WrappedProgram() { set_weft_program(real); }
+  ~WrappedProgram() { tools::set_weft_program(real); }
 
-  std::string real = weft_program();
+  std::string real = tools::weft_program();
 };
 
 /// Moves the time of every file under `folder` back, so that any later write shows.
@@ -243,7 +243,7 @@ TEST_CASE("A case that crashes fails alone") {
   const PipeBench bench;
   const WrappedProgram noting_its_id(bench, "echo $$ >'" + bench.path("id") + "'");
   auto running = std::async(std::launch::async, [&] { return bench.sweep({"--json", "-j", "1"}); });
-  const Socket pipe(bench.await_reader());
+  const tools::Socket pipe(bench.await_reader());
   kill(std::stoi(read_text_file(bench.path("id"))), SIGKILL);
   const Outcome outcome = running.get();
   CHECK(outcome.status == 3);
@@ -270,11 +270,12 @@ TEST_CASE("Killed midway and run again, a study loses and repeats no finished ca
         fs::recursive_directory_iterator(bench.path("out")),
         [&](const auto& entry) { return entry.path().native().ends_with(ending); });
   };
-  Process study({"sh", "-c", "echo $$ >\"$0\"; exec \"$@\"", bench.path("id"), weft_program(),
-                 "sweep", bench.path("study.yaml"), "--out", bench.path("out"), "-j", "1"},
-                {});
+  tools::Process study(
+      {"sh", "-c", "echo $$ >\"$0\"; exec \"$@\"", bench.path("id"), weft_program(), "sweep",
+       bench.path("study.yaml"), "--out", bench.path("out"), "-j", "1"},
+      {});
   const int end = bench.await_reader();
-  const Socket pipe(end);
+  const tools::Socket pipe(end);
   eventually([&] { return files_named("status.json") == 1; });
   kill(std::stoi(read_text_file(bench.path("id"))), signal);
   CHECK(study.wait().signal == signal);

@@ -1,8 +1,8 @@
 #include <filesystem>
 
+#include "analysis/study/progress.hpp"
 #include "core/json.hpp"
 #include "test/tools/sweeping.hpp"
-#include "tools/study/progress.hpp"
 
 namespace weft::test {
 namespace {
@@ -300,9 +300,9 @@ TEST_CASE("Names from users stay text") {
 
 TEST_CASE("Time left follows the pace so far") {
   using namespace std::chrono_literals;
-  CHECK(describe_progress(10, 40, 60s) == "10 of 40 cases, about 3 min left");
-  CHECK(describe_progress(1000, 1500, 6h) == "1,000 of 1,500 cases, about 3.0 h left");
-  CHECK(describe_progress(0, 2, 5s) == "0 of 2 cases after 5 s");
+  CHECK(analysis::describe_progress(10, 40, 60s) == "10 of 40 cases, about 3 min left");
+  CHECK(analysis::describe_progress(1000, 1500, 6h) == "1,000 of 1,500 cases, about 3.0 h left");
+  CHECK(analysis::describe_progress(0, 2, 5s) == "0 of 2 cases after 5 s");
 }
 
 Times example(const std::string& name) {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/study/expectation.hpp"
 #include "core/text_file.hpp"
-#include "test/tools/command_line.hpp"
-#include "tools/study/expectation.hpp"
+#include "test/support/command_line.hpp"
 
 namespace weft::test {
 
@@ -52,7 +52,7 @@ inline Texts of_cases(const Outcome& outcome, const std::string& field) {
   REQUIRE(document.find("cases") != nullptr);
   Texts texts;
   for (const Value& each : document.find("cases")->children()) {
-    const Value* found = find_dotted(each, field);
+    const Value* found = analysis::find_dotted(each, field);
     texts.push_back(found != nullptr ? found->text() : "-");
   }
   return texts;

@@ -9,7 +9,7 @@
 #include "core/field.hpp"
 #include "test/support/testing.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 Cluster cluster_of(const std::string& text) {
@@ -136,4 +136,4 @@ TEST_CASE("a bad cluster is refused with its place and the valid choices") {
                     says("node0/nic0 to node0/nic7"));
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -3,7 +3,7 @@
 #include "test/topology/importing.hpp"
 #include "topology/import/hostlist.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 using test::edited;
@@ -153,4 +153,4 @@ TEST_CASE("ASTRA-sim's dimensions are wired with the first varying fastest") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::topology

@@ -1,7 +1,7 @@
 #include "test/topology/importing.hpp"
 #include "topology/fabric.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 using test::edited;
@@ -124,4 +124,4 @@ TEST_CASE("A cluster file is not taken for a foreign one") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::topology

@@ -14,9 +14,9 @@ namespace weft::test {
 struct Imported {
   explicit Imported(const std::string& text, const std::string& given = "{}")
       : section(yaml(given)) {
-    REQUIRE(is_foreign_topology(text));
-    warnings = join(import_topology(text, "in", Field(section)), "\n");
-    cluster = read_cluster(Field(section));
+    REQUIRE(topology::is_foreign_topology(text));
+    warnings = join(topology::import_topology(text, "in", Field(section)), "\n");
+    cluster = topology::read_cluster(Field(section));
   }
 
   /// The links under a key, each as "FROM TO [RATE] [xCABLES]".
@@ -42,7 +42,7 @@ struct Imported {
 
   Value section;
   std::string warnings;
-  Cluster cluster;
+  topology::Cluster cluster;
 };
 
 /// `text` with the first `old` replaced.

@@ -1,4 +1,4 @@
-#include "workload/program_file/export.hpp"
+#include "workload/program/file/export.hpp"
 
 #include <algorithm>
 #include <random>
@@ -8,9 +8,9 @@
 #include "core/json.hpp"
 #include "core/yaml.hpp"
 #include "test/workload/reading.hpp"
-#include "workload/rank_groups.hpp"
+#include "workload/program/rank_groups.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr int ranks = 6;
@@ -69,13 +69,14 @@ class RandomWorkload {
   }
 
   op::Communicate collective() {
-    op::Communicate call{below(3), {static_cast<Operation>(below(7)), size()}, factor()};
-    Collective& made = call.collective;
-    if (has_root(made.operation)) made.root = below(3);
-    if (made.operation == Operation::alltoall && below(2) == 0) {
+    op::Communicate call{
+        below(3), {static_cast<collectives::Operation>(below(7)), size()}, factor()};
+    collectives::Collective& made = call.collective;
+    if (collectives::has_root(made.operation)) made.root = below(3);
+    if (made.operation == collectives::Operation::alltoall && below(2) == 0) {
       const Bytes half = size();
-      made.pair_sizes = std::make_shared<PairSizes>(
-          PairSizes{{0_B, half, half}, {half, 0_B, 0_B}, {0_B, half / 3, half}});
+      made.pair_sizes = std::make_shared<collectives::PairSizes>(
+          collectives::PairSizes{{0_B, half, half}, {half, 0_B, 0_B}, {0_B, half / 3, half}});
       made.size = half * 2;
     }
     if (below(2) == 0) call.duration = time();
@@ -132,11 +133,11 @@ struct Spelling {
     return fmt::format("delay {} {}", a.duration.picoseconds(), name_in(part_names, a.part));
   }
   std::string operator()(const op::Communicate& a) const {
-    const Collective& c = a.collective;
+    const collectives::Collective& c = a.collective;
     std::string text = fmt::format("{} {} {} {} {} {}", to_string(c.operation), c.size.count(),
                                    c.root, workload.groups[a.group].name, a.pressure,
                                    a.duration ? a.duration->picoseconds() : -1);
-    for (const auto& row : c.pair_sizes ? *c.pair_sizes : PairSizes()) {
+    for (const auto& row : c.pair_sizes ? *c.pair_sizes : collectives::PairSizes()) {
       for (const Bytes size : row) text += fmt::format(" {}", size.count());
     }
     return text;
@@ -201,7 +202,7 @@ cluster: {preset: h100, gpus: 16}
 workload: {model: llama3-8b, seq_length: 2048, micro_batch: 1, global_batch: 16,
            parallel: {tp: 2, pp: 4}})");
   const Field root(document);
-  const Cluster cluster = read_cluster(root["cluster"]);
+  const topology::Cluster cluster = topology::read_cluster(root["cluster"]);
   const Workload training = read_training_workload({root["workload"], root["compute"], cluster});
   const std::string text = to_yaml(export_program(training));
   const Workload copy = read_back(text, cluster.gpus);
@@ -224,4 +225,4 @@ TEST_CASE("an export tells apart what shares a name, and drops what has no effec
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::workload

@@ -1,6 +1,6 @@
 #include "test/workload/reading.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 using test::program_of;
@@ -80,9 +80,9 @@ TEST_CASE("a batch links each message to the next, on one stream") {
 
 TEST_CASE("an uneven all-to-all has the size of its largest row") {
   const Workload workload = read_ops("{alltoall: [[1, 2], [30, 4]], group: tp}");
-  const Collective collective = action<op::Communicate>(workload, 0).collective;
+  const collectives::Collective collective = action<op::Communicate>(workload, 0).collective;
   CHECK(collective.size == 34_B);
-  CHECK(*collective.pair_sizes == PairSizes{{1_B, 2_B}, {30_B, 4_B}});
+  CHECK(*collective.pair_sizes == collectives::PairSizes{{1_B, 2_B}, {30_B, 4_B}});
 }
 
 TEST_CASE("a block is stored once however often it runs") {
@@ -171,4 +171,4 @@ TEST_CASE("a program file that contradicts itself is refused") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::workload

@@ -2,7 +2,7 @@
 #include "test/workload/reading.hpp"
 #include "workload/synthetic/flows.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 using test::program_of;
@@ -82,7 +82,7 @@ TEST_CASE("a collective runs on all ranks unless groups are given") {
     const auto* call = std::get_if<op::Communicate>(&op.action);
     if (call == nullptr) return;
     calls += runs;
-    CHECK(call->collective.operation == Operation::reduce);
+    CHECK(call->collective.operation == collectives::Operation::reduce);
     CHECK(call->collective.size == 1_MiB);
     CHECK(call->collective.root == 1);
   });
@@ -99,4 +99,4 @@ TEST_CASE("a bad collective workload is refused") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::workload

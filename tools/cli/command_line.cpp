@@ -7,31 +7,19 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "api/command.hpp"
+#include "core/json.hpp"
+#include "core/result_document.hpp"
 #include "core/text.hpp"
-#include "tools/cli/command.hpp"
 #include "tools/cli/examples.hpp"
-#include "tools/report/document.hpp"
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
-constexpr int run_failed = 1;
-constexpr int bad_input = 2;
+using api::Command;
+using api::Option;
 
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),    collective_command(), calibrate_command(),
-                                score_command(),  topology_command(),   presets_command(),
-                                sweep_command(),  simai_command(),      search_command(),
-                                compare_command()};
-  for (Command& command : commands) {
-    command.options.push_back({"--json", "", "Print one JSON document and nothing else"});
-  }
-  return commands;
-}
-
-std::string key_of(const Option& option) {
-  return std::string(split(option.names, ',').back());
-}
+const Option json_option{"--json", "", "Print one JSON document and nothing else"};
 
 /// As in "-busbw", which CLI11 would read as "-b usbw".
 bool is_long_with_one_dash(std::string_view name) {
@@ -65,25 +53,23 @@ std::string help_for(const Command& command, const CLI::App& app) {
 }
 
 void declare(const Option& option, CLI::App& app) {
-  const bool positional = !option.names.starts_with('-');
-  if (!positional && option.value.empty()) {
+  if (option.is_flag()) {
     app.add_flag(for_parser(option.names))->description(option.help);
     return;
   }
-  using Count = Option::Count;
   CLI::Option* declared = app.add_option(for_parser(option.names))->description(option.help);
   declared->type_name(option.value);
-  declared->required(option.count == Count::required || option.count == Count::at_least_one);
-  if (option.count == Count::any || option.count == Count::at_least_one) {
+  declared->required(option.is_required());
+  if (option.repeats()) {
     declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    if (positional) declared->expected(1, -1)->allow_extra_args();
+    if (option.is_positional()) declared->expected(1, -1)->allow_extra_args();
   }
 }
 
 void refuse_unknown_options(const Command& command, const std::vector<std::string>& words) {
-  std::vector<std::string> valid{"--help"};
+  std::vector<std::string> valid{"--help", json_option.name()};
   for (const Option& option : command.options) {
-    if (option.names.starts_with('-')) valid.push_back(key_of(option));
+    if (!option.is_positional()) valid.push_back(option.name());
   }
   for (const std::string& word : words) {
     if (word == "--") return;
@@ -96,8 +82,36 @@ void refuse_unknown_options(const Command& command, const std::vector<std::strin
   }
 }
 
-int dispatch(std::vector<std::string> words, Console& console) {
-  const std::vector<Command> commands = all_commands();
+Value request_from(const Command& command, const CLI::App& parsed) {
+  Value request = Value::map();
+  for (const Option& option : command.options) {
+    const auto& given = parsed.get_option(for_parser(option.name()))->results();
+    if (given.empty()) continue;
+    Value all = Value::list();
+    for (const std::string& text : given) all.push(text);
+    request.set(option.key(), option.repeats()   ? all
+                              : option.is_flag() ? Value(true)
+                                                 : Value(given.back()));
+  }
+  return request;
+}
+
+Status run_and_print(const Command& command, const CLI::App& parsed, Console& console) {
+  api::Context context{.on_progress = [&](const Progress& progress) { console.show(progress); },
+                       .on_note = [&](const std::string& line) { console.note(line); },
+                       .on_warning = [&](const std::string& line) { console.warn(line); }};
+  Value document = api::run(command, request_from(command, parsed), context);
+  const std::vector<std::string> warnings = warnings_of(document);
+  const Failure failure = failure_of(document);
+  console.print(parsed.count(json_option.name()) > 0 ? to_json(without_details(std::move(document)))
+                                                     : command.describe(document));
+  for (const std::string& warning : warnings) console.warn(warning);
+  for (const std::string& error : failure.errors) console.error(error);
+  return failure.status;
+}
+
+Status dispatch(std::vector<std::string> words, Console& console) {
+  const std::span<const Command> commands = api::all_commands();
   CLI::App app("Weft simulates the networks and collectives of GPU clusters.", "weft");
   app.set_version_flag("--version", "weft " + std::string(weft_version()));
   app.require_subcommand(1);
@@ -105,6 +119,7 @@ int dispatch(std::vector<std::string> words, Console& console) {
   for (const Command& command : commands) {
     CLI::App* sub = app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) declare(option, *sub);
+    declare(json_option, *sub);
     names.push_back(command.name);
   }
   if (words.empty()) throw InputError("name a command\n" + app.help());
@@ -121,31 +136,25 @@ int dispatch(std::vector<std::string> words, Console& console) {
     app.parse(words);
   } catch (const CLI::CallForVersion& version) {
     console.print(std::string(version.what()) + "\n");
-    return 0;
+    return Status::ok;
   } catch (const CLI::CallForHelp&) {
     console.print(chosen != commands.end() ? help_for(*chosen, app) : app.help());
-    return 0;
+    return Status::ok;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
   if (chosen == commands.end()) throw InputError("the command must come first; see --help");
-
-  std::map<std::string, std::vector<std::string>> given;
-  for (const Option& option : chosen->options) {
-    const std::string key = key_of(option);
-    given[key] = app.get_subcommand(chosen->name)->get_option(for_parser(key))->results();
-  }
-  return chosen->run(Arguments(std::move(given)), console);
+  return run_and_print(*chosen, *app.get_subcommand(chosen->name), console);
 }
 
 }  // namespace
 
 int run_command_line(std::vector<std::string> words, Console& console) {
   try {
-    return dispatch(std::move(words), console);
+    return static_cast<int>(dispatch(std::move(words), console));
   } catch (const InputError& error) {
     console.error(error.what());
-    return bad_input;
+    return static_cast<int>(Status::bad_input);
   } catch (const RunError& error) {
     console.error(error.what());
   } catch (const std::bad_alloc&) {
@@ -153,7 +162,7 @@ int run_command_line(std::vector<std::string> words, Console& console) {
   } catch (const std::exception& error) {
     console.error(std::string("this is a bug in Weft; please report it: ") + error.what());
   }
-  return run_failed;
+  return static_cast<int>(Status::run_failed);
 }
 
-}  // namespace weft
+}  // namespace weft::tools

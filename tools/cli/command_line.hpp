@@ -5,9 +5,9 @@
 
 #include "tools/cli/console.hpp"
 
-namespace weft {
+namespace weft::tools {
 
 /// Runs `weft` with these arguments, reports any error, and returns the exit status.
 int run_command_line(std::vector<std::string> words, Console& console);
 
-}  // namespace weft
+}  // namespace weft::tools

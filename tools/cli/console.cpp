@@ -2,12 +2,9 @@
 
 #include <ostream>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/ostream_sink.h>
-
 #include "core/errors.hpp"
 
-namespace weft {
+namespace weft::tools {
 
 using namespace std::chrono_literals;
 
@@ -15,11 +12,8 @@ Console::Console(std::ostream& out, std::ostream& err, bool err_is_terminal)
     : out_(out),
       err_(err),
       err_is_terminal_(err_is_terminal),
-      log_(std::make_unique<spdlog::logger>(
-          "weft", std::make_shared<spdlog::sinks::ostream_sink_mt>(err, true))),
-      next_progress_(std::chrono::steady_clock::now() + 1s) {
-  log_->set_pattern("%l: %v");
-}
+      next_progress_(std::chrono::steady_clock::now() + 1s),
+      next_logged_(next_progress_ + 1min) {}
 
 Console::~Console() {
   clear_progress();
@@ -36,24 +30,23 @@ void Console::note(const std::string& line) {
 }
 
 void Console::warn(const std::string& message) {
-  if (!warned_.insert(message).second) return;
-  clear_progress();
-  log_->log(spdlog::level::warn, spdlog::string_view_t(message));
+  if (warned_.insert(message).second) note("warning: " + message);
 }
 
 void Console::error(const std::string& message) {
-  clear_progress();
-  log_->log(spdlog::level::err, spdlog::string_view_t(message));
+  note("error: " + message);
 }
 
-bool Console::wants_progress() const {
-  return err_is_terminal_ && std::chrono::steady_clock::now() >= next_progress_;
-}
-
-void Console::show_progress(const std::string& line) {
-  err_ << "\r\x1b[K" << line << std::flush;
-  progress_shown_ = true;
-  next_progress_ = std::chrono::steady_clock::now() + 200ms;
+void Console::show(const Progress& progress) {
+  const auto now = std::chrono::steady_clock::now();
+  if (err_is_terminal_ && now >= next_progress_) {
+    err_ << "\r\x1b[K" << progress.describe() << std::flush;
+    progress_shown_ = true;
+    next_progress_ = now + 200ms;
+  } else if (!err_is_terminal_ && progress.worth_logging && now >= next_logged_) {
+    note(progress.describe());
+    next_logged_ = now + 1min;
+  }
 }
 
 void Console::clear_progress() {
@@ -61,4 +54,4 @@ void Console::clear_progress() {
   progress_shown_ = false;
 }
 
-}  // namespace weft
+}  // namespace weft::tools

@@ -2,16 +2,13 @@
 
 #include <chrono>
 #include <iosfwd>
-#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 
-namespace spdlog {
-class logger;  // NOLINT(readability-identifier-naming)
-}
+#include "core/progress.hpp"
 
-namespace weft {
+namespace weft::tools {
 
 /// Results go to standard output, and everything else to standard error.
 class Console {
@@ -29,9 +26,8 @@ class Console {
   void warn(const std::string& message);
   void error(const std::string& message);
 
-  /// Whether it is time to redraw the progress line: only on a terminal, after the first second.
-  [[nodiscard]] bool wants_progress() const;
-  void show_progress(const std::string& line);
+  /// After the first second it is redrawn on a terminal. A log may get a line a minute.
+  void show(const Progress& progress);
 
  private:
   void clear_progress();
@@ -39,10 +35,10 @@ class Console {
   std::ostream& out_;
   std::ostream& err_;
   bool err_is_terminal_;
-  std::unique_ptr<spdlog::logger> log_;
   std::set<std::string> warned_;
   std::chrono::steady_clock::time_point next_progress_;
+  std::chrono::steady_clock::time_point next_logged_;
   bool progress_shown_ = false;
 };
 
-}  // namespace weft
+}  // namespace weft::tools

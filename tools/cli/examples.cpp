@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-namespace weft {
+namespace weft::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -31,4 +31,4 @@ std::string show_example(std::string_view example) {
   return shown;
 }
 
-}  // namespace weft
+}  // namespace weft::tools

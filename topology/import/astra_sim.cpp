@@ -11,7 +11,7 @@
 #include "topology/cluster.hpp"
 #include "topology/import/formats.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 enum class Shape : std::uint8_t { ring, fully_connected, switched };
@@ -90,7 +90,7 @@ void connect_row(Translation& out, const Dimension& along, int first, int stride
   }
 }
 
-bool recognises(std::span<const Line> lines) {
+bool is_astra_sim(std::span<const Line> lines) {
   const auto has_key = [lines](std::string_view key) {
     return std::ranges::any_of(lines,
                                [key](const Line& line) { return line.text.starts_with(key); });
@@ -98,7 +98,7 @@ bool recognises(std::span<const Line> lines) {
   return has_key("npus_count:") || (has_key("topology:") && !has_key("cluster:"));
 }
 
-void translate(Translation& out) {
+void translate_astra_sim(Translation& out) {
   Value document = parse_yaml(out.text(), out.source());
   const std::vector<Dimension> dimensions = read_dimensions(out, Field(document));
   // The way from a GPU to its router is instant, and wide enough for all the router's links.
@@ -136,6 +136,6 @@ void translate(Translation& out) {
 
 }  // namespace
 
-const TopologyFormat astra_sim_format{"an ASTRA-sim network", recognises, translate};
+const TopologyFormat astra_sim_format{"an ASTRA-sim network", is_astra_sim, translate_astra_sim};
 
-}  // namespace weft
+}  // namespace weft::topology

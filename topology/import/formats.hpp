@@ -4,7 +4,7 @@
 
 #include "topology/import/translation.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// A foreign format. Adding one takes a file that defines it, and an entry in import.cpp.
 struct TopologyFormat {
@@ -20,4 +20,4 @@ extern const TopologyFormat slurm_format;
 extern const TopologyFormat simai_format;
 extern const TopologyFormat astra_sim_format;
 
-}  // namespace weft
+}  // namespace weft::topology

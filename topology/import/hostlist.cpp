@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "topology/cluster.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 void check_size(std::uint64_t names) {
@@ -80,4 +80,4 @@ std::vector<std::string> expand_hostlist(std::string_view text) {
   return names;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "topology/import/formats.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr int most_ports = 255;
@@ -250,11 +250,11 @@ void add_links(Translation& out, const Devices& devices) {
   }
 }
 
-bool recognises(std::span<const Line> lines) {
+bool is_ibnetdiscover(std::span<const Line> lines) {
   return std::ranges::any_of(lines, begins_record);
 }
 
-void translate(Translation& out) {
+void translate_ibnetdiscover(Translation& out) {
   Devices devices = read_devices(out);
   check_cables(out, devices);
   out.set(1, "transport", "infiniband");
@@ -267,6 +267,7 @@ void translate(Translation& out) {
 
 }  // namespace
 
-const TopologyFormat ibnetdiscover_format{"the output of ibnetdiscover", recognises, translate};
+const TopologyFormat ibnetdiscover_format{"the output of ibnetdiscover", is_ibnetdiscover,
+                                          translate_ibnetdiscover};
 
-}  // namespace weft
+}  // namespace weft::topology

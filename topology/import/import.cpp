@@ -6,7 +6,7 @@
 #include "topology/cluster.hpp"
 #include "topology/import/formats.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 const TopologyFormat* format_of(std::string_view text) {
@@ -49,4 +49,4 @@ std::vector<std::string> import_topology(std::string_view text, const std::strin
   return warnings;
 }
 
-}  // namespace weft
+}  // namespace weft::topology

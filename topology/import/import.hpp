@@ -6,7 +6,7 @@
 
 #include "core/field.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// Whether `text` is in one of the formats that other programs describe a node or a fabric in.
 bool is_foreign_topology(std::string_view text);
@@ -16,4 +16,4 @@ bool is_foreign_topology(std::string_view text);
 std::vector<std::string> import_topology(std::string_view text, const std::string& path,
                                          const Field& cluster);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -10,7 +10,7 @@
 #include "topology/import/formats.hpp"
 #include "topology/import/node_draft.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 constexpr int deepest_tree = 16;
@@ -222,11 +222,11 @@ class NcclXml {
   std::map<std::pair<int, int>, int> nvlinks_;
 };
 
-bool recognises(std::span<const Line> lines) {
+bool is_nccl_xml(std::span<const Line> lines) {
   return lines.front().text.starts_with('<') && !lines.front().text.starts_with("<<");
 }
 
-void translate(Translation& out) {
+void translate_nccl_xml(Translation& out) {
   NcclXml reader(out);
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(
@@ -250,6 +250,6 @@ void translate(Translation& out) {
 
 }  // namespace
 
-const TopologyFormat nccl_xml_format{"an NCCL topology file", recognises, translate};
+const TopologyFormat nccl_xml_format{"an NCCL topology file", is_nccl_xml, translate_nccl_xml};
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -4,7 +4,7 @@
 
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 void NodeDraft::connect(int line, const std::string& from, const std::string& to, Rate bandwidth) {
   out_.append(line, "node_links", link_entry(from, to, bandwidth));
@@ -66,4 +66,4 @@ void NodeDraft::finish(int line) {
   out_.lacks("the fabric between nodes");
 }
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -5,7 +5,7 @@
 
 #include "topology/import/translation.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// The PCIe tree and NVLinks of one node, for the formats that describe no more than that.
 class NodeDraft {
@@ -35,4 +35,4 @@ class NodeDraft {
   int nics_ = 0;
 };
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -11,7 +11,7 @@
 #include "topology/import/formats.hpp"
 #include "topology/import/node_draft.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 /// What two devices share, nearest first: a PCIe switch, a tree of them, a host bridge, a CPU.
@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 5> distances{"PIX", "PXB", "PHB", "NODE",
 constexpr int same_cpu = 3;
 constexpr int other_cpu = 4;
 /// No GPU has more. One that seems to reaches its peers over the same links, through a switch.
-constexpr int most_nvlinks = 18;
+constexpr int most_bonded_links = 18;
 
 struct Cell {
   int distance = other_cpu;
@@ -27,7 +27,7 @@ struct Cell {
   friend bool operator==(Cell, Cell) = default;
 };
 
-struct Device {
+struct MatrixRow {
   int line = 0;
   std::string_view name;
   std::vector<Cell> cells;
@@ -66,14 +66,14 @@ Cell read_cell(const Translation& in, int line, std::string_view word) {
   return {.distance = static_cast<int>(found - distances.begin())};
 }
 
-Device read_row(const Translation& in, const Line& line, std::span<const std::string_view> names,
-                std::size_t row) {
+MatrixRow read_row(const Translation& in, const Line& line, std::span<const std::string_view> names,
+                   std::size_t row) {
   const auto words = words_of(line.text);
   if (words.front() != names[row] || words.size() <= names.size() || words[row + 1] != "X") {
     in.fail(line.number, fmt::format("expected the row of {}: {} connections, with X for its own",
                                      names[row], names.size()));
   }
-  Device device{.line = line.number, .name = names[row]};
+  MatrixRow device{.line = line.number, .name = names[row]};
   for (std::size_t i = 0; i < names.size(); ++i) {
     device.cells.push_back(i == row ? Cell() : read_cell(in, line.number, words[i + 1]));
   }
@@ -81,11 +81,11 @@ Device read_row(const Translation& in, const Line& line, std::span<const std::st
   return device;
 }
 
-std::vector<Device> read_matrix(const Translation& in, std::span<const Line> lines) {
+std::vector<MatrixRow> read_matrix(const Translation& in, std::span<const Line> lines) {
   const auto heading = std::ranges::find_if(lines, is_heading);
   std::vector<std::string_view> names = words_of(heading->text);
   names.erase(std::ranges::find(names, "CPU"), names.end());
-  std::vector<Device> devices;
+  std::vector<MatrixRow> devices;
   for (auto line = heading + 1; devices.size() < names.size(); ++line) {
     const std::size_t row = devices.size();
     if (line == lines.end()) {
@@ -104,14 +104,14 @@ std::vector<Device> read_matrix(const Translation& in, std::span<const Line> lin
 
 /// Divides devices into groups that are joined by connections no longer than `distance`. NVLink
 /// hides the PCIe path between two GPUs, but their CPU affinity still shows a shared CPU.
-std::vector<std::vector<int>> groups_within(std::span<const Device> devices, std::vector<int> rest,
-                                            int distance) {
+std::vector<std::vector<int>> groups_within(std::span<const MatrixRow> devices,
+                                            std::vector<int> rest, int distance) {
   std::vector<std::vector<int>> groups;
   while (!rest.empty()) {
     std::vector<int>& group = groups.emplace_back(1, rest.front());
     rest.erase(rest.begin());
     for (std::size_t i = 0; i < group.size(); ++i) {
-      const Device& member = devices[group[i]];
+      const MatrixRow& member = devices[group[i]];
       std::erase_if(rest, [&](int other) {
         const Cell cell = member.cells[other];
         const bool shares_cpus = cell.nvlinks > 0 && member.cpus == devices[other].cpus;
@@ -124,7 +124,7 @@ std::vector<std::vector<int>> groups_within(std::span<const Device> devices, std
   return groups;
 }
 
-void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const Device> devices) {
+void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const MatrixRow> devices) {
   std::vector<std::string> parents(devices.size());
   std::vector<int> all(devices.size());
   std::iota(all.begin(), all.end(), 0);
@@ -155,7 +155,7 @@ void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const Device> de
   }
 }
 
-void add_nvlinks(Translation& out, NodeDraft& node, std::span<const Device> gpus) {
+void add_nvlinks(Translation& out, NodeDraft& node, std::span<const MatrixRow> gpus) {
   std::map<std::pair<int, int>, int> links;
   std::vector<int> links_of(gpus.size());
   for (int gpu = 0; gpu < std::ssize(gpus); ++gpu) {
@@ -167,11 +167,11 @@ void add_nvlinks(Translation& out, NodeDraft& node, std::span<const Device> gpus
   }
   const int most = std::ranges::max(links_of);
   const auto odd = std::ranges::find_if(links_of, [most](int count) { return count != most; });
-  if (most > most_nvlinks && odd != links_of.end()) {
+  if (most > most_bonded_links && odd != links_of.end()) {
     out.fail(gpus[odd - links_of.begin()].line,
              "this GPU has fewer NVLinks than the others on its NVSwitch");
   }
-  if (most > most_nvlinks) return;
+  if (most > most_bonded_links) return;
   node.omit_nvswitch(gpus.front().line);
   const Rate per_gpu = out.given()["nvlink_bandwidth"].rate();
   for (const auto& [ends, count] : links) {
@@ -179,14 +179,14 @@ void add_nvlinks(Translation& out, NodeDraft& node, std::span<const Device> gpus
   }
 }
 
-bool recognises(std::span<const Line> lines) {
+bool is_nvidia_smi(std::span<const Line> lines) {
   return std::ranges::any_of(lines, is_heading);
 }
 
-void translate(Translation& out) {
+void translate_nvidia_smi(Translation& out) {
   const std::string text = without_terminal_codes(out.text());
-  const std::vector<Device> devices = read_matrix(out, lines_of(text));
-  const auto first_nic = std::ranges::find_if_not(devices, &Device::is_gpu);
+  const std::vector<MatrixRow> devices = read_matrix(out, lines_of(text));
+  const auto first_nic = std::ranges::find_if_not(devices, &MatrixRow::is_gpu);
   out.lacks("the rates of NVLink, PCIe and the NICs");
   NodeDraft node(out);
   add_pcie_tree(out, node, devices);
@@ -196,6 +196,7 @@ void translate(Translation& out) {
 
 }  // namespace
 
-const TopologyFormat nvidia_smi_format{"the output of nvidia-smi topo -m", recognises, translate};
+const TopologyFormat nvidia_smi_format{"the output of nvidia-smi topo -m", is_nvidia_smi,
+                                       translate_nvidia_smi};
 
-}  // namespace weft
+}  // namespace weft::topology

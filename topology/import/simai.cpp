@@ -15,7 +15,7 @@
 #include "topology/cluster.hpp"
 #include "topology/import/formats.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 class SimAi {
@@ -178,19 +178,19 @@ class SimAi {
   bool lossy_ = false;
 };
 
-bool recognises(std::span<const Line> lines) {
+bool is_simai(std::span<const Line> lines) {
   const auto words = words_of(lines.front().text);
   return words.size() >= 5 &&
          std::all_of(words.begin(), words.begin() + 5,
                      [](std::string_view word) { return to_integer(word).has_value(); });
 }
 
-void translate(Translation& out) {
+void translate_simai(Translation& out) {
   SimAi(out).translate();
 }
 
 }  // namespace
 
-const TopologyFormat simai_format{"a SimAI topology", recognises, translate};
+const TopologyFormat simai_format{"a SimAI topology", is_simai, translate_simai};
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -12,7 +12,7 @@
 #include "topology/import/formats.hpp"
 #include "topology/import/hostlist.hpp"
 
-namespace weft {
+namespace weft::topology {
 namespace {
 
 /// A switch or a block.
@@ -199,14 +199,14 @@ class Tree {
   std::map<std::string_view, Switch> switches_;
 };
 
-bool recognises(std::span<const Line> lines) {
+bool is_slurm(std::span<const Line> lines) {
   return std::ranges::any_of(lines, [](const Line& line) {
     const std::string key = lowercase(trim(line.text.substr(0, line.text.find('='))));
     return key == "switchname" || key == "blockname";
   });
 }
 
-void translate(Translation& out) {
+void translate_slurm(Translation& out) {
   const std::vector<Entry> entries = read_entries(out);
   if (entries.front().is_block) return translate_blocks(out, entries);
   out.set(entries.front().line, "fabric.kind", "graph");
@@ -219,6 +219,6 @@ void translate(Translation& out) {
 
 }  // namespace
 
-const TopologyFormat slurm_format{"a Slurm topology.conf", recognises, translate};
+const TopologyFormat slurm_format{"a Slurm topology.conf", is_slurm, translate_slurm};
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 Translation::Translation(std::string_view text, const std::string& path, Value given)
     : text_(text), source_(std::make_shared<const Source>(Source{.name = path})) {
@@ -109,4 +109,4 @@ std::string nic_name(int node, int nic) {
   return fmt::format("node{}/nic{}", node, nic);
 }
 
-}  // namespace weft
+}  // namespace weft::topology

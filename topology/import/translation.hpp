@@ -9,7 +9,7 @@
 #include "core/field.hpp"
 #include "core/lines.hpp"
 
-namespace weft {
+namespace weft::topology {
 
 /// A `cluster` section in the making. Each entry is located at its line in the foreign file, so
 /// that the section's reader reports errors there.
@@ -64,4 +64,4 @@ Value link_entry(std::string_view from, std::string_view to, Rate bandwidth);
 /// "node3/nic0".
 std::string nic_name(int node, int nic);
 
-}  // namespace weft
+}  // namespace weft::topology

@@ -8,7 +8,7 @@
 #include "workload/inference/inference.hpp"
 #include "workload/training/program/writer.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 /// Without expert parallelism, each rank holds a slice of every expert.
@@ -20,18 +20,18 @@ TrainingJob as_one_rank_sees_it(TrainingJob job) {
 }
 
 /// A prefill GPU and its decode GPU are a group of two, along the axis of the stages.
-Steps start_cache_transfer(const InferenceJob& job, int layer) {
+models::Steps start_cache_transfer(const InferenceJob& job, int layer) {
   if (!job.transfers_cache()) return {};
   const double bytes = job.cache_bytes(job.forward.model.window(layer));
-  return {step::Start{.name = "kv cache",
-                      .axis = Axis::pp,
-                      .operation = Operation::broadcast,
-                      .size = Bytes::rounded(bytes)}};
+  return {models::step::Start{.name = "kv cache",
+                              .axis = models::Axis::pp,
+                              .operation = collectives::Operation::broadcast,
+                              .size = Bytes::rounded(bytes)}};
 }
 
-Program write_model(const InferenceJob& job, StepMaker& maker, GroupFamilies& families,
-                    const ExpertLoad& load, std::string name) {
-  const Model& model = job.forward.model;
+Program write_model(const InferenceJob& job, models::StepMaker& maker, GroupFamilies& families,
+                    const models::ExpertLoad& load, std::string name) {
+  const models::Model& model = job.forward.model;
   ProgramWriter writer(std::move(name), families, {});
   const ServedLayer embedding = served_embedding(maker);
   const ServedLayer head = served_head(maker);
@@ -41,7 +41,7 @@ Program write_model(const InferenceJob& job, StepMaker& maker, GroupFamilies& fa
 
   ProgramWriter::Calls body{writer.write(embedding.steps)};
   const int counter = writer.add_counter({.name = "layer"});
-  std::map<LayerVariant, ServedLayer> layers;
+  std::map<models::LayerVariant, ServedLayer> layers;
   for (int i = 0; i < model.layers; ++i) {
     const auto [entry, is_new] = layers.try_emplace({model.has_experts(i), model.window(i)});
     if (is_new) entry->second = served_layer(job, maker, entry->first, load);
@@ -52,7 +52,7 @@ Program write_model(const InferenceJob& job, StepMaker& maker, GroupFamilies& fa
     activations = std::max(activations, layer.activation_bytes);
     cache += job.cache_bytes(model.window(i));
   }
-  body.push_back(writer.write(head.steps + maker.finish(Axis::pp)));
+  body.push_back(writer.write(head.steps + maker.finish(models::Axis::pp)));
 
   Program program = writer.finish(body);
   Block& first = program.blocks.front();
@@ -68,7 +68,8 @@ Program write_cache_receiver(const InferenceJob& job, GroupFamilies& families) {
   ProgramWriter writer("decode", families, {});
   ProgramWriter::Calls body;
   for (int i = 0; i < job.forward.model.layers; ++i) {
-    body.push_back(writer.write(start_cache_transfer(job, i) + Steps{step::Finish{Axis::pp}}));
+    body.push_back(writer.write(start_cache_transfer(job, i) +
+                                models::Steps{models::step::Finish{models::Axis::pp}}));
   }
   return writer.finish(body);
 }
@@ -83,19 +84,20 @@ void rename_stage_axis(Workload& workload) {
 
 std::vector<std::string> describe(const InferenceJob& job) {
   const TrainingJob& forward = job.forward;
-  const Layout& layout = forward.layout;
-  return {fmt::format("One {} step of {} in {}, with a {}-bit KV cache",
-                      name_in(inference_phase_names, job.phase), forward.model.name,
-                      name_in(precision_names, forward.precision), 8 * job.cache_value_bytes),
-          fmt::format(
-              "tp {}, ep {}, dp {}; {} of {} per tensor group{}", layout.tp, layout.ep, layout.dp,
-              counted(forward.micro_batch, "sequence"), counted(job.context, "token"),
-              job.transfers_cache() ? "; the other half of the GPUs receive the cache" : "")};
+  const models::Layout& layout = forward.layout;
+  return {
+      fmt::format("One {} step of {} in {}, with a {}-bit KV cache",
+                  name_in(inference_phase_names, job.phase), forward.model.name,
+                  name_in(models::precision_names, forward.precision), 8 * job.cache_value_bytes),
+      fmt::format("tp {}, ep {}, dp {}; {} of {} per tensor group{}", layout.tp, layout.ep,
+                  layout.dp, counted(forward.micro_batch, "sequence"),
+                  counted(job.context, "token"),
+                  job.transfers_cache() ? "; the other half of the GPUs receive the cache" : "")};
 }
 
 TrainingFacts facts_of(const InferenceJob& job) {
   const TrainingJob& forward = job.forward;
-  const Model& model = forward.model;
+  const models::Model& model = forward.model;
   const double sequences = static_cast<double>(forward.micro_batch) * forward.layout.dp;
   const double tokens = sequences * forward.seq_length;
   // A forward pass is a third of training. A decoded token sees as many keys as the mean token of
@@ -103,8 +105,8 @@ TrainingFacts facts_of(const InferenceJob& job) {
   const int length = job.phase == InferencePhase::prefill ? job.context : 2 * job.context;
   const double logits = 2.0 * model.hidden * model.vocab;
   return {.tokens = tokens,
-          .model_flops =
-              tokens * training_flops_per_token(model, length) / 3 - (tokens - sequences) * logits,
+          .model_flops = tokens * models::training_flops_per_token(model, length) / 3 -
+                         (tokens - sequences) * logits,
           .peak_flops = forward.gpu.peak_flops(forward.precision),
           .memory_capacity = forward.gpu.memory,
           .memory_reserved = forward.gpu.memory_reserved};
@@ -115,12 +117,13 @@ TrainingFacts facts_of(const InferenceJob& job) {
 Workload read_inference_workload(const WorkloadInput& input) {
   const InferenceJob job = read_inference_job(input);
   const TrainingJob forward = as_one_rank_sees_it(job.forward);
-  const Layout& layout = forward.layout;
-  StepMaker maker(forward, job.phase == InferencePhase::decode ? Clock::burst : Clock::sustained);
+  const models::Layout& layout = forward.layout;
+  models::StepMaker maker(forward, job.phase == InferencePhase::decode ? models::Clock::burst
+                                                                       : models::Clock::sustained);
   GroupFamilies families(layout);
 
   Workload workload;
-  const std::vector<double> shares = draw_expert_shares(forward);
+  const std::vector<double> shares = models::draw_expert_shares(forward);
   const int positions = shares.empty() ? 1 : layout.ep;
   for (int position = 0; position < positions; ++position) {
     std::string name(name_in(inference_phase_names, job.phase));
@@ -142,4 +145,4 @@ Workload read_inference_workload(const WorkloadInput& input) {
   return workload;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

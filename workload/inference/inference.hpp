@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "workload/training/layers/layer.hpp"
+#include "models/blocks/layer.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 enum class InferencePhase : std::uint8_t { prefill, decode };
 inline constexpr std::array<std::string_view, 2> inference_phase_names{"prefill", "decode"};
@@ -31,16 +31,16 @@ InferenceJob read_inference_job(const WorkloadInput& input);
 
 /// One rank's work in a part of the model, and the memory that it needs.
 struct ServedLayer {
-  Steps steps;
+  models::Steps steps;
   double weight_bytes = 0;
   /// All that it produces, as if nothing were freed before it ends.
   double activation_bytes = 0;
 };
 
-ServedLayer served_embedding(StepMaker& maker);
-ServedLayer served_layer(const InferenceJob& job, StepMaker& maker, const LayerVariant& variant,
-                         ExpertLoad load);
+ServedLayer served_embedding(models::StepMaker& maker);
+ServedLayer served_layer(const InferenceJob& job, models::StepMaker& maker,
+                         const models::LayerVariant& variant, models::ExpertLoad load);
 /// The logits of each sequence's last token.
-ServedLayer served_head(StepMaker& maker);
+ServedLayer served_head(models::StepMaker& maker);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "workload/kinds.hpp"
-#include "workload/rank_groups.hpp"
+#include "workload/program/kinds.hpp"
+#include "workload/program/rank_groups.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 GroupFamily read_family(const Field& groups, int ranks) {
@@ -14,12 +14,13 @@ GroupFamily read_family(const Field& groups, int ranks) {
   return {.name = "groups", .members = read_rank_groups(groups, ranks)};
 }
 
-Collective read_collective(const Field& section, const GroupFamily& family) {
-  Collective collective{.operation = section["op"].choice<Operation>(operation_names),
-                        .size = section["size"].bytes()};
+collectives::Collective read_collective(const Field& section, const GroupFamily& family) {
+  collectives::Collective collective{
+      .operation = section["op"].choice<collectives::Operation>(collectives::operation_names),
+      .size = section["size"].bytes()};
   const Field root = section["root"];
   if (!root.present()) return collective;
-  if (!has_root(collective.operation)) {
+  if (!collectives::has_root(collective.operation)) {
     root.fail("only broadcast and reduce have a root");
   }
   const auto smallest = std::ranges::min_element(family.members, {}, &std::vector<int>::size);
@@ -27,7 +28,8 @@ Collective read_collective(const Field& section, const GroupFamily& family) {
   return collective;
 }
 
-std::string describe(const Collective& collective, const GroupFamily& family, std::int64_t count) {
+std::string describe(const collectives::Collective& collective, const GroupFamily& family,
+                     std::int64_t count) {
   std::string text =
       fmt::format("{} of {} ", to_string(collective.operation), to_string(collective.size));
   text += family.members.size() == 1
@@ -42,7 +44,7 @@ Workload read_collective_workload(const WorkloadInput& input) {
   const Field& section = input.section;
   section.allow_keys({"kind", "op", "size", "root", "repeat", "groups"});
   GroupFamily family = read_family(section["groups"], input.cluster.gpus);
-  const Collective collective = read_collective(section, family);
+  const collectives::Collective collective = read_collective(section, family);
   const std::int64_t count = section["repeat"].or_else(1).long_integer(1);
 
   Program program;
@@ -64,4 +66,4 @@ Workload read_collective_workload(const WorkloadInput& input) {
   return workload;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

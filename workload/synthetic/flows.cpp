@@ -6,9 +6,9 @@
 
 #include "core/table.hpp"
 #include "core/text.hpp"
-#include "workload/kinds.hpp"
+#include "workload/program/kinds.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr double latest_start_s = 1e6;
@@ -132,4 +132,4 @@ void write_flow_times(const std::string& input_path, std::span<const Time> finis
   }
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "workload/training/layers/layer.hpp"
-#include "workload/training/layout/read_layout.hpp"
+#include "models/blocks/layer.hpp"
+#include "models/sharding/read_layout.hpp"
 #include "workload/training/program/writer.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 enum class Phase : std::uint8_t { dispatch, combine, both };
@@ -23,7 +23,7 @@ constexpr std::string_view sm_rate_across_domains = "11GB/s";
 
 struct Benchmark {
   TrainingJob job;
-  Experts experts;
+  models::Experts experts;
   Phase phase = Phase::both;
   /// Of DeepEP's kernels, on all their multiprocessors.
   std::optional<Rate> copy_rate;
@@ -47,7 +47,7 @@ Benchmark read_benchmark(const WorkloadInput& input) {
   section.allow_keys({"kind", "tokens", "hidden", "experts", "top_k", "skew", "phase", "dispatcher",
                       "dispatch_dtype", "sms", "sm_rate"});
   const int gpus = input.cluster.gpus;
-  Experts experts{.count = section["experts"].integer(1, Cluster::max_gpus)};
+  models::Experts experts{.count = section["experts"].integer(1, topology::Cluster::max_gpus)};
   if (gpus == 1 || experts.count % gpus != 0) {
     section["experts"].fail(
         fmt::format("they must divide evenly among two GPUs or more, and the "
@@ -59,31 +59,35 @@ Benchmark read_benchmark(const WorkloadInput& input) {
   TrainingJob job{.model = {.hidden = section["hidden"].integer(1, 1 << 20), .experts = experts},
                   .seq_length = section["tokens"].integer(1, 1 << 24),
                   .layout = {.dp = gpus, .ep = gpus}};
-  job.layout.ep_per_domain = expert_ranks_per_domain(job.layout, input.cluster);
+  job.layout.ep_per_domain = models::expert_ranks_per_domain(job.layout, input.cluster);
   const bool quantized = section["dispatch_dtype"].or_else("fp8").one_of(type_names) == 0;
   job.routing = {
       .dispatcher = section["dispatcher"].or_else("deepep").choice<Dispatcher>(dispatcher_names),
       .skew = section["skew"].or_else(0).number(0, 4),
       .seed = input.seed,
-      .dispatch_bytes = value_bytes(quantized ? Precision::fp8_block : Precision::bf16)};
+      .dispatch_bytes =
+          models::value_bytes(quantized ? models::Precision::fp8_block : models::Precision::bf16)};
   return {job, experts, section["phase"].or_else("both").choice<Phase>(phase_names),
           read_copy_rate(section, job)};
 }
 
 /// DeepEP's kernel copies tokens while they travel, so the slower of the two sets the time.
-Steps move_tokens(const Benchmark& benchmark, StepMaker& maker, const ExpertLoad& load,
-                  bool outward) {
+models::Steps move_tokens(const Benchmark& benchmark, models::StepMaker& maker,
+                          const models::ExpertLoad& load, bool outward) {
   const TrainingJob& job = benchmark.job;
-  Steps steps = move_expert_tokens(maker, load, outward);
+  models::Steps steps = models::move_expert_tokens(maker, load, outward);
   if (!benchmark.copy_rate) return steps;
 
   const double share = load.shares.empty() ? 1 : std::max(1.0, load.shares[load.position]);
-  const double rows = share * job.tokens() * places_reached(benchmark.experts, job.layout.ep);
+  const double rows =
+      share * job.tokens() * models::places_reached(benchmark.experts, job.layout.ep);
   const double bytes = rows * job.model.hidden * (outward ? job.routing.dispatch_bytes : 2);
-  const auto first_wait = std::ranges::find_if(
-      steps, [](const Step& step) { return std::holds_alternative<step::Finish>(step); });
-  steps.insert(first_wait, step::Kernel{outward ? "dispatch" : "combine", KernelKind::routing,
-                                        transfer_time(bytes, *benchmark.copy_rate)});
+  const auto first_wait = std::ranges::find_if(steps, [](const models::Step& step) {
+    return std::holds_alternative<models::step::Finish>(step);
+  });
+  steps.insert(first_wait,
+               models::step::Kernel{outward ? "dispatch" : "combine", models::KernelKind::routing,
+                                    transfer_time(bytes, *benchmark.copy_rate)});
   return steps;
 }
 
@@ -92,14 +96,14 @@ Steps move_tokens(const Benchmark& benchmark, StepMaker& maker, const ExpertLoad
 Workload read_moe_workload(const WorkloadInput& input) {
   const Benchmark benchmark = read_benchmark(input);
   const TrainingJob& job = benchmark.job;
-  StepMaker maker(job);
+  models::StepMaker maker(job);
   GroupFamilies families(job.layout);
 
   Workload workload;
-  const std::vector<double> shares = draw_expert_shares(job);
+  const std::vector<double> shares = models::draw_expert_shares(job);
   const int programs = shares.empty() ? 1 : job.layout.ep;
   for (int position = 0; position < programs; ++position) {
-    Steps steps;
+    models::Steps steps;
     if (benchmark.phase != Phase::combine)
       steps += move_tokens(benchmark, maker, {shares, position}, true);
     if (benchmark.phase != Phase::dispatch)
@@ -120,4 +124,4 @@ Workload read_moe_workload(const WorkloadInput& input) {
   return workload;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -4,7 +4,7 @@
 #include "workload/training/job.hpp"
 #include "workload/training/program/stage.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 template <class Enum, std::size_t N>
@@ -17,7 +17,7 @@ std::string list_or_none(const std::vector<Enum>& chosen,
 }
 
 std::string describe_layout(const TrainingJob& job) {
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   std::vector<std::string> parts{
       fmt::format("tp {}{}", layout.tp, job.sequence_parallel ? " with sequence parallelism" : "")};
   if (layout.cp > 1) {
@@ -37,9 +37,9 @@ std::string describe_layout(const TrainingJob& job) {
 }
 
 std::vector<std::string> describe(const TrainingJob& job) {
-  const double billions = static_cast<double>(parameter_count(job.model)) / 1e9;
+  const double billions = static_cast<double>(models::parameter_count(job.model)) / 1e9;
   return {fmt::format("Training {} ({:.4g}B parameters) in {} with {}", job.model.name, billions,
-                      name_in(precision_names, job.precision), job.stack.name),
+                      name_in(models::precision_names, job.precision), job.stack.name),
           describe_layout(job),
           fmt::format("{} x {} of {} per pipeline; {}-bit gradients; {} cross-entropy",
                       with_commas(job.micro_batches), counted(job.micro_batch, "sequence"),
@@ -52,7 +52,7 @@ std::vector<std::string> describe(const TrainingJob& job) {
 TrainingFacts facts_of(const TrainingJob& job) {
   const double tokens = job.tokens() * job.layout.cp * job.layout.dp * job.micro_batches;
   return {.tokens = tokens,
-          .model_flops = tokens * training_flops_per_token(job.model, job.seq_length),
+          .model_flops = tokens * models::training_flops_per_token(job.model, job.seq_length),
           .peak_flops = job.gpu.peak_flops(job.precision),
           .memory_capacity = job.gpu.memory,
           .memory_reserved = job.gpu.memory_reserved,
@@ -62,16 +62,16 @@ TrainingFacts facts_of(const TrainingJob& job) {
 }  // namespace
 
 Workload generate_training_step(const TrainingJob& job) {
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   Workload workload;
-  StepMaker maker(job);
+  models::StepMaker maker(job);
   GroupFamilies families(layout);
 
   // Ranks of a stage do the same work, unless skewed routing loads their experts unequally.
-  const std::vector<double> shares = draw_expert_shares(job);
+  const std::vector<double> shares = models::draw_expert_shares(job);
   const int positions = shares.empty() ? 1 : layout.ep;
   for (int position = 0; position < positions; ++position) {
-    LayerShelf shelf(maker, {shares, position});
+    models::LayerShelf shelf(maker, {shares, position});
     for (int stage = 0; stage < layout.pp; ++stage) {
       const std::string name = positions > 1 ? fmt::format("stage {}, ep {}", stage, position)
                                              : fmt::format("stage {}", stage);
@@ -79,7 +79,7 @@ Workload generate_training_step(const TrainingJob& job) {
     }
   }
   workload.program_of_rank.resize(layout.ranks());
-  const int stride = layout.stride(Dimension::pp);
+  const int stride = layout.stride(models::Dimension::pp);
   for (int rank = 0; rank < layout.ranks(); ++rank) {
     const int position = positions > 1 ? layout.expert_position(rank) : 0;
     workload.program_of_rank[rank] = position * layout.pp + rank / stride % layout.pp;
@@ -99,4 +99,4 @@ Workload generate_training_step(const TrainingJob& job) {
   return workload;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -6,15 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "workload/kinds.hpp"
-#include "workload/training/kernels/kernel_table.hpp"
-#include "workload/training/kernels/profiles.hpp"
-#include "workload/training/layout/chunks.hpp"
-#include "workload/training/layout/layout.hpp"
-#include "workload/training/model/model.hpp"
+#include "models/architecture/model.hpp"
+#include "models/kernels/kernel_table.hpp"
+#include "models/kernels/profiles.hpp"
+#include "models/sharding/chunks.hpp"
+#include "models/sharding/layout.hpp"
+#include "workload/program/kinds.hpp"
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// What the data-parallel ranks divide: nothing, then optimizer state, gradients and weights.
 enum class Sharding : std::uint8_t { ddp, zero1, zero2, fsdp };
@@ -64,19 +64,19 @@ struct ExpertRouting {
 
 /// A checked description of one training step.
 struct TrainingJob {
-  Model model;
-  GpuProfile gpu;
-  StackProfile stack;
-  KernelTable measured_kernels;
+  models::Model model;
+  models::GpuProfile gpu;
+  models::StackProfile stack;
+  models::KernelTable measured_kernels;
 
   int seq_length = 1;
   int micro_batch = 1;
   int micro_batches = 1;
-  Precision precision = Precision::bf16;
+  models::Precision precision = models::Precision::bf16;
   double gradient_bytes = 4;
 
-  Layout layout;
-  std::vector<Chunk> chunks;
+  models::Layout layout;
+  std::vector<models::Chunk> chunks;
   const PipelineSchedule* schedule = nullptr;
   bool sequence_parallel = false;
   ContextExchange context_exchange = ContextExchange::ring;
@@ -112,11 +112,11 @@ TrainingJob read_training_job(const WorkloadInput& input);
 /// Its two halves, for trying many layouts: the model, the stack and the GPU,
 TrainingJob read_training_subject(const WorkloadInput& input);
 /// and all the rest.
-void read_training_step(const Field& section, const Cluster& cluster, TrainingJob& job);
+void read_training_step(const Field& section, const topology::Cluster& cluster, TrainingJob& job);
 /// Reads the `precision` key, which the job's GPU must support.
 void read_precision(const Field& section, TrainingJob& job);
 
 /// The programs of every rank for one step.
 Workload generate_training_step(const TrainingJob& job);
 
-}  // namespace weft
+}  // namespace weft::workload

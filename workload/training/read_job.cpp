@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "models/sharding/read_layout.hpp"
 #include "workload/training/job.hpp"
-#include "workload/training/layout/read_layout.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr int max_passes = 1 << 22;
@@ -14,7 +14,7 @@ void read_batch(const Field& section, TrainingJob& job) {
   job.micro_batch = section["micro_batch"].or_else(1).integer(1, 1 << 20);
   const Field field = section["global_batch"];
   const int batch = field.integer(1);
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   // Interleaving advances micro-batches in groups of one for each stage.
   const std::int64_t round = std::int64_t{job.micro_batch} * layout.dp;
   const std::int64_t unit = round * (layout.vp > 1 ? layout.pp : 1);
@@ -32,7 +32,7 @@ void read_batch(const Field& section, TrainingJob& job) {
 }
 
 void read_sequence_split(const Field& section, TrainingJob& job) {
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   const Field parallel = section["parallel"];
   job.sequence_parallel =
       section["sequence_parallel"].or_else(layout.tp > 1).boolean() && layout.tp > 1;
@@ -40,21 +40,23 @@ void read_sequence_split(const Field& section, TrainingJob& job) {
       section["context_exchange"].or_else("ring").choice<ContextExchange>(context_exchange_names);
   const std::string tokens = fmt::format("the sequence of {} tokens", job.seq_length);
   if (layout.cp > 1) {
-    require_divides(parallel["cp"], layout.cp, job.seq_length,
-                    tokens + " into two pieces for each rank", 2);
+    models::require_divides(parallel["cp"], layout.cp, job.seq_length,
+                            tokens + " into two pieces for each rank", 2);
     if (job.context_exchange == ContextExchange::alltoall) {
       const int heads = job.model.key_value_heads() / layout.tp;
-      require_divides(parallel["cp"], layout.cp, heads,
-                      fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
-                                  counted(heads, "key/value head")));
-    } else if (job.model.sliding_window > 0 || job.stack.attention == AttentionKernel::unfused) {
+      models::require_divides(
+          parallel["cp"], layout.cp, heads,
+          fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
+                      counted(heads, "key/value head")));
+    } else if (job.model.sliding_window > 0 ||
+               job.stack.attention == models::AttentionKernel::unfused) {
       section["context_exchange"].fail(
           "a ring needs fused attention and no sliding window; use alltoall");
     }
   }
   if (job.sequence_parallel) {
-    require_divides(parallel["tp"], layout.tp, job.seq_length,
-                    tokens + ", as sequence parallelism needs", layout.cp);
+    models::require_divides(parallel["tp"], layout.tp, job.seq_length,
+                            tokens + ", as sequence parallelism needs", layout.cp);
   }
 }
 
@@ -66,10 +68,11 @@ void read_sharding(const Field& section, TrainingJob& job) {
   const Field field = section["shard_size"];
   if (!field.present()) return;
   if (job.sharding == Sharding::ddp) field.fail("ddp shards nothing; use zero1, zero2 or fsdp");
-  Layout& layout = job.layout;
+  models::Layout& layout = job.layout;
   const int ranks = layout.dp * layout.cp;
   const int size = field.integer(1);
-  require_divides(field, size, ranks, fmt::format("the dp x cp = {} data-parallel ranks", ranks));
+  models::require_divides(field, size, ranks,
+                          fmt::format("the dp x cp = {} data-parallel ranks", ranks));
   if (size * layout.tp % (layout.ep * layout.etp) != 0) {
     field.fail(
         fmt::format("shard_size x tp must be a multiple of ep x etp = {}", layout.ep * layout.etp));
@@ -99,13 +102,13 @@ void read_routing(const Field& section, TrainingJob& job) {
 }
 
 void read_schedule(const Field& section, TrainingJob& job) {
-  const Layout& layout = job.layout;
-  job.chunks =
-      read_chunks(section["pipeline_layout"].or_else("even"), job.model, layout.pp * layout.vp);
+  const models::Layout& layout = job.layout;
+  job.chunks = models::read_chunks(section["pipeline_layout"].or_else("even"), job.model,
+                                   layout.pp * layout.vp);
   job.schedule = &read_pipeline_schedule(section["schedule"], layout.vp);
 
   const Field overlap = section["overlap"].or_else(Value::list());
-  job.overlap = read_set<Overlap>(overlap, overlap_names);
+  job.overlap = models::read_set<Overlap>(overlap, overlap_names);
   if (job.overlaps(Overlap::tp) && layout.tp > 1 && !job.sequence_parallel) {
     overlap.fail("overlapping tp needs sequence parallelism");
   }
@@ -118,7 +121,8 @@ void read_schedule(const Field& section, TrainingJob& job) {
 }
 
 void read_memory_savings(const Field& section, TrainingJob& job) {
-  job.recompute = read_set<Recompute>(section["recompute"].or_else(Value::list()), recompute_names);
+  job.recompute =
+      models::read_set<Recompute>(section["recompute"].or_else(Value::list()), recompute_names);
   for (const Recompute part : job.recompute) {
     const bool in_experts =
         part == Recompute::moe || part == Recompute::moe_act || part == Recompute::shared_experts;
@@ -128,7 +132,7 @@ void read_memory_savings(const Field& section, TrainingJob& job) {
           fmt::format("{} has no {}", job.model.name, name_in(recompute_names, part)));
     }
   }
-  const int longest = std::ranges::max(job.chunks, {}, &Chunk::layers).layers;
+  const int longest = std::ranges::max(job.chunks, {}, &models::Chunk::layers).layers;
   if (job.recomputes(Recompute::full)) job.recompute_layers = longest;
   if (const Field field = section["recompute_layers"]; field.present()) {
     if (!job.recomputes(Recompute::full)) field.fail("this needs recompute: full");
@@ -144,15 +148,16 @@ void read_memory_savings(const Field& section, TrainingJob& job) {
 
 void read_precision(const Field& section, TrainingJob& job) {
   const Field field = section["precision"].or_else("bf16");
-  job.precision = field.choice<Precision>(precision_names);
-  const auto supports = [&](Precision precision) {
+  job.precision = field.choice<models::Precision>(models::precision_names);
+  const auto supports = [&](models::Precision precision) {
     return job.gpu.peak_flops(precision) > 0 &&
-           (precision != Precision::fp8_mx || job.gpu.has_microscaling());
+           (precision != models::Precision::fp8_mx || job.gpu.has_microscaling());
   };
   if (supports(job.precision)) return;
   std::vector<std::string> valid;
-  for (std::size_t i = 0; i < precision_names.size(); ++i) {
-    if (supports(static_cast<Precision>(i))) valid.emplace_back(precision_names.at(i));
+  for (std::size_t i = 0; i < models::precision_names.size(); ++i) {
+    if (supports(static_cast<models::Precision>(i)))
+      valid.emplace_back(models::precision_names.at(i));
   }
   field.fail(fmt::format("{} has no {}; valid: {}", job.gpu.name, field.text(), join(valid)));
 }
@@ -167,17 +172,17 @@ TrainingJob read_training_subject(const WorkloadInput& input) {
       "recompute", "recompute_layers", "offload_layers", "fused_cross_entropy", "cuda_graph"});
   // clang-format on
   TrainingJob job;
-  job.model = read_model(section["model"]);
-  job.stack = read_stack_profile(section["stack"].or_else("megatron-core"));
+  job.model = models::read_model(section["model"]);
+  job.stack = models::read_stack_profile(section["stack"].or_else("megatron-core"));
   const Field compute = input.compute.or_else(Value::map());
-  job.gpu = read_gpu_profile(compute, input.cluster.preset);
-  job.measured_kernels = read_kernel_tables(compute["kernel_tables"]);
+  job.gpu = models::read_gpu_profile(compute, input.cluster.preset);
+  job.measured_kernels = models::read_kernel_tables(compute["kernel_tables"]);
   job.routing.seed = input.seed;
   return job;
 }
 
-void read_training_step(const Field& section, const Cluster& cluster, TrainingJob& job) {
-  job.layout = read_layout(section, job.model, cluster);
+void read_training_step(const Field& section, const topology::Cluster& cluster, TrainingJob& job) {
+  job.layout = models::read_layout(section, job.model, cluster);
   read_batch(section, job);
   read_precision(section, job);
   read_sequence_split(section, job);
@@ -187,7 +192,7 @@ void read_training_step(const Field& section, const Cluster& cluster, TrainingJo
   read_memory_savings(section, job);
   job.fused_cross_entropy = section["fused_cross_entropy"].or_else(true).boolean();
   job.cuda_graph =
-      read_set<GraphScope>(section["cuda_graph"].or_else(Value::list()), graph_scope_names);
+      models::read_set<GraphScope>(section["cuda_graph"].or_else(Value::list()), graph_scope_names);
 }
 
 TrainingJob read_training_job(const WorkloadInput& input) {
@@ -199,7 +204,7 @@ TrainingJob read_training_job(const WorkloadInput& input) {
 Workload read_training_workload(const WorkloadInput& input) {
   const TrainingJob job = read_training_job(input);
   Workload workload = generate_training_step(job);
-  const Cluster& cluster = input.cluster;
+  const topology::Cluster& cluster = input.cluster;
   const int group = job.layout.ep * job.layout.etp;
   if (group <= cluster.gpus_per_node * cluster.nodes_per_domain &&
       job.layout.ep_per_domain < job.layout.ep && cluster.nodes_per_domain > 1) {
@@ -211,9 +216,9 @@ Workload read_training_workload(const WorkloadInput& input) {
   return workload;
 }
 
-void check_compute_section(const Field& compute, const Cluster& cluster) {
-  read_gpu_profile(compute, cluster.preset);
-  read_kernel_tables(compute["kernel_tables"]);
+void check_compute_section(const Field& compute, const topology::Cluster& cluster) {
+  models::read_gpu_profile(compute, cluster.preset);
+  models::read_kernel_tables(compute["kernel_tables"]);
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,10 +5,13 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/presets.hpp"
 #include "core/text.hpp"
-#include "workload/training/presets.hpp"
 
-namespace weft {
+namespace weft::workload {
+
+PresetShelf recipe_presets();
+
 namespace {
 
 Recipe make_recipe(const std::string& model, const Value& file, const Value& entry) {
@@ -80,4 +83,4 @@ Recipe find_recipe(const std::string& name) {
                                join(same_gpu.empty() ? every : same_gpu, "\n  ")));
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,7 +5,7 @@
 
 #include "core/value.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// A published training configuration.
 struct Recipe {
@@ -22,4 +22,4 @@ std::vector<Recipe> recipes();
 /// Throws InputError, listing the nearest recipes that exist. It never takes another in its place.
 Recipe find_recipe(const std::string& name);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -53,6 +54,14 @@ struct Plan {
 using Algorithm = std::function<Plan(Operation operation, int ranks)>;
 
 class Result;
+class Scenario;
+
+/// A command's options, named without their dashes: {{"cluster", "h100"}, {"min_bytes", "1M"}}.
+/// A flag is "true", and an option that repeats is listed once for each value.
+using CommandOptions = std::vector<std::pair<std::string, std::string>>;
+/// Told often how much is done, from 0 to 1. Whatever it throws stops the command, and passes
+/// through.
+using OnProgress = std::function<void(double fraction)>;
 
 /// A scenario's document, with any algorithms added to it. Its keys are checked by simulate().
 /// Copies are independent.
@@ -77,12 +86,13 @@ class Scenario {
   Scenario& add_algorithm(std::string name, std::vector<Operation> operations, Algorithm algorithm);
 
  private:
-  friend Result simulate(const Scenario& scenario, const std::string& trace_file);
+  friend Result run_command(std::string_view command, const Scenario& scenario,
+                            const CommandOptions& options, const OnProgress& on_progress);
   struct Content;
   std::unique_ptr<Content> content_;
 };
 
-/// What `weft run --json` prints.
+/// What a command prints with --json.
 class Result {
  public:
   // There is no move, which would leave an empty result behind. Copies share the document.
@@ -100,17 +110,34 @@ class Result {
   [[nodiscard]] bool boolean(std::string_view field) const;
 
   [[nodiscard]] std::string json() const;
+  /// What the command prints without --json.
+  [[nodiscard]] std::string summary() const;
+  /// The command's exit status. It is not 0 if a part failed, such as a case of a study.
+  [[nodiscard]] int status() const;
+  [[nodiscard]] std::vector<std::string> errors() const;
 
- private:
-  friend Result simulate(const Scenario& scenario, const std::string& trace_file);
+  /// Only the library can make one.
   struct Content;
   explicit Result(std::shared_ptr<const Content> content);
+
+ private:
   std::shared_ptr<const Content> content_;
 };
 
 /// Runs one step, and writes its timeline if a file is named: .pftrace, .json or .json.gz. Several
 /// threads may call it at once, on one scenario too. Throws InputError or RunError.
 Result simulate(const Scenario& scenario, const std::string& trace_file = {});
+
+/// The names of the `weft` program's commands.
+std::vector<std::string> command_names();
+
+/// Runs any command in this process, and writes the files that its options name. Throws InputError
+/// or RunError.
+Result run_command(std::string_view command, const CommandOptions& options,
+                   const OnProgress& on_progress = {});
+/// The same for a command that takes a scenario, such as "run" or "search".
+Result run_command(std::string_view command, const Scenario& scenario,
+                   const CommandOptions& options = {}, const OnProgress& on_progress = {});
 
 }  // namespace weft::v1
 #pragma GCC visibility pop

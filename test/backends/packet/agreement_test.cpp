@@ -1,24 +1,24 @@
 #include <algorithm>
 #include <random>
 
-#include "collectives/algorithm.hpp"
+#include "collectives/plan/algorithm.hpp"
 #include "test/backends/packet/flows.hpp"
 #include "test/collectives/bench.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using test::packet_time;
 
-Result run_collective(const std::string& cluster, const std::string& rule, std::string_view op,
-                      const std::string& size) {
+simulation::Result run_collective(const std::string& cluster, const std::string& rule,
+                                  std::string_view op, const std::string& size) {
   return test::simulated(fmt::format(
       "cluster: {{{}}}\ncollectives: {{rules: [{{{}}}]}}\n"
       "workload: {{kind: collective, op: {}, size: {}}}\nsimulation: {{backend: packet}}",
       cluster, rule, op, size));
 }
 
-double against_fluids(const Result& result) {
+double against_fluids(const simulation::Result& result) {
   return result.step_time / result.packets->fluid_step_time;
 }
 
@@ -30,8 +30,9 @@ TEST_CASE("without congestion, packets agree with fluids") {
   if (algorithm.starts_with("nvls")) cluster += ", gpus_per_node: 8, nvls: true";
   CAPTURE(cluster, algorithm);
   const auto ratio = [&](const std::string& size) {
-    const Result result = run_collective(cluster, "algorithm: " + algorithm,
-                                         algorithm == "direct" ? "alltoall" : "all_reduce", size);
+    const simulation::Result result =
+        run_collective(cluster, "algorithm: " + algorithm,
+                       algorithm == "direct" ? "alltoall" : "all_reduce", size);
     CHECK(result.packets->sent > 0);
     return against_fluids(result);
   };
@@ -41,7 +42,7 @@ TEST_CASE("without congestion, packets agree with fluids") {
 
 TEST_CASE("a packet is passed on as soon as it has arrived, and no sooner") {
   // 256 packets go down a chain of seven hops, each of two links.
-  const Result result =
+  const simulation::Result result =
       run_collective("preset: ideal, gpus: 8", "algorithm: ring, channels: 1", "broadcast", "1MiB");
   CHECK(result.step_time == packet_time * (256 + 2 * 7 - 1));
 }
@@ -51,7 +52,7 @@ TEST_CASE("a collective pays for headers beyond those that were calibrated") {
     return run_collective(cluster, "algorithm: ring, protocol: simple", "all_gather", "4MiB");
   };
   // Each of the two ranks sends 2 MiB, and the headers add a quarter.
-  const Result ideal = wire("preset: ideal, gpus: 2, packets: {header: 1024}");
+  const simulation::Result ideal = wire("preset: ideal, gpus: 2, packets: {header: 1024}");
   CHECK(ideal.packets->delivered == 5_MiB);
   CHECK(ideal.packets->sent == 1024);
   CHECK(against_fluids(ideal) == Approx(1.25).epsilon(0.01));
@@ -64,10 +65,10 @@ TEST_CASE("a collective pays for headers beyond those that were calibrated") {
 TEST_CASE("switches that reduce send each host the sum once, as its slowest part comes in") {
   const std::string cluster = "preset: ideal, gpus: 8, fabric: {sharp: true}";
   const std::string rule = "algorithm: collnet, channels: 1";
-  const Result result = run_collective(cluster, rule, "all_reduce", "1MiB");
+  const simulation::Result result = run_collective(cluster, rule, "all_reduce", "1MiB");
   CHECK(result.packets->sent == 2 * 8 * 256);
   CHECK(result.step_time == packet_time * (256 + 1));
-  const Result slow =
+  const simulation::Result slow =
       run_collective(cluster + ", faults: [{nic: 3, speed: 0.5}]", rule, "all_reduce", "1MiB");
   CHECK(slow.packets->flow_time.p90 >= packet_time * 512);
   CHECK(slow.step_time == 2 * result.step_time);
@@ -89,11 +90,14 @@ TEST_CASE("every algorithm sends the bytes of its load form, on every fabric") {
       fmt::format("preset: ideal, gpus: {}, gpus_per_node: {}, nics_per_node: {}, fabric: {{{}}}",
                   per_node * nodes, per_node, nics, fabrics.at(random() % fabrics.size()));
   const test::Bench bench("{" + cluster + "}");
-  for (const Algorithm* algorithm : all_algorithms()) {
-    const auto operation = static_cast<Operation>(random() % operation_names.size());
-    if (why_not(*algorithm, bench.world.team, operation, Protocol::simple)) continue;
+  for (const collectives::Algorithm* algorithm : collectives::all_algorithms()) {
+    const auto operation =
+        static_cast<collectives::Operation>(random() % collectives::operation_names.size());
+    if (collectives::why_not(*algorithm, bench.world.team, operation,
+                             collectives::Protocol::simple))
+      continue;
     CAPTURE(cluster, algorithm->name(), to_string(operation));
-    const Result result =
+    const simulation::Result result =
         run_collective(cluster, fmt::format("algorithm: {}, protocol: simple", algorithm->name()),
                        to_string(operation), "4MiB");
     const auto cables = std::ranges::find(result.tiers, "nic", &TierResult::name);
@@ -122,13 +126,13 @@ workload:
                                {receive: 80MB, from: 0, tag: 3}, {receive: 80MB, from: 0, tag: 4}]]}
     - {ranks: 2, ops: []}
     - {ranks: 3, ops: [{receive: 20MB, from: 0}]})";
-  const Result result = test::simulated(scenario);
+  const simulation::Result result = test::simulated(scenario);
   CHECK(result.packets->flow_time.max / 1_ms == Approx(1).epsilon(0.001));
   CHECK(against_fluids(result) == Approx(1));
 }
 
 TEST_CASE("a narrow PCIe link is shared by transfers that would not fill it alone") {
-  const Result result = test::simulated(R"(
+  const simulation::Result result = test::simulated(R"(
 cluster: {preset: h100, gpus: 2, gpus_per_node: 1, pcie_bandwidth: 20GB/s}
 collectives: {rules: [channels: 1]}
 simulation: {backend: packet}
@@ -144,7 +148,7 @@ workload:
 }
 
 TEST_CASE("a training step takes as long in packets as in fluids") {
-  const Result result = test::simulated(R"(
+  const simulation::Result result = test::simulated(R"(
 cluster: {preset: h100, gpus: 32}
 simulation: {backend: packet}
 workload:
@@ -159,4 +163,4 @@ workload:
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::backends

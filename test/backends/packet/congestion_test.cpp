@@ -1,10 +1,10 @@
 #include <random>
 
+#include "backends/packet/congestion/congestion_control.hpp"
 #include "core/field.hpp"
 #include "test/backends/packet/flows.hpp"
-#include "topology/packets/congestion_control.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using test::Flow;
@@ -81,7 +81,8 @@ const std::string lossy = "gpus: 4, packets: {flow_control: none, buffer: 4096, 
 TEST_CASE("a gap sends the sender back") {
   // Host 1's packet is passing, and host 2's waiting, when host 3's first is dropped. Its second
   // arrives after four packet times and is thrown away. Both then take three more.
-  const Result result = run_flows(lossy, {{1, 0, mtu}, {2, 0, mtu, 10_ns}, {3, 0, 2 * mtu, 20_ns}});
+  const simulation::Result result =
+      run_flows(lossy, {{1, 0, mtu}, {2, 0, mtu, 10_ns}, {3, 0, 2 * mtu, 20_ns}});
   CHECK(result.flow_finish[2] == packet_time * 7);
   CHECK(result.packets->drops == 1);
   CHECK(result.packets->retransmissions == 2);
@@ -89,7 +90,8 @@ TEST_CASE("a gap sends the sender back") {
 }
 
 TEST_CASE("a last packet that is lost waits for the timeout") {
-  const Result result = run_flows(lossy, {{1, 0, mtu}, {2, 0, mtu, 10_ns}, {3, 0, mtu, 20_ns}});
+  const simulation::Result result =
+      run_flows(lossy, {{1, 0, mtu}, {2, 0, mtu, 10_ns}, {3, 0, mtu, 20_ns}});
   CHECK(result.flow_finish[2] == 20_ns + 10_us + packet_time * 2);
   CHECK(result.packets->retransmissions == 1);
   CHECK(result.packets->timeouts == 1);
@@ -98,10 +100,10 @@ TEST_CASE("a last packet that is lost waits for the timeout") {
 TEST_CASE("senders that keep going back do not crowd each other out for ever") {
   // A packet takes 8 us to reach host 0. In that time each sender goes back eight times, and fills
   // the queue with packets that come after a gap.
-  const RunOptions options{.on_progress = [](const Progress& progress) {
-    if (progress.events > 1'000'000) throw RunError("no end in sight");
+  const simulation::RunOptions options{.on_progress = [](const Progress& progress) {
+    if (progress.steps > 1'000'000) throw RunError("no end in sight");
   }};
-  const Result result = run_flows(
+  const simulation::Result result = run_flows(
       "gpus: 9, faults: [{nic: 0, speed: 0.01}], packets: {flow_control: none, buffer: 4096, "
       "timeout: 1us}",
       incast(2, 20), "packet", options);
@@ -129,7 +131,7 @@ TEST_CASE("every byte is delivered once after drops") {
     total += Bytes(flow.bytes);
     packets += (flow.bytes + mtu - 1) / mtu;
   }
-  const Result result = run_flows(cluster, flows);
+  const simulation::Result result = run_flows(cluster, flows);
   REQUIRE(result.packets->drops > 0);
   CHECK(result.packets->delivered == total);
   CHECK(result.packets->sent - result.packets->retransmissions == packets);
@@ -139,4 +141,4 @@ TEST_CASE("every byte is delivered once after drops") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::backends

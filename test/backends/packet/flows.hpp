@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "test/backends/simulated.hpp"
+#include "test/support/simulated.hpp"
 
 namespace weft::test {
 
@@ -22,8 +22,9 @@ struct Flow {
 };
 
 /// `cluster` holds the keys that depart from `ideal`.
-inline Result run_flows(const std::string& cluster, const std::vector<Flow>& flows,
-                        const std::string& backend = "packet", const RunOptions& options = {}) {
+inline simulation::Result run_flows(const std::string& cluster, const std::vector<Flow>& flows,
+                                    const std::string& backend = "packet",
+                                    const simulation::RunOptions& options = {}) {
   std::string table = "src,dst,bytes,start_s\n";
   for (const auto& [from, to, bytes, start] : flows) {
     table += fmt::format("{},{},{},{:.12f}\n", from, to, bytes, start.seconds());

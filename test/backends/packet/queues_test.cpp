@@ -5,7 +5,7 @@
 #include "test/backends/packet/flows.hpp"
 #include "test/backends/recording.hpp"
 
-namespace weft {
+namespace weft::backends {
 namespace {
 
 using test::Flow;
@@ -18,7 +18,7 @@ TEST_CASE("every link stores a packet before it forwards it") {
   const std::string cluster = "gpus: 64, fabric: {link_latency: 1us}, packets: {header: 104}";
   // Three packets of 4,200 bytes leave in 3 x 84 ns; the last has three more links to fill, and
   // four to fly over.
-  const Result far = run_flows(cluster, {{0, 32, 3 * mtu}});
+  const simulation::Result far = run_flows(cluster, {{0, 32, 3 * mtu}});
   CHECK(far.step_time == 6 * 84_ns + 4_us);
   CHECK(far.packets->sent == 3);
   CHECK(far.packets->hops == 12);
@@ -29,7 +29,7 @@ TEST_CASE("every link stores a packet before it forwards it") {
 
 TEST_CASE("an incast finishes at line rate, without loss, under credits or PFC") {
   const std::string control = GENERATE("credits", "pfc");
-  const Result result = run_flows(
+  const simulation::Result result = run_flows(
       fmt::format("gpus: 9, fabric: {{link_latency: 1us}}, packets: {{flow_control: {}}}", control),
       incast(8, 1000));
   // The last link is busy from the first packet's arrival to the last one's departure.
@@ -50,7 +50,7 @@ TEST_CASE("the smallest buffer that is accepted loses nothing, and the next is r
         "gpus: 9, fabric: {{link_latency: 1us}}, packets: {{flow_control: pfc, buffer: {}}}",
         buffer);
   };
-  const Result result = run_flows(cluster(116'384), incast(8, 200));
+  const simulation::Result result = run_flows(cluster(116'384), incast(8, 200));
   CHECK(result.packets->sent == 1600);
   CHECK(result.packets->peak_queue <= 8 * 116'384_B);
   CHECK_THROWS_WITH(
@@ -66,7 +66,7 @@ TEST_CASE("the default buffer suits the fastest cable") {
       "kind: graph, switches: [a], links: [{from: node0/nic0, to: a}, {from: node2/nic0, to: a}, "
       "{from: node1/nic0, to: a, latency: 4us}]");
   const std::string cluster = "gpus: 3, fabric: {" + fabric + "}";
-  const Result result = run_flows(cluster, incast(2, 1000));
+  const simulation::Result result = run_flows(cluster, incast(2, 1000));
   CHECK(result.packets->pauses > 0);
   CHECK(result.packets->peak_queue ==
         run_flows(cluster + ", packets: {buffer: 1MiB}", incast(2, 1000)).packets->peak_queue);
@@ -99,8 +99,8 @@ TEST_CASE("flow times are given as percentiles") {
 TEST_CASE("hashed routes collide as they do for fluids, and adaptive ones do not") {
   std::vector<Flow> flows;
   for (int host = 0; host < 32; ++host) flows.push_back({host, host + 32, 1024 * mtu});
-  const Result fluids = run_flows("gpus: 64, fabric: {routing: ecmp}", flows, "flow");
-  const Result hashed = run_flows("gpus: 64, fabric: {routing: ecmp}", flows);
+  const simulation::Result fluids = run_flows("gpus: 64, fabric: {routing: ecmp}", flows, "flow");
+  const simulation::Result hashed = run_flows("gpus: 64, fabric: {routing: ecmp}", flows);
   REQUIRE(fluids.step_time >= packet_time * 2048);
   for (std::size_t i = 0; i < flows.size(); ++i) {
     CHECK(hashed.flow_finish[i] / fluids.flow_finish[i] == Approx(1).epsilon(0.01));
@@ -139,7 +139,7 @@ TEST_CASE("a cycle of paused links is named, and lanes break it") {
 
 TEST_CASE("a fault during the run slows what is left") {
   // Half of 50 MB has gone after 0.5 ms, and the rest goes at half the rate.
-  const Result result =
+  const simulation::Result result =
       run_flows("gpus: 2, faults: [{nic: 1, speed: 0.5, at: 500us}]", {{0, 1, 50'000'000}});
   CHECK(result.step_time / 1500_us == Approx(1).epsilon(0.001));
 }
@@ -156,8 +156,9 @@ TEST_CASE("the network holds the packets in flight, however many are sent") {
 TEST_CASE("a trace counts queues, pauses and marks, and changes nothing") {
   const std::string cluster = "gpus: 5, transport: roce, packets: {buffer: 256KiB}";
   test::Recording trace;
-  const Result traced = run_flows(cluster, incast(4, 2000), "packet", {.timeline = &trace});
-  const Result plain = run_flows(cluster, incast(4, 2000));
+  const simulation::Result traced =
+      run_flows(cluster, incast(4, 2000), "packet", {.timeline = &trace});
+  const simulation::Result plain = run_flows(cluster, incast(4, 2000));
   CHECK(traced.flow_finish == plain.flow_finish);
   CHECK(traced.events == plain.events);
 
@@ -195,7 +196,7 @@ TEST_CASE("settings that are wrong are refused, and those without effect are poi
 }
 
 TEST_CASE("a long run says so before it starts") {
-  const RunOptions options{
+  const simulation::RunOptions options{
       .on_early_warning = [](const std::string& warning) { throw RunError(warning); }};
   CHECK_THROWS_WITH(run_flows("gpus: 2", incast(1, 1'000'000'000), "packet", options),
                     says("about 1,000 million packets") && says("--backend flow"));
@@ -203,4 +204,4 @@ TEST_CASE("a long run says so before it starts") {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::backends

@@ -2,7 +2,7 @@
 
 #include "test/workload/training/training.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 using test::collective_bytes;
@@ -27,30 +27,31 @@ TEST_CASE("tensor parallelism moves the hidden state") {
   SECTION("with sequence parallelism, overlapped or not") {
     const Workload workload = generate(4, {"parallel.tp=4", GENERATE("overlap=[]", "overlap=tp")});
     // A layer gathers twice forward and four times backward; the head twice, the embedding once.
-    CHECK(collective_bytes(workload, "tp", Operation::all_gather) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::all_gather) ==
           passes * (6 * layers + 3) * hidden_state);
     // It scatters twice each way; the head and the embedding once each.
-    CHECK(collective_bytes(workload, "tp", Operation::reduce_scatter) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::reduce_scatter) ==
           passes * (4 * layers + 2) * hidden_state);
     // Cross-entropy shares three floats a token.
-    CHECK(collective_bytes(workload, "tp", Operation::all_reduce) == passes * 12 * tokens);
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::all_reduce) ==
+          passes * 12 * tokens);
   }
   SECTION("without") {
     const Workload workload = generate(4, {"parallel.tp=4", "sequence_parallel=false"});
-    CHECK(collective_bytes(workload, "tp", Operation::all_reduce) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::all_reduce) ==
           passes * ((4 * layers + 2) * hidden_state + 12 * tokens));
-    CHECK(collective_bytes(workload, "tp", Operation::all_gather) == 0);
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::all_gather) == 0);
   }
   SECTION("full recomputation repeats the forward collectives") {
     const Workload workload = generate(4, {"parallel.tp=4", "recompute=full"});
-    CHECK(collective_bytes(workload, "tp", Operation::reduce_scatter) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::reduce_scatter) ==
           passes * (6 * layers + 2) * hidden_state);
   }
   SECTION("FP8 halves the layers' gathers but not their scatters") {
     const Workload workload = generate(4, {"parallel.tp=4", "precision=fp8_cs"});
-    CHECK(collective_bytes(workload, "tp", Operation::all_gather) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::all_gather) ==
           passes * (3 * layers + 3) * hidden_state);
-    CHECK(collective_bytes(workload, "tp", Operation::reduce_scatter) ==
+    CHECK(collective_bytes(workload, "tp", collectives::Operation::reduce_scatter) ==
           passes * (4 * layers + 2) * hidden_state);
   }
 }
@@ -61,30 +62,32 @@ TEST_CASE("context parallelism moves heads, or keys and values") {
   const double keys_and_values = 2 * (tokens / 4) * 2 * 512;
   // Queries, keys, values and the output, each way.
   CHECK(collective_bytes(generate(4, {"parallel.cp=4", "context_exchange=alltoall"}), "cp",
-                         Operation::alltoall) == passes * 2 * (2 * queries + keys_and_values));
+                         collectives::Operation::alltoall) ==
+        passes * 2 * (2 * queries + keys_and_values));
   // Three hops forward; backward, three more and three for the gradients.
-  CHECK(collective_bytes(generate(4, {"parallel.cp=4"}), "cp", Operation::sendrecv) ==
+  CHECK(collective_bytes(generate(4, {"parallel.cp=4"}), "cp", collectives::Operation::sendrecv) ==
         passes * 9 * keys_and_values);
 }
 
 TEST_CASE("data parallelism moves gradients and weights") {
   const double passes = 4;
   const std::string overlap = GENERATE("overlap=[]", "overlap=[grad_reduce, param_gather]");
-  const auto bytes = [&](const std::string& mode, Operation operation) {
+  const auto bytes = [&](const std::string& mode, collectives::Operation operation) {
     return collective_bytes(generate(4, {"data_parallel=" + mode, overlap}), "dp", operation);
   };
-  CHECK(bytes("ddp", Operation::all_reduce) == 4 * parameters);
-  CHECK(bytes("ddp", Operation::all_gather) == 0);
-  CHECK(bytes("zero1", Operation::reduce_scatter) == 4 * parameters);
-  CHECK(bytes("zero1", Operation::all_gather) == 2 * parameters);
-  CHECK(bytes("zero2", Operation::reduce_scatter) == passes * 4 * parameters);
-  CHECK(bytes("zero2", Operation::all_gather) == 2 * parameters);
-  CHECK(bytes("fsdp", Operation::reduce_scatter) == passes * 4 * parameters);
-  CHECK(bytes("fsdp", Operation::all_gather) == passes * 2 * 2 * parameters);
+  CHECK(bytes("ddp", collectives::Operation::all_reduce) == 4 * parameters);
+  CHECK(bytes("ddp", collectives::Operation::all_gather) == 0);
+  CHECK(bytes("zero1", collectives::Operation::reduce_scatter) == 4 * parameters);
+  CHECK(bytes("zero1", collectives::Operation::all_gather) == 2 * parameters);
+  CHECK(bytes("zero2", collectives::Operation::reduce_scatter) == passes * 4 * parameters);
+  CHECK(bytes("zero2", collectives::Operation::all_gather) == 2 * parameters);
+  CHECK(bytes("fsdp", collectives::Operation::reduce_scatter) == passes * 4 * parameters);
+  CHECK(bytes("fsdp", collectives::Operation::all_gather) == passes * 2 * 2 * parameters);
 
   // Replicas sum their shards once a step.
   const Workload hybrid = generate(8, {"data_parallel=fsdp", "shard_size=4", "grad_dtype=bf16"});
-  CHECK(collective_bytes(hybrid, "dp_replicas", Operation::all_reduce) == 2 * parameters / 4);
+  CHECK(collective_bytes(hybrid, "dp_replicas", collectives::Operation::all_reduce) ==
+        2 * parameters / 4);
 }
 
 TEST_CASE("experts exchange their tokens four times a layer") {
@@ -93,23 +96,24 @@ TEST_CASE("experts exchange their tokens four times a layer") {
     return generate(8, {test::with_experts, "parallel.ep=4", "cluster.gpus_per_node=2", setting});
   };
   const Workload plain = with("moe={}");
-  CHECK(collective_bytes(plain, "ep", Operation::alltoall) == exchanges * 2 * hidden_state);
+  CHECK(collective_bytes(plain, "ep", collectives::Operation::alltoall) ==
+        exchanges * 2 * hidden_state);
   // Four experts of 3 x 1024 x 512 in each layer are reduced over the two expert groups.
-  CHECK(collective_bytes(plain, "expert_dp", Operation::reduce_scatter) ==
+  CHECK(collective_bytes(plain, "expert_dp", collectives::Operation::reduce_scatter) ==
         4 * layers * 4 * 3 * hidden * 512);
   // Each of 16 experts is padded to ceil(1.1 x 2048 x 2 / 16) = 282 rows.
-  CHECK(collective_bytes(with("moe.capacity_factor=1.1"), "ep", Operation::alltoall) ==
+  CHECK(collective_bytes(with("moe.capacity_factor=1.1"), "ep", collectives::Operation::alltoall) ==
         exchanges * 16 * 282 * 2 * hidden);
 
   // A token's second expert is on another rank with chance 12/15, and another node with 8/15.
   const Workload deepep = with("moe.dispatcher=deepep");
-  CHECK(collective_bytes(deepep, "ep_domain", Operation::alltoall) ==
+  CHECK(collective_bytes(deepep, "ep_domain", collectives::Operation::alltoall) ==
         Approx(exchanges * hidden_state * (1 + 12.0 / 15)));
-  CHECK(collective_bytes(deepep, "ep_rail", Operation::alltoall) ==
+  CHECK(collective_bytes(deepep, "ep_rail", collectives::Operation::alltoall) ==
         Approx(exchanges * hidden_state * (1 + 8.0 / 15)));
 
   // Two expert-tensor ranks pool their rows before the experts, and again for the gradients.
-  CHECK(collective_bytes(with("parallel.etp=2"), "etp", Operation::all_gather) ==
+  CHECK(collective_bytes(with("parallel.etp=2"), "etp", collectives::Operation::all_gather) ==
         exchanges / 2 * 2 * 2 * hidden_state);
 }
 
@@ -137,8 +141,9 @@ TEST_CASE("stages send the hidden state, and tied ends sum their table's gradien
   };
   CHECK(sent(0) == 16 * hidden_state / 2);
   CHECK(sent(1) == 2 * 16 * hidden_state / 2);
-  CHECK(collective_bytes(workload, "embedding", Operation::all_reduce, 3) == 4 * 4096 * hidden);
-  CHECK(collective_bytes(workload, "embedding", Operation::all_reduce, 1) == 0);
+  CHECK(collective_bytes(workload, "embedding", collectives::Operation::all_reduce, 3) ==
+        4 * 4096 * hidden);
+  CHECK(collective_bytes(workload, "embedding", collectives::Operation::all_reduce, 1) == 0);
 }
 
 TEST_CASE("state takes the bytes that its sharding leaves") {
@@ -163,10 +168,11 @@ TEST_CASE("FSDP shards experts over the ranks that hold the same ones, and says 
   const double experts = 8 * 3 * hidden * 512;
   const double all_dense = layers * dense + 2 * 8192 * hidden + hidden;
   const double passes = 2;
-  CHECK(collective_bytes(workload, "dp", Operation::all_gather) == passes * 2 * 2 * all_dense);
-  CHECK(collective_bytes(workload, "expert_dp", Operation::all_gather) ==
+  CHECK(collective_bytes(workload, "dp", collectives::Operation::all_gather) ==
+        passes * 2 * 2 * all_dense);
+  CHECK(collective_bytes(workload, "expert_dp", collectives::Operation::all_gather) ==
         passes * 2 * 2 * layers * experts);
-  CHECK(collective_bytes(workload, "expert_dp", Operation::reduce_scatter) ==
+  CHECK(collective_bytes(workload, "expert_dp", collectives::Operation::reduce_scatter) ==
         passes * 4 * layers * experts);
   const double shard = all_dense / 8 + layers * experts / 4;
   CHECK(test::bytes_held(workload, "optimizer") == 12 * shard);
@@ -178,4 +184,4 @@ TEST_CASE("FSDP shards experts over the ranks that hold the same ones, and says 
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::workload

@@ -6,7 +6,7 @@
 #include "core/yaml.hpp"
 #include "test/support/testing.hpp"
 #include "topology/cluster.hpp"
-#include "workload/kinds.hpp"
+#include "workload/program/kinds.hpp"
 
 namespace weft::test {
 
@@ -38,23 +38,23 @@ inline const std::string with_experts =
     "expert_ffn: 512}";
 
 /// Resolves the document in place.
-inline Workload generate_in_place(Value& document) {
+inline workload::Workload generate_in_place(Value& document) {
   const Field root(document);
-  const Cluster cluster = read_cluster(root["cluster"]);
-  return read_training_workload({root["workload"], root["compute"], cluster});
+  const topology::Cluster cluster = topology::read_cluster(root["cluster"]);
+  return workload::read_training_workload({root["workload"], root["compute"], cluster});
 }
 
-inline Workload generate(int gpus, Settings settings = {}) {
+inline workload::Workload generate(int gpus, Settings settings = {}) {
   Value document = small_training(gpus, settings);
   return generate_in_place(document);
 }
 
 /// The bytes of all collectives of one kind in a family, as one program runs them.
-inline double collective_bytes(const Workload& workload, const std::string& family,
-                               Operation operation, int program = 0) {
+inline double collective_bytes(const workload::Workload& workload, const std::string& family,
+                               collectives::Operation operation, int program = 0) {
   double total = 0;
-  for_each_op(workload.programs.at(program), [&](const Op& op, double runs) {
-    const auto* call = std::get_if<op::Communicate>(&op.action);
+  workload::for_each_op(workload.programs.at(program), [&](const workload::Op& op, double runs) {
+    const auto* call = std::get_if<workload::op::Communicate>(&op.action);
     if (call != nullptr && workload.groups[call->group].name == family &&
         call->collective.operation == operation) {
       total += runs * call->collective.size.real();
@@ -64,11 +64,12 @@ inline double collective_bytes(const Workload& workload, const std::string& fami
 }
 
 /// The net bytes that a program allocates for one use.
-inline double bytes_held(const Workload& workload, const std::string& use, int program = 0) {
-  const Program& code = workload.programs.at(program);
+inline double bytes_held(const workload::Workload& workload, const std::string& use,
+                         int program = 0) {
+  const workload::Program& code = workload.programs.at(program);
   double total = 0;
-  for_each_op(code, [&](const Op& op, double runs) {
-    const auto* allocation = std::get_if<op::Allocate>(&op.action);
+  workload::for_each_op(code, [&](const workload::Op& op, double runs) {
+    const auto* allocation = std::get_if<workload::op::Allocate>(&op.action);
     if (allocation != nullptr && code.names[op.name] == use)
       total += runs * allocation->size.real();
   });
@@ -76,12 +77,12 @@ inline double bytes_held(const Workload& workload, const std::string& use, int p
 }
 
 /// The seconds of a program's kernels of one category.
-inline double kernel_seconds(const Workload& workload, const std::string& category,
+inline double kernel_seconds(const workload::Workload& workload, const std::string& category,
                              int program = 0) {
-  const Program& code = workload.programs.at(program);
+  const workload::Program& code = workload.programs.at(program);
   double total = 0;
-  for_each_op(code, [&](const Op& op, double runs) {
-    const auto* kernel = std::get_if<op::Compute>(&op.action);
+  workload::for_each_op(code, [&](const workload::Op& op, double runs) {
+    const auto* kernel = std::get_if<workload::op::Compute>(&op.action);
     if (kernel != nullptr && code.names[kernel->category] == category) {
       total += runs * kernel->duration.seconds();
     }

@@ -1,8 +1,8 @@
 #include "workload/training/bounds/best_case.hpp"
 
-namespace weft {
+namespace weft::workload {
 
-Effect BestCase::effect_of(const Steps& block, TransferTimes& transfers, const Rank& rank) {
+Effect BestCase::effect_of(const models::Steps& block, TransferTimes& transfers, const Rank& rank) {
   Effect effect;
   for (Clocks* clocks : {&effect.from_gpu, &effect.from_host}) {
     BestCase alone(transfers, rank);
@@ -22,16 +22,17 @@ void BestCase::run(const Effect& effect) {
   memory_ += effect.memory;
 }
 
-void BestCase::run(const Steps& block) {
+void BestCase::run(const models::Steps& block) {
   begin_block(block);
   await_launches();
 }
 
-void BestCase::begin_block(std::span<const Step> steps) {
-  for (const Step& step : steps) std::visit([this](const auto& each) { this->take(each); }, step);
+void BestCase::begin_block(std::span<const models::Step> steps) {
+  for (const models::Step& step : steps)
+    std::visit([this](const auto& each) { this->take(each); }, step);
 }
 
-void BestCase::take(const step::Kernel& kernel) {
+void BestCase::take(const models::step::Kernel& kernel) {
   const double duration = kernel.duration.seconds() / rank_.speed;
   clocks_.gpu += duration;
   kernels_ += duration;
@@ -40,7 +41,7 @@ void BestCase::take(const step::Kernel& kernel) {
 
 // While a transfer is in flight, kernels do at most 1 / (1 + pressure) seconds of work a second.
 // The rest is lost whether or not any kernel runs, so the loss holds however the two line up.
-void BestCase::take(const step::Start& start) {
+void BestCase::take(const models::step::Start& start) {
   launches_ += start.launch.seconds();
   Done& stream = streams_.at(static_cast<std::size_t>(start.axis));
   const double ready = start.after ? lanes_[{*start.after, start.lane}].time : Clocks::unset;
@@ -51,16 +52,16 @@ void BestCase::take(const step::Start& start) {
   lanes_[{start.axis, start.lane}] = stream;
 }
 
-void BestCase::take(const step::Finish& finish) {
+void BestCase::take(const models::step::Finish& finish) {
   const Done& done = lanes_[{finish.axis, finish.lane}];
   wait_until(std::max(done.time, kernels_ + done.lost));
 }
 
-void BestCase::take(const step::Hold& hold) {
+void BestCase::take(const models::step::Hold& hold) {
   memory_ += {hold.size, hold.size};
 }
 
-void BestCase::take(const step::Sync& sync) {
+void BestCase::take(const models::step::Sync& sync) {
   if (rank_.launches_matter) {
     await_launches();
     clocks_.host = std::max(clocks_.host, clocks_.gpu);
@@ -68,7 +69,7 @@ void BestCase::take(const step::Sync& sync) {
   clocks_.gpu += sync.stall.seconds();
 }
 
-void BestCase::take(const step::Offload& offload) {
+void BestCase::take(const models::step::Offload& offload) {
   if (offload.to_host) {
     memory_.net -= offload.size;
   } else {
@@ -76,8 +77,8 @@ void BestCase::take(const step::Offload& offload) {
   }
 }
 
-void BestCase::take(const step::FinishOffload& finish) {
-  take(step::Hold{.size = std::exchange(reloads_[finish.lane], Bytes())});
+void BestCase::take(const models::step::FinishOffload& finish) {
+  take(models::step::Hold{.size = std::exchange(reloads_[finish.lane], Bytes())});
 }
 
 void BestCase::await_launches() {
@@ -86,4 +87,4 @@ void BestCase::await_launches() {
   wait_until(clocks_.host);
 }
 
-}  // namespace weft
+}  // namespace weft::workload

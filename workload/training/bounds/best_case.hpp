@@ -8,7 +8,7 @@
 
 #include "workload/training/bounds/transfer_times.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// What some work does to a rank's memory, from zero.
 struct MemoryEffect {
@@ -66,15 +66,15 @@ class BestCase {
   BestCase(TransferTimes& transfers, const Rank& rank) : transfers_(&transfers), rank_(rank) {}
 
   /// Of one block, whose transfers are forgotten at its end.
-  static Effect effect_of(const Steps& block, TransferTimes& transfers, const Rank& rank);
+  static Effect effect_of(const models::Steps& block, TransferTimes& transfers, const Rank& rank);
 
   [[nodiscard]] double now() const { return clocks_.gpu; }
   [[nodiscard]] const MemoryEffect& memory() const { return memory_; }
 
   void run(const Effect& effect);
-  void run(const Steps& block);
+  void run(const models::Steps& block);
   /// Part of a block, whose rest must follow.
-  void begin_block(std::span<const Step> steps);
+  void begin_block(std::span<const models::Step> steps);
   void wait_until(double time) { clocks_.gpu = std::max(clocks_.gpu, time); }
 
  private:
@@ -84,16 +84,16 @@ class BestCase {
     double lost = Clocks::unset;
   };
 
-  void take(const step::Kernel& kernel);
-  void take(const step::Start& start);
-  void take(const step::Finish& finish);
-  void take(const step::Hold& hold);
-  void take(const step::Sync& sync);
-  void take(const step::Offload& offload);
-  void take(const step::FinishOffload& finish);
+  void take(const models::step::Kernel& kernel);
+  void take(const models::step::Start& start);
+  void take(const models::step::Finish& finish);
+  void take(const models::step::Hold& hold);
+  void take(const models::step::Sync& sync);
+  void take(const models::step::Offload& offload);
+  void take(const models::step::FinishOffload& finish);
   /// Messages involve another stage, so they are the caller's.
-  static void take(const step::Receive& /*receive*/) {}
-  static void take(const step::EndPass& /*end*/) {}
+  static void take(const models::step::Receive& /*receive*/) {}
+  static void take(const models::step::EndPass& /*end*/) {}
   void await_launches();
 
   TransferTimes* transfers_;
@@ -102,9 +102,9 @@ class BestCase {
   double kernels_ = 0;
   double launches_ = 0;
   MemoryEffect memory_;
-  std::array<Done, axis_names.size()> streams_;
-  std::map<std::pair<Axis, int>, Done> lanes_;
+  std::array<Done, models::axis_names.size()> streams_;
+  std::map<std::pair<models::Axis, int>, Done> lanes_;
   std::map<int, Bytes> reloads_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

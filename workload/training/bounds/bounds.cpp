@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "workload/training/bounds/stage_walk.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 /// The replay rounds each duration to a picosecond, and holds pressures in single precision.
@@ -14,8 +14,8 @@ Time rounded_down(double seconds) {
 }
 
 /// Of the member of an expert group that gets the most tokens.
-ExpertLoad heaviest_load(const TrainingJob& job) {
-  ExpertLoad load{draw_expert_shares(job)};
+models::ExpertLoad heaviest_load(const TrainingJob& job) {
+  models::ExpertLoad load{models::draw_expert_shares(job)};
   load.position = static_cast<int>(std::ranges::max_element(load.shares) - load.shares.begin());
   return load;
 }
@@ -37,7 +37,7 @@ struct Work {
   }
 };
 
-Work work_of(const Layer& layer, const TrainingJob& job, LayerCosts& costs,
+Work work_of(const models::Layer& layer, const TrainingJob& job, LayerCosts& costs,
              const BestCase::Rank& rank) {
   const Effect& forward = costs.of(&layer.forward, nullptr, rank);
   const Effect& backward = costs.of(&layer.backward, nullptr, rank);
@@ -48,9 +48,10 @@ Work work_of(const Layer& layer, const TrainingJob& job, LayerCosts& costs,
           forward.from_host.host + backward.from_host.host + rest.from_host.host};
 }
 
-Work work_of(const Chunk& chunk, LayerShelf& shelf, LayerCosts& costs, double speed) {
+Work work_of(const models::Chunk& chunk, models::LayerShelf& shelf, LayerCosts& costs,
+             double speed) {
   const TrainingJob& job = shelf.maker().job();
-  const std::vector<const Layer*> layers = shelf.layers_of(chunk);
+  const std::vector<const models::Layer*> layers = shelf.layers_of(chunk);
   const int first_transformer = chunk.embedding ? 1 : 0;
   Work total;
   Work each;
@@ -67,7 +68,8 @@ Work work_of(const Chunk& chunk, LayerShelf& shelf, LayerCosts& costs, double sp
 
 // A stage cannot start before the first micro-batch has come through the stages ahead of it. It
 // then runs all its passes, and the last micro-batch has still to go back for the optimizer to run.
-double fill_run_and_drain(LayerShelf& shelf, LayerCosts& costs, const std::vector<double>& speeds) {
+double fill_run_and_drain(models::LayerShelf& shelf, LayerCosts& costs,
+                          const std::vector<double>& speeds) {
   const TrainingJob& job = shelf.maker().job();
   const int stages = job.layout.pp;
   Work ahead;
@@ -103,7 +105,7 @@ int fullest_stage(const TrainingJob& job) {
 
 /// Memory reaches its steady state within a few rounds of the pipeline, and never has a lower
 /// peak for having more micro-batches.
-Bytes early_peak(LayerShelf& shelf, LayerCosts& costs, int stage, double speed) {
+Bytes early_peak(models::LayerShelf& shelf, LayerCosts& costs, int stage, double speed) {
   Pipeline pipeline = pipeline_of(shelf.maker());
   PipelineShape& shape = pipeline.shape;
   shape.micro_batches = std::min(shape.micro_batches, (shape.chunks > 1 ? 2 : 1) * shape.stages);
@@ -117,16 +119,17 @@ Bytes early_peak(LayerShelf& shelf, LayerCosts& costs, int stage, double speed) 
 StepBounds::Layers::Layers(TrainingJob first)
     : job(std::move(first)), maker(job), load(heaviest_load(job)), shelf(maker, load) {}
 
-StepBounds::StepBounds(const Fabric& fabric, const CollectiveSettings& settings,
-                       const std::vector<GpuId>& placement)
+StepBounds::StepBounds(const topology::Fabric& fabric,
+                       const collectives::CollectiveSettings& settings,
+                       const std::vector<topology::GpuId>& placement)
     : fabric_(&fabric), placement_(&placement), planner_(fabric, settings) {
-  const auto slowest =
-      std::ranges::min_element(placement, {}, [&](GpuId gpu) { return fabric.speed_of(gpu); });
+  const auto slowest = std::ranges::min_element(
+      placement, {}, [&](topology::GpuId gpu) { return fabric.speed_of(gpu); });
   slowest_rank_ = static_cast<int>(slowest - placement.begin());
 }
 
 StepBounds::Layers& StepBounds::layers_of(const TrainingJob& job) {
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   std::vector<int> key{layout.tp,
                        layout.cp,
                        layout.ep,
@@ -142,7 +145,7 @@ StepBounds::Layers& StepBounds::layers_of(const TrainingJob& job) {
 }
 
 LayerCosts& StepBounds::costs_of(const Layers& layers) {
-  const Layout& layout = layers.job.layout;
+  const models::Layout& layout = layers.job.layout;
   std::vector<int> key{layout.tp, layout.cp, layout.pp, layout.ep, layout.etp, layout.replicas};
   if (const auto found = costs_.find(key); found != costs_.end()) return found->second;
   // Any pipeline bounds the step. The one with the most to do bounds it best.
@@ -209,4 +212,4 @@ StepBound StepBounds::close(const TrainingJob& job) {
   return bound;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,7 +5,7 @@
 
 #include "workload/training/bounds/layer_costs.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// No simulation of the job on the analytical or the flow backend comes out below either figure,
 /// unless jitter speeds kernels up or routes change during the step.
@@ -21,8 +21,8 @@ struct StepBound {
 class StepBounds {
  public:
   /// `placement` is each rank's GPU. All three must outlive it.
-  StepBounds(const Fabric& fabric, const CollectiveSettings& settings,
-             const std::vector<GpuId>& placement);
+  StepBounds(const topology::Fabric& fabric, const collectives::CollectiveSettings& settings,
+             const std::vector<topology::GpuId>& placement);
 
   /// In closed form, at a cost that does not grow with the micro-batches. It leaves the time at
   /// zero for a job that is too large for the GPU.
@@ -36,21 +36,21 @@ class StepBounds {
     explicit Layers(TrainingJob first);
 
     TrainingJob job;
-    StepMaker maker;
-    ExpertLoad load;
-    LayerShelf shelf;
+    models::StepMaker maker;
+    models::ExpertLoad load;
+    models::LayerShelf shelf;
   };
 
   Layers& layers_of(const TrainingJob& job);
   LayerCosts& costs_of(const Layers& layers);
   [[nodiscard]] std::vector<double> stage_speeds(const TrainingJob& job, LayerCosts& costs) const;
 
-  const Fabric* fabric_;
-  const std::vector<GpuId>* placement_;
-  Planner planner_;
+  const topology::Fabric* fabric_;
+  const std::vector<topology::GpuId>* placement_;
+  collectives::Planner planner_;
   int slowest_rank_ = 0;
   std::map<std::vector<int>, Layers> layers_;
   std::map<std::vector<int>, LayerCosts> costs_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -3,10 +3,10 @@
 #include <map>
 #include <tuple>
 
+#include "models/blocks/shelf.hpp"
 #include "workload/training/bounds/best_case.hpp"
-#include "workload/training/layers/shelf.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// The effect of each layer's steps in one pipeline, worked out once. The steps must
 /// outlive it.
@@ -16,11 +16,12 @@ class LayerCosts {
 
   TransferTimes& transfers() { return transfers_; }
   /// Of `work`, merged with `paired` if that is set.
-  const Effect& of(const Steps* work, const Steps* paired, const BestCase::Rank& rank);
+  const Effect& of(const models::Steps* work, const models::Steps* paired,
+                   const BestCase::Rank& rank);
 
  private:
   TransferTimes transfers_;
-  std::map<std::tuple<const Steps*, const Steps*, BestCase::Rank>, Effect> effects_;
+  std::map<std::tuple<const models::Steps*, const models::Steps*, BestCase::Rank>, Effect> effects_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -1,9 +1,9 @@
 #include "workload/training/bounds/stage_walk.hpp"
 
-namespace weft {
+namespace weft::workload {
 
-StageWalk::StageWalk(LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
-                     double speed)
+StageWalk::StageWalk(models::LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline,
+                     int stage, double speed)
     : costs_(&costs),
       pipeline_(&pipeline),
       stage_(stage),
@@ -22,13 +22,13 @@ std::span<const Pass> StageWalk::next_passes() const {
 }
 
 bool StageWalk::receives(const Pass& pass) const {
-  const Chunk& chunk = plan_.chunk(pass.chunk);
+  const models::Chunk& chunk = plan_.chunk(pass.chunk);
   if (pass.kind == Pass::Kind::forward) return !chunk.embedding;
   return pass.kind == Pass::Kind::backward && !chunk.loss;
 }
 
 bool StageWalk::sends(const Pass& pass) const {
-  const Chunk& chunk = plan_.chunk(pass.chunk);
+  const models::Chunk& chunk = plan_.chunk(pass.chunk);
   if (pass.kind == Pass::Kind::forward) return !chunk.loss;
   return pass.kind == Pass::Kind::backward && !chunk.embedding;
 }
@@ -96,10 +96,10 @@ std::vector<StageWalk::Segment> StageWalk::segments_of(std::span<const PassPlace
 }
 
 void StageWalk::reach_meeting() {
-  const Steps end = plan_.end();
-  const auto meeting = std::ranges::find_if(end, [](const Step& step) {
-    const auto* start = std::get_if<step::Start>(&step);
-    return start != nullptr && start->axis == Axis::pp;
+  const models::Steps end = plan_.end();
+  const auto meeting = std::ranges::find_if(end, [](const models::Step& step) {
+    const auto* start = std::get_if<models::step::Start>(&step);
+    return start != nullptr && start->axis == models::Axis::pp;
   });
   state_.begin_block({end.begin(), meeting});
   after_meeting_.assign(meeting, end.end());
@@ -110,4 +110,4 @@ void StageWalk::finish(double meeting) {
   state_.run(after_meeting_);
 }
 
-}  // namespace weft
+}  // namespace weft::workload

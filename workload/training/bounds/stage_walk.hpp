@@ -8,13 +8,13 @@
 #include "workload/training/bounds/layer_costs.hpp"
 #include "workload/training/program/stage_plan.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// Takes one stage through its step in the best case, as far as its neighbours allow.
 class StageWalk {
  public:
   /// The shelf, the costs and the pipeline must outlive it.
-  StageWalk(LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
+  StageWalk(models::LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
             double speed);
 
   [[nodiscard]] const BestCase& state() const { return state_; }
@@ -32,7 +32,7 @@ class StageWalk {
  private:
   /// Steps that start or await transfers beyond one layer, and the layers that follow them.
   struct Segment {
-    Steps traffic;
+    models::Steps traffic;
     Effect layers;
   };
 
@@ -66,7 +66,7 @@ class StageWalk {
   std::vector<PassPlace> places_;
   std::map<std::vector<PassPlace>, std::vector<Segment>> segments_;
   std::array<Channel, 2> channels_;
-  Steps after_meeting_;
+  models::Steps after_meeting_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "collectives/planner.hpp"
-#include "workload/training/layers/steps.hpp"
-#include "workload/training/layout/layout.hpp"
+#include "models/blocks/steps.hpp"
+#include "models/sharding/layout.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// What the transfers of one pipeline take with the fabric to themselves, by the plans that a run
 /// would use. Sharing a link only ever adds to that. Times are in seconds.
@@ -17,26 +17,30 @@ class TransferTimes {
  public:
   /// For the pipeline through rank `anchor`. `placement` is each rank's GPU. It refers to the
   /// planner and the placement, which must outlive it.
-  TransferTimes(Planner& planner, const std::vector<GpuId>& placement, const Layout& layout,
-                int anchor);
+  TransferTimes(collectives::Planner& planner, const std::vector<topology::GpuId>& placement,
+                const models::Layout& layout, int anchor);
 
-  [[nodiscard]] GpuId gpu_of_stage(int stage) const { return (*placement_)[ranks_[stage]]; }
+  [[nodiscard]] topology::GpuId gpu_of_stage(int stage) const {
+    return (*placement_)[ranks_[stage]];
+  }
   /// The least on any stage.
-  double collective(const step::Start& start);
+  double collective(const models::step::Start& start);
   double message(int from_stage, int to_stage, Bytes size);
 
  private:
   /// The groups along an axis that hold a rank of the pipeline.
-  std::vector<Communicator>& groups_along(Axis axis);
+  std::vector<collectives::Communicator>& groups_along(models::Axis axis);
 
-  Planner* planner_;
-  const std::vector<GpuId>* placement_;
-  Layout layout_;
+  collectives::Planner* planner_;
+  const std::vector<topology::GpuId>* placement_;
+  models::Layout layout_;
   std::vector<int> ranks_;  // by stage
-  std::map<Axis, std::vector<Communicator>> groups_;
-  std::map<std::tuple<Axis, Operation, Bytes, std::shared_ptr<const PairSizes>>, double>
+  std::map<models::Axis, std::vector<collectives::Communicator>> groups_;
+  std::map<std::tuple<models::Axis, collectives::Operation, Bytes,
+                      std::shared_ptr<const collectives::PairSizes>>,
+           double>
       collectives_;
   std::map<std::tuple<int, int, Bytes>, double> messages_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -1,6 +1,6 @@
 #include "workload/training/program/data_parallel.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr int gather_lane = 1;
@@ -25,46 +25,51 @@ double DataParallel::bucket_size() const {
   if (job_->sharding >= Sharding::zero2) return 0;
   // Megatron grows buckets with the group, to keep each rank's piece large.
   return std::max(static_cast<double>(job_->stack.bucket_parameters),
-                  1e6 * job_->layout.group_size(Axis::dp));
+                  1e6 * job_->layout.group_size(models::Axis::dp));
 }
 
-double DataParallel::owned(const Parameters& all) const {
+double DataParallel::owned(const models::Parameters& all) const {
   if (job_->sharding == Sharding::ddp) return all.total();
-  return all.dense / job_->layout.group_size(Axis::dp) +
-         all.expert / job_->layout.group_size(Axis::expert_dp);
+  return all.dense / job_->layout.group_size(models::Axis::dp) +
+         all.expert / job_->layout.group_size(models::Axis::expert_dp);
 }
 
-Steps DataParallel::start_gather(const Parameters& bucket) const {
-  const double bytes = is_scaled_per_tensor(job_->precision) ? 1 : weight_bytes;
-  const auto gather = [&](Axis axis, double count) {
-    if (count == 0) return Steps();
-    return maker_->start("gather weights", axis, Operation::all_gather, count * bytes, gather_lane);
+models::Steps DataParallel::start_gather(const models::Parameters& bucket) const {
+  const double bytes = models::is_scaled_per_tensor(job_->precision) ? 1 : weight_bytes;
+  const auto gather = [&](models::Axis axis, double count) {
+    if (count == 0) return models::Steps();
+    return maker_->start("gather weights", axis, collectives::Operation::all_gather, count * bytes,
+                         gather_lane);
   };
-  return gather(Axis::dp, bucket.dense) + gather(Axis::expert_dp, bucket.expert);
+  return gather(models::Axis::dp, bucket.dense) + gather(models::Axis::expert_dp, bucket.expert);
 }
 
-Steps DataParallel::finish_gather() const {
-  const Steps dense = maker_->finish(Axis::dp, gather_lane);
-  return job_->model.experts ? dense + maker_->finish(Axis::expert_dp, gather_lane) : dense;
+models::Steps DataParallel::finish_gather() const {
+  const models::Steps dense = maker_->finish(models::Axis::dp, gather_lane);
+  return job_->model.experts ? dense + maker_->finish(models::Axis::expert_dp, gather_lane) : dense;
 }
 
-Steps DataParallel::start_reduce(const Parameters& bucket, bool last_micro_batch) const {
-  const Operation operation =
-      job_->sharding == Sharding::ddp ? Operation::all_reduce : Operation::reduce_scatter;
-  const auto reduce = [&](Axis axis, Axis replicas, double count) {
-    if (count == 0) return Steps();
+models::Steps DataParallel::start_reduce(const models::Parameters& bucket,
+                                         bool last_micro_batch) const {
+  const collectives::Operation operation = job_->sharding == Sharding::ddp
+                                               ? collectives::Operation::all_reduce
+                                               : collectives::Operation::reduce_scatter;
+  const auto reduce = [&](models::Axis axis, models::Axis replicas, double count) {
+    if (count == 0) return models::Steps();
     const double bytes = count * job_->gradient_bytes;
-    Steps steps = maker_->start("reduce gradients", axis, operation, bytes, reduce_lane);
+    models::Steps steps = maker_->start("reduce gradients", axis, operation, bytes, reduce_lane);
     if (last_micro_batch && job_->layout.replicas > 1) {
-      Steps across = maker_->start("reduce replicas", replicas, Operation::all_reduce,
-                                   bytes / job_->layout.group_size(axis), reduce_lane);
-      if (!steps.empty()) std::get<step::Start>(across.front()).after = axis;
+      models::Steps across =
+          maker_->start("reduce replicas", replicas, collectives::Operation::all_reduce,
+                        bytes / job_->layout.group_size(axis), reduce_lane);
+      if (!steps.empty()) std::get<models::step::Start>(across.front()).after = axis;
       steps += across;
     }
     return steps;
   };
-  Steps steps = reduce(Axis::dp, Axis::dp_replicas, bucket.dense) +
-                reduce(Axis::expert_dp, Axis::expert_replicas, bucket.expert);
+  models::Steps steps =
+      reduce(models::Axis::dp, models::Axis::dp_replicas, bucket.dense) +
+      reduce(models::Axis::expert_dp, models::Axis::expert_replicas, bucket.expert);
   if (steps.empty()) return steps;
   // Gradients are scaled by the size of the group first.
   steps = optimizer_pass("scale gradients", 2 * bucket.total() * job_->gradient_bytes) + steps;
@@ -72,18 +77,19 @@ Steps DataParallel::start_reduce(const Parameters& bucket, bool last_micro_batch
   return blocks ? steps + finish_reduce() : steps;
 }
 
-Steps DataParallel::finish_reduce() const {
-  const auto finish = [&](Axis axis) { return maker_->finish(axis, reduce_lane); };
-  Steps steps = finish(Axis::dp) + finish(Axis::dp_replicas);
-  if (job_->model.experts) steps += finish(Axis::expert_dp) + finish(Axis::expert_replicas);
+models::Steps DataParallel::finish_reduce() const {
+  const auto finish = [&](models::Axis axis) { return maker_->finish(axis, reduce_lane); };
+  models::Steps steps = finish(models::Axis::dp) + finish(models::Axis::dp_replicas);
+  if (job_->model.experts)
+    steps += finish(models::Axis::expert_dp) + finish(models::Axis::expert_replicas);
   return steps;
 }
 
-Steps DataParallel::optimizer_pass(const char* name, double bytes) const {
-  return maker_->streaming(name, KernelKind::optimizer, bytes);
+models::Steps DataParallel::optimizer_pass(const char* name, double bytes) const {
+  return maker_->streaming(name, models::KernelKind::optimizer, bytes);
 }
 
-Steps DataParallel::begin_step(const Parameters& all, double largest_layer) const {
+models::Steps DataParallel::begin_step(const models::Parameters& all, double largest_layer) const {
   const double gradient_bytes = job_->gradient_bytes;
   double weights = all.total();
   double gradients = all.total();
@@ -94,26 +100,29 @@ Steps DataParallel::begin_step(const Parameters& all, double largest_layer) cons
   }
   // Quantized copies take the place of the 16-bit weights.
   const double copies = job_->gpu.orientations(job_->precision);
-  return hold(MemoryUse::weights, weights * copies * weight_bytes / 2) +
-         hold(MemoryUse::gradients, gradients * gradient_bytes) +
-         hold(MemoryUse::optimizer, owned(all) * optimizer_bytes) +
+  return models::hold(models::MemoryUse::weights, weights * copies * weight_bytes / 2) +
+         models::hold(models::MemoryUse::gradients, gradients * gradient_bytes) +
+         models::hold(models::MemoryUse::optimizer, owned(all) * optimizer_bytes) +
          optimizer_pass("zero gradients", gradients * gradient_bytes);
 }
 
-Steps DataParallel::end_step(const Parameters& all, bool holds_shared_embedding) const {
+models::Steps DataParallel::end_step(const models::Parameters& all,
+                                     bool holds_shared_embedding) const {
   const double gradient_bytes = job_->gradient_bytes;
-  Steps steps = reduces_in_backward(true) ? Steps() : start_reduce(all, true);
+  models::Steps steps = reduces_in_backward(true) ? models::Steps() : start_reduce(all, true);
   steps += finish_reduce();
   if (holds_shared_embedding) {
-    steps += maker_->exchange("embedding gradients", Axis::embedding, Operation::all_reduce,
-                              embedding_table_size(*job_) * gradient_bytes);
+    steps += maker_->exchange("embedding gradients", models::Axis::embedding,
+                              collectives::Operation::all_reduce,
+                              models::embedding_table_size(*job_) * gradient_bytes);
   }
   const double mine = owned(all);
   if (gradient_bytes < 4) steps += optimizer_pass("widen gradients", mine * (gradient_bytes + 4));
   steps += optimizer_pass("gradient norm", 4 * mine);
   // The norm is summed over all ranks. Only the stages have not already been brought into step.
-  steps += maker_->exchange("gradient norm", Axis::pp, Operation::all_reduce, 4);
-  steps.emplace_back(step::Sync{
+  steps +=
+      maker_->exchange("gradient norm", models::Axis::pp, collectives::Operation::all_reduce, 4);
+  steps.emplace_back(models::step::Sync{
       "between steps", Time::from_seconds(job_->stack.step_overhead * job_->gpu.host_slowness)});
   steps += optimizer_pass("clip gradients", 8 * mine) + optimizer_pass("adam", 28 * mine) +
            optimizer_pass("cast weights", 6 * mine);
@@ -121,9 +130,9 @@ Steps DataParallel::end_step(const Parameters& all, bool holds_shared_embedding)
     steps += start_gather(all) + finish_gather();
   }
   return steps + maker_->streaming(
-                     "quantize weights", KernelKind::quantization,
-                     all.total() * quantization_traffic(job_->precision,
-                                                        job_->gpu.orientations(job_->precision)));
+                     "quantize weights", models::KernelKind::quantization,
+                     all.total() * models::quantization_traffic(
+                                       job_->precision, job_->gpu.orientations(job_->precision)));
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "workload/training/layers/layer.hpp"
+#include "models/blocks/layer.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// What data parallelism adds to a step: collectives on weights and gradients, the optimizer, and
 /// the memory that they all hold.
 class DataParallel {
  public:
-  explicit DataParallel(const StepMaker& maker) : maker_(&maker), job_(&maker.job()) {}
+  explicit DataParallel(const models::StepMaker& maker) : maker_(&maker), job_(&maker.job()) {}
 
   /// Whether weights are gathered bucket by bucket, each while the one before it is in use.
   [[nodiscard]] bool prefetches_weights() const;
@@ -19,23 +19,25 @@ class DataParallel {
   /// Parameters in a bucket of layers. Zero makes each layer a bucket.
   [[nodiscard]] double bucket_size() const;
 
-  [[nodiscard]] Steps start_gather(const Parameters& bucket) const;
-  [[nodiscard]] Steps finish_gather() const;
-  [[nodiscard]] Steps start_reduce(const Parameters& bucket, bool last_micro_batch) const;
+  [[nodiscard]] models::Steps start_gather(const models::Parameters& bucket) const;
+  [[nodiscard]] models::Steps finish_gather() const;
+  [[nodiscard]] models::Steps start_reduce(const models::Parameters& bucket,
+                                           bool last_micro_batch) const;
 
   /// Allocates what lasts the whole step, and clears the gradients.
-  [[nodiscard]] Steps begin_step(const Parameters& all, double largest_layer) const;
+  [[nodiscard]] models::Steps begin_step(const models::Parameters& all, double largest_layer) const;
   /// Completes the reduction of gradients, and updates the weights.
-  [[nodiscard]] Steps end_step(const Parameters& all, bool holds_shared_embedding) const;
+  [[nodiscard]] models::Steps end_step(const models::Parameters& all,
+                                       bool holds_shared_embedding) const;
 
  private:
   /// The parameters whose optimizer state is on this rank.
-  [[nodiscard]] double owned(const Parameters& all) const;
-  [[nodiscard]] Steps finish_reduce() const;
-  [[nodiscard]] Steps optimizer_pass(const char* name, double bytes) const;
+  [[nodiscard]] double owned(const models::Parameters& all) const;
+  [[nodiscard]] models::Steps finish_reduce() const;
+  [[nodiscard]] models::Steps optimizer_pass(const char* name, double bytes) const;
 
-  const StepMaker* maker_;
+  const models::StepMaker* maker_;
   const TrainingJob* job_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weft {
+namespace weft::workload {
 
 Loop leading_loop(std::span<const int> items) {
   Loop best;
@@ -18,4 +18,4 @@ Loop leading_loop(std::span<const int> items) {
   return best;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-namespace weft {
+namespace weft::workload {
 
 /// `count` back-to-back copies of the first `period` items of a sequence.
 struct Loop {
@@ -14,4 +14,4 @@ struct Loop {
 /// The loop at the start of `items` that saves the most of them; one item once if none repeats.
 Loop leading_loop(std::span<const int> items);
 
-}  // namespace weft
+}  // namespace weft::workload

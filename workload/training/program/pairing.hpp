@@ -1,11 +1,11 @@
 #pragma once
 
-#include "workload/training/layers/steps.hpp"
+#include "models/blocks/steps.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// Merges one micro-batch's forward steps with another's backward steps. Whenever one would wait
 /// for its experts' all-to-all, the other computes.
-Steps pair_steps(const Steps& forward, Steps backward);
+models::Steps pair_steps(const models::Steps& forward, models::Steps backward);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,7 +5,7 @@
 
 #include "core/field.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr std::array<std::string_view, 3> pass_titles{"forward", "backward", "weight gradient"};
@@ -55,22 +55,23 @@ class PassWriter {
     for (const PassPlace& pass : passes) {
       if (pass.kind == Pass::Kind::weight_gradient || shape.stages == 1) continue;
       const bool forward = pass.kind == Pass::Kind::forward;
-      const Direction direction = forward ? Direction::forward : Direction::backward;
+      const models::Direction direction =
+          forward ? models::Direction::forward : models::Direction::backward;
       const int position = pass.chunk * shape.stages + stage_;
       const bool at_input = position == 0;
       const bool at_loss = position == shape.chunks * shape.stages - 1;
       if (!(forward ? at_input : at_loss)) {
-        Steps receive;
-        receive.emplace_back(step::Receive{direction, pipeline_->message_size, pipeline_->prefetch,
-                                           pipeline_->slowdown});
+        models::Steps receive;
+        receive.emplace_back(models::step::Receive{direction, pipeline_->message_size,
+                                                   pipeline_->prefetch, pipeline_->slowdown});
         receive += pipeline_->after_receive;
         calls.push_back(
             counted(writer_->write(receive), "", tally(pass.kind, pass.chunk).receive_counter));
       }
       const bool sends = !(forward ? at_loss : at_input);
-      Steps send;
-      send.emplace_back(
-          step::EndPass{direction, sends ? pipeline_->message_size : Bytes(), pipeline_->slowdown});
+      models::Steps send;
+      send.emplace_back(models::step::EndPass{direction, sends ? pipeline_->message_size : Bytes(),
+                                              pipeline_->slowdown});
       after.push_back(counted(writer_->write(send), "", tally(pass.kind, pass.chunk).send_counter));
     }
     // Paired passes are one slice inside another, so that both show their micro-batch.
@@ -106,4 +107,4 @@ ProgramWriter::Calls write_pipeline(ProgramWriter& writer, const Pipeline& pipel
   return calls;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

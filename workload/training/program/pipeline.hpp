@@ -5,7 +5,7 @@
 #include "workload/training/program/writer.hpp"
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// A schedule, and how tensors cross from stage to stage.
 struct Pipeline {
@@ -15,7 +15,7 @@ struct Pipeline {
   /// Whether receives are posted a pass ahead, so that transfers run beside compute.
   bool prefetch = false;
   double slowdown = 0;
-  Steps after_receive;
+  models::Steps after_receive;
   /// If passes of one kind differ, a number for the n-th that is the same for those that do not.
   std::function<int(Pass::Kind kind, int n)> variant;
 };
@@ -39,4 +39,4 @@ using PassWork = std::function<ProgramWriter::Call(std::span<const PassPlace> pa
 ProgramWriter::Calls write_pipeline(ProgramWriter& writer, const Pipeline& pipeline, int stage,
                                     const PassWork& work);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -3,7 +3,7 @@
 #include "workload/training/program/pairing.hpp"
 #include "workload/training/program/stage_plan.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 using Call = ProgramWriter::Call;
@@ -11,7 +11,7 @@ using Calls = ProgramWriter::Calls;
 
 class StageWriter {
  public:
-  StageWriter(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name)
+  StageWriter(models::LayerShelf& shelf, GroupFamilies& families, int stage, std::string name)
       : maker_(&shelf.maker()),
         stage_(stage),
         plan_(shelf, stage),
@@ -32,7 +32,7 @@ class StageWriter {
 
  private:
   int layer_counter(const PassPlace& pass) {
-    const Chunk& chunk = plan_.chunk(pass.chunk);
+    const models::Chunk& chunk = plan_.chunk(pass.chunk);
     const bool forward = pass.kind == Pass::Kind::forward;
     const auto [entry, is_new] = counters_.try_emplace({pass.kind, pass.chunk});
     if (is_new) {
@@ -46,7 +46,7 @@ class StageWriter {
   }
 
   /// Writes a layer's steps, or two layers' steps merged, the first time that they are needed.
-  Call write_work(const Steps* work, const Steps* paired) {
+  Call write_work(const models::Steps* work, const models::Steps* paired) {
     const auto [entry, is_new] = work_.try_emplace({work, paired});
     if (is_new)
       entry->second = writer_.write(paired != nullptr ? pair_steps(*work, *paired) : *work);
@@ -67,18 +67,19 @@ class StageWriter {
     return writer_.sequence(calls);
   }
 
-  const StepMaker* maker_;
+  const models::StepMaker* maker_;
   int stage_;
   StagePlan plan_;
   ProgramWriter writer_;
   std::map<std::pair<Pass::Kind, int>, int> counters_;
-  std::map<std::pair<const Steps*, const Steps*>, Call> work_;
+  std::map<std::pair<const models::Steps*, const models::Steps*>, Call> work_;
 };
 
 }  // namespace
 
-Program write_stage(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name) {
+Program write_stage(models::LayerShelf& shelf, GroupFamilies& families, int stage,
+                    std::string name) {
   return StageWriter(shelf, families, stage, std::move(name)).write();
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -2,12 +2,13 @@
 
 #include <string>
 
-#include "workload/training/layers/shelf.hpp"
+#include "models/blocks/shelf.hpp"
 #include "workload/training/program/writer.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// The whole step of one pipeline stage.
-Program write_stage(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name);
+Program write_stage(models::LayerShelf& shelf, GroupFamilies& families, int stage,
+                    std::string name);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-namespace weft {
+namespace weft::workload {
 
-bool is_slow_to_launch(const Layer& layer) {
+bool is_slow_to_launch(const models::Layer& layer) {
   Time host;
   Time device;
-  for (const Step& step : layer.forward) {
-    if (const auto* start = std::get_if<step::Start>(&step)) host += start->launch;
-    if (const auto* kernel = std::get_if<step::Kernel>(&step)) {
+  for (const models::Step& step : layer.forward) {
+    if (const auto* start = std::get_if<models::step::Start>(&step)) host += start->launch;
+    if (const auto* kernel = std::get_if<models::step::Kernel>(&step)) {
       host += kernel->launch;
       device += kernel->duration;
     }
@@ -17,9 +17,9 @@ bool is_slow_to_launch(const Layer& layer) {
   return 2 * host > device;
 }
 
-Pipeline pipeline_of(const StepMaker& maker) {
+Pipeline pipeline_of(const models::StepMaker& maker) {
   const TrainingJob& job = maker.job();
-  const Layout& layout = job.layout;
+  const models::Layout& layout = job.layout;
   const double bytes = 2 * job.own_tokens() * job.model.hidden;
   const bool scatters = job.stack.scatter_pipeline_sends && !job.sequence_parallel;
   Pipeline pipeline{
@@ -30,12 +30,13 @@ Pipeline pipeline_of(const StepMaker& maker) {
       .slowdown = job.stack.send_slowdown};
   if (!pipeline.prefetch) pipeline.after_receive = maker.sync("after receive");
   if (scatters) {
-    pipeline.after_receive += maker.exchange("stage input", Axis::tp, Operation::all_gather, bytes);
+    pipeline.after_receive +=
+        maker.exchange("stage input", models::Axis::tp, collectives::Operation::all_gather, bytes);
   }
   return pipeline;
 }
 
-StagePlan::StagePlan(LayerShelf& shelf, int stage)
+StagePlan::StagePlan(models::LayerShelf& shelf, int stage)
     : job_(&shelf.maker().job()), data_(shelf.maker()), stage_(stage) {
   const double size = data_.bucket_size();
   for (int i = stage; i < std::ssize(job_->chunks); i += job_->layout.pp) {
@@ -44,15 +45,15 @@ StagePlan::StagePlan(LayerShelf& shelf, int stage)
     // Only the model's first chunk is on the critical path, so Megatron sends the others whole.
     const bool whole = i > 0 && size > 0;
     chunk.buckets = fill_buckets(chunk.layers, whole ? std::numeric_limits<double>::max() : size);
-    for (const Layer* layer : chunk.layers) {
+    for (const models::Layer* layer : chunk.layers) {
       all_ += layer->parameters;
       largest_layer_ = std::max(largest_layer_, layer->parameters.total());
     }
   }
 }
 
-std::vector<StagePlan::Bucket> StagePlan::fill_buckets(const std::vector<const Layer*>& layers,
-                                                       double size) {
+std::vector<StagePlan::Bucket> StagePlan::fill_buckets(
+    const std::vector<const models::Layer*>& layers, double size) {
   std::vector<Bucket> buckets;
   for (int i = 0; i < std::ssize(layers); ++i) {
     if (buckets.empty() || buckets.back().parameters.total() >= size) buckets.push_back({i});
@@ -71,17 +72,18 @@ bool StagePlan::launches_matter() const {
   return false;
 }
 
-Steps StagePlan::begin() const {
-  return data_.begin_step(all_, largest_layer_) + hold(MemoryUse::workspace, workspace());
+models::Steps StagePlan::begin() const {
+  return data_.begin_step(all_, largest_layer_) +
+         models::hold(models::MemoryUse::workspace, workspace());
 }
 
-Steps StagePlan::first_gather() const {
+models::Steps StagePlan::first_gather() const {
   const bool once = data_.prefetches_weights() && job_->sharding != Sharding::fsdp;
-  return once ? gather_next_chunk(-1) : Steps();
+  return once ? gather_next_chunk(-1) : models::Steps();
 }
 
-Steps StagePlan::end() const {
-  const Layout& layout = job_->layout;
+models::Steps StagePlan::end() const {
+  const models::Layout& layout = job_->layout;
   const bool at_an_end = stage_ == 0 || stage_ == layout.pp - 1;
   return data_.end_step(all_, layout.shared_embedding && at_an_end);
 }
@@ -91,7 +93,7 @@ double StagePlan::workspace() const {
   std::set<std::array<double, 2>> shapes;
   bool has_experts = false;
   for (const StageChunk& chunk : chunks_) {
-    for (const Layer* layer : chunk.layers) {
+    for (const models::Layer* layer : chunk.layers) {
       shapes.insert(layer->weight_shapes.begin(), layer->weight_shapes.end());
       has_experts = has_experts || layer->parameters.expert > 0;
     }
@@ -109,7 +111,7 @@ double StagePlan::workspace() const {
   return bytes;
 }
 
-Steps StagePlan::gather_next_chunk(int chunk) const {
+models::Steps StagePlan::gather_next_chunk(int chunk) const {
   for (int next = chunk + 1; next < std::ssize(chunks_); ++next) {
     const auto& buckets = chunks_[next].buckets;
     if (!buckets.empty()) return data_.start_gather(buckets.front().parameters);
@@ -126,7 +128,7 @@ void StagePlan::add_gathers(const PassPlace& pass, std::vector<LayerVisit>& visi
   std::vector<Bucket> buckets = chunks_[pass.chunk].buckets;
   if (!forward) std::ranges::reverse(buckets);
   for (std::size_t i = 0; i < buckets.size(); ++i) {
-    Steps& before = visits[forward ? buckets[i].first : buckets[i].last].before;
+    models::Steps& before = visits[forward ? buckets[i].first : buckets[i].last].before;
     if (every_pass && i == 0) before += data_.start_gather(buckets[i].parameters);
     before += data_.finish_gather();
     if (i + 1 < buckets.size()) {
@@ -156,11 +158,11 @@ void StagePlan::add_offloads(const PassPlace& pass, std::vector<LayerVisit>& vis
     const int layer = chunk.first_transformer() + lane;
     const Bytes size = Bytes::rounded(chunk.layers[layer]->saved);
     if (pass.kind == Pass::Kind::forward) {
-      visits[layer].after.emplace_back(step::Offload{size, true, lane});
-      visits[layer + resident].before.emplace_back(step::FinishOffload{lane});
+      visits[layer].after.emplace_back(models::step::Offload{size, true, lane});
+      visits[layer + resident].before.emplace_back(models::step::FinishOffload{lane});
     } else if (pass.kind == Pass::Kind::backward) {
-      visits[layer + resident].after.emplace_back(step::Offload{size, false, lane});
-      visits[layer].before.emplace_back(step::FinishOffload{lane});
+      visits[layer + resident].after.emplace_back(models::step::Offload{size, false, lane});
+      visits[layer].before.emplace_back(models::step::FinishOffload{lane});
     }
   }
 }
@@ -168,11 +170,12 @@ void StagePlan::add_offloads(const PassPlace& pass, std::vector<LayerVisit>& vis
 /// In the order in which the pass runs them.
 std::vector<LayerVisit> StagePlan::visits_of(const PassPlace& pass) const {
   const StageChunk& chunk = chunks_[pass.chunk];
-  const auto work = std::array{&Layer::forward, &Layer::backward, &Layer::weight_gradient}.at(
-      static_cast<std::size_t>(pass.kind));
+  const auto work =
+      std::array{&models::Layer::forward, &models::Layer::backward, &models::Layer::weight_gradient}
+          .at(static_cast<std::size_t>(pass.kind));
   std::vector<LayerVisit> visits;
   for (int i = 0; i < std::ssize(chunk.layers); ++i) {
-    const Layer& layer = *chunk.layers[i];
+    const models::Layer& layer = *chunk.layers[i];
     visits.push_back({&(layer.*work), layer.name, chunk.is_transformer(i)});
   }
   add_gathers(pass, visits);
@@ -208,4 +211,4 @@ std::vector<LayerVisit> StagePlan::visits(std::span<const PassPlace> passes) con
   return merged;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

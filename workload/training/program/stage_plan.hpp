@@ -4,56 +4,56 @@
 #include <string_view>
 #include <vector>
 
-#include "workload/training/layers/shelf.hpp"
+#include "models/blocks/shelf.hpp"
 #include "workload/training/program/data_parallel.hpp"
 #include "workload/training/program/pipeline.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// A layer's part in one pass, with the traffic around it.
 struct LayerVisit {
-  const Steps* work = nullptr;
+  const models::Steps* work = nullptr;
   std::string_view title;
   bool numbered = false;
-  Steps before;
-  Steps after;
+  models::Steps before;
+  models::Steps after;
   /// The backward steps of another micro-batch, to be merged with `work`.
-  const Steps* paired = nullptr;
+  const models::Steps* paired = nullptr;
 };
 
 /// Whether the host takes more than half as long to launch a layer as the GPU takes to run it.
-bool is_slow_to_launch(const Layer& layer);
+bool is_slow_to_launch(const models::Layer& layer);
 
-Pipeline pipeline_of(const StepMaker& maker);
+Pipeline pipeline_of(const models::StepMaker& maker);
 
 /// What one pipeline stage does in a step: the source of both its program and its bounds.
 class StagePlan {
  public:
-  StagePlan(LayerShelf& shelf, int stage);
+  StagePlan(models::LayerShelf& shelf, int stage);
 
-  [[nodiscard]] const Chunk& chunk(int index) const { return chunks_[index].place; }
+  [[nodiscard]] const models::Chunk& chunk(int index) const { return chunks_[index].place; }
   /// Whether any of its transformer layers is slow to launch.
   [[nodiscard]] bool launches_matter() const;
 
   /// Allocates what lasts the whole step.
-  [[nodiscard]] Steps begin() const;
+  [[nodiscard]] models::Steps begin() const;
   /// Starts on the weights of the first pass, if they are gathered once and ahead of it.
-  [[nodiscard]] Steps first_gather() const;
+  [[nodiscard]] models::Steps first_gather() const;
   /// Of one pass, or of a forward and a backward pass that run together, in order.
   [[nodiscard]] std::vector<LayerVisit> visits(std::span<const PassPlace> passes) const;
-  [[nodiscard]] Steps end() const;
+  [[nodiscard]] models::Steps end() const;
 
  private:
   /// Consecutive layers of a chunk whose weights and gradients travel together.
   struct Bucket {
     int first = 0;
     int last = 0;
-    Parameters parameters;
+    models::Parameters parameters;
   };
 
   struct StageChunk {
-    Chunk place;
-    std::vector<const Layer*> layers;
+    models::Chunk place;
+    std::vector<const models::Layer*> layers;
     std::vector<Bucket> buckets;
 
     [[nodiscard]] int first_transformer() const { return place.embedding ? 1 : 0; }
@@ -62,9 +62,10 @@ class StagePlan {
     }
   };
 
-  static std::vector<Bucket> fill_buckets(const std::vector<const Layer*>& layers, double size);
+  static std::vector<Bucket> fill_buckets(const std::vector<const models::Layer*>& layers,
+                                          double size);
   [[nodiscard]] double workspace() const;
-  [[nodiscard]] Steps gather_next_chunk(int chunk) const;
+  [[nodiscard]] models::Steps gather_next_chunk(int chunk) const;
   void add_gathers(const PassPlace& pass, std::vector<LayerVisit>& visits) const;
   void add_reductions(const PassPlace& pass, std::vector<LayerVisit>& visits) const;
   void add_offloads(const PassPlace& pass, std::vector<LayerVisit>& visits) const;
@@ -74,8 +75,8 @@ class StagePlan {
   DataParallel data_;
   int stage_;
   std::vector<StageChunk> chunks_;
-  Parameters all_;
+  models::Parameters all_;
   double largest_layer_ = 0;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

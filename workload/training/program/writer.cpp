@@ -7,7 +7,7 @@
 #include "core/field.hpp"
 #include "workload/training/program/loops.hpp"
 
-namespace weft {
+namespace weft::workload {
 namespace {
 
 constexpr int main_stream = 0;
@@ -21,17 +21,17 @@ int position_of(std::vector<Item>& items, const Item& item) {
   return static_cast<int>(items.size()) - 1;
 }
 
-std::string word_for(Direction direction) {
-  return direction == Direction::forward ? "forward" : "backward";
+std::string word_for(models::Direction direction) {
+  return direction == models::Direction::forward ? "forward" : "backward";
 }
 
-std::string cargo_of(Direction direction) {
-  return direction == Direction::forward ? "activations" : "gradients";
+std::string cargo_of(models::Direction direction) {
+  return direction == models::Direction::forward ? "activations" : "gradients";
 }
 
 }  // namespace
 
-int GroupFamilies::index(Axis axis) {
+int GroupFamilies::index(models::Axis axis) {
   const int position = position_of(axes_, axis);
   if (position == std::ssize(families_)) families_.push_back(layout_.groups(axis));
   return position;
@@ -42,39 +42,40 @@ class ProgramWriter::BlockWriter {
  public:
   explicit BlockWriter(ProgramWriter& writer) : writer_(&writer), program_(&writer.program_) {}
 
-  void operator()(const step::Kernel& kernel) {
+  void operator()(const models::step::Kernel& kernel) {
     launches_ += kernel.launch;
     add(op::Compute{kernel.duration,
-                    program_->names.intern(name_in(kernel_kind_names, kernel.kind)),
-                    kernel.kind == KernelKind::optimizer ? Part::optimizer : Part::compute,
+                    program_->names.intern(name_in(models::kernel_kind_names, kernel.kind)),
+                    kernel.kind == models::KernelKind::optimizer ? Part::optimizer : Part::compute,
                     writer_->options_.sensitivity},
         main_stream, kernel.name);
   }
 
-  void operator()(const step::Start& start) {
+  void operator()(const models::step::Start& start) {
     launches_ += start.launch;
-    const int on = stream(std::string(name_in(axis_names, start.axis)));
+    const int on = stream(std::string(name_in(models::axis_names, start.axis)));
     follow_main(on);
-    if (start.after) add(op::Wait{done(name_in(axis_names, *start.after), start.lane)}, on);
-    if (start.wait > Time()) add(op::Delay{start.wait, part_of(start.axis)}, on, "late member");
+    if (start.after) add(op::Wait{done(name_in(models::axis_names, *start.after), start.lane)}, on);
+    if (start.wait > Time())
+      add(op::Delay{start.wait, models::part_of(start.axis)}, on, "late member");
     add(op::Communicate{.group = writer_->families_->index(start.axis),
                         .collective = {.operation = start.operation,
                                        .size = start.size,
                                        .pair_sizes = start.pair_sizes},
                         .pressure = static_cast<float>(start.slowdown)},
         on, start.name);
-    add(op::Record{done(name_in(axis_names, start.axis), start.lane)}, on);
+    add(op::Record{done(name_in(models::axis_names, start.axis), start.lane)}, on);
   }
 
-  void operator()(const step::Finish& finish) {
-    add(op::Wait{done(name_in(axis_names, finish.axis), finish.lane)}, main_stream);
+  void operator()(const models::step::Finish& finish) {
+    add(op::Wait{done(name_in(models::axis_names, finish.axis), finish.lane)}, main_stream);
   }
 
-  void operator()(const step::Hold& hold) {
-    add(op::Allocate{hold.size}, main_stream, name_in(memory_use_names, hold.use));
+  void operator()(const models::step::Hold& hold) {
+    add(op::Allocate{hold.size}, main_stream, name_in(models::memory_use_names, hold.use));
   }
 
-  void operator()(const step::Sync& sync) {
+  void operator()(const models::step::Sync& sync) {
     if (writer_->options_.launches_matter) {
       await_launches();
       follow_main(stream("host"));
@@ -82,7 +83,7 @@ class ProgramWriter::BlockWriter {
     add(op::Delay{sync.stall}, main_stream, sync.name);
   }
 
-  void operator()(const step::Receive& receive) {
+  void operator()(const models::step::Receive& receive) {
     const std::string cargo = cargo_of(receive.direction);
     const int on = stream("pp receive " + cargo);
     if (receive.prefetched) {
@@ -96,7 +97,7 @@ class ProgramWriter::BlockWriter {
     add(op::Wait{event(cargo + " received")}, main_stream);
   }
 
-  void operator()(const step::EndPass& end) {
+  void operator()(const models::step::EndPass& end) {
     const int pass_done = event(word_for(end.direction) + " pass done");
     add(op::Record{pass_done}, main_stream);
     if (end.size == Bytes()) return;
@@ -106,9 +107,9 @@ class ProgramWriter::BlockWriter {
         cargo_of(end.direction));
   }
 
-  void operator()(const step::Offload& offload) {
+  void operator()(const models::step::Offload& offload) {
     const int on = stream("offload");
-    const std::string_view use = name_in(memory_use_names, MemoryUse::activations);
+    const std::string_view use = name_in(models::memory_use_names, models::MemoryUse::activations);
     follow_main(on);
     if (!offload.to_host) add(op::Allocate{offload.size}, on, use);
     add(op::HostCopy{offload.size, offload.to_host}, on, offload.to_host ? "offload" : "reload");
@@ -116,7 +117,7 @@ class ProgramWriter::BlockWriter {
     add(op::Record{done("offload", offload.lane)}, on);
   }
 
-  void operator()(const step::FinishOffload& finish) {
+  void operator()(const models::step::FinishOffload& finish) {
     add(op::Wait{done("offload", finish.lane)}, main_stream);
   }
 
@@ -146,10 +147,12 @@ class ProgramWriter::BlockWriter {
     add(op::Wait{event("launched")}, main_stream);
   }
 
-  op::Message message(op::Message::Kind kind, Direction direction, Bytes size, double slowdown) {
-    const bool to_next = (kind == op::Message::Kind::send) == (direction == Direction::forward);
+  op::Message message(op::Message::Kind kind, models::Direction direction, Bytes size,
+                      double slowdown) {
+    const bool to_next =
+        (kind == op::Message::Kind::send) == (direction == models::Direction::forward);
     return {.kind = kind,
-            .group = writer_->families_->index(Axis::pp),
+            .group = writer_->families_->index(models::Axis::pp),
             .peer = {.position = to_next ? 1 : -1, .relative = true},
             .tag = static_cast<int>(direction),
             .size = size,
@@ -167,15 +170,15 @@ ProgramWriter::ProgramWriter(std::string name, GroupFamilies& families, Options 
   program_.name = std::move(name);
 }
 
-ProgramWriter::Call ProgramWriter::write(const Steps& steps) {
-  const auto found = std::ranges::find(written_, steps, &std::pair<Steps, Call>::first);
+ProgramWriter::Call ProgramWriter::write(const models::Steps& steps) {
+  const auto found = std::ranges::find(written_, steps, &std::pair<models::Steps, Call>::first);
   if (found != written_.end()) return found->second;
   BlockWriter block(*this);
-  for (const Step& step : steps) std::visit(block, step);
+  for (const models::Step& step : steps) std::visit(block, step);
   return written_.emplace_back(steps, call_of({.block = add_block(block.finish())})).second;
 }
 
-void ProgramWriter::append(Calls& calls, const Steps& steps) {
+void ProgramWriter::append(Calls& calls, const models::Steps& steps) {
   if (!steps.empty()) calls.push_back(write(steps));
 }
 
@@ -225,4 +228,4 @@ Block ProgramWriter::fold(std::span<const Call> calls) {
   return block;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -6,23 +6,23 @@
 #include <utility>
 #include <vector>
 
-#include "workload/training/layers/steps.hpp"
-#include "workload/training/layout/layout.hpp"
-#include "workload/workload.hpp"
+#include "models/blocks/steps.hpp"
+#include "models/sharding/layout.hpp"
+#include "workload/program/workload.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// The group families that a workload's programs have used so far.
 class GroupFamilies {
  public:
-  explicit GroupFamilies(const Layout& layout) : layout_(layout) {}
+  explicit GroupFamilies(const models::Layout& layout) : layout_(layout) {}
 
-  int index(Axis axis);
+  int index(models::Axis axis);
   std::vector<GroupFamily> take() { return std::move(families_); }
 
  private:
-  Layout layout_;
-  std::vector<Axis> axes_;
+  models::Layout layout_;
+  std::vector<models::Axis> axes_;
   std::vector<GroupFamily> families_;
 };
 
@@ -42,9 +42,9 @@ class ProgramWriter {
 
   ProgramWriter(std::string name, GroupFamilies& families, Options options);
 
-  Call write(const Steps& steps);
+  Call write(const models::Steps& steps);
   /// Adds a call of `steps` unless there are none.
-  void append(Calls& calls, const Steps& steps);
+  void append(Calls& calls, const models::Steps& steps);
   Call sequence(std::span<const Call> calls);
   /// The same work as a named slice in a trace, numbered by `counter` unless that is -1.
   Call titled(Call call, std::string_view title, int counter = -1);
@@ -69,8 +69,8 @@ class ProgramWriter {
   GroupFamilies* families_;
   Options options_;
   std::vector<Target> targets_;
-  std::vector<std::pair<Steps, Call>> written_;
+  std::vector<std::pair<models::Steps, Call>> written_;
   std::map<Calls, Call> sequences_;
 };
 
-}  // namespace weft
+}  // namespace weft::workload

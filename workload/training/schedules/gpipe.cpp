@@ -1,6 +1,6 @@
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// Every forward pass, then every backward pass (Huang et al., 2019).
 std::vector<Pass> gpipe_order(const PipelineShape& shape, int /*stage*/) {
@@ -9,4 +9,4 @@ std::vector<Pass> gpipe_order(const PipelineShape& shape, int /*stage*/) {
   return order;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

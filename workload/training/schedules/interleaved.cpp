@@ -2,7 +2,7 @@
 
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// 1F1B over several chunks on each stage. Micro-batches advance in groups of one for each stage:
 /// a group passes through one chunk and then the next (Narayanan et al., 2021).
@@ -22,4 +22,4 @@ std::vector<Pass> interleaved_order(const PipelineShape& shape, int stage) {
   return order;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

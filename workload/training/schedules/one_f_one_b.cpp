@@ -2,7 +2,7 @@
 
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// Enough forward passes to fill the later stages, then one forward and one backward in turn
 /// (Narayanan et al., 2021).
@@ -18,4 +18,4 @@ std::vector<Pass> one_f_one_b_order(const PipelineShape& shape, int stage) {
   return order;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

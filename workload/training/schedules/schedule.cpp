@@ -4,7 +4,7 @@
 
 #include "core/field.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 std::span<const PipelineSchedule> schedules() {
   static constexpr auto all = std::to_array<PipelineSchedule>({
@@ -27,4 +27,4 @@ const PipelineSchedule& read_pipeline_schedule(const Field& name, int chunks) {
   return schedule;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -5,9 +5,11 @@
 #include <string_view>
 #include <vector>
 
-namespace weft {
-
+namespace weft::inline core {
 class Field;
+}  // namespace weft::inline core
+
+namespace weft::workload {
 
 struct PipelineShape {
   int stages = 1;
@@ -44,4 +46,4 @@ std::span<const PipelineSchedule> schedules();
 /// Reads a schedule's name, which may be absent, for so many chunks on each stage.
 const PipelineSchedule& read_pipeline_schedule(const Field& name, int chunks);
 
-}  // namespace weft
+}  // namespace weft::workload

@@ -1,6 +1,6 @@
 #include "workload/training/schedules/schedule.hpp"
 
-namespace weft {
+namespace weft::workload {
 
 /// ZB-H1 (Qi et al., 2024): 1F1B in which stage r puts off each weight gradient by r micro-batches,
 /// so that input gradients travel sooner and the weight gradients fill the final bubble.
@@ -18,4 +18,4 @@ std::vector<Pass> zero_bubble_order(const PipelineShape& shape, int stage) {
   return order;
 }
 
-}  // namespace weft
+}  // namespace weft::workload

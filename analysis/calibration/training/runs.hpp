@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.hpp"
+#include "core/value.hpp"
+
+namespace weft::inline core {
+class Table;
+}  // namespace weft::inline core
+
+namespace weft::analysis {
+
+/// One row of a table of training runs; docs/training.md lists the columns.
+struct TrainingRun {
+  std::string id;     ///< Its `run_id`, or else its place.
+  std::string place;  ///< "runs.csv:12".
+  std::string grade;
+  std::string gpu;  ///< Empty if the table leaves it to --cluster.
+  std::string stack;
+  Value scenario;
+  std::optional<Time> measured;
+  std::optional<Bytes> measured_memory;
+  /// What the row leaves unsaid, and what was taken in its place.
+  std::vector<std::string> assumptions;
+  /// Why the row makes no scenario; empty if it makes one.
+  std::string error;
+
+  /// Grade C marks a row that is too poorly described to be scored.
+  [[nodiscard]] bool scored() const { return measured && grade != "C"; }
+};
+
+/// Throws InputError if a needed column is missing or there are no rows. A bad row only has its
+/// `error` set.
+std::vector<TrainingRun> read_training_runs(const Table& table);
+std::vector<TrainingRun> read_training_runs(const std::string& path);
+
+}  // namespace weft::analysis

@@ -1,0 +1,127 @@
+#include "analysis/compare/settings.hpp"
+
+#include <algorithm>
+
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "simulation/scenario.hpp"
+#include "workload/training/job.hpp"
+
+namespace weft::analysis {
+namespace {
+
+/// A list is one setting, except that each job has its own.
+void collect_keys(const Value& value, const std::string& key, std::vector<std::string>& keys) {
+  if (!value.is_map() && key != "jobs") {
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    return;
+  }
+  for (int index = 0; const Value& child : value.children()) {
+    const std::string name = value.is_map() ? child.key() : std::to_string(index++);
+    collect_keys(child, key.empty() ? name : (key + ".").append(name), keys);
+  }
+}
+
+/// For both const and mutable documents.
+template <class Document>
+Document* find_path(Document& document, std::span<const std::string_view> path) {
+  Document* at = &document;
+  for (const std::string_view name : path) {
+    const std::int64_t index = to_integer(name).value_or(-1);
+    if (at->is_list() && index >= 0 && index < std::ssize(at->children())) {
+      at = &*std::next(at->children().begin(), index);
+    } else if (at = at->find(name); at == nullptr) {
+      break;
+    }
+  }
+  return at;
+}
+
+void fill_workload(const Field& section, const Field& compute, topology::Cluster cluster) {
+  if (section["gpus"].present()) cluster.gpus = section["gpus"].integer(1);
+  section.value().erase("gpus");
+  section.value().erase("placement");
+  if (section["kind"].text() == "training") {
+    workload::read_training_job({section, compute, cluster});
+    return;
+  }
+  if (section["model"].present()) models::read_model(section["model"]);
+  if (section["stack"].present()) models::read_stack_profile(section["stack"]);
+}
+
+/// Fills in the defaults and presets of the part of a scenario that holds `path`. It opens none of
+/// the files that the scenario names, which may be long gone.
+Value filled_in(Value scenario, std::span<const std::string_view> path) {
+  if (Value* section = scenario.find("collectives")) section->erase("rules");
+  if (Value* section = scenario.find("compute")) section->erase("kernel_tables");
+  simulation::Scenario setting = simulation::read_setting(std::move(scenario));
+  const Field root(setting.resolved);
+  if (path.front() == "compute") models::read_gpu_profile(root["compute"], setting.cluster.preset);
+  if (path.front() == "workload") fill_workload(root["workload"], root["compute"], setting.cluster);
+  if (path.front() == "jobs") {
+    for (const Field& job : root["jobs"].items()) {
+      job["workload"].value().set("gpus", job["gpus"].value());
+      fill_workload(job["workload"], root["compute"], setting.cluster);
+    }
+  }
+  return std::move(setting.resolved);
+}
+
+/// Whether the scenario would have the same value if it did not state it.
+bool is_implied(const Value& scenario, const std::string& key) {
+  const std::vector<std::string_view> path = split(key, '.');
+  const Value* stated = find_path(scenario, path);
+  if (stated == nullptr) return true;
+  if (path.back() == "preset") return false;
+  Value without = scenario;
+  find_path(without, std::span(path).first(path.size() - 1))->erase(path.back());
+  try {
+    return show_setting(setting_of(filled_in(std::move(without), path), key)) ==
+           show_setting(*stated);
+  } catch (const InputError&) {
+    return false;  // it is required, or this release cannot tell
+  }
+}
+
+/// Whether it is one of the many figures that a cluster file or a config.json may bring.
+bool is_detail(const std::string& key) {
+  if (key.ends_with(".preset") || key.ends_with(".name")) return false;
+  return key.starts_with("collectives.profile.") || key.starts_with("compute.") ||
+         key.starts_with("workload.model.");
+}
+
+}  // namespace
+
+Value setting_of(const Value& scenario, const std::string& dotted_key) {
+  const Value* found = find_path(scenario, split(dotted_key, '.'));
+  return found != nullptr ? *found : Value();
+}
+
+std::string show_setting(const Value& value) {
+  if (value.kind() == Value::Kind::null) return "unset";
+  if (value.is_scalar()) return value.text();
+  std::vector<std::string> items;
+  for (const Value& child : value.children()) {
+    items.push_back((value.is_map() ? child.key() + ": " : "") + show_setting(child));
+  }
+  return value.is_map() ? "{" + join(items) + "}" : "[" + join(items) + "]";
+}
+
+std::vector<std::string> differing_settings(std::span<const StoredResult> results) {
+  std::vector<std::string> keys;
+  for (const StoredResult& result : results) collect_keys(result.scenario(), "", keys);
+  std::erase_if(keys, [&](const std::string& key) {
+    const std::string first = show_setting(setting_of(results.front().scenario(), key));
+    const auto agrees = [&](const StoredResult& result) {
+      return show_setting(setting_of(result.scenario(), key)) == first;
+    };
+    const auto implies = [&](const StoredResult& result) {
+      return is_implied(result.scenario(), key);
+    };
+    return std::ranges::all_of(results, agrees) || std::ranges::all_of(results, implies);
+  });
+  std::ranges::stable_sort(keys, {}, is_detail);
+  return keys;
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,98 @@
+#include "analysis/compare/stored_result.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+
+namespace weft::analysis {
+namespace {
+
+constexpr std::string_view wanted = "compare reads what 'weft run SCENARIO --json' prints";
+/// Beyond any real figure, and far enough from overflow to take differences.
+constexpr double largest_figure = 1e18;
+constexpr double longest_seconds = 9e6;
+
+std::optional<double> number_at(const Value& map, std::string_view key) {
+  const Value* value = map.find(key);
+  return value != nullptr ? to_number(value->text()) : std::nullopt;
+}
+
+void locate_all(Value& value, const Location& location) {
+  value.locate(location);
+  for (Value& child : value.children()) locate_all(child, location);
+}
+
+/// Of a document that is not a run's result, known by a field that only its command writes.
+std::string_view command_of(const Value& document) {
+  constexpr auto marks = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"cases", "sweep"},
+      {"candidates", "search"},
+      {"results", "compare"},
+      {"switches", "topology"},
+      {"recipes", "presets"},
+      {"yaml", "presets"},
+      {"breakdown_s", "simai"},
+      {"file", "calibrate"},
+      {"summary", "score"},
+      {"rows", "collective"},
+      {"scenario", "run --dry-run"},
+  });
+  for (const auto& [field, command] : marks) {
+    if (document.find(field) != nullptr) return command;
+  }
+  return "";
+}
+
+Value parse(const std::string& path) {
+  const std::string text = read_text_file(path);
+  try {
+    return from_json(text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}; {}", path, error.what(), wanted));
+  }
+}
+
+}  // namespace
+
+std::optional<double> StoredResult::figure(std::string_view key) const {
+  return number_at(document, key);
+}
+
+double StoredResult::part(std::string_view name) const {
+  return number_at(breakdown(), name).value_or(0);
+}
+
+StoredResult read_stored_result(const std::string& path) {
+  StoredResult stored{path, parse(path)};
+  locate_all(stored.document, Location::named(path));
+  const Field root(stored.document);
+  if (!root.is_map() || !root["weft_version"].present()) {
+    root.fail(fmt::format("this is not a result of Weft; {}", wanted));
+  }
+  check_format_version(root);
+  if (!root["step_time_s"].present() || !root["scenario"].present()) {
+    if (const std::string_view command = command_of(stored.document); !command.empty()) {
+      root.fail(fmt::format("this is from 'weft {}'; {}", command, wanted));
+    }
+  }
+  static_cast<void>(root["step_time_s"].value());
+  static_cast<void>(root["scenario"].entries());
+  for (const Field& part : root["breakdown_s"].entries()) {
+    static_cast<void>(part.number(0, longest_seconds));
+  }
+  for (const HeadlineFigure& figure : headline_figures) {
+    if (!root[figure.key].present()) continue;
+    Value kept = root[figure.key].value();  // reading would turn a count into a real number
+    const bool is_time = figure.unit == HeadlineFigure::Unit::seconds;
+    static_cast<void>(root[figure.key].number(0, is_time ? longest_seconds : largest_figure));
+    if (kept.kind() == Value::Kind::integer) root[figure.key].value().assign(std::move(kept));
+  }
+  return stored;
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectives/plan/operation.hpp"
+#include "core/units.hpp"
+#include "topology/cluster.hpp"
+
+namespace weft::analysis {
+
+/// The hardware and software under which a collective was timed. Empty means not stated.
+struct Conditions {
+  std::optional<int> nodes;
+  /// The GPUs that took part on each node, which may be fewer than it has.
+  std::optional<int> gpus_per_node;
+  std::optional<int> nodes_per_domain;
+  std::optional<int> nics_per_node;
+  std::optional<Rate> nic_bandwidth;
+  std::optional<topology::Transport> transport;
+  /// Forced, as in "nvls_tree" and "ll128". Empty where the library chose.
+  std::string algorithm;
+  std::string protocol;
+  /// As the file names it, and the cluster preset for it if there is one.
+  std::string device;
+  std::string preset;
+  /// One of `library_names`; never empty in a Measurement.
+  std::string library;
+  /// Its release, as in "NCCL 2.29.2".
+  std::string software;
+};
+
+/// One row of a table or log of collectives.
+struct Measurement : Conditions {
+  std::string file;
+  int line = 0;
+  /// Shared by the rows of one curve: the table's `source_id`, or a name made for it.
+  std::string series;
+  std::optional<char> grade;  ///< From 'A' to 'C'.
+  collectives::Operation operation = collectives::Operation::all_reduce;
+  int ranks = 0;
+  Bytes size;  ///< As in nccl-tests: the whole buffer.
+  std::optional<int> element_bytes;
+  std::optional<Time> time;  ///< Positive.
+  /// Why the row should be predicted but neither fitted nor scored. Usually empty.
+  std::string excluded;
+
+  /// "h200.csv:12".
+  [[nodiscard]] std::string where() const;
+};
+
+struct Measurements {
+  std::vector<Measurement> rows;
+  std::vector<std::string> warnings;
+};
+
+/// Reads tables, logs and manifests, telling them apart by content (docs/measurements.md). Rows
+/// keep their order, and each file gives at least one. Throws InputError.
+Measurements read_measurements(std::span<const std::string> paths);
+
+/// "h100" for "NVIDIA H100 80GB HBM3". Empty if no preset describes the device.
+std::string preset_for_device(std::string_view device);
+
+}  // namespace weft::analysis

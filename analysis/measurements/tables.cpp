@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/measurements/rows.hpp"
+#include "analysis/measurements/vocabulary.hpp"
+#include "collectives/settings.hpp"
+#include "core/table.hpp"
+#include "core/text.hpp"
+
+namespace weft::analysis::measurements {
+namespace {
+
+const Table::Names telling_columns{"collective", "bytes",        "time_us", "op_name",
+                                   "num_gpus",   "message_size", "latency"};
+
+std::optional<int> read_count(const Cell& cell) {
+  return cell.optional_integer(1, topology::Cluster::max_gpus);
+}
+
+std::optional<Time> read_time(const Cell& cell, Time unit) {
+  if (cell.empty()) return std::nullopt;
+  const double count = cell.number(-Cell::largest_number);
+  return cell.parsed([&](auto /*text*/) { return parse_measured_time(count, unit); });
+}
+
+/// A table may lack times, but one that has them under another name must not pass for that.
+void check_time_column(const Table& table, std::string_view expected, std::string_view unit) {
+  if (table.optional_column(expected).present()) return;
+  for (const std::string& name : table.header()) {
+    if (lowercase(name).starts_with("time") || lowercase(name).starts_with("latency")) {
+      throw InputError(fmt::format("{}: has a column '{}'; times are read from '{}', in {}",
+                                   table.name(), name, expected, unit));
+    }
+  }
+}
+
+std::string aiconfigurator_library(const Table& table, std::size_t index) {
+  if (table.optional_column("nccl_dtype").present() ||
+      lowercase(table.cell(index, "kernel_source").text()) == "nccl") {
+    return "nccl";
+  }
+  constexpr std::array<std::string_view, 2> frameworks{"trtllm", "vllm"};
+  if (table.cell(index, table.column("framework")).one_of(frameworks) == 1) return "vllm";
+  const std::string_view version = table.cell(index, "version").text();
+  const bool first = version.starts_with("0.") || version.starts_with("1.0") || version == "1";
+  return first ? "trtllm-1.0" : "trtllm";
+}
+
+Measurement read_aiconfigurator_row(const Table& table, std::size_t index, const Input& input) {
+  const auto required = [&](std::string_view name) {
+    return table.cell(index, table.column(name));
+  };
+  const Cell type = required(table.optional_column("allreduce_dtype").present() ? "allreduce_dtype"
+                                                                                : "nccl_dtype");
+  const auto width = element_bytes(type.text());
+  if (!width) {
+    type.fail(fmt::format("unknown type '{}'; expected one such as half, bfloat16, int8 or float",
+                          type.text()));
+  }
+  const bool eager = lowercase(table.cell(index, "kernel_source").text()).ends_with("_eager") ||
+                     lowercase(table.cell(index, "backend").text()).ends_with("_eager");
+
+  Stated stated;
+  stated.line = table.line(index);
+  stated.operation = required("op_name").parsed(parse_operation);
+  stated.ranks = required("num_gpus").integer(1, topology::Cluster::max_gpus);
+  stated.device = table.cell(index, "device").text();
+  if (input.conditions.library.empty()) stated.library = aiconfigurator_library(table, index);
+  // A table of NCCL's times names the framework that ran it, but gives NCCL's version.
+  const bool of_nccl = lowercase(table.cell(index, "kernel_source").text()) == "nccl";
+  stated.software =
+      trim(fmt::format("{} {}", of_nccl ? "NCCL" : table.cell(index, "framework").text(),
+                       table.cell(index, "version").text()));
+  reconcile(stated, input);
+
+  Measurement row =
+      begin_row(stated, input, fmt::format("{} {}", type.text(), eager ? "eager" : ""));
+  row.element_bytes = width;
+  row.size =
+      Bytes(required("message_size").long_integer(0, Cell::largest_integer / *width)) * *width;
+  row.time = read_time(table.cell(index, "latency"), 1_ms);
+  if (eager) row.excluded = "timed eagerly, which includes Python";
+  return row;
+}
+
+Stated read_sweep_conditions(const Table& table, std::size_t index) {
+  const auto cell = [&](std::string_view name) { return table.cell(index, name); };
+  Stated stated;
+  stated.line = table.line(index);
+  stated.ranks = read_count(cell("ranks"));
+  stated.nodes = read_count(cell("nodes"));
+  stated.gpus_per_node = read_count(cell("gpus_per_node"));
+  stated.nodes_per_domain = read_count(cell("nodes_per_domain"));
+  stated.nics_per_node = read_count(cell("nics_per_node"));
+  stated.device = cell("gpu").text();
+  if (const auto gbps = cell("nic_gbps").optional_number(0.001, 1e6)) {
+    stated.nic_bandwidth = 1_Gbps * *gbps;
+  }
+  if (const Cell c = cell("collective"); !c.empty()) stated.operation = c.parsed(parse_operation);
+  if (const Cell c = cell("algorithm"); !c.empty()) stated.algorithm = c.parsed(parse_algorithm);
+  if (const Cell c = cell("protocol"); !c.empty()) stated.protocol = c.parsed(parse_protocol);
+  if (const Cell c = cell("library"); !c.empty())
+    stated.library = collectives::library_names.at(c.one_of(collectives::library_names));
+  if (const Cell c = cell("transport"); !c.empty()) {
+    stated.transport = c.choice<topology::Transport>(topology::transport_names);
+  }
+  return stated;
+}
+
+Measurement read_sweep_row(const Table& table, std::size_t index, const Input& input) {
+  const Cell bytes = table.cell(index, table.column("bytes"));
+  Stated stated = read_sweep_conditions(table, index);
+  reconcile(stated, input);
+
+  Measurement row = begin_row(stated, input, fmt::format("{} {}", stated.device, stated.algorithm));
+  row.size = Bytes(bytes.long_integer(0));
+  row.time = read_time(table.cell(index, "time_us"), 1_us);
+  if (const Cell id = table.cell(index, "source_id"); !id.empty()) row.series = id.text();
+  if (const Cell grade = table.cell(index, "grade"); !grade.empty()) {
+    constexpr std::array<std::string_view, 3> grades{"a", "b", "c"};
+    row.grade = static_cast<char>('A' + grade.one_of(grades));
+    if (row.grade == 'C') row.excluded = "of grade C";
+  }
+  return row;
+}
+
+}  // namespace
+
+bool is_table(std::string_view text) {
+  return Table::has_header(text, telling_columns);
+}
+
+void read_table(std::string text, const Input& input, Measurements& out) {
+  const Table table(std::move(text), input.path, telling_columns);
+  if (table.optional_column("num_experts").present()) {
+    throw InputError(input.path +
+                     ": times the dispatch of tokens to experts, not a collective of a given size");
+  }
+  const bool aiconfigurator =
+      table.optional_column("op_name").present() || table.optional_column("message_size").present();
+  if (aiconfigurator) {
+    check_time_column(table, "latency", "milliseconds");
+  } else {
+    check_time_column(table, "time_us", "microseconds");
+  }
+  const auto read_row = aiconfigurator ? read_aiconfigurator_row : read_sweep_row;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    out.rows.push_back(read_row(table, row, input));
+  }
+}
+
+}  // namespace weft::analysis::measurements

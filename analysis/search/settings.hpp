@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/field.hpp"
+#include "workload/training/job.hpp"
+
+namespace weft::analysis {
+
+/// The values to try along each dimension. An empty list leaves them to the search.
+struct SearchSettings {
+  std::vector<int> tp;
+  std::vector<int> cp;
+  std::vector<int> pp;
+  std::vector<int> vp;
+  std::vector<int> ep;
+  std::vector<int> micro_batch;
+  std::vector<Value> pipeline_layout;
+  std::vector<std::vector<workload::Recompute>> recompute;
+  std::vector<workload::Sharding> data_parallel;
+
+  int keep = 10;
+  /// The frontier of time against memory is followed up to this multiple of the best time.
+  double frontier = 1;
+  int max_simulations = 1000;
+};
+
+/// Reads a map with the keys of SearchSettings, all optional. A dimension takes a value or a list.
+SearchSettings read_search_settings(const Field& section);
+
+}  // namespace weft::analysis

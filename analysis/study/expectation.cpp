@@ -1,0 +1,126 @@
+#include "analysis/study/expectation.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace weft::analysis {
+namespace {
+
+/// A number in the field's own unit, or a quantity if the field's name says what that unit is.
+std::optional<double> read_limit(const Field& limit, const std::string& field) {
+  if (!limit.present()) return std::nullopt;
+  if (!to_number(limit.text())) {
+    for (const std::string_view part : split(field, '.')) {
+      if (part.ends_with("bytes_per_s")) return limit.rate().bytes_per_second();
+      if (part.ends_with("_s")) return limit.time().seconds();
+      if (part.ends_with("bytes")) return limit.bytes().real();
+    }
+  }
+  return limit.number(std::numeric_limits<double>::lowest());
+}
+
+Expectation read_expectation(const Field& entry) {
+  Expectation wanted{.field = entry.key(), .where = entry.where()};
+  if (entry.is_scalar()) {
+    if (to_number(entry.text())) {
+      entry.fail(fmt::format("give a number its limits, such as {{max: {}}}", entry.text()));
+    }
+    const std::string word = lowercase(entry.text());
+    wanted.equals = word == "true" || word == "false" ? word : entry.text();
+    return wanted;
+  }
+  for (const Field& inner : entry.entries()) {
+    if (inner.is_map())
+      inner.fail(fmt::format("write '{}.{}' as one key", entry.key(), inner.key()));
+  }
+  entry.allow_keys({"min", "max"});
+  wanted.min = read_limit(entry["min"], wanted.field);
+  wanted.max = read_limit(entry["max"], wanted.field);
+  if (!wanted.min && !wanted.max) entry.fail("give 'min', 'max' or both");
+  if (wanted.min && wanted.max && *wanted.min > *wanted.max) entry.fail("'min' is above 'max'");
+  return wanted;
+}
+
+/// Follows `key` as far as it leads, and leaves the rest in it.
+const Value* descend(const Value& from, std::string_view& key) {
+  int index = 0;
+  for (const Value& child : from.children()) {
+    // Names from users, such as those of kernels, may hold dots themselves.
+    const std::string name = from.is_list() ? std::to_string(index++) : child.key();
+    if (key == name) {
+      key = {};
+      return &child;
+    }
+    if (key.starts_with(name) && key.size() > name.size() + 1 && key[name.size()] == '.') {
+      key.remove_prefix(name.size() + 1);
+      return descend(child, key);
+    }
+  }
+  return &from;
+}
+
+/// Short, unless that would make it look like the limit that it broke.
+std::string beside(double number, double limit) {
+  const std::string brief = fmt::format("{:.6g}", number);
+  return brief == fmt::format("{:.6g}", limit) ? fmt::format("{}", number) : brief;
+}
+
+}  // namespace
+
+std::optional<std::string> Expectation::miss(const Value& result) const {
+  const Value* found = find_dotted(result, field);
+  if (found == nullptr) return fmt::format("the result has no {}", field);
+  if (found->kind() == Value::Kind::null) return fmt::format("{} was not measured", field);
+  if (!found->is_scalar()) return fmt::format("{} has parts; name one of them", field);
+  if (equals) {
+    if (found->text() == *equals) return std::nullopt;
+    return fmt::format("{} is {}, not {}", field, found->text(), *equals);
+  }
+  const std::optional<double> number = to_number(found->text());
+  if (!number) return fmt::format("{} is {}, not a number", field, found->text());
+  if (min && *number < *min) {
+    return fmt::format("{} is {}, below {}", field, beside(*number, *min), *min);
+  }
+  if (max && *number > *max) {
+    return fmt::format("{} is {}, above {}", field, beside(*number, *max), *max);
+  }
+  return std::nullopt;
+}
+
+std::vector<Expectation> read_expectations(const Field& section,
+                                           std::vector<Expectation> inherited) {
+  if (!section.present()) return inherited;
+  for (const Field& entry : section.entries()) {
+    std::erase_if(inherited, [&](const Expectation& old) { return old.field == entry.key(); });
+    inherited.push_back(read_expectation(entry));
+  }
+  return inherited;
+}
+
+const Value* find_dotted(const Value& document, std::string_view key) {
+  const Value& reached = *descend(document, key);
+  return key.empty() && &reached != &document ? &reached : nullptr;
+}
+
+bool may_come_to_hold(const Value& outline, std::string_view key) {
+  const Value& reached = *descend(outline, key);
+  return key.empty() || ((reached.is_list() || reached.is_map()) && reached.children().empty());
+}
+
+std::string explain_absence(const Value& result, std::string_view key) {
+  const Value& reached = *descend(result, key);
+  if (reached.is_list()) {
+    return fmt::format("'{}' is a list of {}, numbered from 0", reached.key(),
+                       counted(std::ssize(reached.children()), "item"));
+  }
+  if (reached.children().empty()) return fmt::format("'{}' has no parts", reached.key());
+  std::vector<std::string> valid;
+  for (const Value& child : reached.children()) valid.push_back(child.key());
+  return unknown_name("result field", key.substr(0, key.find('.')), valid);
+}
+
+}  // namespace weft::analysis

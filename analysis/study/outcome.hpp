@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/value.hpp"
+
+namespace weft::analysis {
+
+enum class CaseStatus : std::uint8_t { ok, invalid, failed };
+inline constexpr std::array<std::string_view, 3> case_status_names{"ok", "invalid", "failed"};
+
+/// What became of one case.
+struct CaseOutcome {
+  CaseStatus status = CaseStatus::failed;
+  std::string error;
+  /// It is invalid because of a key, not a value.
+  bool unknown_key = false;
+  /// What `weft run --json` prints, as text and as a document.
+  std::string result_json;
+  Value result;
+  /// From a dry run: a result with no figures yet, whose empty lists and maps a simulation may
+  /// fill.
+  Value outline;
+  /// The resolved scenario, if the case got that far.
+  std::string scenario_yaml;
+  /// The keys that a search chose, or null.
+  Value layout;
+  /// The digest of each path that it read.
+  Value files = Value::map();
+};
+
+}  // namespace weft::analysis

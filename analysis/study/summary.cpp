@@ -1,0 +1,206 @@
+#include "analysis/study/summary.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "analysis/study/tables.hpp"
+#include "core/result_document.hpp"
+#include "core/text.hpp"
+
+namespace weft::analysis {
+namespace {
+
+constexpr std::size_t most_warnings = 5;
+constexpr std::array<std::string_view, 3> not_worth_a_column{"version", "weft_version",
+                                                             "busiest_rank"};
+
+/// A value from the study file, in which all scalars are text, with the types that it seems to
+/// have.
+Value with_types(Value value) {
+  for (Value& child : value.children()) child.assign(with_types(child));
+  if (value.kind() != Value::Kind::text) return value;
+  const std::string& text = value.text();
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto integer = to_integer(text)) return *integer;
+  if (const auto number = to_number(text)) return *number;
+  return value;
+}
+
+bool is_tabulated(const Value& field) {
+  if (field.is_list() || field.is_map())
+    return field.key() == "breakdown_s" || field.key() == "jobs";
+  return std::ranges::count(not_worth_a_column, field.key()) == 0;
+}
+
+void add_leaves(const Value& value, const std::string& key, std::vector<std::string>& leaves) {
+  if (!value.is_list() && !value.is_map()) leaves.push_back(key);
+  int index = 0;
+  for (const Value& child : value.children()) {
+    add_leaves(child, key + "." + (value.is_list() ? std::to_string(index++) : child.key()),
+               leaves);
+  }
+}
+
+/// The result fields that results.csv shows, in the order in which the cases bring them.
+Value list_columns(const Value& cases) {
+  Value columns = Value::list();
+  std::set<std::string> listed;
+  for (const Value& each : cases.children()) {
+    const Value* result = each.find("result");
+    if (result == nullptr) continue;
+    std::vector<std::string> keys;
+    for (const Value& field : result->children()) {
+      if (is_tabulated(field)) add_leaves(field, field.key(), keys);
+    }
+    for (const Value& expected : each.find("expect")->children()) {
+      if (expected.find("value") != nullptr) keys.push_back(expected.find("field")->text());
+    }
+    for (const std::string& key : keys) {
+      if (listed.insert(key).second) columns.push(key);
+    }
+  }
+  return columns;
+}
+
+void keep_only_tabulated(Value& result, const std::vector<Expectation>& expectations) {
+  result.children().remove_if([&](const Value& field) {
+    return !is_tabulated(field) && std::ranges::none_of(expectations, [&](const Expectation& each) {
+      return split(each.field, '.').front() == field.key();
+    });
+  });
+}
+
+Value limits_of(const Expectation& expectation) {
+  Value fields = Value::map();
+  fields.set("field", expectation.field);
+  if (expectation.min) fields.set("min", *expectation.min);
+  if (expectation.max) fields.set("max", *expectation.max);
+  if (expectation.equals) fields.set("equals", with_types(*expectation.equals));
+  return fields;
+}
+
+/// Why a case is not simply fine, if it is not.
+std::string reason_for(const CaseOutcome& outcome, const Value& missed) {
+  if (outcome.status != CaseStatus::ok) return outcome.error;
+  std::vector<std::string> reasons;
+  for (const Value& miss : missed.children()) reasons.push_back(miss.text());
+  const Value* fits = outcome.result.find("fits_in_memory");
+  if (fits != nullptr && fits->text() == "false") reasons.emplace_back("does not fit in memory");
+  return join(reasons, "; ");
+}
+
+}  // namespace
+
+void Summary::note_presence(const Expectation& expectation, const Value& result, bool present) {
+  if (present) {
+    absences_[expectation.where].clear();
+  } else if (!absences_.contains(expectation.where)) {
+    absences_[expectation.where] = explain_absence(result, expectation.field);
+  }
+}
+
+Value Summary::judge(const Case& chosen, const CaseOutcome& outcome) {
+  Value verdicts = Value::map();
+  Value& expect = verdicts.set("expect", Value::list());
+  Value& missed = verdicts.set("missed", Value::list());
+  for (const Expectation& expectation : *chosen.expectations) {
+    Value& entry = expect.push(limits_of(expectation));
+    if (outcome.status != CaseStatus::ok) continue;
+    if (options_.dry_run) {
+      note_presence(expectation, outcome.outline,
+                    may_come_to_hold(outcome.outline, expectation.field));
+      continue;
+    }
+    const Value* found = find_dotted(outcome.result, expectation.field);
+    note_presence(expectation, outcome.result, found != nullptr);
+    if (found != nullptr && found->is_scalar()) entry.set("value", *found);
+    const std::optional<std::string> miss = expectation.miss(outcome.result);
+    entry.set("met", !miss);
+    if (miss) missed.push(*miss);
+  }
+  if (!missed.children().empty()) ++missed_;
+  return verdicts;
+}
+
+void Summary::note_warnings(std::size_t index, const Value& result) {
+  const Value* warnings = result.find("warnings");
+  if (warnings == nullptr) return;
+  for (const Value& text : warnings->children()) {
+    Warning& warning = warnings_.try_emplace(text.text(), Warning{index}).first->second;
+    warning.first_case = std::min(warning.first_case, index);
+    ++warning.cases;
+  }
+}
+
+void Summary::add(std::size_t index, CaseOutcome outcome) {
+  const Case& chosen = study_.cases[index];
+  Value& fields = cases_[index] = Value::map();
+  fields.set("name", chosen.name);
+  if (!chosen.named_case.empty()) fields.set("case", chosen.named_case);
+  Value& set = fields.set("set", Value::map());
+  for (const Setting& setting : chosen.settings) set.set(setting.key, with_types(*setting.value));
+  fields.set("status", name_in(case_status_names, outcome.status));
+  const Value verdicts = judge(chosen, outcome);
+  fields.set("reason", reason_for(outcome, *verdicts.find("missed")));
+  fields.fill_from(verdicts);
+  if (outcome.layout.is_map()) fields.set("layout", std::move(outcome.layout));
+  if (!options_.dry_run) fields.set("folder", case_folder(chosen));
+
+  ++counts_[outcome.status];
+  if (outcome.status != CaseStatus::ok) {
+    fields.set("error", outcome.error);
+    return;
+  }
+  note_warnings(index, outcome.result);
+  if (!options_.whole_results) keep_only_tabulated(outcome.result, *chosen.expectations);
+  fields.set("result", std::move(outcome.result));
+}
+
+std::size_t Summary::count(CaseStatus status) const {
+  const auto found = counts_.find(status);
+  return found == counts_.end() ? 0 : found->second;
+}
+
+void Summary::check_expected_fields() const {
+  for (const auto& [where, why] : absences_) {
+    if (!why.empty()) throw InputError(fmt::format("{}: {}", where, why));
+  }
+}
+
+Value Summary::take_document() {
+  Value cases = Value::list();
+  for (auto& [index, fields] : cases_) cases.push(std::move(fields));
+  Value fields = result_document(Value::map(), warnings());
+  fields.set("study", std::filesystem::path(study_.path).filename().string());
+  Value& keys = fields.set("keys", Value::list());
+  for (const std::string& key : study_.keys) keys.push(key);
+  fields.set("columns", list_columns(cases));
+  fields.set("cases", std::move(cases));
+  return fields;
+}
+
+std::vector<std::string> Summary::warnings() const {
+  std::vector<std::pair<std::string, Warning>> commonest(warnings_.begin(), warnings_.end());
+  std::ranges::stable_sort(commonest, [](const auto& a, const auto& b) {
+    return std::pair(b.second.cases, a.second.first_case) <
+           std::pair(a.second.cases, b.second.first_case);
+  });
+  std::vector<std::string> lines;
+  for (const auto& [text, warning] : commonest) {
+    if (lines.size() == most_warnings) {
+      lines.push_back(
+          fmt::format("{} in the cases' own results",
+                      counted(std::ssize(commonest) - std::ssize(lines), "more warning")));
+      break;
+    }
+    const auto others = static_cast<std::int64_t>(warning.cases) - 1;
+    lines.push_back(fmt::format("{}{}: {}", printable(study_.cases[warning.first_case].name),
+                                others > 0 ? " and " + counted(others, "other case") : "", text));
+  }
+  return lines;
+}
+
+}  // namespace weft::analysis

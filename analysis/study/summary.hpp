@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/study/folder.hpp"
+
+namespace weft::analysis {
+
+/// Gathers outcomes, in any order, into the document that `weft sweep --json` prints.
+class Summary {
+ public:
+  struct Options {
+    /// Otherwise a result keeps only what results.csv shows, as a large study would fill the
+    /// memory.
+    bool whole_results = false;
+    /// Then expectations are not judged, and cases have no folders.
+    bool dry_run = false;
+  };
+
+  Summary(const Study& study, Options options) : study_(study), options_(options) {}
+
+  void add(std::size_t index, CaseOutcome outcome);
+  [[nodiscard]] std::size_t size() const { return cases_.size(); }
+  [[nodiscard]] std::size_t count(CaseStatus status) const;
+  [[nodiscard]] std::size_t missed() const { return missed_; }
+
+  /// Throws InputError for an expectation on a field that none of its cases' results has.
+  void check_expected_fields() const;
+
+  /// docs/sweeps.md lists its fields. The results move into it.
+  Value take_document();
+
+ private:
+  struct Warning {
+    std::size_t first_case = 0;
+    std::size_t cases = 0;
+  };
+
+  Value judge(const Case& chosen, const CaseOutcome& outcome);
+  void note_presence(const Expectation& expectation, const Value& result, bool present);
+  void note_warnings(std::size_t index, const Value& result);
+  /// The cases' own warnings, with repeats merged.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+  const Study& study_;
+  Options options_;
+  std::map<std::size_t, Value> cases_;
+  std::map<CaseStatus, std::size_t> counts_;
+  std::size_t missed_ = 0;
+  /// By Expectation::where. Empty once some result has had the field.
+  std::map<std::string, std::string> absences_;
+  std::map<std::string, Warning> warnings_;
+};
+
+}  // namespace weft::analysis

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/collectives/sweep.hpp"
+#include "api/commands/common.hpp"
+#include "api/commands/report_file.hpp"
+#include "core/field.hpp"
+#include "core/text.hpp"
+#include "reports/html/pages.hpp"
+#include "reports/text/run_report.hpp"
+#include "workload/program/rank_groups.hpp"
+
+namespace weft::api {
+namespace {
+
+/// Up to here, a report times every algorithm unasked: it adds a second or so.
+constexpr int most_ranks_to_compare = 2048;
+
+/// As in nccl-tests, a bare K, M or G is a power of two.
+Bytes parse_sweep_size(const std::string& text) {
+  const bool short_suffix =
+      !text.empty() && std::string_view("KMGTkmgt").find(text.back()) != std::string_view::npos;
+  if (!short_suffix) return parse_bytes(text);
+  return parse_bytes(text.substr(0, text.size() - 1) + static_cast<char>(text.back() & ~0x20) +
+                     "iB");
+}
+
+std::vector<Bytes> sweep_sizes(const Request& request) {
+  const Bytes first = request.parsed("--min-bytes", parse_sweep_size, "8");
+  const Bytes last = request.has("--max-bytes") ? request.parsed("--max-bytes", parse_sweep_size)
+                                                : std::max(first, 8_GiB);
+  if (last < first) throw InputError("-e is below -b");
+  Value factor_text = request.value("--factor", "2");
+  const int factor = Field(factor_text).integer(2);
+  std::vector<Bytes> sizes{first};
+  if (first == Bytes() && last > first) sizes.push_back(1_B);
+  while (sizes.back() > Bytes() && sizes.back() <= last / factor)
+    sizes.push_back(sizes.back() * factor);
+  return sizes;
+}
+
+bool wants_all(const Request& request) {
+  return request.text("--algorithm") == "all";
+}
+
+simulation::Scenario load_collective_setting(const Request& request) {
+  Value document = document_for_cluster(request.value("--cluster"));
+  if (request.has("--gpus")) document.set_path("cluster.gpus", request.value("--gpus"));
+  if (request.has("--library")) {
+    document.set_path("collectives.library", request.value("--library"));
+  }
+  apply_overrides(request, document);
+  const bool forces_algorithm = request.has("--algorithm") && !wants_all(request);
+  if (forces_algorithm || request.has("--protocol")) {
+    Value rule = Value::map();
+    rule.locate(Location::named(forces_algorithm ? "--algorithm" : "--protocol"));
+    rule.set("op", request.value("OP"));
+    if (forces_algorithm) rule.set("algorithm", request.value("--algorithm"));
+    rule.set("protocol", request.value("--protocol", "auto"));
+    Value rules = Value::list();
+    rules.push(rule);
+    document.set_path("collectives.rules", rules);
+  }
+  return simulation::read_setting(std::move(document));
+}
+
+std::optional<collectives::Protocol> forced_protocol(const Request& request,
+                                                     const analysis::Testbed& testbed) {
+  if (!request.has("--protocol")) return std::nullopt;
+  return testbed.scenario.collectives.rules.front().protocol;
+}
+
+/// The page shows what is chosen among all the algorithms, whichever of the two was asked for.
+std::string page_for(const Request& request, analysis::Testbed& testbed,
+                     collectives::Operation operation, std::span<const Bytes> sizes,
+                     const analysis::SweepReport& report) {
+  reports::html::CollectiveCurves curves{
+      .operation = std::string(to_string(operation)),
+      .ranks = testbed.group.team.size(),
+      .cluster = reports::describe_cluster(testbed.scenario.cluster),
+      .chosen = report.fields,
+      .algorithms = report.fields,
+      .scenario = testbed.scenario.resolved,
+      .warnings = testbed.warnings()};
+  if (wants_all(request)) {
+    curves.chosen = analysis::sweep_collective(testbed, operation, sizes).fields;
+  } else if (curves.ranks > most_ranks_to_compare ||
+             testbed.scenario.simulation.backend == backends::Backend::packet) {
+    curves.algorithms = Value();
+  } else {
+    curves.algorithms =
+        analysis::compare_algorithms(testbed, operation, sizes, forced_protocol(request, testbed))
+            .fields;
+  }
+  return reports::html::collective_page(curves);
+}
+
+Value run_collective(const Request& request, Context& context) {
+  Value name = request.value("OP");
+  const auto operation = Field(name).choice<collectives::Operation>(collectives::operation_names);
+  const std::vector<Bytes> sizes = sweep_sizes(request);
+  simulation::Scenario scenario = load_collective_setting(request);
+  ReportFile page(request);
+  const std::vector<topology::GpuId> gpus = workload::all_ranks(scenario.cluster.gpus);
+  analysis::Testbed testbed(std::move(scenario), gpus);
+  if (const auto warning = testbed.warn_if_long(operation, sizes)) context.on_warning(*warning);
+
+  analysis::SweepReport report;
+  if (wants_all(request)) {
+    report =
+        analysis::compare_algorithms(testbed, operation, sizes, forced_protocol(request, testbed));
+  } else {
+    report = analysis::sweep_collective(testbed, operation, sizes);
+  }
+  if (request.has("--explain")) analysis::explain_sweep(testbed, operation, sizes, report);
+  const std::string heading =
+      fmt::format("# {} over ranks {}\n# {}\n", to_string(operation), format_index_list(gpus),
+                  reports::describe_cluster(testbed.scenario.cluster));
+  std::vector<std::string> warnings = testbed.warnings();
+  std::ranges::move(testbed.unreached(), std::back_inserter(warnings));
+  report.fields.set("ranks", testbed.group.team.size());
+  if (page.wanted()) page.write(page_for(request, testbed, operation, sizes, report));
+  return with_text(report.fields, heading + report.text + page.mention(), warnings);
+}
+
+}  // namespace
+
+Command collective_command() {
+  return {.name = "collective",
+          .summary = "Time one collective over a sweep of sizes, as nccl-tests does",
+          .example = "weft collective all_reduce --cluster h100 --gpus 16 -b 1M -e 1G",
+          .options =
+              {{"OP", "",
+                "all_reduce, all_gather, reduce_scatter, alltoall, broadcast, reduce or sendrecv",
+                Option::Count::required},
+               cluster_option("A preset or a cluster file", Option::Count::required),
+               {"--gpus", "N", "The number of ranks"},
+               {"-b,--min-bytes", "SIZE", "The first size (default 8)"},
+               {"-e,--max-bytes", "SIZE", "The last size (default 8G)"},
+               {"-f,--factor", "N", "From one size to the next (default 2)"},
+               {"--algorithm", "NAME", "Force one by name or file (default auto), or compare: all"},
+               {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
+               {"--library", "NAME", "nccl (the default), trtllm-1.0, trtllm or vllm"},
+               {"--explain", "", "List every candidate at each size, with what bounds it"},
+               report_option(),
+               backend_option(),
+               set_option()},
+          .run = run_collective,
+          .describe = ready_text};
+}
+
+}  // namespace weft::api

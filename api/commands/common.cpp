@@ -1,0 +1,65 @@
+#include "api/commands/common.hpp"
+
+#include <filesystem>
+
+#include "core/result_document.hpp"
+#include "simulation/override.hpp"
+#include "simulation/scenario.hpp"
+
+namespace weft::api {
+
+Option set_option() {
+  return {"--set", "KEY=VALUE", "Override a dotted scenario key with a YAML value; repeatable",
+          Option::Count::any, Option::Kind::assignment};
+}
+
+Option backend_option() {
+  return {
+      "--backend", "NAME",
+      "flow (the default: links are shared), analytical (they are not) or packet (with queues)"};
+}
+
+Option cluster_option(std::string help, Option::Count count) {
+  return {"--cluster", "C", std::move(help), count, Option::Kind::document};
+}
+
+void apply_overrides(const Request& request, Value& document) {
+  for (const std::string& assignment : request.all("--set"))
+    simulation::apply_override(document, assignment);
+  if (request.has("--backend")) document.set_path("simulation.backend", request.value("--backend"));
+}
+
+Value document_for_cluster(const Value& cluster) {
+  Value document = Value::map();
+  document.locate(cluster.location());
+  if (cluster.is_map()) {
+    document.set("cluster", cluster);
+    return document;
+  }
+  const std::string& name = cluster.text();
+  const bool is_file =
+      topology::cluster_presets().find(name) == nullptr &&
+      (name.find_first_of("./") != std::string::npos || std::filesystem::exists(name));
+  document.set_path(is_file ? "cluster.file" : "cluster.preset", cluster);
+  return document;
+}
+
+Value document_for_request(const Request& request) {
+  Value document = Value::map();
+  if (request.has("--cluster")) document = document_for_cluster(request.value("--cluster"));
+  apply_overrides(request, document);
+  return document;
+}
+
+Value with_text(const Value& fields, const std::string& text,
+                const std::vector<std::string>& warnings) {
+  Value document = result_document(fields, warnings);
+  details_of(document).set("text", text);
+  return document;
+}
+
+std::string ready_text(const Value& document) {
+  return document.find("details")->find("text")->text();
+}
+
+}  // namespace weft::api

@@ -1,0 +1,32 @@
+#pragma once
+
+// The options that several commands share.
+
+#include <string>
+#include <vector>
+
+#include "api/commands/commands.hpp"
+#include "core/result_document.hpp"
+
+namespace weft::api {
+
+Option set_option();
+Option backend_option();
+Option cluster_option(std::string help, Option::Count count = Option::Count::optional);
+
+/// Applies --backend and every --set to a scenario that has not been read yet.
+void apply_overrides(const Request& request, Value& document);
+
+/// A scenario document that holds only the cluster given by --cluster: a preset, a file, or the
+/// keys of the section `cluster`.
+Value document_for_cluster(const Value& cluster);
+
+/// The same with --set and --backend applied, for commands in which --cluster is optional.
+Value document_for_request(const Request& request);
+
+// TRANSITIONAL: text belongs in reports/, made from the document.
+Value with_text(const Value& fields, const std::string& text,
+                const std::vector<std::string>& warnings);
+std::string ready_text(const Value& document);
+
+}  // namespace weft::api

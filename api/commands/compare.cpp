@@ -1,0 +1,40 @@
+#include "analysis/compare/comparison.hpp"
+#include "api/commands/common.hpp"
+#include "api/commands/report_file.hpp"
+#include "core/result_document.hpp"
+#include "reports/html/pages.hpp"
+
+namespace weft::api {
+namespace {
+
+Value run_compare(const Request& request, Context& /*context*/) {
+  std::vector<analysis::StoredResult> results;
+  for (const std::string& path : request.all("RESULT"))
+    results.push_back(analysis::read_stored_result(path));
+  if (results.size() < 2) throw InputError("give at least two results to compare");
+  ReportFile page(request);
+  const analysis::ResultComparison comparison = analysis::compare_results(std::move(results));
+  const Value fields = analysis::comparison_fields(comparison);
+  if (page.wanted())
+    page.write(reports::html::compare_page(result_document(fields, comparison.warnings)));
+  return with_text(fields, analysis::describe_comparison(comparison) + page.mention(),
+                   comparison.warnings);
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {.name = "compare",
+          .summary = "Show results side by side",
+          .example =
+              "weft run examples/llama3-70b.yaml --json > before.json\n"
+              "weft run examples/llama3-70b.yaml --set cluster.preset=b200 --json > after.json\n"
+              "weft compare before.json after.json",
+          .options = {{"RESULT", "", "Two or more files from 'weft run --json', or a study's cases",
+                       Option::Count::at_least_one},
+                      report_option()},
+          .run = run_compare,
+          .describe = ready_text};
+}
+
+}  // namespace weft::api

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/command.hpp"
+#include "core/output_file.hpp"
+
+namespace weft::api {
+
+Option report_option();
+
+/// The file that --report names, if it is given. It is opened at once, so that a bad path is found
+/// before the work, and appears only when it is written.
+class ReportFile {
+ public:
+  explicit ReportFile(const Request& request);
+
+  [[nodiscard]] bool wanted() const { return file_.has_value(); }
+  /// Only if it is wanted.
+  void write(const std::string& page);
+  /// A line for the end of the command's text; empty if no report is wanted.
+  [[nodiscard]] std::string mention() const;
+
+ private:
+  std::string path_;
+  std::optional<OutputFile> file_;
+};
+
+/// "a.csv, b.csv and 3 more", without their folders.
+std::string title_from_files(const std::vector<std::string>& paths);
+
+}  // namespace weft::api

@@ -1,0 +1,146 @@
+#include "analysis/search/search.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "analysis/search/report.hpp"
+#include "analysis/search/scenario_file.hpp"
+#include "api/commands/common.hpp"
+#include "api/commands/report_file.hpp"
+#include "core/output_file.hpp"
+#include "core/result_document.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "reports/html/pages.hpp"
+#include "tools/workers/process.hpp"
+
+namespace weft::api {
+namespace {
+
+constexpr std::array<std::string_view, 9> dimensions{
+    "tp", "cp", "pp", "vp", "ep", "micro_batch", "pipeline_layout", "recompute", "data_parallel"};
+
+std::string option_for(std::string_view key) {
+  std::string option = "--" + std::string(key);
+  std::ranges::replace(option, '_', '-');
+  return option;
+}
+
+analysis::SearchSettings read_settings(const Request& request) {
+  Value keys = Value::map();
+  for (const std::string_view key : dimensions) {
+    const std::string option = option_for(key);
+    if (!request.has(option)) continue;
+    Value& values = keys.set(key, Value::list()).locate(Location::named(option));
+    for (const std::string& text : request.all(option)) {
+      if (key == "pipeline_layout") {  // its values may hold commas
+        values.push(parse_yaml_option(text, option));
+        continue;
+      }
+      for (const std::string_view item : split(text, ','))
+        values.push(trim(item)).locate(values.location());
+    }
+  }
+  keys.set("frontier", request.value("--frontier", "1.2"));
+  for (const std::string_view key : {"keep", "max_simulations"}) {
+    if (request.has(option_for(key))) keys.set(key, request.value(option_for(key)));
+  }
+  return analysis::read_search_settings(Field(keys));
+}
+
+int read_threads(const Request& request) {
+  if (!request.has("--jobs")) return tools::available_cores();
+  Value threads = request.value("--jobs");
+  return Field(threads).integer(1, 1024);
+}
+
+/// Setting a key that the search varies is easily taken for pinning it.
+void warn_of_unpinned(const Request& request, std::vector<std::string>& warnings) {
+  for (const std::string& assignment : request.all("--set")) {
+    const std::string_view key = trim(split(assignment, '=').front());
+    const std::string_view name = split(key, '.').back();
+    if (std::ranges::count(dimensions, name) > 0 && !request.has(option_for(name))) {
+      warnings.push_back(
+          fmt::format("--set {} changes only the scenario's own layout; {} pins it for the search",
+                      key, option_for(name)));
+    }
+  }
+}
+
+Value run_search(const Request& request, Context& context) {
+  const analysis::SearchSettings settings = read_settings(request);
+  const analysis::SearchOptions options{read_threads(request),
+                                        [tell = context.progress()](const std::string& line) {
+                                          tell({0, [&line] { return line; }});
+                                        }};
+  Value document = request.document("SCENARIO");
+  apply_overrides(request, document);
+  OutputBatch files;
+  ReportFile page(request);
+  std::optional<OutputFile> output;
+  if (request.has("--output")) output.emplace(request.text("--output"));
+
+  const analysis::SearchOutcome outcome =
+      analysis::search_layouts(std::move(document), settings, options);
+  std::vector<std::string> warnings = outcome.warnings;
+  warn_of_unpinned(request, warnings);
+  std::string text = analysis::describe_search(outcome);
+  if (outcome.candidates.empty()) {
+    Value misfit = with_text(analysis::search_fields(outcome), text, warnings);
+    record_failure(misfit, {Status::run_failed, {analysis::describe_misfit(outcome)}});
+    return misfit;
+  }
+
+  const analysis::SearchCandidate& best = outcome.candidates.front();
+  warnings.insert(warnings.end(), best.result.warnings.begin(), best.result.warnings.end());
+  if (output) {
+    output->write(analysis::scenario_file(best, request.text("--output")));
+    output->commit();
+    text += fmt::format("\nWrote the best to {}\n", request.text("--output"));
+  }
+  const Value fields = analysis::search_fields(outcome);
+  if (page.wanted()) {
+    page.write(reports::html::search_page(title_from_files(request.all("SCENARIO")),
+                                          result_document(fields, warnings),
+                                          analysis::scenario_file(best, request.text("--report"))));
+  }
+  files.commit();
+  return with_text(fields, text + page.mention(), warnings);
+}
+
+}  // namespace
+
+Command search_command() {
+  constexpr auto any = Option::Count::any;
+  return {
+      .name = "search",
+      .summary = "Find the fastest parallel layouts that fit in memory",
+      .example = "weft search examples/llama3-70b.yaml --tp 4,8 --cp 1 -o best.yaml",
+      .options = {{"SCENARIO", "", "A training scenario", Option::Count::required,
+                   Option::Kind::document},
+                  Option::output("-o,--output", "FILE", "Write the scenario with the best layout"),
+                  {"--tp", "LIST", "Tensor-parallel degrees to try, such as 4,8", any},
+                  {"--cp", "LIST", "Context-parallel degrees", any},
+                  {"--pp", "LIST", "Pipeline stages", any},
+                  {"--vp", "LIST", "Chunks on each stage", any},
+                  {"--ep", "LIST", "Expert-parallel degrees", any},
+                  {"--micro-batch", "LIST", "Sequences in one pass", any},
+                  {"--recompute", "LIST", "Such as none,layernorm+mlp_act,full", any},
+                  {"--data-parallel", "LIST", "Any of ddp, zero1, zero2, fsdp", any},
+                  {"--pipeline-layout", "LAYOUT",
+                   "A way to cut the model, such as even; repeatable", any},
+                  {"--keep", "N", "How many of the fastest to list (default: 10)"},
+                  {"--frontier", "FACTOR",
+                   "Show time against memory up to this multiple of the best time (default: 1.2)"},
+                  {"--max-simulations", "N", "Stop, and say so, after this many (default: 1000)"},
+                  {"-j,--jobs", "N", "Threads (default: one for each core)"},
+                  report_option(),
+                  set_option(),
+                  backend_option()},
+      .run = run_search,
+      .describe = ready_text};
+}
+
+}  // namespace weft::api

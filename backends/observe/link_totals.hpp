@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "backends/observe/link_meter.hpp"
+#include "backends/observe/measures.hpp"
+#include "backends/replay/fold.hpp"
+
+namespace weft::backends {
+
+/// What every link carried in a run. It is worked out afterwards from how often each transfer ran,
+/// and so costs the replay nothing.
+class LinkTotals {
+ public:
+  struct Subject {
+    const workload::Workload& workload;
+    const topology::Fabric& fabric;
+    const Folding& folding;
+    const Network& network;
+    Time step_time;
+    /// Null unless it watched every link.
+    const LinkMeter* peaks = nullptr;
+  };
+
+  explicit LinkTotals(const Subject& subject);
+
+  /// Those that have any links, from the GPUs outwards.
+  [[nodiscard]] std::vector<TierResult> tiers() const;
+  [[nodiscard]] LinkResult describe(LinkId link) const;
+  [[nodiscard]] bool carried_traffic(LinkId link) const {
+    return bytes_[subject_.folding.replayed_link(link)] > 0;
+  }
+
+ private:
+  /// Calls `visit(family, link, payload bytes, seconds busy)` for every use of a replayed link.
+  template <class Visit>
+  void for_each_use(Visit visit) const;
+  void name_senders(std::vector<TierResult>& tiers, const std::vector<LinkId>& hottest) const;
+
+  Subject subject_;
+  std::vector<double> bytes_;  // by replayed link
+  std::vector<double> busy_;
+};
+
+/// Warns of each fabric setting and fault that no traffic reached.
+void warn_of_unreached(const topology::Fabric& fabric, const Wiring& wiring,
+                       const LinkTotals& totals, Measures& result);
+
+}  // namespace weft::backends

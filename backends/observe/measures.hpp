@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/share.hpp"
+#include "core/units.hpp"
+#include "workload/program/program.hpp"
+
+namespace weft::backends {
+
+/// A time for each Part.
+class PartTimes {
+ public:
+  Time& operator[](workload::Part part) { return times_.at(static_cast<std::size_t>(part)); }
+  Time operator[](workload::Part part) const { return times_.at(static_cast<std::size_t>(part)); }
+
+ private:
+  std::array<Time, workload::part_names.size()> times_{};
+};
+
+/// The ranks that share one program: in training, a pipeline stage.
+struct StageResult {
+  std::string name;
+  int first_rank = 0;
+  /// Of its kernels, on a healthy GPU with nothing else running.
+  Time compute;
+  Bytes peak_memory;
+  /// What the peak consists of, largest first.
+  std::vector<Share<Bytes>> memory;
+};
+
+/// All the transfers of one kind and size in one family of groups.
+struct TransferSummary {
+  std::string group;
+  std::string operation;
+  Bytes size;
+  int ranks = 0;
+  /// The lowest rank that takes part in any.
+  int first_rank = std::numeric_limits<int>::max();
+  /// Empty if it did not go through the library.
+  std::string algorithm;
+  std::string protocol;
+  int channels = 0;
+  /// In one group; the most, if groups differ.
+  std::int64_t count = 0;
+  /// Means, without and with contention. Waiting for members is in neither.
+  Time time_alone;
+  Time time;
+  /// Of the slowest. Empty if latency or a copy rate bound it.
+  std::string binding_link;
+};
+
+struct TrainingResult {
+  double tokens_per_s_per_gpu = 0;
+  double mfu = 0;
+  Bytes peak_memory;
+  bool fits_in_memory = true;
+};
+
+/// Utilisation is load over what a link can carry after protocol overheads.
+struct LinkLoad {
+  double bytes = 0;  ///< Of payload.
+  double mean_utilisation = 0;
+  /// Measured only if RunOptions::on_link is set.
+  std::optional<double> peak_utilisation;
+};
+
+struct LinkResult : LinkLoad {
+  std::string from;
+  std::string to;
+  std::string tier;
+  int cables = 1;
+  Rate capacity;
+  /// Of a tier's hottest links: bytes by group, largest first.
+  std::vector<Share<double>> traffic;
+
+  [[nodiscard]] std::string name() const { return from + " -> " + to; }
+};
+
+struct TierResult : LinkLoad {
+  std::string name;
+  bool between_switches = false;
+  std::vector<LinkResult> hottest;
+};
+
+/// What the observers of a replay find.
+struct Measures {
+  Time step_time;
+
+  /// The rank with the most compute, and how it spent the step.
+  int busiest_rank = 0;
+  PartTimes breakdown;
+  /// Its communication that ran under compute, and so is not in the breakdown.
+  PartTimes hidden;
+  /// Its kernels by category, largest first.
+  std::vector<Share<Time>> kernels;
+
+  /// By program.
+  std::vector<StageResult> stages;
+  /// Longest in total first.
+  std::vector<TransferSummary> transfers;
+  std::optional<TrainingResult> training;
+
+  std::vector<TierResult> tiers;
+  /// Whether any transfer may have taken longer than it would have alone.
+  bool contended = false;
+  /// By flow id.
+  std::vector<Time> flow_finish;
+  Time mean_flow_time;
+
+  std::vector<std::string> warnings;
+};
+
+}  // namespace weft::backends

@@ -1,0 +1,72 @@
+#include "backends/observe/stages.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+namespace weft::backends {
+namespace {
+
+std::vector<Share<Time>> kernels_by_category(const workload::Program& program) {
+  std::map<workload::NameId, Time> totals;
+  workload::for_each_op(program, [&totals](const workload::Op& op, double runs) {
+    if (const auto* kernel = std::get_if<workload::op::Compute>(&op.action)) {
+      totals[kernel->category] += kernel->duration.scaled(runs);
+    }
+  });
+  std::vector<Share<Time>> shares;
+  shares.reserve(totals.size());
+  for (const auto& [category, time] : totals) {
+    shares.push_back({category == 0 ? "other" : program.names[category], time});
+  }
+  std::ranges::stable_sort(shares, std::greater(), &Share<Time>::amount);
+  return shares;
+}
+
+}  // namespace
+
+void survey_stages(const workload::Workload& workload, const Wiring& wiring, Measures& result) {
+  for (const workload::Program& program : workload.programs) {
+    StageResult& stage = result.stages.emplace_back(StageResult{program.name, -1});
+    for (const Share<Time>& share : kernels_by_category(program)) stage.compute += share.amount;
+  }
+  std::vector<double> speeds;  // at the end
+  speeds.reserve(wiring.ranks.size());
+  for (const Wiring::Rank& rank : wiring.ranks) speeds.push_back(rank.speed);
+  for (const Wiring::Slowdown& change : wiring.slowdowns) speeds[change.rank] *= change.factor;
+  double most = -1;
+  for (int rank = 0; rank < workload.ranks(); ++rank) {
+    StageResult& stage = result.stages[workload.program_of_rank[rank]];
+    if (stage.first_rank < 0) stage.first_rank = rank;
+    const double compute = stage.compute.seconds() / speeds[rank];
+    if (compute > most) {
+      most = compute;
+      result.busiest_rank = rank;
+    }
+  }
+  result.kernels =
+      kernels_by_category(workload.programs[workload.program_of_rank[result.busiest_rank]]);
+}
+
+void assess_training(const workload::Workload& workload, Measures& result) {
+  if (!workload.training) return;
+  const workload::TrainingFacts& facts = *workload.training;
+  const double gpu_seconds = result.step_time.seconds() * workload.ranks();
+  const StageResult& fullest =
+      *std::ranges::max_element(result.stages, {}, &StageResult::peak_memory);
+  const Bytes needed =
+      fullest.peak_memory.scaled(1 + facts.allocator_slack) + facts.memory_reserved;
+  result.training = {.tokens_per_s_per_gpu = facts.tokens / gpu_seconds,
+                     .mfu = facts.model_flops / gpu_seconds / facts.peak_flops,
+                     .peak_memory = fullest.peak_memory,
+                     .fits_in_memory = needed <= facts.memory_capacity};
+  if (result.training->fits_in_memory) return;
+  result.warnings.push_back(fmt::format(
+      "does not fit in memory by {}: {} needs {} ({} of tensors, plus context, buffers and "
+      "allocator slack) and the GPU has {}",
+      to_string(needed - facts.memory_capacity), fullest.name, to_string(needed),
+      to_string(fullest.peak_memory), to_string(facts.memory_capacity)));
+}
+
+}  // namespace weft::backends

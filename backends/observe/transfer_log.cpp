@@ -1,0 +1,117 @@
+#include "backends/observe/transfer_log.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "backends/replay/transfer_text.hpp"
+#include "collectives/plan/algorithm.hpp"
+
+namespace weft::backends {
+namespace {
+
+/// Sums over the groups of a family.
+struct Merged {
+  TransferSummary summary;
+  double runs = 0;
+  double seconds = 0;
+  double seconds_alone = 0;
+  Time longest;
+  LinkId binding = no_link;
+};
+
+/// Family, operation, size, ranks, algorithm, protocol and channels.
+using Key =
+    std::tuple<int, std::string_view, Bytes, int, std::string_view, collectives::Protocol, int>;
+
+TransferSummary summarise(const Key& key, const Merged& sum, const workload::Workload& workload) {
+  const auto& [family, operation, size, ranks, algorithm, protocol, channels] = key;
+  TransferSummary summary = sum.summary;
+  summary.group = family < 0 ? "host" : workload.groups[family].title();
+  summary.operation = operation;
+  summary.size = size;
+  summary.ranks = ranks;
+  if (!algorithm.empty()) {
+    summary.algorithm = algorithm;
+    summary.protocol = to_string(protocol);
+    summary.channels = channels;
+  }
+  summary.time = Time::from_seconds(sum.seconds / sum.runs);
+  summary.time_alone = Time::from_seconds(sum.seconds_alone / sum.runs);
+  return summary;
+}
+
+}  // namespace
+
+TransferLog::TransferLog(const ReplayState& state, const workload::Workload& workload)
+    : state_(state),
+      workload_(workload),
+      totals_(state.wiring.traffic.transfers.size()),
+      flow_finish_(workload.flow_count) {}
+
+void TransferLog::on_transfer_delivered(int rendezvous, Time now) {
+  const Rendezvous& done = state_.rendezvous[rendezvous];
+  const workload::Op* op = state_.parties[done.first_party].instruction->op;
+  const Time taken = now - done.start;
+  if (done.meeting < 0) {
+    flow_finish_[std::get<workload::op::Flow>(op->action).id] = now;
+    flow_seconds_ += taken.seconds();
+    ++flows_;
+  } else if (done.transfer >= 0) {
+    Totals& totals = totals_[done.transfer];
+    totals.op = op;
+    ++totals.count;
+    totals.seconds += taken.seconds();
+    if (taken > totals.longest) {
+      totals.longest = taken;
+      totals.binding = done.binding;
+    }
+  }
+}
+
+void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
+                         Measures& result) const {
+  result.flow_finish = flow_finish_;
+  result.contended = flows_ > 1;
+  if (flows_ > 0)
+    result.mean_flow_time = Time::from_seconds(flow_seconds_ / static_cast<double>(flows_));
+
+  std::map<Key, Merged> merged;
+  for (const Wiring::Meeting& meeting : state_.wiring.meetings) {
+    for (TransferId id = meeting.transfers.first; id < meeting.transfers.end(); ++id) {
+      const Totals& totals = totals_[id];
+      if (totals.count == 0) continue;
+      const Traffic::Transfer& transfer = state_.wiring.traffic.transfers[id];
+      result.contended = result.contended || totals.longest > transfer.alone + 1_ns;
+      const collectives::Choice& choice = transfer.choice;
+      Merged& sum = merged[{meeting.family, meeting.messages ? "send" : transfer_kind(*totals.op),
+                            transfer_size(*totals.op), meeting.ranks,
+                            choice.algorithm != nullptr ? choice.algorithm->name() : "",
+                            choice.protocol, choice.channels}];
+      const double runs = static_cast<double>(totals.count) * meeting.copies;
+      sum.summary.count = std::max(sum.summary.count, totals.count);
+      for (const int rank : state_.wiring.members_of(meeting)) {
+        sum.summary.first_rank =
+            std::min(sum.summary.first_rank, state_.wiring.ranks[rank].original);
+      }
+      sum.runs += runs;
+      sum.seconds += totals.seconds * meeting.copies;
+      sum.seconds_alone += transfer.alone.seconds() * runs;
+      if (totals.longest > sum.longest) {
+        sum.longest = totals.longest;
+        sum.binding = totals.binding;
+      }
+    }
+  }
+
+  for (const auto& [key, sum] : merged) {
+    TransferSummary& summary = result.transfers.emplace_back(summarise(key, sum, workload_));
+    if (sum.binding != no_link)
+      summary.binding_link = fabric.link_name(folding.example_link(sum.binding));
+  }
+  std::ranges::stable_sort(result.transfers, std::greater(), [](const TransferSummary& summary) {
+    return summary.time.seconds() * static_cast<double>(summary.count);
+  });
+}
+
+}  // namespace weft::backends

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/observe/measures.hpp"
+#include "backends/replay/fold.hpp"
+#include "backends/replay/observer.hpp"
+#include "workload/program/workload.hpp"
+
+namespace weft::backends {
+
+/// Keeps running totals for each distinct transfer, and the finish time of each flow.
+class TransferLog final : public ReplayObserver {
+ public:
+  TransferLog(const ReplayState& state, const workload::Workload& workload);
+
+  [[nodiscard]] Interest interest() const override { return {.transfers = true}; }
+  void on_transfer_delivered(int rendezvous, Time now) override;
+
+  void report(const topology::Fabric& fabric, const Folding& folding, Measures& result) const;
+
+ private:
+  struct Totals {
+    const workload::Op* op = nullptr;
+    std::int64_t count = 0;
+    double seconds = 0;
+    Time longest;
+    LinkId binding = no_link;
+  };
+
+  const ReplayState& state_;
+  const workload::Workload& workload_;
+  std::vector<Totals> totals_;  // by transfer
+  std::vector<Time> flow_finish_;
+  double flow_seconds_ = 0;
+  std::int64_t flows_ = 0;
+};
+
+}  // namespace weft::backends

@@ -1,0 +1,12 @@
+#include "backends/packet/congestion/congestion_control.hpp"
+
+#include <array>
+
+namespace weft::backends {
+
+std::span<const CongestionScheme> congestion_schemes() {
+  static const std::array schemes{dcqcn_scheme(), window_scheme()};
+  return schemes;
+}
+
+}  // namespace weft::backends

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/packet/congestion/congestion_control.hpp"
+#include "topology/cluster.hpp"
+
+namespace weft::backends {
+
+enum class FlowControl : std::uint8_t { credits, pfc, none };
+inline constexpr std::array<std::string_view, 3> flow_control_names{"credits", "pfc", "none"};
+
+/// Random early marking. The chance rises from nothing at `min` to `probability` at `max`, and
+/// beyond that every packet is marked. Both are for each cable.
+struct EcnSpec {
+  Bytes min;
+  Bytes max;
+  double probability = 0;
+};
+
+/// How the NICs and switches handle packets: the section `cluster.packets`.
+struct PacketSpec {
+  Bytes mtu;
+  Bytes header;
+  /// Bytes on the wire over those of the transport's usual packets, whose headers a calibrated
+  /// efficiency already counts. It is at least 1.
+  double header_excess = 1;
+  /// For each cable and lane: where it enters a switch, or without flow control where it leaves.
+  Bytes buffer;
+  FlowControl flow_control = FlowControl::credits;
+  /// A packet moves up one virtual lane at each switch, which breaks cycles of waiting.
+  int lanes = 1;
+  /// Without flow control: the silence after which a sender goes back.
+  Time timeout;
+
+  /// Null for none. Switches then mark nothing.
+  const CongestionScheme* scheme = nullptr;
+  CongestionScheme::Maker make_control;
+  EcnSpec ecn;
+
+  /// The buffer's place in the scenario, for messages.
+  std::string where;
+
+  /// The largest on the wire.
+  [[nodiscard]] Bytes packet() const { return mtu + header; }
+  [[nodiscard]] bool lossless() const { return flow_control != FlowControl::none; }
+  /// What can still arrive over a link after its far end has asked it to stop.
+  [[nodiscard]] Bytes headroom(Rate capacity, Time latency) const {
+    return Bytes::rounded(2 * latency.seconds() * capacity.bytes_per_second()) + 2 * packet();
+  }
+  /// Two packets more, so that a link is not stopped by the one passing through.
+  [[nodiscard]] Bytes least_buffer(Rate capacity, Time latency) const {
+    return headroom(capacity, latency) + 2 * packet();
+  }
+};
+
+/// The defaults follow the cluster's transport; an `ideal` one has no headers. Adds to `warnings`
+/// the keys that can have no effect.
+PacketSpec read_packet_spec(const Field& section, const topology::Cluster& cluster, bool ideal,
+                            std::vector<std::string>& warnings);
+
+}  // namespace weft::backends

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/share.hpp"
+#include "core/units.hpp"
+
+namespace weft::backends {
+
+/// Of the port that sends on a link, or of all ports.
+struct QueueCounts {
+  Bytes peak_queue;
+  /// The times that it was stopped, by PFC or for want of credits, and for how long in all.
+  std::int64_t pauses = 0;
+  Time paused;
+  std::int64_t marks = 0;
+  std::int64_t drops = 0;
+};
+
+struct PacketCounts {
+  /// Retransmissions included.
+  std::int64_t sent = 0;
+  std::int64_t hops = 0;
+  std::int64_t retransmissions = 0;
+  std::int64_t timeouts = 0;
+  /// Bytes on the wire that receivers accepted.
+  Bytes delivered;
+  /// A flow is what one queue pair carries in one phase of a transfer.
+  std::int64_t flows = 0;
+  /// The most packets and credits that were in the network at once.
+  std::int64_t most_held = 0;
+};
+
+struct PacketResult : PacketCounts, QueueCounts {
+  struct Percentiles {
+    Time p50;
+    Time p90;
+    Time p99;
+    Time max;
+  };
+
+  Percentiles flow_time;
+  /// Whether congestion control ever held a packet back.
+  bool throttled = false;
+  /// The worst few links by each measure.
+  std::vector<Share<QueueCounts>> deepest;
+  std::vector<Share<QueueCounts>> most_paused;
+  /// The same step on the flow backend.
+  Time fluid_step_time;
+};
+
+}  // namespace weft::backends

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "collectives/plan/algorithm.hpp"
+
+namespace weft::collectives {
+
+/// Whether an algorithm's name is a path: no built-in name has a dot or a slash.
+constexpr bool names_algorithm_file(std::string_view name) {
+  return name.find_first_of("./") != std::string_view::npos;
+}
+
+/// Reads MSCCL XML if the name ends in `.xml`, and otherwise a list of transfers. Throws InputError
+/// unless the checker proves it right.
+std::shared_ptr<const Algorithm> read_algorithm_file(const std::string& path);
+
+}  // namespace weft::collectives

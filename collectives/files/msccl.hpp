@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectives/files/transfer_list.hpp"
+
+// The XML that MSCCL's runtime interprets (Cowan et al., 2023).
+
+namespace weft::collectives::msccl {
+
+enum class Buffer : std::uint8_t { input, output, scratch };
+inline constexpr std::array<std::string_view, 3> buffer_names{"i", "o", "s"};
+
+struct Place {
+  Buffer buffer = Buffer::input;
+  int offset = 0;
+};
+
+/// What a type of step does, in this order. What it reads is added to what it received.
+struct Action {
+  std::string_view name;
+  bool receives = false;
+  bool reads_source = false;
+  bool reads_destination = false;
+  bool stores = false;
+  bool sends = false;
+};
+
+struct Step {
+  Action action;
+  Place source;
+  Place destination;
+  int count = 0;  ///< Of chunks.
+  /// It first waits for this step of this thread block, on the same GPU, unless that is -1.
+  int awaited_block = -1;
+  int awaited_step = -1;
+  int line = 0;
+};
+
+struct ThreadBlock {
+  int send_peer = -1;
+  int receive_peer = -1;
+  int channel = 0;
+  std::vector<Step> steps;
+};
+
+struct Program {
+  std::string path;
+  Operation operation = Operation::all_reduce;
+  Protocol protocol = Protocol::simple;
+  /// In the larger of the input and the output.
+  int chunks = 0;
+  bool in_place = false;
+  /// The thread blocks of each GPU.
+  std::vector<std::vector<ThreadBlock>> gpus;
+};
+
+/// Throws InputError, with the line.
+Program read_program(const std::string& path);
+
+/// Runs the program on symbols instead of data, and lists the messages that it sends. Throws
+/// InputError if it deadlocks, or leaves anything but the right result in an output.
+TransferList run(const Program& program);
+
+}  // namespace weft::collectives::msccl

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectives/plan/load.hpp"
+#include "collectives/plan/profile.hpp"
+#include "collectives/plan/schedule.hpp"
+
+namespace weft::collectives {
+
+/// What the time of a phase depends on, beyond its pattern.
+struct Pricing {
+  const Call& call;
+  Protocol protocol;
+  const Profile& profile;
+
+  [[nodiscard]] bool simple() const { return protocol == Protocol::simple; }
+  [[nodiscard]] bool ideal() const { return profile.generation == Generation::ideal; }
+
+  /// Of ordinary traffic under this protocol.
+  [[nodiscard]] Efficiency efficiency() const;
+  /// Of an NCCL kernel with the call's channels.
+  [[nodiscard]] Time launch() const;
+  /// Of all the hops, and the part of it that the network adds.
+  [[nodiscard]] Time latency(const Chain& chain) const;
+  [[nodiscard]] Time network_latency(const Chain& chain) const;
+  /// What the phase would take if only its tightest link held it back.
+  [[nodiscard]] Time on_links(const PhasePattern& phase, const Efficiency& efficiency) const;
+  /// Channels that share links drift apart as in a random walk, and the last one ends the call.
+  /// This is what that adds to the longer of the time on the links and the chain.
+  [[nodiscard]] Time drift(Time links, Time chain) const;
+  /// What one network connection takes, however fast its NIC.
+  [[nodiscard]] Time through_proxy(double payload, double messages) const;
+  /// What each connection of a phase carries.
+  [[nodiscard]] double bytes(const PhasePattern& phase) const {
+    return phase.volume * call.collective.size.real();
+  }
+};
+
+/// How fast a phase can go. It lasts `delay`, plus the longer of its transfer and `chain`.
+struct Pace {
+  Efficiency efficiency;
+  Rate cap = Rate::unlimited();  ///< Per connection.
+  Time delay;
+  Time chain;
+
+  /// Per connection, without contention.
+  [[nodiscard]] Rate rate(const PhasePattern& phase) const {
+    return std::min(cap, phase.bottleneck(efficiency).rate);
+  }
+};
+
+/// A way to run collectives. To add one, write a file in algorithms/ and list it in
+/// algorithms/registry.cpp; the tests then prove it, and hold its two forms to each other.
+class Algorithm {
+ public:
+  Algorithm() = default;
+  Algorithm(const Algorithm&) = delete;
+  Algorithm& operator=(const Algorithm&) = delete;
+  virtual ~Algorithm() = default;
+
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  [[nodiscard]] virtual bool implements(Operation operation) const = 0;
+  [[nodiscard]] virtual bool supports(Protocol /*protocol*/) const { return true; }
+  /// Why this hardware cannot run it, if so.
+  [[nodiscard]] virtual std::optional<std::string> obstacle(const Team& /*team*/) const {
+    return std::nullopt;
+  }
+  /// How many channels the library gives it.
+  [[nodiscard]] virtual int channels(const Team& team, const Collective& collective,
+                                     Protocol protocol, const Profile& profile) const = 0;
+
+  /// The message form of one channel. It may refer to the call's team and collective.
+  [[nodiscard]] virtual Schedule schedule(const Call& call, int channel) const = 0;
+  /// The load form, for two ranks or more. It must not depend on the collective's size.
+  virtual void lay_out(const Call& call, PatternBuilder& pattern) const = 0;
+  /// What a call costs before its first phase.
+  [[nodiscard]] virtual Time start(const Pricing& pricing) const;
+  [[nodiscard]] virtual Pace pace(const PhasePattern& phase, const Pricing& pricing) const = 0;
+};
+
+std::span<const Algorithm* const> all_algorithms();
+/// Among the built-in algorithms and those `added`. Throws InputError for an unknown name.
+const Algorithm* find_algorithm(std::string_view name,
+                                std::span<const Algorithm* const> added = {});
+
+/// Why an algorithm cannot run this operation on this team, with this protocol if one is given.
+std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
+                                   Operation operation, std::optional<Protocol> protocol);
+
+/// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC.
+int search_paths(const Team& team, const Profile& profile);
+/// The most channels that the library opens for rings and trees over this team.
+int open_channels(const Team& team, const Profile& profile);
+/// Fewer than `most` if each would otherwise get less than `least` of the data.
+int channels_for(Bytes size, Bytes least, int most);
+
+}  // namespace weft::collectives

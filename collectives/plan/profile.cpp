@@ -1,0 +1,117 @@
+#include "collectives/plan/profile.hpp"
+
+#include "core/field.hpp"
+
+namespace weft::collectives {
+namespace {
+
+void read_into(const Field& field, Time* place) {
+  *place = field.time();
+}
+void read_into(const Field& field, Rate* place) {
+  *place = field.text() == "unlimited" ? Rate::unlimited() : field.rate();
+}
+void read_into(const Field& field, double* place) {
+  *place = field.number(0.01, 1);
+}
+void read_into(const Field& field, Bytes* place) {
+  *place = field.bytes();
+}
+
+template <class Costs>
+Costs read_parameters(const Field& section, std::vector<std::string_view> keys = {}) {
+  Costs costs;
+  const std::vector<Parameter> parameters = parameters_of(costs);
+  for (const Parameter& parameter : parameters) keys.push_back(parameter.key);
+  section.allow_keys(keys);
+  for (const Parameter& parameter : parameters) {
+    std::visit([&](auto* place) { read_into(section[parameter.key], place); }, parameter.place);
+  }
+  return costs;
+}
+
+}  // namespace
+
+std::vector<Parameter> parameters_of(Profile& profile) {
+  return {
+      {"launch", &profile.launch, "to start and end a call"},
+      {"channel_start", &profile.channel_start, "more for each doubling of the channels"},
+      {"simple_setup", &profile.simple_setup, "more under the Simple protocol"},
+      {"ll_hop", &profile.hop.ll, "from one GPU to the next, under LL"},
+      {"ll128_hop", &profile.hop.ll128, "the same under LL128"},
+      {"simple_hop", &profile.hop.simple, "the same for one slice under Simple, with its fence"},
+      {"ll_rate", &profile.channel_rate.ll, "what one channel forwards, under LL"},
+      {"ll128_rate", &profile.channel_rate.ll128, "the same under LL128"},
+      {"simple_rate", &profile.channel_rate.simple, "the same under Simple"},
+      {"copy_rate", &profile.copy_rate, "what one channel copies out of its FIFO"},
+      {"tree_rate", &profile.tree_rate, "what one channel of a tree reduces and broadcasts"},
+      {"connection_rate", &profile.connection_rate, "what one channel sends to a NIC"},
+      {"nvlink_efficiency", &profile.nvlink_efficiency, "share of NVLink's nominal rate"},
+      {"drift", &profile.drift, "the last channel ends sqrt(drift x time) after the mean"},
+      {"nvls_latency", &profile.nvls_latency, "to set up NVLS, and go to the NVSwitch and back"},
+      {"nvls_step", &profile.nvls_step, "for each chunk through the NVSwitch"},
+      {"nvls_rate", &profile.nvls_rate, "what one NVLS channel moves"},
+      {"p2p_setup", &profile.p2p_setup, "to start sends and receives under Simple"},
+      {"p2p_peer", &profile.p2p_peer, "for each peer of an all-to-all"},
+      {"p2p_ll_rate", &profile.p2p_ll_rate, "what one channel sends and receives, under LL"},
+      {"p2p_rate", &profile.p2p_rate, "the same under Simple"},
+      {"p2p_efficiency", &profile.p2p_efficiency, "share of NVLink's rate in an all-to-all"},
+      {"tuner_ll_limit", &profile.tuner_ll_limit,
+       "the rate NCCL expects of LL in one node, which sets where it switches", true},
+  };
+}
+
+std::vector<Parameter> parameters_of(NetworkCosts& network) {
+  return {
+      {"latency", &network.latency, "more for a hop through the proxies and NICs"},
+      {"flush", &network.flush, "more again under Simple"},
+      {"post", &network.post, "the proxy's time for each message"},
+      {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},
+      {"p2p_efficiency", &network.p2p_efficiency, "the same for sends and receives"},
+      {"tree_efficiency", &network.tree_efficiency, "the same for a tree on more than two nodes"},
+      {"sharp_efficiency", &network.sharp_efficiency, "the same when the switches reduce"},
+  };
+}
+
+std::vector<Parameter> parameters_of(InferenceCosts& inference) {
+  InferenceCosts::Limits& one = inference.one_shot_limit;
+  InferenceCosts::Limits& two = inference.two_shot_limit;
+  return {
+      {"launch", &inference.launch, "to start and end a kernel, in a CUDA graph"},
+      {"peer", &inference.peer, "more for each peer"},
+      {"barrier", &inference.barrier, "before each of two-shot's phases"},
+      {"handover", &inference.handover, "more for an all-reduce that is left to NCCL"},
+      {"block_rate", &inference.block_rate, "what one thread block sums"},
+      {"one_shot_efficiency", &inference.one_shot_efficiency, "share of NVLink's nominal rate"},
+      {"two_shot_efficiency", &inference.two_shot_efficiency, "the same for two-shot"},
+      {"one_shot_limit_2", &one.at(0), "the largest one-shot on 2 GPUs", true},
+      {"one_shot_limit_4", &one.at(1), "the largest one-shot on 3 or 4", true},
+      {"one_shot_limit_8", &one.at(2), "the largest one-shot on 5 to 8", true},
+      {"two_shot_limit_2", &two.at(0), "the largest two-shot on 2 GPUs", true},
+      {"two_shot_limit_4", &two.at(1), "the largest two-shot on 3 or 4", true},
+      {"two_shot_limit_8", &two.at(2), "the largest two-shot on 5 to 8", true},
+  };
+}
+
+Profile read_profile(const Field& section, std::vector<std::string_view> subsections) {
+  subsections.insert(subsections.end(), {"generation", "channels", "nvls_channels", "calibrated"});
+  auto profile = read_parameters<Profile>(section, std::move(subsections));
+  profile.generation = section["generation"].choice<Generation>(generation_names);
+  profile.channels = section["channels"].integer(1, 64);
+  profile.nvls_channels = section["nvls_channels"].integer(1, 64);
+  if (const Field range = section["calibrated"]; range.present()) {
+    range.allow_keys({"ranks", "size"});
+    profile.calibrated = {range["ranks"].integer(1), range["size"].bytes()};
+  }
+  return profile;
+}
+
+NetworkCosts read_network_costs(const Field& section) {
+  return read_parameters<NetworkCosts>(section);
+}
+
+InferenceCosts read_inference_costs(const Field& section) {
+  return read_parameters<InferenceCosts>(section);
+}
+
+}  // namespace weft::collectives

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "collectives/plan/protocol.hpp"
+#include "core/units.hpp"
+
+namespace weft::inline core {
+class Field;
+}  // namespace weft::inline core
+
+namespace weft::collectives {
+
+/// Which of the library's built-in tables applies. `ideal` has no overheads to weigh.
+enum class Generation : std::uint8_t { ideal, ampere, hopper, blackwell };
+inline constexpr std::array<std::string_view, 4> generation_names{"ideal", "ampere", "hopper",
+                                                                  "blackwell"};
+
+// What each quantity below means is written once, in profile.cpp, whence it reaches users' files.
+
+/// What NCCL achieves over a transport, whatever the GPUs.
+struct NetworkCosts {
+  Time latency;
+  Time flush;
+  Time post;
+  double efficiency = 1;
+  double p2p_efficiency = 1;
+  double tree_efficiency = 1;
+  double sharp_efficiency = 1;
+};
+
+/// An inference engine's own all-reduce kernels, and the sizes at which it switches.
+struct InferenceCosts {
+  /// Engines have thresholds for up to 2, 4 and 8 ranks.
+  using Limits = std::array<Bytes, 3>;
+
+  Time launch;
+  Time peer;
+  Time barrier;
+  Time handover;
+  Rate block_rate;
+  double one_shot_efficiency = 1;
+  double two_shot_efficiency = 1;
+  Limits one_shot_limit;
+  Limits two_shot_limit;
+};
+
+/// The largest group and message among the measurements behind a profile.
+struct CalibratedRange {
+  int ranks = 0;
+  Bytes size;
+};
+
+/// What a communication library really achieves on some hardware, as a few physical quantities.
+struct Profile {
+  Generation generation = Generation::ideal;
+  /// Thread blocks for a collective inside one NVLink domain.
+  int channels = 1;
+  int nvls_channels = 1;
+  /// Empty if the profile was not fitted.
+  std::optional<CalibratedRange> calibrated;
+
+  Time launch;
+  Time channel_start;
+  Time simple_setup;
+  ByProtocol<Time> hop;
+  ByProtocol<Rate> channel_rate;
+  Rate copy_rate;
+  Rate tree_rate;
+  Rate connection_rate;
+  double nvlink_efficiency = 1;
+  Time drift;
+
+  Time nvls_latency;
+  Time nvls_step;
+  Rate nvls_rate;
+
+  Time p2p_setup;
+  Time p2p_peer;
+  Rate p2p_ll_rate;
+  Rate p2p_rate;
+  double p2p_efficiency = 1;
+
+  Rate tuner_ll_limit;
+
+  /// Of the cluster's transport.
+  NetworkCosts network;
+  /// Of the library in use; TensorRT-LLM's under NCCL, for a rule that forces such a kernel.
+  InferenceCosts inference;
+};
+
+/// One quantity of a profile that calibration can fit.
+struct Parameter {
+  std::string_view key;
+  /// A plain number is a share of a link's nominal rate.
+  std::variant<Time*, Rate*, double*, Bytes*> place;
+  std::string_view meaning;
+  /// It decides what runs rather than how long that takes, so times jump as it changes.
+  bool selects = false;
+};
+
+/// Those at the top level of the profile.
+std::vector<Parameter> parameters_of(Profile& profile);
+std::vector<Parameter> parameters_of(NetworkCosts& network);
+std::vector<Parameter> parameters_of(InferenceCosts& inference);
+
+/// Each reads one complete section. A profile's subsections are left to the caller, who names them.
+Profile read_profile(const Field& section, std::vector<std::string_view> subsections);
+NetworkCosts read_network_costs(const Field& section);
+InferenceCosts read_inference_costs(const Field& section);
+
+}  // namespace weft::collectives

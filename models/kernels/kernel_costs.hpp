@@ -1,0 +1,54 @@
+#pragma once
+
+#include <compare>
+
+#include "models/kernels/precision.hpp"
+#include "models/kernels/profiles.hpp"
+
+namespace weft::models {
+
+/// `count` products of an m x k matrix by a k x n one.
+struct GemmShape {
+  double m = 1;
+  double n = 1;
+  double k = 1;
+  double count = 1;
+  /// A grouped GEMM starts a kernel for each product; a batched one does not.
+  bool grouped = false;
+  Precision precision = Precision::bf16;
+  /// Bytes moved for each element of the result: 2 to write it, 8 to add it to fp32.
+  double output_traffic = 2;
+
+  friend auto operator<=>(const GemmShape&, const GemmShape&) = default;
+};
+
+/// Fused attention. Under a causal mask the queries are the last of the keys' positions.
+struct AttentionShape {
+  double batch = 1;
+  double queries = 1;
+  double keys = 1;
+  double heads = 1;
+  double kv_heads = 1;
+  double qk_dim = 128;
+  double v_dim = 128;
+  double window = 0;
+  bool causal = true;
+  bool backward = false;
+
+  friend auto operator<=>(const AttentionShape&, const AttentionShape&) = default;
+};
+
+/// Short bursts run at boost clocks; training runs at the power limit.
+enum class Clock : std::uint8_t { burst, sustained };
+
+/// Seconds for one kernel, alone on the GPU. `speed` scales the rate of the work, not its latency.
+double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed = 1);
+double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clock clock,
+                         double speed = 1);
+/// A kernel that is bound by the `bytes` that it reads and writes.
+double streaming_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
+
+/// The expected speed of the slowest of so many GPUs, relative to the mean.
+double slowest_speed(const GpuProfile& gpu, int gpus);
+
+}  // namespace weft::models

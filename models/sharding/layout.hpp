@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/sharding/axis.hpp"
+#include "workload/program/workload.hpp"
+
+namespace weft::models {
+
+enum class Dimension : std::uint8_t { tp, cp, dp, pp };
+inline constexpr std::array<std::string_view, 4> dimension_names{"tp", "cp", "dp", "pp"};
+
+/// Where the breakdown puts an axis's transfers.
+workload::Part part_of(Axis axis);
+
+/// How the GPUs divide the work. Expert layers regroup each stage's ranks as etp, ep, expert data.
+struct Layout {
+  int tp = 1;
+  int cp = 1;
+  int dp = 1;
+  int pp = 1;
+  int vp = 1;  ///< Chunks of layers on each stage.
+  int ep = 1;
+  int etp = 1;
+  /// Copies of the sharded state. Above one, sharding is hybrid.
+  int replicas = 1;
+  /// How many members of an expert group share an NVLink domain.
+  int ep_per_domain = 1;
+  /// Whether the last stage holds a copy of the embedding table.
+  bool shared_embedding = false;
+  /// From the dimension that varies fastest with the rank.
+  std::array<Dimension, 4> order{Dimension::tp, Dimension::cp, Dimension::dp, Dimension::pp};
+
+  [[nodiscard]] int stage_ranks() const { return tp * cp * dp; }
+  [[nodiscard]] int ranks() const { return stage_ranks() * pp; }
+  [[nodiscard]] int degree(Dimension dimension) const;
+  /// How far apart neighbours along a dimension are.
+  [[nodiscard]] int stride(Dimension dimension) const;
+  [[nodiscard]] int coordinate(int rank, Dimension dimension) const {
+    return rank / stride(dimension) % degree(dimension);
+  }
+  /// The rank's position in its expert group.
+  [[nodiscard]] int expert_position(int rank) const;
+  [[nodiscard]] int group_size(Axis axis) const;
+  [[nodiscard]] workload::GroupFamily groups(Axis axis) const;
+  /// "pp 1, dp 0, tp 3".
+  [[nodiscard]] std::string describe_rank(int rank) const;
+};
+
+}  // namespace weft::models

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/value.hpp"
+
+namespace weft::reports {
+
+/// A place in a result's JSON document. Results differ in which fields they have, and a page shows
+/// those that are there, so an absent field reads as empty.
+class Data {
+ public:
+  Data() = default;
+  explicit Data(const Value& value) : value_(&value) {}
+
+  [[nodiscard]] bool present() const {
+    return value_ != nullptr && value_->kind() != Value::Kind::null;
+  }
+  /// Which must be present.
+  [[nodiscard]] const Value& value() const { return *value_; }
+  [[nodiscard]] const std::string& key() const { return value_->key(); }
+
+  Data operator[](std::string_view key) const;
+  /// The items of a list, or the entries of a map.
+  [[nodiscard]] std::vector<Data> items() const;
+  /// A list or a map is written on one line.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::optional<double> number() const;
+  [[nodiscard]] double number_or_zero() const { return number().value_or(0); }
+  [[nodiscard]] bool is_false() const { return text() == "false"; }
+
+ private:
+  const Value* value_ = nullptr;
+};
+
+}  // namespace weft::reports

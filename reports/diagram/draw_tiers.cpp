@@ -1,0 +1,150 @@
+// A large tree is drawn in full above its first few nodes. The rest is collapsed: whatever hangs
+// from the same boxes becomes one box.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "reports/diagram/diagram.hpp"
+#include "workload/program/rank_groups.hpp"
+
+namespace weft::reports {
+namespace {
+
+constexpr int widest_row = 18;
+constexpr std::size_t leaves_in_detail = 4;
+
+std::string switches_label(int count, int tier) {
+  if (tier == 0) return with_commas(count) + " leaves";
+  return with_commas(count) + (tier == 1 ? " spines" : " cores");
+}
+
+class TierDrawing {
+ public:
+  explicit TierDrawing(const topology::SwitchMap& map)
+      : map_(map),
+        leaves_of_(map.nodes()),
+        parents_of_(map.switches.size()),
+        box_of_node_(map.nodes()),
+        box_of_switch_(map.switches.size()) {
+    for (const auto& trunk : map.access) leaves_of_[trunk.from].push_back(trunk.to);
+    for (const auto& trunk : map.trunks) {
+      if (tier_of(trunk.from) < tier_of(trunk.to)) parents_of_[trunk.from].push_back(trunk.to);
+    }
+  }
+
+  Diagram draw() {
+    choose_detail();
+    std::vector<std::vector<int>> rows(map_.tiers() + 1);
+    for (int tier = map_.tiers() - 1; tier >= 0; --tier) rows[tier + 1] = add_switches(tier);
+    rows.front() = add_nodes();
+    for (const auto& [node, leaf, cables, capacity] : map_.access) {
+      diagram_.wires.push_back({box_of_node_[node], box_of_switch_[leaf], cables, capacity});
+    }
+    for (const auto& [from, to, cables, capacity] : map_.trunks) {
+      if (box_of_switch_[from] == box_of_switch_[to]) continue;
+      diagram_.wires.push_back({box_of_switch_[from], box_of_switch_[to], cables, capacity});
+    }
+    topology::merge_parallel(diagram_.wires);
+    arrange_in_rows(diagram_, std::move(rows));
+    return std::move(diagram_);
+  }
+
+ private:
+  [[nodiscard]] int tier_of(int id) const { return map_.switches[id].tier; }
+
+  void choose_detail() {
+    const bool small =
+        std::ranges::count(map_.switches, 0, &topology::SwitchMap::Switch::tier) <= widest_row;
+    for (const std::vector<int>& leaves : leaves_of_) {
+      if (!small && in_detail_.size() >= leaves_in_detail) break;
+      in_detail_.insert(leaves.begin(), leaves.end());
+    }
+    for (int tier = 0, tiers = map_.tiers(); tier < tiers; ++tier) {
+      for (const int id : std::set(in_detail_)) {
+        in_detail_.insert(parents_of_[id].begin(), parents_of_[id].end());
+      }
+    }
+    if (!small) diagram_.caption = "The first nodes are drawn in detail, and the rest collapsed.";
+  }
+
+  /// Groups items that have the same key, in order. Those that do not fit the row share its last
+  /// group.
+  template <class Key>
+  static std::vector<std::vector<int>> group_by(const std::vector<int>& items, Key key) {
+    std::vector<std::vector<int>> groups;
+    std::map<std::set<int>, int> group_of;
+    for (const int item : items) {
+      const int next = std::min(static_cast<int>(group_of.size()), widest_row - 1);
+      const int group = group_of.try_emplace(key(item), next).first->second;
+      if (group == std::ssize(groups)) groups.emplace_back();
+      groups[group].push_back(item);
+    }
+    return groups;
+  }
+
+  [[nodiscard]] std::set<int> boxes_of(const std::vector<int>& switches) const {
+    std::set<int> boxes;
+    for (const int id : switches) boxes.insert(box_of_switch_[id]);
+    return boxes;
+  }
+
+  int add_box(Diagram::Box box, const std::vector<int>& members, std::vector<int>& box_of) {
+    const int id = static_cast<int>(diagram_.boxes.size());
+    diagram_.boxes.push_back(std::move(box));
+    for (const int member : members) box_of[member] = id;
+    return id;
+  }
+
+  std::vector<int> add_switches(int tier) {
+    std::vector<int> ids;
+    for (int id = 0; id < std::ssize(map_.switches); ++id) {
+      if (tier_of(id) == tier) ids.push_back(id);
+    }
+    std::ranges::stable_partition(ids, [this](int id) { return in_detail_.contains(id); });
+    const auto key = [this](int id) {
+      return in_detail_.contains(id) ? std::set{-1 - id} : boxes_of(parents_of_[id]);
+    };
+    std::vector<int> row;
+    for (const std::vector<int>& group : group_by(ids, key)) {
+      int count = 0;
+      for (const int id : group) count += map_.switches[id].count;
+      const std::string& name = map_.switches[group.front()].name;
+      row.push_back(add_box({.name = count == 1 ? box_label(name) : switches_label(count, tier),
+                             .role = tier == 0 ? Diagram::Role::edge : Diagram::Role::core},
+                            group, box_of_switch_));
+    }
+    return row;
+  }
+
+  std::vector<int> add_nodes() {
+    std::vector<int> row;
+    const auto key = [this](int node) { return boxes_of(leaves_of_[node]); };
+    for (const std::vector<int>& group : group_by(workload::all_ranks(map_.nodes()), key)) {
+      int gpus = 0;
+      for (const int node : group) gpus += map_.gpus_by_node[node];
+      row.push_back(add_box({.name = nodes_label(group), .detail = counted(gpus, "GPU")}, group,
+                            box_of_node_));
+    }
+    return row;
+  }
+
+  const topology::SwitchMap& map_;
+  std::vector<std::vector<int>> leaves_of_;
+  std::vector<std::vector<int>> parents_of_;
+  std::set<int> in_detail_;
+  std::vector<int> box_of_node_;
+  std::vector<int> box_of_switch_;
+  Diagram diagram_;
+};
+
+}  // namespace
+
+Diagram draw_tiers(const topology::SwitchMap& map) {
+  return TierDrawing(map).draw();
+}
+
+}  // namespace weft::reports

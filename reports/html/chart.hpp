@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/html/axis.hpp"
+#include "reports/html/legend.hpp"
+
+namespace weft::reports::html {
+
+struct Point {
+  double x = 0;
+  /// A point without one, such as a case that failed, is marked along the top of the chart.
+  std::optional<double> y;
+  /// Shown on hovering, above the point's values.
+  std::string name;
+};
+
+struct Series {
+  enum class Line : std::uint8_t { none, solid, dashed, halo };
+
+  /// For the legend. May be empty.
+  std::string name;
+  std::string colour = nth_colour(0);
+  Marker marker = Marker::none;
+  Line line = Line::solid;
+  std::vector<Point> points;
+};
+
+/// A labelled line across a chart, such as a capacity.
+struct Limit {
+  double value = 0;
+  std::string label;
+  bool vertical = false;
+};
+
+struct Chart {
+  Axis x;
+  Axis y;
+  /// Later ones are drawn on top.
+  std::vector<Series> series;
+  std::vector<Limit> limits;
+  /// Gives both axes one range, and draws the line on which they are equal.
+  bool diagonal = false;
+
+  /// Nothing if no point has a value.
+  [[nodiscard]] Html html() const;
+};
+
+}  // namespace weft::reports::html

@@ -1,0 +1,112 @@
+#include "reports/html/format.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace weft::reports::html {
+namespace {
+
+/// Below what Time, Bytes and a 64-bit count can hold.
+constexpr double longest_time = 9e6;
+constexpr double largest_count = 9e18;
+
+std::string show_plain(double value) {
+  const bool whole = value >= 1000 && value < largest_count;
+  return whole ? with_commas(std::llround(value)) : fmt::format("{:.4g}", value);
+}
+
+std::string show_time(double seconds) {
+  if (seconds > longest_time) return show_plain(seconds) + " s";
+  std::string text = to_string(Time::from_seconds(seconds));
+  if (text.ends_with(" us")) text.replace(text.size() - 2, 1, "µ");
+  return text;
+}
+
+std::string show_share(double share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  std::string text = fmt::format("{:.1f}", 100 * share);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text + "%";
+}
+
+template <class Parse>
+std::optional<double> if_parsed(Parse parse) {
+  try {
+    return parse();
+  } catch (const InputError&) {
+    return std::nullopt;  // it is some other kind of setting
+  }
+}
+
+}  // namespace
+
+std::string show(double value, Unit unit) {
+  if (unit == Unit::change) {
+    return std::abs(value) < 0.0005 ? "0%" : show_signed(value, Unit::share);
+  }
+  if (value < 0) return "−" + show(-value, unit);
+  switch (unit) {
+    case Unit::seconds:
+      return show_time(value);
+    case Unit::bytes:
+      return value < largest_count ? to_string(Bytes::rounded(value)) : show_plain(value) + " B";
+    case Unit::rate:
+      return to_string(Rate(value));
+    case Unit::share:
+      return show_share(value);
+    case Unit::factor:
+      return fmt::format("{:.2f}×", value);
+    default:
+      return show_plain(std::abs(value));
+  }
+}
+
+std::string show_signed(double value, Unit unit) {
+  return (value > 0 ? "+" : "") + show(value, unit);
+}
+
+Unit unit_of_field(std::string_view name) {
+  if (name.ends_with("bytes_per_s")) return Unit::rate;
+  if (name.ends_with("_s") && !name.ends_with("_per_s")) return Unit::seconds;
+  if (name.ends_with("bytes")) return Unit::bytes;
+  return name == "mfu" || name.ends_with("utilisation") ? Unit::share : Unit::plain;
+}
+
+std::optional<double> magnitude(const std::string& setting) {
+  if (const auto number = to_number(setting)) return number;
+  if (setting.empty() || std::isdigit(static_cast<unsigned char>(setting[0])) == 0) return {};
+  if (setting.ends_with("/s") || setting.ends_with("bps")) {
+    return if_parsed([&] { return parse_rate(setting).bytes_per_second(); });
+  }
+  if (setting.ends_with('B')) return if_parsed([&] { return parse_bytes(setting).real(); });
+  return if_parsed([&] { return parse_time(setting).seconds(); });
+}
+
+std::string shortened(std::string_view text, std::size_t most) {
+  std::size_t characters = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool continues = (static_cast<unsigned char>(text[i]) & 0xC0) == 0x80;
+    if (!continues && ++characters > most) return std::string(text.substr(0, i)) + "…";
+  }
+  return std::string(text);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+std::string spaced(std::string_view name) {
+  std::string text(name);
+  std::ranges::replace(text, '_', ' ');
+  return text;
+}
+
+}  // namespace weft::reports::html

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace weft::reports::html {
+
+/// What a number means, which decides how it is written and where an axis has its ticks.
+enum class Unit : std::uint8_t {
+  plain,
+  seconds,
+  bytes,
+  rate,    ///< Bytes per second.
+  share,   ///< 0.125 is "12.5%".
+  change,  ///< 0.125 is "+12.5%".
+  factor,  ///< "1.17×".
+};
+
+/// For people, to about four digits.
+std::string show(double value, Unit unit);
+/// With its sign, even if that is a plus.
+std::string show_signed(double value, Unit unit);
+
+/// The unit that a JSON field's name ends in.
+Unit unit_of_field(std::string_view name);
+
+/// The size of a setting such as "8", "400Gb/s", "64MiB" or "1.5us"; nothing for other text.
+std::optional<double> magnitude(const std::string& setting);
+
+/// At most `most` characters of a user's text, for a label whose room is fixed.
+std::string shortened(std::string_view text, std::size_t most);
+std::string capitalised(std::string text);
+/// "pruned by time" for "pruned_by_time".
+std::string spaced(std::string_view name);
+
+}  // namespace weft::reports::html

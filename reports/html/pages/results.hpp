@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reports/data.hpp"
+#include "reports/html/bars.hpp"
+#include "reports/html/page.hpp"
+#include "reports/html/table.hpp"
+
+// What the pages that show many results have in common.
+namespace weft::reports::html {
+
+/// A headline field of a result.
+struct Metric {
+  std::string_view field;
+  std::string_view title;
+  bool more_is_better = false;
+
+  [[nodiscard]] Unit unit() const { return unit_of_field(field); }
+  [[nodiscard]] std::optional<double> of(Data result) const { return result[field].number(); }
+  /// Empty if the result lacks it.
+  [[nodiscard]] std::string text(Data result) const;
+};
+inline constexpr Metric step_time{"step_time_s", "step time"};
+inline constexpr Metric throughput{"tokens_per_s_per_gpu", "tokens/s per GPU", true};
+inline constexpr Metric mfu{"mfu", "MFU", true};
+inline constexpr Metric peak_memory{"peak_memory_bytes", "peak memory"};
+inline constexpr Metric mean_flow_time{"mean_flow_time_s", "mean flow time"};
+inline constexpr Metric cost{"cost", "cost"};
+inline constexpr std::array metrics{step_time, throughput, mfu, peak_memory, mean_flow_time, cost};
+
+/// Append a heading, and a cell, for each metric.
+void add_metric_headings(std::vector<std::string>& headings);
+void add_metric_cells(Data result, std::vector<Cell>& cells);
+
+/// Flows, several jobs and a bare collective have no breakdown worth showing.
+bool has_breakdown(Data result);
+/// A result's step, in its parts.
+Bar step_bar(const std::string& label, Data result);
+/// Which part takes longest, as a sentence; nothing if the breakdown does not say.
+Html largest_part(const std::string& whose, Data result);
+
+/// The keys of the map `section` in any of the entries, in the order met.
+std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view section);
+/// The end of a dotted key, long enough to tell it from the others: "tp", "fabric.kind".
+std::string short_key(const std::string& key, std::span<const std::string> all);
+
+/// One choice of a layout search. A list, such as what is recomputed, reads "layernorm+mlp_act".
+std::string choice_text(Data choice);
+/// "tp 8 · pp 4 · micro-batch 2 · zero1", without what is 1 or none.
+std::string layout_name(Data choices);
+
+void warn_from(Data document, Page& page);
+
+}  // namespace weft::reports::html

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "simulation/result.hpp"
+#include "simulation/scenario.hpp"
+
+namespace weft::reports {
+
+/// Empty unless the run was of packets.
+std::string describe_packets(const simulation::Scenario& scenario,
+                             const simulation::Result& result);
+Value packet_fields(const backends::PacketResult& packets);
+
+}  // namespace weft::reports

@@ -1,0 +1,2 @@
+weft_layer(simulation)
+target_link_libraries(weft_simulation PUBLIC weft_backends)

@@ -1,0 +1,47 @@
+#include "simulation/override.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "models/architecture/model.hpp"
+
+namespace weft::simulation {
+namespace {
+
+/// `model: NAME` is short for `model: {preset: NAME}` or `model: {file: NAME}`, and `stack: NAME`
+/// for a preset. Writes the long form if `key` sets something inside one.
+void expand_short_form(Value& document, std::string_view key) {
+  const auto parts = split(key, '.');
+  if (parts.size() < 3 || parts[0] != "workload" || (parts[1] != "model" && parts[1] != "stack"))
+    return;
+  Value* workload = document.find("workload");
+  Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
+  if (named == nullptr || !named->is_scalar()) return;
+  const Value name = *named;
+  named->assign(Value::map());
+  named->set(parts[1] == "model" && models::names_model_file(name.text()) ? "file" : "preset",
+             name);
+}
+
+}  // namespace
+
+void set_scenario_key(Value& document, std::string_view key, Value value) {
+  expand_short_form(document, key);
+  document.set_path(key, std::move(value));
+}
+
+void apply_override(Value& document, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(
+        fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
+  }
+  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  set_scenario_key(document, key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
+}
+
+}  // namespace weft::simulation

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "backends/observe/measures.hpp"
+#include "backends/packet/counts.hpp"
+
+namespace weft::simulation {
+
+struct JobResult {
+  std::string name;
+  Time start;
+  Time end;
+  /// With the fabric to itself.
+  Time time_alone;
+  std::optional<backends::TrainingResult> training;
+
+  [[nodiscard]] double slowdown() const {
+    return time_alone > Time() ? (end - start) / time_alone : 1;
+  }
+};
+
+struct Result : backends::Measures {
+  std::vector<JobResult> jobs;
+  /// The step time less the analytical backend's. Unset where a second replay would be slow.
+  std::optional<Time> lost_to_contention;
+
+  /// Of the packet backend.
+  std::optional<backends::PacketResult> packets;
+
+  std::int64_t events = 0;
+  int replayed_ranks = 0;
+  /// Why more ranks were replayed than there are programs.
+  std::vector<std::string> folding_limited_by;
+  /// Before any time window is applied.
+  std::int64_t trace_slices = 0;
+};
+
+}  // namespace weft::simulation

@@ -1,0 +1,277 @@
+#include "simulation/simulation.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "backends/observe/breakdown.hpp"
+#include "backends/observe/critical_path.hpp"
+#include "backends/observe/link_totals.hpp"
+#include "backends/observe/memory.hpp"
+#include "backends/observe/stages.hpp"
+#include "backends/observe/tracer.hpp"
+#include "backends/observe/transfer_log.hpp"
+#include "backends/packet/advice.hpp"
+#include "backends/packet/meter.hpp"
+#include "backends/packet/packet_network.hpp"
+#include "backends/replay/stall.hpp"
+#include "core/field.hpp"
+#include "core/text.hpp"
+
+namespace weft::simulation {
+namespace {
+
+/// Some hours of replay.
+constexpr double most_operations = 1e11;
+/// Perfetto's viewer has about 2 GB in a browser tab, and needs a few hundred bytes a slice.
+constexpr double most_viewable_slices = 5e6;
+
+std::vector<std::string> first_warnings(const Scenario& scenario) {
+  std::vector<std::string> warnings = topology::cluster_warnings(scenario.cluster);
+  warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
+  warnings.insert(warnings.end(), scenario.workload.warnings.begin(),
+                  scenario.workload.warnings.end());
+  return warnings;
+}
+
+std::set<Time> times_of_change(const topology::Cluster& cluster) {
+  std::set<Time> times;
+  for (const topology::Fault& fault : cluster.faults) {
+    if (fault.at > Time() && fault.target != topology::Fault::Target::gpu) times.insert(fault.at);
+  }
+  return times;
+}
+
+std::vector<backends::Code> compile_all(const workload::Workload& workload, bool tracing) {
+  std::vector<backends::Code> codes;
+  codes.reserve(workload.programs.size());
+  for (const workload::Program& program : workload.programs)
+    codes.push_back(backends::compile(program, tracing));
+  return codes;
+}
+
+/// For each program, how many operations it runs, or how many of them a trace shows.
+std::vector<double> count_operations(const workload::Workload& workload, bool only_shown) {
+  std::vector<double> counts;
+  for (const workload::Program& program : workload.programs) {
+    double& count = counts.emplace_back();
+    workload::for_each_op(program, [&](const workload::Op& op, double runs) {
+      const auto* repeat = std::get_if<workload::op::Repeat>(&op.action);
+      const bool unseen = std::holds_alternative<workload::op::Record>(op.action) ||
+                          std::holds_alternative<workload::op::Wait>(op.action) ||
+                          (repeat != nullptr && op.name == 0);
+      if (only_shown && unseen) return;
+      count += repeat != nullptr ? runs * static_cast<double>(repeat->count) : runs;
+    });
+  }
+  return counts;
+}
+
+}  // namespace
+
+Simulation::Simulation(const Scenario& scenario, const RunOptions& options)
+    : scenario_(scenario),
+      workload_(scenario.workload),
+      options_(options),
+      warnings_(first_warnings(scenario)),
+      fluid_step_time_(preview_packets()),
+      fabric_(scenario.cluster, backends::fabric_options(scenario.simulation)),
+      codes_(compile_all(workload_, options.timeline != nullptr)),
+      wiring_(backends::wire(scenario, fabric_, codes_, warnings_)),
+      folding_(obstacles_to_folding().empty() ? backends::Folding(wiring_, codes_)
+                                              : backends::Folding(wiring_)) {
+  refuse_if_endless();
+}
+
+/// The flow backend finds out at once how many packets there will be.
+Time Simulation::preview_packets() {
+  if (scenario_.simulation.backend != backends::Backend::packet) return {};
+  Scenario fluid = scenario_;
+  fluid.simulation.backend = backends::Backend::flow;
+  const Result result = Simulation(fluid, RunOptions()).run();
+  for (const backends::TransferSummary& transfer : result.transfers) {
+    if (transfer.operation == to_string(collectives::Operation::alltoall))
+      backends::check_alltoall(transfer.ranks);
+  }
+  if (const auto warning = backends::warn_if_long(
+          backends::packet_work(result.tiers, *scenario_.simulation.packets))) {
+    warnings_.push_back(*warning);
+    if (options_.on_early_warning) options_.on_early_warning(*warning);
+  }
+  return result.step_time;
+}
+
+std::vector<backends::FabricChange> Simulation::fabric_changes(
+    const backends::Replay& replay) const {
+  std::vector<backends::FabricChange> changes;
+  for (const Time at : times_of_change(scenario_.cluster)) {
+    const auto plan = [this, at, &replay] {
+      std::vector<bool> ended;
+      for (const backends::JobState& job : replay.state().jobs)
+        ended.push_back(job.unfinished == 0);
+      const topology::Fabric fabric(scenario_.cluster,
+                                    backends::fabric_options(scenario_.simulation, at));
+      std::vector<std::string> repeated;
+      return backends::wire(scenario_, fabric, codes_, repeated, ended).traffic;
+    };
+    changes.push_back({at, plan});
+  }
+  return changes;
+}
+
+std::vector<std::string> Simulation::obstacles_to_folding() const {
+  std::vector<std::string> causes;
+  if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
+  if (scenario_.simulation.backend == backends::Backend::packet)
+    causes.emplace_back("the use of packets");
+  if (workload_.flow_count > 0) causes.emplace_back("individual flows");
+  if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
+  if (!times_of_change(scenario_.cluster).empty())
+    causes.emplace_back("a fabric that changes during the run");
+  return causes;
+}
+
+std::vector<std::string> Simulation::limits_on_folding() const {
+  std::vector<std::string> causes = obstacles_to_folding();
+  if (!causes.empty()) return causes;
+  const topology::Cluster& cluster = scenario_.cluster;
+  if (!cluster.faults.empty()) causes.emplace_back("faults");
+  if (cluster.fabric.routing != topology::Routing::adaptive && cluster.nodes() > 1) {
+    causes.push_back(
+        fmt::format("{} routing", name_in(topology::routing_names, cluster.fabric.routing)));
+  }
+  if (causes.empty()) causes.emplace_back("groups that lie differently on the fabric");
+  return causes;
+}
+
+void Simulation::refuse_if_endless() const {
+  const std::vector<double> counts = count_operations(workload_, false);
+  const std::vector<backends::Wiring::Rank>& ranks = folding_.replayed().ranks;
+  double total = 0;
+  for (const backends::Wiring::Rank& rank : ranks) total += counts[rank.program];
+  if (total > most_operations) {
+    throw InputError(fmt::format(
+        "the step has {:.3g} operations on {} that must be replayed; the limit is {:.0e}", total,
+        counted(std::ssize(ranks), "rank"), most_operations));
+  }
+}
+
+std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
+  std::vector<int> ranks = options_.trace_ranks;
+  if (ranks.empty()) ranks = backends::default_trace_ranks(wiring_, fabric_);
+  if (!options_.timeline_is_trace) return ranks;
+  const std::vector<double> counts = count_operations(workload_, true);
+  double slices = 0;
+  for (const int rank : ranks) slices += counts.at(workload_.program_of_rank.at(rank));
+  if (slices > most_viewable_slices && options_.trace_window.to == Time::never()) {
+    result.warnings.push_back(
+        fmt::format("the trace will have about {:.0f} million slices and samples, which Perfetto's "
+                    "viewer may not open; narrow it with --trace-ranks or --trace-window",
+                    slices / 1e6));
+    if (options_.on_early_warning) options_.on_early_warning(result.warnings.back());
+  }
+  return ranks;
+}
+
+Result Simulation::run() const {
+  Result result;
+  result.warnings = warnings_;
+  backends::survey_stages(workload_, wiring_, result);
+  replay(result);
+  backends::assess_training(workload_, result);
+  result.replayed_ranks = static_cast<int>(folding_.replayed().ranks.size());
+  if (result.replayed_ranks > std::ssize(workload_.programs)) {
+    result.folding_limited_by = limits_on_folding();
+  }
+  return result;
+}
+
+Time Simulation::time_on(backends::Backend backend) const {
+  backends::Replay replay(folding_.replayed(), codes_);
+  return replay.run({.backend = backend, .changes = fabric_changes(replay)});
+}
+
+void Simulation::replay(Result& result) const {
+  backends::Replay replay(folding_.replayed(), codes_);
+  const backends::ReplayState& state = replay.state();
+  backends::Breakdown breakdown(state, workload_, folding_.replayed_rank(result.busiest_rank));
+  backends::MemoryPeaks memory(state);
+  backends::TransferLog transfers(state, workload_);
+  replay.observe(breakdown);
+  replay.observe(memory);
+  replay.observe(transfers);
+
+  backends::LinkMeter meter(state.wiring.traffic, options_.timeline);
+  if (options_.on_link) meter.watch_all();
+  std::optional<backends::CriticalPath> critical_path;
+  std::optional<backends::Tracer> tracer;
+  if (options_.timeline != nullptr) {
+    if (options_.timeline_is_trace)
+      replay.observe(critical_path.emplace(state, *options_.timeline));
+    replay.observe(tracer.emplace(backends::Tracer::Subject{workload_, fabric_, folding_, state},
+                                  *options_.timeline, meter, choose_trace_ranks(result)));
+  }
+
+  const Time compute = result.stages[workload_.program_of_rank[result.busiest_rank]].compute;
+  const auto poll = [&] {
+    if (!options_.on_progress) return;
+    const Time done = breakdown.exposed()[workload::Part::compute] +
+                      breakdown.exposed()[workload::Part::optimizer];
+    const double fraction = compute > Time() ? std::min(1.0, done / compute) : 0;
+    options_.on_progress({fraction,
+                          [&] {
+                            return fmt::format("{:3.0f}%  {} simulated, {}", 100 * fraction,
+                                               to_string(replay.engine().now()),
+                                               counted(replay.engine().events_run(), "event"));
+                          },
+                          replay.engine().events_run()});
+  };
+  std::optional<backends::PacketMeter> packets;
+  if (wiring_.traffic.packets) packets.emplace(fabric_, options_.timeline, fluid_step_time_);
+  result.step_time =
+      replay.run({scenario_.simulation.backend, fabric_changes(replay),
+                  meter.idle() ? nullptr : &meter, packets ? &*packets : nullptr, poll});
+  if (packets)
+    backends::check_for_deadlock(replay.network(), fabric_, *scenario_.simulation.packets);
+  if (!replay.complete()) explain_stall(replay, result.step_time);
+  meter.flush();
+
+  result.events = replay.engine().events_run();
+  if (packets) {
+    result.events -= packets->samples();
+    result.packets = packets->result();
+    result.packets->fluid_step_time = fluid_step_time_;
+    if (auto warning =
+            backends::warn_if_uncongested(*result.packets, *scenario_.simulation.packets)) {
+      result.warnings.push_back(std::move(*warning));
+    }
+  }
+  result.breakdown = breakdown.exposed();
+  result.hidden = breakdown.hidden();
+  memory.report(result.stages);
+  transfers.report(fabric_, folding_, result);
+  if (critical_path) result.trace_slices = tracer->slices() + critical_path->write();
+  for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
+    result.jobs.push_back({scenario_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
+  }
+
+  const backends::LinkTotals links({workload_, fabric_, folding_, replay.network(),
+                                    result.step_time, options_.on_link ? &meter : nullptr});
+  result.tiers = links.tiers();
+  backends::warn_of_unreached(fabric_, wiring_, links, result);
+  for (LinkId link = 0; options_.on_link && link < std::ssize(fabric_.graph().links); ++link) {
+    options_.on_link(links.describe(link));
+  }
+}
+
+void Simulation::explain_stall(const backends::Replay& stalled, Time now) const {
+  if (!folding_.folded()) backends::report_stall(stalled, workload_, now);
+  backends::Replay whole(wiring_, codes_);  // to name every rank
+  now = whole.run({.backend = scenario_.simulation.backend});
+  ensure(!whole.complete(), "a folded run stalls only if the whole does");
+  backends::report_stall(whole, workload_, now);
+}
+
+}  // namespace weft::simulation

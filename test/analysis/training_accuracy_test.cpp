@@ -1,0 +1,66 @@
+// Holds the presets to the accuracy that docs/accuracy.md reports, with a little room.
+
+#include <algorithm>
+
+#include "analysis/calibration/training/score.hpp"
+#include "test/support/testing.hpp"
+
+namespace weft::analysis {
+namespace {
+
+bool has_experts(const TrainingRun& run) {
+  return run.scenario.find("workload")->find("model")->find("experts") != nullptr;
+}
+
+RunsSummary summary_of(const std::string& path, bool (*leave_out)(const TrainingRun&) = nullptr) {
+  std::vector<TrainingRun> runs = read_training_runs(path);
+  std::erase_if(runs, [&](const TrainingRun& run) {
+    return !run.scored() || (leave_out != nullptr && leave_out(run));
+  });
+  std::vector<ScoredRun> scores;
+  for (const TrainingRun& run : runs) {
+    scores.push_back(score_run(run));
+    REQUIRE(scores.back().error.empty());
+  }
+  return summarize_runs(scores);
+}
+
+TEST_CASE("the B200 runs are predicted more closely than SimuMax predicts them") {
+  const RunsSummary summary = summary_of("examples/calibration/b200_simumax.csv");
+  CHECK(summary.time.rows == 43);
+  CHECK(summary.time.mean < 0.025);
+  CHECK(summary.time.worst < 0.07);
+  CHECK(summary.memory.mean < 0.0045);
+  CHECK(summary.memory.worst < 0.013);
+}
+
+TEST_CASE("published training runs are predicted within their bounds") {
+  const auto [name, bound] = GENERATE(table<std::string, double>({
+      {"nvidia_dgxc", 0.03},
+      {"papers", 0.04},
+      {"mosaic_fsdp", 0.055},
+      {"vtrain_a100_single", 0.08},
+      {"vtrain_a100_multi", 0.09},
+  }));
+  INFO(name);
+  const auto path = test::shared_file("data/training/runs/" + name + ".csv");
+  if (!path) return;
+  const RunsSummary summary = summary_of(*path);
+  CHECK(summary.time.rows > 10);
+  CHECK(summary.time.mean < bound);
+  if (name.starts_with("vtrain")) {
+    CHECK(summary.layout_choice.rows > 0);
+    CHECK(summary.layout_choice.mean < 0.04);
+  }
+}
+
+TEST_CASE("Megatron-Bridge's runs are predicted within their bounds") {
+  const auto path = test::shared_file("data/training/runs/nvidia_bridge.csv");
+  if (!path) return;
+  CHECK(summary_of(*path, has_experts).time.mean < 0.055);
+  CHECK(summary_of(*path, [](const TrainingRun& run) { return !has_experts(run); }).time.mean <
+        0.11);
+}
+
+}  // namespace
+}  // namespace weft::analysis

@@ -1,0 +1,87 @@
+#include "models/kernels/kernel_costs.hpp"
+#include "models/presets/presets.hpp"
+#include "test/workload/training/training.hpp"
+
+namespace weft::models {
+namespace {
+
+using test::generate;
+using test::kernel_seconds;
+
+GpuProfile profile_of(std::string_view name) {
+  Value document = Value::map();
+  return read_gpu_profile(Field(document)["compute"], name);
+}
+
+TEST_CASE("every cluster has a GPU, and every stack can be read") {
+  CHECK(gpu_presets().names() == topology::cluster_presets().names());
+  for (const std::string& name : gpu_presets().names()) CHECK(profile_of(name).bf16_tflops > 0);
+  for (const std::string& name : stack_presets().names())
+    CHECK_NOTHROW(generate(1, {"stack=" + name}));
+}
+
+TEST_CASE("an ideal kernel runs at the peak rate or the memory bandwidth") {
+  const GpuProfile gpu = profile_of("ideal");  // 1,000 TFLOP/s and 4 TB/s
+  CHECK(gemm_seconds(gpu, {1e4, 1e4, 1e4}, Clock::sustained) == Approx(2e-3));
+  // One row: the 200 MB of weights, and 40 kB of input and output.
+  CHECK(gemm_seconds(gpu, {1, 1e4, 1e4}, Clock::sustained) == Approx(200.04e6 / 4e12));
+  // Causal attention is s^2 x heads x (128 + 128) FLOPs, and backward 2.5 times that.
+  AttentionShape shape{.queries = 1e4, .keys = 1e4, .heads = 10, .kv_heads = 10};
+  CHECK(attention_seconds(gpu, shape, Clock::sustained) == Approx(256e-6));
+  shape.backward = true;
+  CHECK(attention_seconds(gpu, shape, Clock::sustained) == Approx(640e-6));
+}
+
+TEST_CASE("a short burst outruns the sustained clock") {
+  GpuProfile gpu = profile_of("ideal");
+  gpu.sustained_clock = 0.5;
+  CHECK(gemm_seconds(gpu, {2e3, 2e3, 2e3}, Clock::sustained) == Approx(32e-6));
+  CHECK(gemm_seconds(gpu, {2e3, 2e3, 2e3}, Clock::burst) == Approx(16e-6).epsilon(0.01));
+  CHECK(gemm_seconds(gpu, {1e5, 1e5, 1e5}, Clock::burst) == Approx(4).epsilon(0.01));
+}
+
+TEST_CASE("the GEMMs of a step do six FLOPs for each weight and token") {
+  // Eight sequences at a time, so that every GEMM is bound by arithmetic.
+  const double layer_weights = 8 * 1024 * (2048 + 1024 + 3 * 4096.0);
+  const double head_weights = 1024 * 8192.0;
+  const double per_weight = 16 * 2048 / 1e15;
+  CHECK(kernel_seconds(generate(1, {"micro_batch=8"}), "gemm") ==
+        Approx(6 * (layer_weights + head_weights) * per_weight));
+  CHECK(kernel_seconds(generate(1, {"micro_batch=8", "recompute=full"}), "gemm") ==
+        Approx((8 * layer_weights + 6 * head_weights) * per_weight));
+  CHECK(kernel_seconds(generate(1, {"micro_batch=8", "recompute=full", "recompute_layers=2"}),
+                       "gemm") == Approx((6.5 * layer_weights + 6 * head_weights) * per_weight));
+}
+
+TEST_CASE("context parallelism divides attention evenly") {
+  const double whole = kernel_seconds(generate(1), "attention");
+  CHECK(kernel_seconds(generate(4, {"parallel.cp=4", "context_exchange=alltoall"}), "attention") ==
+        Approx(whole / 4));
+}
+
+TEST_CASE("a measured kernel replaces the fit for its shape only") {
+  const test::TemporaryFolder folder;
+  const auto with = [&](const std::string& rows) {
+    return generate(1,
+                    {"compute.kernel_tables=" + folder.write("t.csv", "m,n,k,time_us\n" + rows)});
+  };
+  // The MLP's second GEMM, 2048 x 4096 by 4096 x 1024, runs 8 x 16 times.
+  const double fitted = 2 * 2048 * 4096 * 1024.0 / 1e15;
+  CHECK(kernel_seconds(with("2048,1024,4096,900\n2048,1024,4096,1100\n"), "gemm") ==
+        Approx(kernel_seconds(generate(1), "gemm") + 128 * (1e-3 - fitted)));
+  CHECK_THAT(with("3,5,7,1\n").warnings.at(0), says("no row"));
+  CHECK_THROWS_WITH(with("3,5,7,-1\n"), says("t.csv:2: time_us"));
+}
+
+TEST_CASE("a misspelt stage or output type in a kernel table is refused") {
+  const test::TemporaryFolder folder;
+  const auto with = [&](const std::string& cells) {
+    const std::string table = "m,n,k,time_us,accumulate,out_dtype,stage\n3,5,7,1,1," + cells + "\n";
+    return generate(1, {"compute.kernel_tables=" + folder.write("t.csv", table)});
+  };
+  CHECK_THROWS_WITH(with("fp23,wgrad"), says("t.csv:2: out_dtype"));
+  CHECK_THROWS_WITH(with("fp32,wrgad"), says("t.csv:2: stage"));
+}
+
+}  // namespace
+}  // namespace weft::models

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <filesystem>
+#include <random>
+
+#include "core/text_file.hpp"
+#include "reports/html/axis.hpp"
+#include "reports/html/pages/sweep_grid.hpp"
+#include "reports/html/run/recording.hpp"
+#include "test/support/command_line.hpp"
+
+// test/browser opens the pages themselves.
+namespace weft::reports::html {
+namespace {
+
+using test::weft;
+
+constexpr const char* llama = "examples/llama3-70b.yaml";
+
+std::vector<std::string> labels(const Axis& axis, double least, double most) {
+  std::vector<std::string> all;
+  const Scale scale(axis, least, most);
+  for (const Tick& tick : scale.ticks()) all.push_back(tick.label);
+  return all;
+}
+
+TEST_CASE("text is escaped between tags and in attributes") {
+  const std::string name = "<a href=\"x\">&\x01";
+  CHECK(element("p", {{"title", name}, {"class", ""}}, name + tag("b", "!")).markup() ==
+        "<p title=\"&#60;a href=&#34;x&#34;&#62;&#38;\uFFFD\">"
+        "&#60;a href=&#34;x&#34;&#62;&#38;\uFFFD<b>!</b></p>");
+  CHECK(shortened("größer", 3) == "grö…");
+}
+
+TEST_CASE("axes have round ticks in their own unit") {
+  using Labels = std::vector<std::string>;
+  const double gib = (1_GiB).real();
+  CHECK(labels({.unit = Unit::bytes}, 30 * gib, 73 * gib) ==
+        Labels{"0", "20 GiB", "40 GiB", "60 GiB", "80 GiB"});
+  CHECK(labels({.unit = Unit::seconds, .spacing = Axis::Spacing::logarithmic}, 9e-6, 0.02) ==
+        Labels{"10 µs", "100 µs", "1 ms", "10 ms"});
+  for (const double only : {0.0, 5.0, -5.0}) {
+    const double at = Scale({.spacing = Axis::Spacing::logarithmic}, only, only).at(only);
+    CHECK((at >= 0 && at <= 1));
+  }
+}
+
+TEST_CASE("a strip stays small, and keeps the time spent on each activity") {
+  std::mt19937 random(1);
+  Strip strip(50);
+  std::array<Time, 2> spent{};
+  Time now;
+  Time last_end;
+  for (int i = 0; i < 20'000; ++i) {
+    const Time length = 1_us * static_cast<std::int64_t>(1 + random() % 100);
+    const std::size_t activity = random() % 2;
+    strip.add(now, last_end = now + length, static_cast<Activity>(activity), "kernel");
+    spent.at(activity) += length;
+    now += length + 1_us * static_cast<std::int64_t>(random() % 50);
+  }
+  const std::vector<Span> spans = strip.spans();
+  CHECK((spans.size() > 20 && spans.size() <= 50));
+  CHECK(spans.back().to == last_end);
+  for (const std::size_t activity : {0, 1}) {
+    double kept = 0;
+    for (const Span& span : spans) kept += span.busy.at(activity);
+    CHECK(kept == Approx(spent.at(activity).seconds()));
+  }
+}
+
+TEST_CASE("transfers that overlap count once, in whatever order they end") {
+  Strip strip(50);
+  strip.add(2_ms, 5_ms, Activity::transfer, "second");
+  strip.add(7_ms, 8_ms, Activity::transfer, "apart");
+  strip.add(Time(), 3_ms, Activity::transfer, "first");
+  const std::vector<Span> spans = strip.spans();
+  REQUIRE(spans.size() == 2);
+  CHECK(spans[0].total() == Approx(0.005));
+  CHECK(spans[1].name == "apart");
+}
+
+TEST_CASE("reducing memory and links loses no peak") {
+  Envelope memory;
+  TierHeat heat;
+  for (int i = 0; i < 10'000; ++i) {
+    memory.sample(1_us * i, i == 4321 ? 99 : i % 7);
+    backends::LinkResult link;
+    link.mean_utilisation = i == 4321 ? 1 : 0.1;
+    heat.add(link);
+  }
+  CHECK(memory.steps().size() <= Envelope::most_steps);
+  CHECK(std::ranges::max(memory.steps(), {}, &Envelope::Step::highest).highest == 99);
+  CHECK(memory.steps().back().last == 9999 % 7);
+  // 128 links to a cell is the fewest, of powers of two, that needs no more than 128 cells.
+  REQUIRE(heat.cells.size() == 79);
+  CHECK(heat.cells[4321 / 128].hottest.mean_utilisation == 1);
+  CHECK(heat.cells.back().links == 10'000 % 128);
+}
+
+TEST_CASE("a sweep's settings are ranked by their effect with all else equal") {
+  const Value document = test::yaml(R"(
+keys: [a.rate, b.kind, b.twin, fixed]
+cases:
+  - {set: {a.rate: 1Tb/s, b.kind: x, b.twin: 1, fixed: 1}, result: {step_time_s: 1}}
+  - {set: {a.rate: 1Tb/s, b.kind: y, b.twin: 2, fixed: 1}, result: {step_time_s: 2}}
+  - {set: {a.rate: 50Gb/s, b.kind: x, b.twin: 1, fixed: 1}, result: {step_time_s: 1}}
+  - {set: {a.rate: 50Gb/s, b.kind: y, b.twin: 2, fixed: 1}, result: {step_time_s: 8}}
+)");
+  const SweepGrid grid{Data(document)};
+  REQUIRE(grid.dimensions.size() == 2);
+  // The kind costs 2x at one rate and 8x at the other; the rate costs 1x and 4x.
+  CHECK(grid.dimensions[0].name == "b.kind");
+  CHECK(grid.dimensions[0].effect.value_or(0) == Approx(4));
+  CHECK(grid.dimensions[1].effect.value_or(0) == Approx(2));
+  CHECK(grid.dimensions[1].values == std::vector<std::string>{"50Gb/s", "1Tb/s"});
+}
+
+TEST_CASE("a report changes neither the result nor the other outputs") {
+  const test::TemporaryFolder folder;
+  const auto run = [&](const std::string& name, std::vector<std::string> more) {
+    more.insert(more.begin(), {"run", llama, "--set", "workload.global_batch=8", "--json",
+                               "--links-out", folder.path(name + ".csv")});
+    const test::Outcome outcome = weft(more);
+    REQUIRE(outcome.status == 0);
+    return outcome.out + read_text_file(folder.path(name + ".csv"));
+  };
+  const std::string report = "--report=" + folder.path("step.html");
+  CHECK(run("plain", {}) == run("reported", {report}));
+  CHECK(run("traced", {"--trace", folder.path("a.json"), "--trace-window", "1s:1.1s"}) ==
+        run("both", {"--trace", folder.path("b.json"), "--trace-window", "1s:1.1s", report}));
+  CHECK(read_text_file(folder.path("a.json")) == read_text_file(folder.path("b.json")));
+  // The window is the trace's alone.
+  CHECK_THAT(read_text_file(folder.path("step.html")), says("forward 0\nstage 0"));
+
+  std::vector<std::string> words{"collective", "all_reduce", "--cluster", "h100",
+                                 "--gpus",     "16",         "--json"};
+  const std::string plain = weft(words).out;
+  words.push_back(report);
+  CHECK(weft(words).out == plain);
+}
+
+TEST_CASE("a report's size does not grow with the step or the cluster") {
+  const test::TemporaryFolder folder;
+  const std::string path = folder.path("step.html");
+  REQUIRE(weft({"run", "examples/llama3-405b-16k.yaml", "--report", path}).status == 0);
+  CHECK(std::filesystem::file_size(path) < 1'000'000);
+  REQUIRE(weft({"run", llama, "--set", "workload.global_batch=1024", "--report", path}).status ==
+          0);
+  CHECK(std::filesystem::file_size(path) < 400'000);
+}
+
+TEST_CASE("a report appears only on success, and replaces no other file of its command") {
+  const test::TemporaryFolder folder;
+  const std::string path = folder.path("out.json");
+  const std::string study =
+      folder.write("study.yaml", "scenario: " + std::filesystem::absolute(llama).string() +
+                                     "\nsweep: {cluster.gpus: [64]}\n");
+  const std::string table = "examples/calibration/h200_allreduce.csv";
+  const std::string same = folder.path("./out.json");
+  const std::vector<std::pair<std::vector<std::string>, std::string>> refusals{
+      {{"run", llama, "--trace", same}, "--trace and --report name the same file"},
+      {{"run", llama, "--dry-run"}, "--report needs a simulation"},
+      {{"run", llama, "--trace", folder.path("t.json"), "--trace-window", "99s:"},
+       "after the step"},
+      {{"calibrate", table, "-o", same}, "--output and --report"},
+      {{"score", same}, "TABLE and --report"},
+      {{"search", llama, "-o", same}, "--output and --report"},
+      {{"sweep", study, "--shard", "0/2"}, "--report needs every case"}};
+  for (auto [words, why] : refusals) {
+    words.push_back("--report=" + path);
+    const test::Outcome outcome = weft(words);
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, says(why));
+    CHECK_FALSE(std::filesystem::exists(path));
+  }
+}
+
+}  // namespace
+}  // namespace weft::reports::html

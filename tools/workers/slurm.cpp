@@ -1,0 +1,158 @@
+#include "tools/workers/slurm.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "tools/workers/process.hpp"
+
+namespace weft::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Holds the id of a job until it is seen to end.
+constexpr std::string_view id_file = "slurm/running";
+/// A controller that restarts is out of reach for a while, and the tasks carry on.
+constexpr auto longest_silence = 5min;
+constexpr auto longest_pause = 15s;
+
+/// From the JOB STATE CODES of squeue(1).
+constexpr std::array<std::string_view, 10> final_states{
+    "BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
+    "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
+
+bool is_final(std::string_view state) {
+  return std::ranges::count(final_states, state) > 0;
+}
+
+std::string shell_word(const std::string& word) {
+  return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+}
+
+std::string script_for(const SlurmArray& array) {
+  std::string command;
+  for (const std::string& word : array.command) command += shell_word(word) + " ";
+  return fmt::format(
+      "#!/bin/sh\n"
+      "# Written by `weft sweep`. Each task of the array runs one shard of the study.\n"
+      "cd {} || exit\n"
+      "exec {}--jobs \"{}\" --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
+      shell_word(fs::current_path().string()), command,
+      array.workers ? std::to_string(*array.workers) : "${SLURM_CPUS_PER_TASK:-1}", array.shards);
+}
+
+/// Slurm gives a meaning to % anywhere in the path, and a backslash turns all of that off.
+std::string log_pattern(const std::string& folder) {
+  if (folder.find('\\') != std::string::npos) {
+    throw InputError(
+        fmt::format("--out: Slurm cannot keep logs under a path with a backslash: {}", folder));
+  }
+  return boost::replace_all_copy(folder, "%", "%%") + "/%A_%a.log";
+}
+
+/// sbatch prints "ID" or "ID;CLUSTER", perhaps among warnings.
+std::optional<std::string> job_id_in(const std::string& printed) {
+  for (const std::string_view line : split(printed, '\n')) {
+    const std::string_view id = line.substr(0, line.find(';'));
+    if (to_integer(id)) return std::string(id);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_sbatch_option(const std::string& option) {
+  if (!option.starts_with("--") || option == "--") {
+    throw InputError(fmt::format(
+        "--sbatch: give one long option at a time, as in --sbatch=--partition=cpu; found '{}'",
+        option));
+  }
+  const std::string name = option.substr(0, option.find('='));
+  for (const char* own : {"--array", "--output", "--wrap"}) {
+    if (name == own) throw InputError(fmt::format("--sbatch: Weft sets {} itself", name));
+  }
+  if (name == "--clusters") {
+    throw InputError("--sbatch: set SLURM_CLUSTERS instead of --clusters, so that squeue follows");
+  }
+}
+
+SlurmJob SlurmJob::submit(const SlurmArray& array, const analysis::StudyFolder& folder) {
+  const fs::path script = fs::absolute(folder.path("slurm/job.sh"));
+  analysis::write_file(script, script_for(array));
+  std::vector<std::string> words{"sbatch", "--parsable", "--job-name=weft-sweep",
+                                 "--array=" + format_index_list(array.tasks),
+                                 "--output=" + log_pattern(script.parent_path())};
+  words.insert(words.end(), array.sbatch_options.begin(), array.sbatch_options.end());
+  words.push_back(script);
+  const Printed printed = run_program(words);
+  const std::optional<std::string> id = job_id_in(printed.out);
+  if (!printed.succeeded || !id) {
+    throw RunError(fmt::format("Slurm did not take the job: {}", trim(printed.out)));
+  }
+  analysis::write_file(folder.path(id_file), *id + "\n");
+  return {*id, folder};
+}
+
+std::optional<SlurmJob> SlurmJob::left_running(const analysis::StudyFolder& folder) {
+  if (!fs::exists(folder.path(id_file))) return std::nullopt;
+  const std::optional<std::string> id = job_id_in(read_text_file(folder.path(id_file)));
+  if (!id) return std::nullopt;
+  SlurmJob job(*id, folder);
+  if (!job.poll()) return std::nullopt;
+  return job;
+}
+
+bool SlurmJob::poll() {
+  const Printed printed = run_program({"squeue", "--noheader", "--array", "--states=all", "--me",
+                                       "--jobs=" + id_, "--format=task %K %T"});
+  if (!printed.succeeded) {
+    // Slurm forgets a job some minutes after its end.
+    if (printed.out.find("Invalid job id") != std::string::npos) return false;
+    throw RunError(
+        fmt::format("Slurm does not say how job {} is doing: {}", id_, trim(printed.out)));
+  }
+  bool active = false;
+  for (const std::string_view line : split(printed.out, '\n')) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    if (words.size() != 3 || words[0] != "task") continue;
+    states_[std::string(words[1])] = words[2];
+    active = active || !is_final(words[2]);
+  }
+  return active;
+}
+
+void SlurmJob::wait(const std::function<void()>& on_tick) {
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point answered = start;;) {
+    try {
+      if (!poll()) break;
+      answered = Clock::now();
+    } catch (const RunError&) {
+      if (Clock::now() - answered > longest_silence) throw;
+    }
+    on_tick();
+    // Quick for a short job, and easy on a shared controller for a long one.
+    std::this_thread::sleep_for(
+        std::clamp<Clock::duration>((Clock::now() - start) / 10, 500ms, longest_pause));
+  }
+  std::error_code ignored;  // left behind, it costs the next run one question
+  fs::remove(folder_->path(id_file), ignored);
+}
+
+std::string SlurmJob::describe_loss(int task) const {
+  std::string text = fmt::format("Slurm task {} of job {} was lost", task, id_);
+  const auto state = states_.find(std::to_string(task));
+  if (state != states_.end() && is_final(state->second)) text += " (" + state->second + ")";
+  const std::string log = fmt::format("slurm/{}_{}.log", id_, task);
+  return text + (fs::exists(folder_->path(log)) ? "; see " + log : " and left no log");
+}
+
+}  // namespace weft::tools

@@ -1,0 +1,70 @@
+#include "topology/survey/inventory.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace weft::topology {
+
+Inventory take_inventory(const SwitchMap& map) {
+  Inventory inventory{.tiers = std::vector<Inventory::Tier>(map.tiers()), .nics = map.nics};
+  const auto tier_of = [&](int id) -> auto& { return inventory.tiers[map.switches[id].tier]; };
+  const auto add_from_below = [](Inventory::Tier& tier, const SwitchMap::Trunk& trunk) {
+    tier.cables_down += trunk.cables;
+    tier.capacity_down = tier.capacity_down + trunk.capacity;
+  };
+  for (const SwitchMap::Switch& entry : map.switches) {
+    inventory.tiers[entry.tier].switches += entry.count;
+  }
+  for (const SwitchMap::Trunk& trunk : map.access) {
+    tier_of(trunk.to).ports += trunk.cables;
+    add_from_below(tier_of(trunk.to), trunk);
+  }
+  for (const SwitchMap::Trunk& trunk : map.trunks) {
+    tier_of(trunk.from).ports += trunk.cables;
+    tier_of(trunk.to).ports += trunk.cables;
+    if (map.switches[trunk.from].tier == map.switches[trunk.to].tier) {
+      tier_of(trunk.to).cables_across += trunk.cables;
+    } else {
+      add_from_below(tier_of(trunk.to), trunk);
+    }
+  }
+  for (const Inventory::Tier& tier : inventory.tiers) {
+    inventory.switches += tier.switches;
+    inventory.ports += tier.ports;
+    inventory.cables += tier.cables_down + tier.cables_across;
+  }
+  return inventory;
+}
+
+std::optional<Cost> cost_of(const Cluster& cluster, const Inventory& inventory) {
+  if (!cluster.prices) return std::nullopt;
+  const Prices& each = *cluster.prices;
+  return Cost{.gpus = each.gpu * cluster.gpus,
+              .network = each.nic * static_cast<double>(inventory.nics) +
+                         each.network_switch * static_cast<double>(inventory.switches) +
+                         each.cable * static_cast<double>(inventory.cables)};
+}
+
+std::optional<Cost> cost_of(const Cluster& cluster) {
+  if (!cluster.prices) return std::nullopt;
+  return cost_of(cluster, take_inventory(map_switches(build_as_cabled(cluster))));
+}
+
+std::string to_string(const Cost& cost) {
+  const auto amount = [](double money) {
+    return money < 1000 ? fmt::format("{:.4g}", money) : with_commas(std::llround(money));
+  };
+  if (cost.gpus == 0) return amount(cost.network) + " for the network";
+  return fmt::format("{}, of which the network is {} ({:.1f}%)", amount(cost.total()),
+                     amount(cost.network), 100 * cost.network / cost.total());
+}
+
+void add_cost_fields(const Cost& cost, Value& fields) {
+  fields.set("cost", cost.total());
+  fields.set("network_cost", cost.network);
+}
+
+}  // namespace weft::topology

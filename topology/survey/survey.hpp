@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "topology/survey/bisection.hpp"
+#include "topology/survey/inventory.hpp"
+
+namespace weft::topology {
+
+/// All that `weft topology` reports of a network.
+struct Survey {
+  int nodes = 0;
+  Inventory inventory;
+  std::optional<Cost> cost;
+  /// These three need more than one node.
+  std::optional<Bisection> bisection;
+  int diameter = 0;
+  int networks = 0;
+};
+
+Survey survey(const Cluster& cluster, const SwitchMap& map);
+
+Value survey_fields(const Survey& survey);
+std::string describe_survey(const Cluster& cluster, const Survey& survey);
+
+}  // namespace weft::topology

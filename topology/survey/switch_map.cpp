@@ -1,0 +1,122 @@
+#include "topology/survey/switch_map.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/divide.hpp"
+
+namespace weft::topology {
+namespace {
+
+using Trunk = SwitchMap::Trunk;
+
+SwitchMap read_graph(const Fabric& fabric) {
+  const Graph& graph = fabric.graph();
+  SwitchMap map;
+  map.gpus_by_node.resize(fabric.cluster().nodes());
+  std::vector<int> switch_of(graph.vertices.size(), -1);
+  for (VertexId id = 0; id < std::ssize(graph.vertices); ++id) {
+    const Vertex& vertex = graph.vertices[id];
+    if (vertex.kind == VertexKind::gpu) ++map.gpus_by_node[vertex.node];
+    if (vertex.kind == VertexKind::network_switch && map.nodes() > 1) {
+      switch_of[id] = static_cast<int>(map.switches.size());
+      map.switches.push_back({.name = fabric.vertex_name(id), .tier = vertex.tier});
+    }
+  }
+  std::vector<bool> cabled(graph.vertices.size());
+  for (const Link& link : graph.links) {
+    const int to = switch_of[link.to];
+    if (to < 0) continue;
+    if (const int from = switch_of[link.from]; from < 0) {
+      map.access.push_back({graph.vertices[link.from].node, to, link.cables, link.capacity});
+      cabled[link.from] = true;
+    } else if (std::pair(map.switches[from].tier, from) < std::pair(map.switches[to].tier, to)) {
+      map.trunks.push_back({from, to, link.cables, link.capacity});
+    }
+  }
+  map.nics = static_cast<int>(std::ranges::count(cabled, true));
+  return map;
+}
+
+/// Makes one entry of the switches of a tree that have the same entries below them.
+void pool_tree(SwitchMap& map) {
+  std::vector<std::vector<int>> below(map.switches.size());
+  for (const Trunk& trunk : map.trunks) below[trunk.to].push_back(trunk.from);
+  std::vector<SwitchMap::Switch> pools;
+  std::vector<int> pool_of(map.switches.size());
+  for (int tier = 0, tiers = map.tiers(); tier < tiers; ++tier) {
+    // Subtrees do not overlap, so the first entry below tells which one a switch serves.
+    std::map<int, int> pool_above;
+    for (int id = 0; id < std::ssize(map.switches); ++id) {
+      if (map.switches[id].tier != tier) continue;
+      int first = tier == 0 ? id : static_cast<int>(pools.size());
+      for (const int other : below[id]) first = std::min(first, pool_of[other]);
+      const auto [pool, added] = pool_above.try_emplace(first, pools.size());
+      if (added) pools.push_back({.name = map.switches[id].name, .tier = tier, .count = 0});
+      pool_of[id] = pool->second;
+      ++pools[pool->second].count;
+    }
+  }
+  map.switches = std::move(pools);
+  for (Trunk& trunk : map.access) trunk.to = pool_of[trunk.to];
+  for (Trunk& trunk : map.trunks) {
+    trunk.from = pool_of[trunk.from];
+    trunk.to = pool_of[trunk.to];
+  }
+}
+
+/// The model gives a tree one top switch for each uplink of a subtree, however few subtrees there
+/// are. A builder would run parallel cables to fewer switches, and fill them.
+void fill_top_tier(SwitchMap& map, int radix) {
+  std::vector<int> ports(map.switches.size());
+  for (const Trunk& trunk : map.trunks) ports[trunk.to] += trunk.cables;
+  const int top = map.tiers() - 1;
+  for (std::size_t id = 0; id < ports.size(); ++id) {
+    if (top > 0 && map.switches[id].tier == top) {
+      map.switches[id].count = divide_up(ports[id], radix);
+    }
+  }
+}
+
+}  // namespace
+
+int SwitchMap::tiers() const {
+  return switches.empty() ? 0 : std::ranges::max_element(switches, {}, &Switch::tier)->tier + 1;
+}
+
+bool SwitchMap::is_direct() const {
+  return std::ranges::any_of(trunks,
+                             [this](const Trunk& trunk) { return switches[trunk.to].tier == 0; });
+}
+
+Fabric build_as_cabled(Cluster cluster) {
+  cluster.faults.clear();
+  return Fabric(cluster, {.physical = true});
+}
+
+SwitchMap map_switches(const Fabric& fabric) {
+  SwitchMap map = read_graph(fabric);
+  if (const FabricSpec& spec = fabric.cluster().fabric; spec.is_clos()) {
+    pool_tree(map);
+    fill_top_tier(map, spec.radix);
+  }
+  merge_parallel(map.access);
+  merge_parallel(map.trunks);
+  return map;
+}
+
+void merge_parallel(std::vector<Trunk>& trunks) {
+  const auto ends = [](const Trunk& trunk) { return std::pair(trunk.from, trunk.to); };
+  std::ranges::stable_sort(trunks, {}, ends);
+  std::vector<Trunk> merged;
+  for (const Trunk& trunk : trunks) {
+    if (merged.empty() || ends(merged.back()) != ends(trunk)) {
+      merged.push_back({trunk.from, trunk.to});
+    }
+    merged.back().cables += trunk.cables;
+    merged.back().capacity = merged.back().capacity + trunk.capacity;
+  }
+  trunks = std::move(merged);
+}
+
+}  // namespace weft::topology

@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/yaml.hpp"
+#include "workload/program/file/program_reader.hpp"
+#include "workload/program/kinds.hpp"
+
+namespace weft::workload {
+namespace {
+
+using program_file::Context;
+
+constexpr int unassigned = -1;
+
+void add_program(const Field& entry, Context& context, Workload& workload) {
+  entry.allow_keys({"ranks", "name", "streams", "counters", "ops"});
+  const std::vector<int> ranks = entry["ranks"].indices(context.ranks);
+  for (const int rank : ranks) {
+    int& program = workload.program_of_rank[rank];
+    if (program != unassigned) {
+      entry["ranks"].fail(
+          fmt::format("rank {} already runs programs.{}; a rank has one program", rank, program));
+    }
+    program = static_cast<int>(workload.programs.size());
+  }
+  workload.programs.push_back(read_program(entry, ranks, context));
+}
+
+void check_flow_ids(const Context& context) {
+  std::vector<bool> taken(context.flows.size());
+  for (const auto& [entry, id] : context.flows) {
+    if (id >= std::ssize(taken) || taken[id]) {
+      entry["id"].fail(fmt::format("{} is taken or too large; give each flow one of 0 to {}", id,
+                                   taken.size() - 1));
+    }
+    taken[id] = true;
+  }
+}
+
+Workload read_programs(const Field& document, int ranks) {
+  Context context{.ranks = ranks, .groups = {document["groups"], ranks}};
+  if (const Field blocks = document["blocks"]; blocks.present()) {
+    for (const Field& block : blocks.entries()) context.blocks.emplace(block.key(), block);
+  }
+
+  Workload workload;
+  workload.program_of_rank.assign(ranks, unassigned);
+  for (const Field& entry : document["programs"].items()) add_program(entry, context, workload);
+  const int programs = static_cast<int>(workload.programs.size());
+  if (programs == 0) document["programs"].fail("list at least one program");
+  check_flow_ids(context);
+
+  const auto idle = std::ranges::count(workload.program_of_rank, unassigned);
+  workload.description = {
+      fmt::format("{} on {}", counted(programs, "program"), counted(ranks - idle, "rank"))};
+  if (idle > 0) {
+    workload.description.push_back(counted(idle, "idle rank"));
+    std::ranges::replace(workload.program_of_rank, unassigned, programs);
+    workload.programs.push_back({.name = "idle"});
+  }
+  if (const Field part = document["idle_part"]; part.present()) {
+    workload.idle_part = part.choice<Part>(part_names);
+  }
+  workload.groups = std::move(context.groups).take();
+  workload.flow_count = static_cast<int>(context.flows.size());
+  workload.warnings = std::move(context.warnings);
+  for (const auto& [name, block] : context.blocks) {
+    if (context.used_blocks.contains(name)) continue;
+    workload.warnings.push_back(block.where() + ": no program runs this block");
+  }
+  return workload;
+}
+
+}  // namespace
+
+Workload read_program_workload(const WorkloadInput& input) {
+  const Field& section = input.section;
+  section.allow_keys({"kind", "file", "groups", "blocks", "programs", "idle_part"});
+  if (!section["file"].present()) return read_programs(section, input.cluster.gpus);
+
+  for (const Field& entry : section.entries()) {
+    if (entry.key() != "kind" && entry.key() != "file") {
+      entry.fail("with 'file', this key belongs in that file");
+    }
+  }
+  Value content = read_yaml_file(section["file"].path());
+  const Field document(content);
+  check_format_version(document);
+  document.allow_keys({"version", "groups", "blocks", "programs", "idle_part"});
+  return read_programs(document, input.cluster.gpus);
+}
+
+}  // namespace weft::workload

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "workload/traces/kineto/profile.hpp"
+#include "workload/traces/recorded/recording.hpp"
+
+namespace weft::workload::kineto {
+
+/// Works out what a profile's NCCL kernels did. Their own names mislead, so it goes by PyTorch's
+/// notes on the kernel, or else on the host's spans around its launch.
+class Communication {
+ public:
+  Communication(const Profile& profile, recorded::Recording& recording)
+      : profile_(profile), recording_(recording) {}
+
+  /// Nothing if the profile does not say.
+  std::optional<recorded::Transfer> transfer_of(const GpuWork& kernel, const HostCall& launch);
+
+  /// Whether a call was made from within the communication library.
+  [[nodiscard]] bool is_inside_library(const HostCall& call) const;
+
+ private:
+  [[nodiscard]] std::vector<const CommSpan*> spans_around(const HostCall& call) const;
+  std::optional<int> group_of(const CommNote& note);
+
+  const Profile& profile_;
+  recorded::Recording& recording_;
+  std::map<std::string, int> groups_;
+};
+
+}  // namespace weft::workload::kineto

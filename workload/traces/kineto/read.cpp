@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "workload/program/kinds.hpp"
+#include "workload/traces/kineto/step.hpp"
+#include "workload/traces/recorded/assemble.hpp"
+
+namespace weft::workload::kineto {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class Start : std::uint8_t { recorded, together };
+constexpr std::array<std::string_view, 2> start_names{"recorded", "together"};
+
+std::vector<std::string> files_in(const Field& field) {
+  const std::string path = field.path();
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<std::string> files;
+  for (const auto& entry : fs::directory_iterator(path, error)) {
+    const std::string name = lowercase(entry.path().filename().string());
+    if (!name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz"))) {
+      files.push_back(entry.path());
+    }
+  }
+  if (error) field.fail(fmt::format("{} cannot be read: {}", path, error.message()));
+  if (files.empty()) field.fail(fmt::format("{} holds no .json or .json.gz file", path));
+  std::ranges::sort(files);
+  return files;
+}
+
+/// The time in which the host was active, counting the launches that the profile lacks.
+Span whole_profile(const Profile& profile) {
+  std::vector<double> instants;
+  std::set<Correlation> calls;
+  for (const HostCall& call : profile.calls) {
+    instants.insert(instants.end(), {call.span.start, call.span.end});
+    calls.insert(call.correlation);
+  }
+  for (const GpuWork& work : profile.work) {
+    if (!calls.contains(work.correlation)) instants.push_back(work.span.start);
+  }
+  return {std::ranges::min(instants), std::ranges::max(instants)};
+}
+
+/// The first file settles which step is the default.
+Span choose_step(const Profile& profile, const Field& section) {
+  if (profile.steps.empty() && !section["step"].present()) return whole_profile(profile);
+  if (profile.steps.empty()) {
+    section["step"].fail(profile.path + " marks no steps; call step() on the profiler");
+  }
+  const Field step = section["step"].or_else(profile.steps.begin()->first);
+  const auto found = profile.steps.find(step.long_integer(0));
+  if (found != profile.steps.end()) return found->second;
+  std::vector<std::string> numbers;
+  for (const auto& entry : profile.steps) numbers.push_back(std::to_string(entry.first));
+  step.fail(fmt::format("{} has no step {}. Valid: {}", profile.path, step.text(), join(numbers)));
+}
+
+void check_profile(const Profile& profile, int gpus, recorded::Timing timing) {
+  if (profile.work.empty()) {
+    throw InputError(profile.path + ": has no GPU work; profile with ProfilerActivity.CUDA");
+  }
+  const int world = profile.world_size.value_or(gpus);
+  const int needed = std::max(profile.world_size.value_or(1), profile.rank.value_or(0) + 1);
+  if (gpus < needed) {
+    throw InputError(fmt::format("{}: its job needs cluster.gpus of at least {}, not {}",
+                                 profile.path, needed, gpus));
+  }
+  if (gpus != world && timing == recorded::Timing::measured) {
+    throw InputError(
+        fmt::format("{}: its collectives were measured on {}, not {}; set cluster.gpus to {}, or "
+                    "workload.collectives to simulate",
+                    profile.path, counted(world, "GPU"), gpus, world));
+  }
+}
+
+struct Rank {
+  Step step;
+  double start = 0;  ///< By its own clock, in microseconds since 1970.
+  double length = 0;
+};
+
+/// How long after the first each rank began its step, in microseconds. Hosts' clocks disagree, so
+/// where they can be, they are set by the end of a collective.
+std::vector<double> late_starts(const std::map<int, Rank>& ranks, recorded::Notes& notes) {
+  const bool all_meet = std::ranges::all_of(
+      ranks, [](const auto& entry) { return entry.second.step.first_meeting.has_value(); });
+  if (!all_meet && ranks.size() > 1) {
+    notes.say("no collective joins all ranks, so their starts are compared by their own clocks");
+  }
+  std::vector<double> starts;
+  for (const auto& [number, rank] : ranks) {
+    starts.push_back(all_meet ? -rank.step.first_meeting.value_or(0) : rank.start);
+  }
+  const double first = std::ranges::min(starts);
+  for (double& start : starts) start -= first;
+  return starts;
+}
+
+std::string describe_recording(const std::map<int, Rank>& ranks,
+                               const std::vector<double>& starts) {
+  std::vector<double> lengths;
+  double end = 0;
+  for (const auto& [number, rank] : ranks) {
+    end = std::max(end, starts[lengths.size()] + rank.length);
+    lengths.push_back(rank.length);
+  }
+  const auto shown = [](double micros) { return to_string(from_micros(micros)); };
+  if (ranks.size() == 1) return "recorded: " + shown(end);
+  return fmt::format(
+      "recorded: {} from the first start to the last end; ranks took {} to {} and "
+      "started up to {} apart",
+      shown(end), shown(std::ranges::min(lengths)), shown(std::ranges::max(lengths)),
+      shown(std::ranges::max(starts)));
+}
+
+/// Reads the profiles one after another, keeping only a step of each.
+class Reader {
+ public:
+  explicit Reader(const WorkloadInput& input)
+      : input_(input),
+        settings_(recorded::read_replay_settings(input.section)),
+        start_(input.section["start"].or_else("recorded").choice<Start>(start_names)),
+        recording_{.ranks = input.cluster.gpus} {}
+
+  void add(const Profile& profile) {
+    check_profile(profile, recording_.ranks, settings_.collectives);
+    check_same_job(profile);
+    recording_.notes.count("GPU events of an unknown category, left out",
+                           profile.unknown_gpu_events);
+    gpu_name_ = profile.gpu_name;
+    world_size_ = profile.world_size;
+    const Span window = choose_step(profile, input_.section);
+    ranks_[profile.rank.value_or(0)] = {rebuild_step(profile, window, recording_),
+                                        profile.time_origin + window.start, window.length()};
+  }
+
+  Workload finish() {
+    if (ranks_.empty()) input_.section["path"].fail("name at least one file or folder");
+    if (world_size_.value_or(recording_.ranks) != recording_.ranks) {
+      recording_.notes.say(fmt::format(
+          "the job ran on {} GPUs; its groups of all ranks now span {}, with the same buffers",
+          world_size_.value_or(0), recording_.ranks));
+    }
+    const std::vector<double> starts = late_starts(ranks_, recording_.notes);
+    const std::string as_recorded = describe_recording(ranks_, starts);
+    for (auto& [number, rank] : ranks_) {
+      if (start_ == Start::recorded) {
+        std::get<op::Delay>(rank.step.trace.tasks.front().op.action).duration =
+            from_micros(starts[recording_.traces.size()]);
+      }
+      recording_.traces.push_back(std::move(rank.step.trace));
+    }
+    Workload workload = assemble(std::move(recording_), settings_, input_.cluster, title());
+    workload.description.push_back(as_recorded);
+    return workload;
+  }
+
+ private:
+  void check_same_job(const Profile& profile) const {
+    if (const auto twin = ranks_.find(profile.rank.value_or(0)); twin != ranks_.end()) {
+      throw InputError(
+          fmt::format("{}: is rank {}, and so is {}; list one file for each rank in workload.path",
+                      profile.path, twin->first, twin->second.step.trace.file));
+    }
+    if (!ranks_.empty() && profile.world_size != world_size_) {
+      throw InputError(fmt::format("{}: its world_size differs from that of {}", profile.path,
+                                   ranks_.begin()->second.step.trace.file));
+    }
+  }
+
+  [[nodiscard]] std::string title() const {
+    const Field step = input_.section["step"];
+    return fmt::format(
+        "PyTorch profile of {}{}, {}", counted(std::ssize(ranks_), "rank"),
+        gpu_name_.empty() ? "" : " on " + gpu_name_,
+        step.present() ? "step " + step.value().text() : "whole (it marks no steps)");
+  }
+
+  const WorkloadInput& input_;
+  recorded::ReplaySettings settings_;
+  Start start_;
+  recorded::Recording recording_;
+  std::map<int, Rank> ranks_;
+  std::string gpu_name_;
+  std::optional<int> world_size_;
+};
+
+}  // namespace
+}  // namespace weft::workload::kineto
+
+weft::workload::Workload weft::workload::read_kineto_workload(const WorkloadInput& input) {
+  input.section.allow_keys(
+      {"kind", "path", "step", "start", "collectives", "compute_speed", "host_speed"});
+  kineto::Reader reader(input);
+  for (const Field& path : input.section["path"].one_or_more()) {
+    for (const std::string& file : kineto::files_in(path)) reader.add(kineto::read_profile(file));
+  }
+  return reader.finish();
+}
