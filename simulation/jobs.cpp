@@ -13,23 +13,6 @@
 namespace weft::simulation {
 namespace {
 
-/// Reads a `workload` section whose `placement` and `gpus` have been dealt with.
-workload::Workload read_own_keys(const Field& section, const Field& root, const Scenario& scenario,
-                                 int gpus) {
-  std::list<Value> aside;
-  std::list<Value>& entries = section.value().children();
-  for (const char* key : {"gpus", "placement"}) {
-    const auto entry = std::ranges::find(entries, key, &Value::key);
-    if (entry != entries.end()) aside.splice(aside.end(), entries, entry);
-  }
-  topology::Cluster part = scenario.cluster;
-  part.gpus = gpus;
-  workload::Workload workload =
-      workload::read_workload({section, root["compute"], part, scenario.simulation.seed});
-  entries.splice(entries.end(), aside);
-  return workload;
-}
-
 class JobReader {
  public:
   JobReader(const Field& root, Scenario& scenario)
@@ -39,7 +22,10 @@ class JobReader {
     const int gpus =
         size.present() ? size.integer(1, scenario_.cluster.gpus) : scenario_.cluster.gpus;
     job.gpus = placer_.place(section["placement"].or_else("packed"), size, gpus, nodes_taken(job));
-    job.workload = read_own_keys(section, root_, scenario_, gpus);
+    topology::Cluster part = scenario_.cluster;
+    part.gpus = gpus;
+    job.workload =
+        workload::read_workload({section, root_["compute"], part, scenario_.simulation.seed});
     return job;
   }
 

@@ -1,19 +1,65 @@
 #include "workload/program/kinds.hpp"
 
+#include <algorithm>
+#include <list>
+
 namespace weft::workload {
 namespace {
 
-constexpr std::array<std::string_view, 9> kind_names{
-    "training", "program", "collective", "flows", "aicb", "chakra", "kineto", "inference", "moe"};
-constexpr std::array kind_readers{
-    read_training_workload, read_program_workload,   read_collective_workload,
-    read_flows_workload,    read_aicb_workload,      read_chakra_workload,
-    read_kineto_workload,   read_inference_workload, read_moe_workload};
+std::vector<std::string_view> kind_names() {
+  std::vector<std::string_view> names;
+  for (const WorkloadKind& kind : workload_kinds()) names.push_back(kind.name);
+  return names;
+}
 
 }  // namespace
 
+const std::vector<WorkloadKind>& workload_kinds() {
+  // TRANSITIONAL: a kind with these keys checks its own, until it has a table.
+  const KeyTable& untabled = keys_of<WorkloadKeys<>>();
+  static const std::vector<WorkloadKind> kinds{
+      {"training", untabled, read_training_workload},
+      program_kind(),
+      collective_kind(),
+      flows_kind(),
+      aicb_kind(),
+      chakra_kind(),
+      kineto_kind(),
+      {"inference", untabled, read_inference_workload},
+      {"moe", untabled, read_moe_workload},
+  };
+  return kinds;
+}
+
+Type<const WorkloadKind*> workload_kind_type() {
+  return {{form::words([] {
+            const std::vector<std::string_view> names = kind_names();
+            return std::vector<std::string>(names.begin(), names.end());
+          })},
+          [](const Field& given) { return &workload_kinds()[given.one_of(kind_names())]; }};
+}
+
+Type<Field> placement_type() {
+  return type::field(form::any_of({form::words({"packed", "spread", "random"}),
+                                   type::indices().traits.form}))
+      .or_else("packed");
+}
+
 Workload read_workload(const WorkloadInput& input) {
-  return kind_readers.at(input.section["kind"].one_of(kind_names))(input);
+  const auto& keys = keys_of<WorkloadKeys<>>();
+  const WorkloadKind& kind = *keys.kind.read(input.section);
+  if (&kind.keys != &keys) kind.keys.check(input.section);  // TRANSITIONAL: always check
+
+  // These two end the resolved section, after any defaults that the reader writes.
+  std::list<Value> aside;
+  std::list<Value>& entries = input.section.value().children();
+  for (const std::string_view key : {keys.gpus, keys.placement}) {
+    const auto entry = std::ranges::find(entries, key, &Value::key);
+    if (entry != entries.end()) aside.splice(aside.end(), entries, entry);
+  }
+  Workload workload = kind.read(input);
+  entries.splice(entries.end(), aside);
+  return workload;
 }
 
 }  // namespace weft::workload

@@ -172,7 +172,7 @@ std::string spell(const Workload& workload, int rank) {
 }
 
 Workload read_back(const std::string& text, int gpus) {
-  return test::read_section(read_program_workload, test::yaml(text), gpus);
+  return test::read_section(program_kind(), test::yaml(text), gpus);
 }
 
 TEST_CASE("an exported workload reads back the same") {

@@ -6,7 +6,7 @@ namespace {
 using test::program_of;
 
 Workload read(const std::string& text) {
-  return test::read_section(read_program_workload, test::yaml(text), 8);
+  return test::read_section(program_kind(), test::yaml(text), 8);
 }
 
 /// One program on `ranks`, with two groups to choose from.

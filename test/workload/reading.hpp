@@ -6,10 +6,10 @@
 namespace weft::test {
 
 /// Reads a `workload` section on a cluster of so many GPUs.
-inline workload::Workload read_section(workload::Workload (*reader)(const workload::WorkloadInput&),
-                                       Value section, int gpus) {
+inline workload::Workload read_section(const workload::WorkloadKind& kind, Value section,
+                                       int gpus) {
   Value rest = Value::map();
-  return reader(
+  return kind.read(
       {.section = Field(section), .compute = Field(rest)["compute"], .cluster = {.gpus = gpus}});
 }
 

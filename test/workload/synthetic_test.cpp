@@ -10,11 +10,11 @@ using test::program_of;
 Workload read_flows(const std::string& path, int gpus = 4) {
   Value section = Value::map();
   section.set("file", path);
-  return test::read_section(read_flows_workload, section, gpus);
+  return test::read_section(flows_kind(), section, gpus);
 }
 
 Workload read_collective(std::string_view text) {
-  return test::read_section(read_collective_workload, test::yaml(text), 8);
+  return test::read_section(collective_kind(), test::yaml(text), 8);
 }
 
 TEST_CASE("a source starts its flows in order of time, and keeps their row numbers") {

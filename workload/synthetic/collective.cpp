@@ -66,4 +66,8 @@ Workload read_collective_workload(const WorkloadInput& input) {
   return workload;
 }
 
+WorkloadKind collective_kind() {
+  return {"collective", keys_of<WorkloadKeys<>>(), read_collective_workload};
+}
+
 }  // namespace weft::workload

@@ -132,4 +132,8 @@ void write_flow_times(const std::string& input_path, std::span<const Time> finis
   }
 }
 
+WorkloadKind flows_kind() {
+  return {"flows", keys_of<WorkloadKeys<>>(), read_flows_workload};
+}
+
 }  // namespace weft::workload

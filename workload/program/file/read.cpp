@@ -92,4 +92,8 @@ Workload read_program_workload(const WorkloadInput& input) {
   return read_programs(document, input.cluster.gpus);
 }
 
+WorkloadKind program_kind() {
+  return {"program", keys_of<WorkloadKeys<>>(), read_program_workload};
+}
+
 }  // namespace weft::workload

@@ -219,4 +219,8 @@ Workload read_aicb_workload(const WorkloadInput& input) {
   return workload;
 }
 
+WorkloadKind aicb_kind() {
+  return {"aicb", keys_of<WorkloadKeys<>>(), read_aicb_workload};
+}
+
 }  // namespace weft::workload

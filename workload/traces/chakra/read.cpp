@@ -101,4 +101,8 @@ Workload read_chakra_workload(const WorkloadInput& input) {
                               counted(nodes, "node"), counted(std::ssize(files), "file")));
 }
 
+WorkloadKind chakra_kind() {
+  return {"chakra", keys_of<WorkloadKeys<>>(), read_chakra_workload};
+}
+
 }  // namespace weft::workload

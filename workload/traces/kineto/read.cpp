@@ -196,7 +196,9 @@ class Reader {
 }  // namespace
 }  // namespace weft::workload::kineto
 
-weft::workload::Workload weft::workload::read_kineto_workload(const WorkloadInput& input) {
+namespace weft::workload {
+
+Workload read_kineto_workload(const WorkloadInput& input) {
   input.section.allow_keys(
       {"kind", "path", "step", "start", "collectives", "compute_speed", "host_speed"});
   kineto::Reader reader(input);
@@ -205,3 +207,9 @@ weft::workload::Workload weft::workload::read_kineto_workload(const WorkloadInpu
   }
   return reader.finish();
 }
+
+WorkloadKind kineto_kind() {
+  return {"kineto", keys_of<WorkloadKeys<>>(), read_kineto_workload};
+}
+
+}  // namespace weft::workload
