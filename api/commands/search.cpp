@@ -9,12 +9,12 @@
 #include "analysis/search/scenario_file.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
+#include "core/cores.hpp"
 #include "core/output_file.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "reports/html/pages.hpp"
-#include "tools/workers/process.hpp"
 
 namespace weft::api {
 namespace {
@@ -51,7 +51,7 @@ analysis::SearchSettings read_settings(const Request& request) {
 }
 
 int read_threads(const Request& request) {
-  if (!request.has("--jobs")) return tools::available_cores();
+  if (!request.has("--jobs")) return available_cores();
   Value threads = request.value("--jobs");
   return Field(threads).integer(1, 1024);
 }

@@ -8,6 +8,7 @@
 #include "analysis/study/tables.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
+#include "core/cores.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "reports/html/pages.hpp"
@@ -130,7 +131,7 @@ std::string tally(const analysis::Summary& summary, std::size_t resumed) {
 
 void execute(const Request& request, const Plan& plan, const analysis::StudyFolder& folder,
              analysis::Sweep& sweep) {
-  const int workers = plan.workers.value_or(tools::available_cores());
+  const int workers = plan.workers.value_or(available_cores());
   if (request.has("--dry-run")) {
     sweep.dry_run(plan.shard, workers);
   } else if (request.has("--merge")) {

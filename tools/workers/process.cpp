@@ -6,13 +6,11 @@
 #include <csignal>
 #include <filesystem>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sched.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -128,12 +126,6 @@ std::string weft_program() {
 
 void set_weft_program(std::string path) {
   chosen_program() = std::move(path);
-}
-
-int available_cores() {
-  cpu_set_t allowed{};
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 }  // namespace weft::tools

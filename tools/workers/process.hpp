@@ -64,7 +64,4 @@ std::string weft_program();
 /// For programs that embed Weft. Call it before any study runs.
 void set_weft_program(std::string path);
 
-/// The processors on which this process may run.
-int available_cores();
-
 }  // namespace weft::tools
