@@ -163,6 +163,11 @@ Load Planner::plan(Communicator& communicator, const Collective& collective, con
   return load;
 }
 
+void Planner::forget_warnings() {
+  rule_matched_.assign(rule_matched_.size(), false);
+  planned_ = {};
+}
+
 std::vector<std::string> Planner::warnings() const {
   std::vector<std::string> warnings;
   for (std::size_t i = 0; i < rule_matched_.size(); ++i) {

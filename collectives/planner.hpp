@@ -29,6 +29,9 @@ class Planner {
  public:
   Planner(const topology::Fabric& fabric, const CollectiveSettings& settings);
 
+  [[nodiscard]] const topology::Fabric& fabric() const { return *fabric_; }
+  [[nodiscard]] const CollectiveSettings& settings() const { return *settings_; }
+
   [[nodiscard]] Communicator open(std::string name, std::vector<topology::GpuId> gpus) const;
 
   /// By the first rule that matches, and by the library's estimate for all that it leaves open.
@@ -45,6 +48,8 @@ class Planner {
   /// One for each rule that has matched nothing so far, and one if any plan went beyond what the
   /// profile was calibrated on.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// Later warnings are about later plans alone.
+  void forget_warnings();
 
  private:
   const Rule* find_rule(const Communicator& communicator, const Collective& collective);

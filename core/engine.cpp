@@ -61,7 +61,7 @@ void Engine::schedule(Time at, EventHandler& handler, Ticket ticket) {
   if (batch.size == batch.tickets.size()) queue.newest = -1;
 }
 
-void Engine::run(const std::function<void()>& poll) {
+void Engine::run(const std::function<void()>& poll, Time until) {
   auto& heap = queue_->heap;
   while (!heap.empty() || !settling_.empty()) {
     if (!settling_.empty() && (heap.empty() || heap.top().at > now_.picoseconds())) {
@@ -71,6 +71,7 @@ void Engine::run(const std::function<void()>& poll) {
       continue;
     }
     const Due due = heap.top();
+    if (due.at > until.picoseconds()) return;
     heap.pop();
     now_ = Time::from_picoseconds(due.at);
     const Batch batch = queue_->batches[due.batch];

@@ -47,9 +47,9 @@ class Engine {
   /// together are settled together.
   void at_end_of_instant(EventHandler& handler) { settling_.push_back(&handler); }
 
-  /// Runs until no event is left. `poll`, if set, is called every few thousand events, and may
-  /// throw to stop the run.
-  void run(const std::function<void()>& poll = {});
+  /// Runs until no event is left, or none by `until`. `poll`, if set, is called every few thousand
+  /// events, and may throw to stop the run.
+  void run(const std::function<void()>& poll = {}, Time until = Time::never());
 
  private:
   struct Queue;

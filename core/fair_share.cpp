@@ -44,16 +44,9 @@ FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
   Flow& flow = flows_[id];
   flow.rate = flow.previous_rate = flow.loaded_rate = 0;
   flow.uses = uses;
-  flow.limit = cap;
-  flow.bottleneck = flow.limiting_link = no_link;
-  for (const LinkUse& use : uses) {
-    const double alone = links_[use.link].capacity / use.weight;
-    if (alone < flow.limit) {
-      flow.limit = alone;
-      flow.limiting_link = use.link;
-    }
-  }
-  ensure(std::isfinite(flow.limit) && flow.limit > 0, "a flow has a finite, positive limit");
+  flow.cap = cap;
+  flow.bottleneck = no_link;
+  set_limit(id);
 
   for (const LinkUse& use : uses) {
     Link& link = links_[use.link];
@@ -64,8 +57,30 @@ FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
       set_contested(use.link, true);
     }
   }
-  added_.push_back(id);
   return id;
+}
+
+/// Finds the flow's rate alone, and has the next solve() raise it afresh.
+void FairShare::set_limit(FlowId id) {
+  Flow& flow = flows_[id];
+  flow.limit = flow.cap;
+  flow.limiting_link = no_link;
+  for (const LinkUse& use : flow.uses) {
+    const double alone = links_[use.link].capacity / use.weight;
+    if (alone < flow.limit) {
+      flow.limit = alone;
+      flow.limiting_link = use.link;
+    }
+  }
+  ensure(std::isfinite(flow.limit) && flow.limit > 0, "a flow has a finite, positive limit");
+  if (!std::exchange(flow.waiting, true)) waiting_.push_back(id);
+}
+
+void FairShare::set_capacity(LinkId id, double capacity) {
+  links_[id].capacity = capacity;
+  if (links_[id].members.empty()) return;
+  set_contested(id, true);
+  for (const Member& member : links_[id].members) set_limit(member.flow);
 }
 
 void FairShare::remove(FlowId id) {
@@ -77,7 +92,7 @@ void FairShare::remove(FlowId id) {
     link.load = link.members.empty() ? 0 : link.load - use.weight * flow.loaded_rate;
     if (link.contested) reach(use.link);
   }
-  if (flow.loaded_rate == 0) std::erase(added_, id);
+  flow.waiting = false;
   flow.contested.clear();
   flows_.release(id);
 }
@@ -101,8 +116,10 @@ void FairShare::set_contested(LinkId id, bool contested) {
 }
 
 std::span<const FairShare::FlowId> FairShare::solve() {
-  for (const FlowId id : added_) raise(id);
-  added_.clear();
+  for (const FlowId id : waiting_) {
+    if (std::exchange(flows_[id].waiting, false)) raise(id);
+  }
+  waiting_.clear();
   do {
     repair();
   } while (!load_links());

@@ -29,6 +29,8 @@ class FairShare {
   /// `uses` names each link once, and must outlive the flow. The rate is zero until solve().
   FlowId add(std::span<const LinkUse> uses, double cap);
   void remove(FlowId id);
+  /// It may be zero only while no flow uses the link.
+  void set_capacity(LinkId id, double capacity);
 
   /// Settles all changes since the last call, and returns the flows whose rates changed.
   std::span<const FlowId> solve();
@@ -43,6 +45,8 @@ class FairShare {
     LinkId bottleneck = no_link;  // no_link: it is at its limit
     bool rising = false;          // with the level, so that `rate` is out of date
     bool touched = false;
+    bool waiting = false;  // to be raised by the next solve()
+    double cap = 0;
     double limit = 0;  // its rate if it were alone
     LinkId limiting_link = no_link;
     double previous_rate = 0;
@@ -73,6 +77,7 @@ class FairShare {
     bool fills;
   };
 
+  void set_limit(FlowId id);
   void set_contested(LinkId id, bool contested);
   void reach(LinkId id);
   void touch(FlowId id);
@@ -86,7 +91,7 @@ class FairShare {
 
   Pool<Flow> flows_;
   std::vector<Link> links_;
-  std::vector<FlowId> added_;
+  std::vector<FlowId> waiting_;  // and some that have been removed since
   std::vector<FlowId> touched_;
   std::vector<FlowId> changed_;
   std::vector<LinkId> reached_;  // and not yet looked at

@@ -88,12 +88,16 @@ std::vector<std::string> warn_of_unreached(const Fabric& fabric, const Reach& re
     if (fault.at > Time() && !reach.end) {
       warnings.push_back(fault.where + ": only weft run applies a fault that begins later");
     } else if (fault.at > Time() && fault.at >= reach.end) {
-      warnings.push_back(fault.where + ": this fault begins after the step has ended");
+      warnings.push_back(warn_of_late(fault));
     } else if (!is_reached(fabric, reach, fault)) {
       warnings.push_back(fault.where + ": no kernel or traffic reached this fault");
     }
   }
   return warnings;
+}
+
+std::string warn_of_late(const Fault& fault) {
+  return fault.where + ": this fault begins after the step has ended";
 }
 
 std::optional<std::string> warn_of_missing_tiers(const Fabric& fabric) {

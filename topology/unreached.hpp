@@ -22,6 +22,8 @@ struct Reach {
 
 /// A warning for each setting and fault that could not have changed the outcome.
 std::vector<std::string> warn_of_unreached(const Fabric& fabric, const Reach& reach);
+/// For a fault that begins when the step is over.
+std::string warn_of_late(const Fault& fault);
 
 /// Says so if a Clos network is oversubscribed at a tier that it lacks, or that has no uplinks.
 std::optional<std::string> warn_of_missing_tiers(const Fabric& fabric);

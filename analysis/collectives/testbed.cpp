@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "backends/network/network.hpp"
+#include "backends/networks.hpp"
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
 #include "topology/tiers.hpp"

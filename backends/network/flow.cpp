@@ -17,14 +17,46 @@ T& grow_to(std::vector<T>& items, int index) {
 FlowNetwork::FlowNetwork(const NetworkParts& parts)
     : FluidNetwork(parts),
       engine_(parts.engine),
-      constraints_(parts.traffic),
-      share_(constraints_.capacities()) {}
+      constraints_(std::in_place, parts.traffic),
+      share_(constraints_->capacities()) {}
+
+TransferId FlowNetwork::add(const Traffic& traffic) {
+  solve_on_every_link();
+  return FluidNetwork::add(traffic);
+}
+
+void FlowNetwork::set_capacities(std::span<const LinkCapacity> changes) {
+  solve_on_every_link();
+  for (const auto [link, capacity] : changes)
+    share_.set_capacity(link, capacity.bytes_per_second());
+  settle_later();
+}
+
+/// A link that could never be the tightest may now be. The fluids move to a solver that knows them
+/// all, under the same ids, since events refer to those.
+void FlowNetwork::solve_on_every_link() {
+  if (!constraints_) return;
+  share_ = FairShare(parts().traffic.capacities);
+  constraints_.reset();
+  for (const Fluid& fluid : fluids_) {
+    fluid.run >= 0 ? add_to_solver(fluid.run, fluid.index) : share_.add({}, 1);
+  }
+  for (int id = 0; id < std::ssize(fluids_); ++id) {
+    if (fluids_[id].run < 0) share_.remove(id);
+  }
+  settle_later();
+}
+
+int FlowNetwork::add_to_solver(int run, int fluid) {
+  return share_.add(constraints_ ? constraints_->uses_of(fluid) : traffic_of(run).uses_of(fluid),
+                    phase_of(run).cap.bytes_per_second());
+}
 
 void FlowNetwork::move_fluids(int run, double bytes) {
   const Traffic::Phase& phase = phase_of(run);
   grow_to(unfinished_, run) = phase.fluids.count;
   for (int index = phase.fluids.first; index < phase.fluids.end(); ++index) {
-    const int id = share_.add(constraints_.uses_of(index), phase.cap.bytes_per_second());
+    const int id = add_to_solver(run, index);
     Fluid& fluid = grow_to(fluids_, id);
     fluid = {.run = run,
              .index = index,
@@ -47,13 +79,15 @@ int FlowNetwork::remove(int id) {
   return std::exchange(fluids_[id].run, -1);
 }
 
-void FlowNetwork::drop_fluids(std::vector<double>& left) {
+void FlowNetwork::drop_fluids(Leftovers& left) {
   for (int id = 0; id < std::ssize(fluids_); ++id) {
-    if (fluids_[id].run < 0) continue;
-    const double bytes = remaining(fluids_[id]);
-    double& most = left[remove(id)];
-    most = std::max(most, bytes);
+    const auto most = left.find(fluids_[id].run);
+    if (most == left.end()) continue;
+    most->second = std::max(most->second, remaining(fluids_[id]));
+    ++fluids_[id].version;
+    remove(id);
   }
+  settle_later();
 }
 
 void FlowNetwork::settle_later() {
@@ -71,7 +105,8 @@ void FlowNetwork::on_end_of_instant() {
     set_rate(fluid, share_.rate(id));
     if (fluid.rate < fluid.slowest) {
       fluid.slowest = fluid.rate;
-      fluid.binding = constraints_.link_of(share_.bottleneck(id));
+      fluid.binding =
+          constraints_ ? constraints_->link_of(share_.bottleneck(id)) : share_.bottleneck(id);
     }
     fluid.finish = now + transfer_time(fluid.remaining, Rate(fluid.rate));
     // A fluid that has slowed keeps its event and sets another when that comes, which spares
@@ -82,7 +117,7 @@ void FlowNetwork::on_end_of_instant() {
 
 void FlowNetwork::set_rate(Fluid& fluid, double rate) {
   if (parts().observer != nullptr) {
-    parts().observer->on_load_change(parts().traffic.uses_of(fluid.index), rate - fluid.rate,
+    parts().observer->on_load_change(traffic_of(fluid.run).uses_of(fluid.index), rate - fluid.rate,
                                      engine_.now());
   }
   fluid.rate = rate;

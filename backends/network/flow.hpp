@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "backends/network/constraints.hpp"
@@ -14,9 +15,12 @@ class FlowNetwork : public FluidNetwork {
  public:
   explicit FlowNetwork(const NetworkParts& parts);
 
+  TransferId add(const Traffic& traffic) override;
+  void set_capacities(std::span<const LinkCapacity> changes) override;
+
  protected:
   void move_fluids(int run, double bytes) override;
-  void drop_fluids(std::vector<double>& left) override;
+  void drop_fluids(Leftovers& left) override;
 
   /// Of one of the run's fluids, in bytes per second.
   virtual void on_rate_change(int /*run*/, double /*rate*/) {}
@@ -27,7 +31,7 @@ class FlowNetwork : public FluidNetwork {
  private:
   struct Fluid {
     int run = -1;   // once it has ended
-    int index = 0;  // in the Traffic
+    int index = 0;  // in its Traffic
     double remaining = 0;
     double rate = 0;
     Time updated;
@@ -41,6 +45,8 @@ class FlowNetwork : public FluidNetwork {
   void on_end_of_instant() final;
   void on_fluid_event(Ticket ticket) final;
 
+  void solve_on_every_link();
+  int add_to_solver(int run, int fluid);
   [[nodiscard]] double remaining(const Fluid& fluid) const;
   /// Returns its run.
   int remove(int id);
@@ -49,7 +55,8 @@ class FlowNetwork : public FluidNetwork {
   void set_alarm(int id);
 
   Engine& engine_;
-  Constraints constraints_;
+  /// Until loads or capacities change; the solver then needs every link.
+  std::optional<Constraints> constraints_;
   FairShare share_;
   std::vector<Fluid> fluids_;    // by the solver's id
   std::vector<int> unfinished_;  // parts, by run

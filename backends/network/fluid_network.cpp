@@ -1,20 +1,34 @@
 #include "backends/network/fluid_network.hpp"
 
 #include <algorithm>
-#include <utility>
+
+#include "core/errors.hpp"
 
 namespace weft::backends {
 
+FluidNetwork::FluidNetwork(const NetworkParts& parts)
+    : parts_(parts), batches_{{&parts.traffic, 0}}, carried_(parts.traffic.transfers.size()) {}
+
+TransferId FluidNetwork::add(const Traffic& traffic) {
+  ensure(traffic.capacities.size() == parts_.traffic.capacities.size(), "a network has one fabric");
+  batches_.push_back({&traffic, static_cast<TransferId>(carried_.size())});
+  carried_.resize(carried_.size() + traffic.transfers.size());
+  return batches_.back().first;
+}
+
 void FluidNetwork::start(TransferId transfer, int token, const Portion& portion) {
-  const Traffic::Range phases = parts_.traffic.transfers[transfer].phases;
+  const auto batch = std::prev(std::ranges::upper_bound(batches_, transfer, {}, &Batch::first));
+  const std::span<const Traffic::Phase> phases = batch->traffic->phases_of(transfer - batch->first);
   carried_[transfer] += portion.bytes;
   const int run = runs_.acquire();
   runs_[run] = {.transfer = transfer,
                 .token = token,
-                .phase = phases.first,
-                .end_phase = phases.end(),
+                .phase = phases.data(),
+                .end_phase = phases.data() + phases.size(),
                 .portion = portion,
-                .binding = no_link};
+                .binding = no_link,
+                .batch = static_cast<int>(batch - batches_.begin()),
+                .version = runs_[run].version};
   begin_phase(run);
 }
 
@@ -22,16 +36,16 @@ void FluidNetwork::begin_phase(int run) {
   runs_[run].moving = false;
   runs_[run].phase_began = parts_.engine.now();
   const Time delay = phase_of(run).delay.scaled(runs_[run].portion.delay);
-  parts_.engine.schedule(parts_.engine.now() + delay, *this, {.subject = ~run});
+  parts_.engine.schedule(parts_.engine.now() + delay, *this, {~run, runs_[run].version});
 }
 
 void FluidNetwork::on_event(Ticket ticket) {
-  if (stopped_) return;
   if (ticket.subject >= 0) {
     on_fluid_event(ticket);
     return;
   }
   const int run = ~ticket.subject;  // its phase's delay is over
+  if (ticket.version != runs_[run].version) return;
   runs_[run].phase_began = parts_.engine.now();
   runs_[run].moving = true;
   if (phase_of(run).bytes > 0) {
@@ -56,17 +70,23 @@ void FluidNetwork::finish_phase(int run, LinkId binding) {
   parts_.client.on_delivered(state.token, state.binding);
 }
 
-std::vector<Network::Unfinished> FluidNetwork::stop() {
-  if (std::exchange(stopped_, true)) return {};
-  std::vector<double> left(runs_.size());
+std::vector<Network::Unfinished> FluidNetwork::withdraw(
+    const std::function<bool(TransferId)>& chosen) {
+  Leftovers left;
+  for (int id = 0; id < runs_.size(); ++id) {
+    if (runs_[id].phase != runs_[id].end_phase && chosen(runs_[id].transfer)) left[id] = 0;
+  }
+  if (left.empty()) return {};
   drop_fluids(left);
 
   std::vector<Unfinished> unfinished;
-  for (int id = 0; id < runs_.size(); ++id) {
-    const Run& run = runs_[id];
-    if (run.phase == run.end_phase) continue;
-    unfinished.push_back({run.transfer, run.token, left_of(run, left[id])});
+  for (const auto [id, bytes] : left) {
+    Run& run = runs_[id];
+    unfinished.push_back({run.transfer, run.token, left_of(run, bytes)});
     carried_[run.transfer] -= unfinished.back().left.bytes;
+    run.phase = run.end_phase;
+    ++run.version;
+    runs_.release(id);
   }
   return unfinished;
 }
@@ -75,15 +95,14 @@ std::vector<Network::Unfinished> FluidNetwork::stop() {
 Network::Portion FluidNetwork::left_of(const Run& run, double bytes_left) const {
   Portion whole{0, 0};
   Portion rest{0, 0};
-  const Traffic::Range phases = parts_.traffic.transfers[run.transfer].phases;
-  for (int index = phases.first; index < phases.end(); ++index) {
-    const Traffic::Phase& phase = parts_.traffic.phases[index];
+  const Batch& batch = batches_[run.batch];
+  for (const Traffic::Phase& phase : batch.traffic->phases_of(run.transfer - batch.first)) {
     const double rate = phase.alone.rate.bytes_per_second();
     whole.bytes += phase.bytes / rate;
     whole.delay += phase.delay.seconds();
-    if (index == run.phase && run.moving) {
+    if (&phase == run.phase && run.moving) {
       rest.bytes += bytes_left / rate;
-    } else if (index >= run.phase) {
+    } else if (&phase >= run.phase) {
       rest.bytes += phase.bytes * run.portion.bytes / rate;
       rest.delay += phase.delay.seconds() * run.portion.delay;
     }
@@ -94,8 +113,10 @@ Network::Portion FluidNetwork::left_of(const Run& run, double bytes_left) const 
 }
 
 void FluidNetwork::for_each_carried(const CarriedVisitor& visit) const {
-  for (TransferId id = 0; id < std::ssize(carried_); ++id) {
-    if (carried_[id] > 0) visit(parts_.traffic, id, carried_[id]);
+  for (const auto& [traffic, first] : batches_) {
+    for (TransferId id = 0; id < std::ssize(traffic->transfers); ++id) {
+      if (carried_[first + id] > 0) visit({first + id, *traffic, id, carried_[first + id]});
+    }
   }
 }
 

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "backends/network/settings.hpp"
 #include "backends/network/traffic.hpp"
 #include "core/engine.hpp"
 
@@ -30,12 +29,21 @@ class LoadObserver {
   virtual void on_load_change(std::span<const LinkUse> uses, double change, Time now) = 0;
 };
 
-/// Decides how long transfers take.
+struct LinkCapacity {
+  LinkId link;
+  Rate capacity;
+};
+
+/// Decides how long transfers take. All of this may be called while its engine runs.
 class Network {
  public:
   virtual ~Network() = default;
 
-  /// Of a transfer's bytes and of its delays: all of both, unless another network began it.
+  /// Learns more transfers over the same links, and returns what is added to their ids from now on.
+  /// Those that it was made with keep theirs. The traffic must outlive the network.
+  virtual TransferId add(const Traffic& traffic) = 0;
+
+  /// Of a transfer's bytes and of its delays: all of both, unless it was withdrawn on the way.
   struct Portion {
     double bytes = 1;
     double delay = 1;
@@ -47,11 +55,21 @@ class Network {
     int token;
     Portion left;
   };
-  /// Gives up everything in flight. The network can start nothing more.
-  virtual std::vector<Unfinished> stop() = 0;
+  /// Gives up the chosen transfers that are in flight. The others go on undisturbed.
+  virtual std::vector<Unfinished> withdraw(const std::function<bool(TransferId)>& chosen) = 0;
 
+  /// Transfers keep their routes, so those that cross a link which dies must be withdrawn first.
+  virtual void set_capacities(std::span<const LinkCapacity> changes) = 0;
+
+  struct Carried {
+    TransferId transfer;
+    /// Where its plan is.
+    const Traffic& traffic;
+    TransferId in_traffic;
+    double times;
+  };
+  using CarriedVisitor = std::function<void(const Carried&)>;
   /// Says how many times each transfer has run.
-  using CarriedVisitor = std::function<void(const Traffic&, TransferId, double times)>;
   virtual void for_each_carried(const CarriedVisitor& visit) const = 0;
   /// Once it has come to rest: a cycle of links that each wait for the next, if there is one.
   [[nodiscard]] virtual std::vector<LinkId> deadlock() const { return {}; }
@@ -60,23 +78,12 @@ class Network {
 /// What a network works with. All of it must outlive the network.
 struct NetworkParts {
   Engine& engine;
+  /// Its first transfers, and the capacities of its links.
   const Traffic& traffic;
   NetworkClient& client;
   LoadObserver* observer = nullptr;
   /// Only for the packet backend.
   PacketMeter* meter = nullptr;
 };
-
-std::unique_ptr<Network> make_network(Backend backend, const NetworkParts& parts);
-
-/// The fabric as a backend needs it, with the faults that have begun by `at`.
-inline topology::FabricOptions fabric_options(const Settings& settings, Time at = {}) {
-  return {.seed = settings.seed, .at = at, .physical = settings.backend == Backend::packet};
-}
-
-/// Runs one load on an otherwise idle fabric. The packet backend needs a meter.
-Time time_alone(const Settings& settings, const collectives::Profile& profile,
-                const collectives::Team& team, const collectives::Load& load,
-                PacketMeter* meter = nullptr);
 
 }  // namespace weft::backends

@@ -4,21 +4,15 @@
 #include <span>
 #include <vector>
 
-#include "backends/network/settings.hpp"
 #include "collectives/plan/load.hpp"
-
-namespace weft::collectives {
-struct Profile;
-}  // namespace weft::collectives
 
 namespace weft::backends {
 
-class PacketPlanner;
 struct PacketPlan;
 
 using TransferId = int;
 
-/// Every distinct transfer of a run, in flat arrays: what the fluid networks run.
+/// Distinct transfers over one fabric, in flat arrays: what the networks run.
 struct Traffic {
   /// A stretch of one of the arrays.
   struct Range {
@@ -62,41 +56,12 @@ struct Traffic {
   [[nodiscard]] std::span<const LinkUse> uses_of(int fluid) const {
     return std::span(uses).subspan(fluids[fluid].first, fluids[fluid].count);
   }
-};
-
-/// Flattens loads into a Traffic.
-class TrafficBuilder {
- public:
-  TrafficBuilder(const topology::Fabric& fabric, const Settings& settings,
-                 const collectives::Profile& profile);
-  TrafficBuilder(const TrafficBuilder&) = delete;
-  TrafficBuilder& operator=(const TrafficBuilder&) = delete;
-  ~TrafficBuilder();
-
-  /// Loads added one after another share their fluids if they have the same pattern.
-  TransferId add(const collectives::Load& load, const collectives::Team& team);
-  /// Plain bytes along a route, outside the library, at the links' nominal rates.
-  TransferId add(const topology::Route& route, Bytes size);
-  /// Loads added after this share nothing with those before.
-  void forget_patterns() { recent_.clear(); }
-
-  Traffic finish();
-
- private:
-  struct Flattened {
-    std::shared_ptr<const collectives::Pattern> pattern;
-    std::size_t phase;
-    collectives::Efficiency efficiency;
-    Traffic::Range fluids;
-  };
-
-  Traffic::Range flatten(const collectives::Load& load, std::size_t phase);
-  void add_fluid(std::span<const LinkUse> footprint, const collectives::Efficiency& efficiency);
-
-  Traffic traffic_;
-  std::unique_ptr<PacketPlanner> packets_;
-  std::vector<Flattened> recent_;
-  collectives::Footprint merged_;
+  /// Of all its fluids, one after another.
+  [[nodiscard]] std::span<const LinkUse> uses_of(const Phase& phase) const {
+    if (phase.fluids.count == 0) return {};
+    const int first = fluids[phase.fluids.first].first;
+    return std::span(uses).subspan(first, fluids[phase.fluids.end() - 1].end() - first);
+  }
 };
 
 }  // namespace weft::backends

@@ -21,14 +21,13 @@ void LinkTotals::for_each_use(Visit visit) const {
   for (const Wiring::Meeting& meeting : wiring.meetings) {
     std::fill_n(family.begin() + meeting.transfers.first, meeting.transfers.count, meeting.family);
   }
-  subject_.network.for_each_carried([&](const Traffic& traffic, TransferId transfer, double times) {
-    for (const Traffic::Phase& phase : traffic.phases_of(transfer)) {
-      for (int fluid = phase.fluids.first; fluid < phase.fluids.end(); ++fluid) {
-        for (const LinkUse& use : traffic.uses_of(fluid)) {
-          const double taken = use.weight * phase.bytes * times;
-          visit(family[transfer], use.link, taken * phase.efficiency[traffic.kinds[use.link]],
-                taken / wiring.traffic.capacities[use.link]);
-        }
+  subject_.replay.for_each_carried([&](const Network::Carried& carried) {
+    const Traffic& traffic = carried.traffic;
+    for (const Traffic::Phase& phase : traffic.phases_of(carried.in_traffic)) {
+      for (const LinkUse& use : traffic.uses_of(phase)) {
+        const double taken = use.weight * phase.bytes * carried.times;
+        visit(family[carried.transfer], use.link, taken * phase.efficiency[traffic.kinds[use.link]],
+              taken / wiring.traffic.capacities[use.link]);
       }
     }
   });

@@ -7,6 +7,7 @@
 #include "backends/observe/link_meter.hpp"
 #include "backends/observe/measures.hpp"
 #include "backends/replay/fold.hpp"
+#include "backends/replay/replay.hpp"
 
 namespace weft::backends {
 
@@ -18,7 +19,7 @@ class LinkTotals {
     const workload::Workload& workload;
     const topology::Fabric& fabric;
     const Folding& folding;
-    const Network& network;
+    const Replay& replay;
     Time step_time;
     /// Null unless it watched every link.
     const LinkMeter* peaks = nullptr;

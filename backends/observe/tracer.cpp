@@ -234,11 +234,9 @@ void Tracer::describe_plan(const Wiring::Binding& binding, const Rendezvous& ren
                            replayed.meetings[rendezvous.meeting].transfers.first +
                            whole.meetings[binding.meeting].transfers.first;
     for (const Traffic::Phase& phase : whole.traffic.phases_of(own)) {
-      for (int fluid = phase.fluids.first; fluid < phase.fluids.end(); ++fluid) {
-        for (const LinkUse& use : whole.traffic.uses_of(fluid)) {
-          if (subject_.folding.replayed_link(use.link) == rendezvous.binding) {
-            return subject_.fabric.link_name(use.link);
-          }
+      for (const LinkUse& use : whole.traffic.uses_of(phase)) {
+        if (subject_.folding.replayed_link(use.link) == rendezvous.binding) {
+          return subject_.fabric.link_name(use.link);
         }
       }
     }

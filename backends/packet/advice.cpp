@@ -17,21 +17,10 @@ constexpr double hops_per_second = 5e6;
 constexpr double long_run_s = 60;
 constexpr double most_packets = 1e12;
 
-/// `on_cables` is summed over the NICs' cables, of which a packet crosses two.
-PacketWork from_bytes(double on_cables, double between_switches, const PacketSpec& spec) {
-  return {on_cables / 2 / spec.mtu.real(), (on_cables + between_switches) / spec.mtu.real()};
-}
-
 }  // namespace
 
-PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec) {
-  double on_cables = 0;
-  double between_switches = 0;
-  for (const TierResult& tier : tiers) {
-    if (tier.name == "nic") on_cables += tier.bytes;
-    if (tier.between_switches) between_switches += tier.bytes;
-  }
-  return from_bytes(on_cables, between_switches, spec);
+PacketWork packet_work(double on_cables, double between_switches, const PacketSpec& spec) {
+  return {on_cables / 2 / spec.mtu.real(), (on_cables + between_switches) / spec.mtu.real()};
 }
 
 PacketWork packet_work(const collectives::Load& load, const topology::Fabric& fabric,
@@ -47,7 +36,7 @@ PacketWork packet_work(const collectives::Load& load, const topology::Fabric& fa
       }
     }
   }
-  return from_bytes(on_cables, between_switches, spec);
+  return packet_work(on_cables, between_switches, spec);
 }
 
 void check_alltoall(int ranks) {

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 
-#include "backends/observe/measures.hpp"
 #include "backends/packet/congestion/packet_spec.hpp"
 #include "backends/packet/counts.hpp"
 #include "collectives/plan/load.hpp"
@@ -17,7 +15,8 @@ struct PacketWork {
   double hops = 0;
 };
 
-PacketWork packet_work(std::span<const TierResult> tiers, const PacketSpec& spec);
+/// From bytes. `on_cables` is summed over the NICs' cables, of which a packet crosses two.
+PacketWork packet_work(double on_cables, double between_switches, const PacketSpec& spec);
 PacketWork packet_work(const collectives::Load& load, const topology::Fabric& fabric,
                        const PacketSpec& spec);
 

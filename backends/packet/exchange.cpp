@@ -12,7 +12,7 @@ constexpr std::uint32_t whole_message = std::numeric_limits<std::uint32_t>::max(
 
 }  // namespace
 
-void Exchange::start(const MessageGraph& graph, double share) {
+void Exchange::start(const MessageGraph& graph, double share, ForkId first_fork) {
   graph_ = &graph;
   nodes_.assign(graph.nodes.size(), {});
   connections_.assign(graph.connections.size(), {});
@@ -27,7 +27,9 @@ void Exchange::start(const MessageGraph& graph, double share) {
       if (graph.nodes[message].inputs[0] == MessageGraph::none) node.ready = node.size;
       connection.ends.push_back(end += node.size);
     }
-    connection.queue_pair = nics_.open(graph.connections[id].path, connection.ends, *this, id);
+    Path path = graph.connections[id].path;
+    if (path.onward != arrived) path.onward += first_fork;
+    connection.queue_pair = nics_.open(path, connection.ends, *this, id);
     post(id++);
   }
 }
@@ -36,6 +38,7 @@ double Exchange::abandon() {
   double left = 0;
   if (std::exchange(unfinished_, 0) == 0) return left;
   for (const Connection& each : connections_) {
+    if (each.received < each.ends.back()) nics_.close(each.queue_pair);
     left = std::max(left, 1 - each.received / each.ends.back());
   }
   return left;

@@ -14,10 +14,11 @@ class Exchange final : private Poster, private EventHandler {
   Exchange(Engine& engine, QueuePairs& nics, Bytes packet, std::function<void(LinkId)> on_done)
       : engine_(engine), nics_(nics), packet_(packet), on_done_(std::move(on_done)) {}
 
-  /// Sends this share of every message.
-  void start(const MessageGraph& graph, double share);
+  /// Sends this share of every message. `first_fork` is added to the forks of their paths.
+  void start(const MessageGraph& graph, double share, ForkId first_fork);
   void set_pace(Time pace) { pace_ = pace; }
-  /// Gives up, and returns the share of its bytes that the slowest connection has yet to deliver.
+  /// Gives up for good, and returns the share of its bytes that the slowest connection has yet to
+  /// deliver.
   double abandon();
 
  private:

@@ -75,7 +75,7 @@ std::vector<LinkId> Switches::find_deadlock() const {
   // A lane waits for any in whose queue a packet stands that is charged to it.
   std::vector<int> waits_for(lanes_.size(), none);
   int start = none;
-  for (int lane = 0; lane < std::ssize(lanes_) && !halted_; ++lane) {
+  for (int lane = 0; lane < std::ssize(lanes_); ++lane) {
     for (int slot = lanes_[lane].queue.head; slot != none; slot = slots_[slot].next) {
       waits_for[slots_[slot].lane] = start = lane;
     }

@@ -105,6 +105,18 @@ std::vector<Path> Forwarding::add(const topology::Route& route, const topology::
   return paths;
 }
 
+ForkId Forwarding::append(const Forwarding& other) {
+  const auto first_fork = static_cast<ForkId>(forks_.size());
+  const auto first_exit = static_cast<int>(exits_.size());
+  for (const Traffic::Range fork : other.forks_)
+    forks_.push_back({first_exit + fork.first, fork.count});
+  for (Exit exit : other.exits_) {
+    if (exit.onward != arrived) exit.onward += first_fork;
+    exits_.push_back(exit);
+  }
+  return first_fork;
+}
+
 ForkId Forwarding::intern(std::span<const Exit> exits) {
   std::uint64_t hash = 0;
   for (const Exit& exit : exits) hash = hash_of(hash, exit.link, exit.onward);

@@ -41,6 +41,9 @@ class Forwarding {
   /// an NVLink domain.
   std::vector<Path> add(const topology::Route& route, const topology::Graph& graph, Bytes packet);
 
+  /// Takes in another's entries, and returns what is added to their ids.
+  ForkId append(const Forwarding& other);
+
   [[nodiscard]] std::span<const Exit> exits(ForkId fork) const {
     return std::span(exits_).subspan(forks_[fork].first, forks_[fork].count);
   }

@@ -1,6 +1,7 @@
 #include "backends/packet/packet_network.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -17,15 +18,31 @@ class PacketNetwork final : public FlowNetwork {
  public:
   explicit PacketNetwork(const NetworkParts& whole)
       : FlowNetwork({whole.engine, whole.traffic.packets->in_nodes, whole.client, whole.observer}),
-        whole_(whole),
-        plan_(*whole.traffic.packets),
-        nics_(whole.engine, plan_, *whole.meter) {
+        fabric_(*whole.traffic.packets),
+        batches_{{&whole.traffic, 0}},
+        nics_(whole.engine, fabric_, *whole.meter) {
     whole.meter->attach(whole.engine, whole.observer);
   }
 
+  TransferId add(const Traffic& traffic) override {
+    ensure(traffic.packets != nullptr, "a packet network's traffic has a plan");
+    batches_.push_back({&traffic, fabric_.forwarding.append(traffic.packets->forwarding)});
+    return FlowNetwork::add(traffic.packets->in_nodes);
+  }
+
+  void set_capacities(std::span<const LinkCapacity> changes) override {
+    FlowNetwork::set_capacities(changes);
+    for (const auto [link, capacity] : changes) {
+      fabric_.links[link].capacity = capacity;
+      nics_.switches().refit(link);
+    }
+  }
+
   void for_each_carried(const CarriedVisitor& visit) const override {
-    FlowNetwork::for_each_carried([&](const Traffic& /*in_nodes*/, TransferId id, double times) {
-      visit(whole_.traffic, id, times);
+    auto batch = batches_.begin();
+    FlowNetwork::for_each_carried([&](const Carried& carried) {
+      while (&batch->whole->packets->in_nodes != &carried.traffic) ++batch;  // they come in order
+      visit({carried.transfer, *batch->whole, carried.in_traffic, carried.times});
     });
   }
 
@@ -34,6 +51,10 @@ class PacketNetwork final : public FlowNetwork {
   }
 
  private:
+  struct Batch {
+    const Traffic* whole;
+    ForkId first_fork;
+  };
   struct Crossing {
     std::unique_ptr<Exchange> exchange;
     double bytes = 0;  // of its fluid; zero when it is not in use
@@ -42,19 +63,21 @@ class PacketNetwork final : public FlowNetwork {
   void move_fluids(int run, double bytes) override {
     FlowNetwork::move_fluids(run, bytes);
     const Traffic::Phase& phase = phase_of(run);
-    const MessageGraph& messages = plan_.messages[&phase - plan_.in_nodes.phases.data()];
+    const Batch& batch = batches_[batch_of(run)];
+    const PacketPlan& plan = *batch.whole->packets;
+    const MessageGraph& messages = plan.messages[&phase - plan.in_nodes.phases.data()];
     if (messages.nodes.empty()) return;
 
     if (run >= std::ssize(crossings_)) crossings_.resize(run + 1);
     Crossing& crossing = crossings_[run];
     if (!crossing.exchange) {
-      crossing.exchange = std::make_unique<Exchange>(whole_.engine, nics_, plan_.spec.packet(),
+      crossing.exchange = std::make_unique<Exchange>(parts().engine, nics_, fabric_.spec.packet(),
                                                      [this, run](LinkId at) { finish(run, at); });
     }
     crossing.bytes = bytes;
     add_part(run);
     on_rate_change(run, 0);
-    crossing.exchange->start(messages, bytes / phase.bytes);
+    crossing.exchange->start(messages, bytes / phase.bytes, batch.first_fork);
   }
 
   void on_rate_change(int run, double rate) override {
@@ -68,21 +91,22 @@ class PacketNetwork final : public FlowNetwork {
     finish_part(run, held_up_at != no_link ? held_up_at : phase_of(run).alone.link);
   }
 
-  void drop_fluids(std::vector<double>& left) override {
+  void drop_fluids(Leftovers& left) override {
     FlowNetwork::drop_fluids(left);
-    nics_.halt();
-    for (int run = 0; const Crossing& crossing : crossings_) {
-      if (crossing.bytes > 0) {
-        left[run] = std::max(left[run], crossing.bytes * crossing.exchange->abandon());
-      }
-      ++run;
+    for (auto& [run, bytes] : left) {
+      if (run >= std::ssize(crossings_) || crossings_[run].bytes == 0) continue;
+      Crossing crossing = std::exchange(crossings_[run], {});
+      bytes = std::max(bytes, crossing.bytes * crossing.exchange->abandon());
+      abandoned_.push_back(std::move(crossing.exchange));
     }
+    nics_.switches().purge();
   }
 
-  NetworkParts whole_;
-  const PacketPlan& plan_;
+  PacketFabric fabric_;
+  std::vector<Batch> batches_;
   QueuePairs nics_;
-  std::vector<Crossing> crossings_;  // by run
+  std::vector<std::unique_ptr<Exchange>> abandoned_;  // the queue may still hold their events
+  std::vector<Crossing> crossings_;                   // by run
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 namespace weft::backends {
 
+struct PacketSpec;
+
 /// Sends what crosses the network as packets, and shares NVLink as the flow network does. The
 /// traffic must have been built with a PacketPlanner, and the parts must include a PacketMeter.
 std::unique_ptr<Network> make_packet_network(const NetworkParts& parts);

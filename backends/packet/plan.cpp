@@ -55,7 +55,7 @@ PacketPlanner::PacketPlanner(const topology::Fabric& fabric, const PacketSpec& s
                              const collectives::Profile& profile, std::uint64_t seed)
     : fabric_(fabric),
       profile_(profile),
-      plan_(std::make_shared<PacketPlan>(PacketPlan{spec, seed, fabric.graph().links})) {
+      plan_(std::make_shared<PacketPlan>(PacketPlan{{spec, seed, fabric.graph().links}})) {
   check_buffer(fabric, spec);
   for (LinkId id = 0; id < std::ssize(plan_->links); ++id) {
     if (leaves_nic(fabric, id)) fastest_nic_ = std::max(fastest_nic_, fabric.link(id).capacity);

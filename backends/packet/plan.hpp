@@ -9,12 +9,16 @@
 
 namespace weft::backends {
 
-/// What the packet network runs: a Traffic, parted into what stays fluid and what goes as packets.
-struct PacketPlan {
+/// The links and switches that packets cross.
+struct PacketFabric {
   PacketSpec spec;
   std::uint64_t seed = 1;
   std::vector<topology::Link> links;
   Forwarding forwarding;
+};
+
+/// What the packet network runs: a Traffic, parted into what stays fluid and what goes as packets.
+struct PacketPlan : PacketFabric {
   /// The same transfers and phases. A phase with messages has one fluid here, which stands for its
   /// traffic inside the nodes and sets the pace at which its hosts feed their NICs.
   Traffic in_nodes;

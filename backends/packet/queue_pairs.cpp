@@ -34,15 +34,15 @@ bool branches(const Forwarding& forwarding, ForkId fork) {
 
 }  // namespace
 
-QueuePairs::QueuePairs(Engine& engine, const PacketPlan& plan, PacketMeter& meter)
+QueuePairs::QueuePairs(Engine& engine, const PacketFabric& fabric, PacketMeter& meter)
     : engine_(engine),
-      plan_(plan),
-      spec_(plan.spec),
+      fabric_(fabric),
+      spec_(fabric.spec),
       meter_(meter),
-      switches_(engine, plan, *this, meter),
+      switches_(engine, fabric, *this, meter),
       acknowledges_(!spec_.lossless() ||
                     (spec_.scheme != nullptr && spec_.scheme->hears_every_packet)),
-      lines_(plan.links.size()) {}
+      lines_(fabric.links.size()) {}
 
 int QueuePairs::open(const Path& path, std::span<const Bytes> ends, Poster& poster, int tag) {
   const int id = pairs_.acquire();
@@ -53,12 +53,12 @@ int QueuePairs::open(const Path& path, std::span<const Bytes> ends, Poster& post
           .tag = tag,
           .generation = pair.generation + 1,
           .opened = engine_.now(),
-          .spray = van_der_corput(static_cast<std::uint32_t>(hash_of(plan_.seed, ++opened_))),
+          .spray = van_der_corput(static_cast<std::uint32_t>(hash_of(fabric_.seed, ++opened_))),
           .timer_set = pair.timer_set,
-          .reorders = branches(plan_.forwarding, path.onward)};
+          .reorders = branches(fabric_.forwarding, path.onward)};
   if (spec_.scheme != nullptr) {
     pair.control = spec_.make_control({.now = engine_.now(),
-                                       .line_rate = plan_.links[path.first_link].capacity,
+                                       .line_rate = fabric_.links[path.first_link].capacity,
                                        .round_trip = path.latency + path.wire,
                                        .packet = spec_.packet()});
   }
@@ -67,7 +67,6 @@ int QueuePairs::open(const Path& path, std::span<const Bytes> ends, Poster& post
 
 void QueuePairs::close(int id) {
   QueuePair& pair = pairs_[id];
-  meter_.add_flow(engine_.now() - pair.opened);
   if (pair.in_line) leave_line(id);
   pair.poster = nullptr;
   pair.control.reset();
@@ -75,17 +74,11 @@ void QueuePairs::close(int id) {
   pairs_.release(id);
 }
 
-void QueuePairs::halt() {
-  halted_ = true;
-  switches_.halt();
-}
-
 void QueuePairs::schedule(Time at, Event event, int subject) {
   engine_.schedule(at, *this, {subject, static_cast<std::uint32_t>(event)});
 }
 
 void QueuePairs::on_event(Ticket ticket) {
-  if (halted_) return;
   switch (static_cast<Event>(ticket.version)) {
     case Event::due:
       if (pairs_[ticket.subject].alarm != engine_.now()) return;
@@ -99,9 +92,13 @@ void QueuePairs::on_event(Ticket ticket) {
   }
 }
 
+bool QueuePairs::wants(const Packet& packet) const {
+  const QueuePair& pair = pairs_[packet.queue_pair];
+  return pair.poster != nullptr && pair.generation == packet.generation;
+}
+
 QueuePairs::QueuePair* QueuePairs::owner_of(const Packet& packet) {
-  QueuePair& pair = pairs_[packet.queue_pair];
-  return pair.poster != nullptr && pair.generation == packet.generation ? &pair : nullptr;
+  return wants(packet) ? &pairs_[packet.queue_pair] : nullptr;
 }
 
 // Sending.
@@ -132,7 +129,7 @@ bool QueuePairs::line_up(int id, Time horizon) {
       meter_.note_throttled();
       return false;
     }
-    if (allowance.rate < plan_.links[pair.path.first_link].capacity) {
+    if (allowance.rate < fabric_.links[pair.path.first_link].capacity) {
       meter_.note_throttled();
       due = std::max(due, pair.last_sent + transfer_time(pair.last_size, allowance.rate));
     }
@@ -194,7 +191,7 @@ Packet QueuePairs::take_packet(LinkId link) {
     pair.deadline = now + spec_.timeout;
     if (!std::exchange(pair.timer_set, true)) schedule(pair.deadline, Event::timeout, id);
   }
-  line_up(id, now + transfer_time(size, plan_.links[link].capacity));
+  line_up(id, now + transfer_time(size, fabric_.links[link].capacity));
   return packet;
 }
 
@@ -240,7 +237,10 @@ void QueuePairs::receive(const Packet& packet) {
   meter_.counts().delivered += received - Bytes(before);
   Poster& poster = *pair->poster;
   const int tag = pair->tag;
-  if (complete) close(packet.queue_pair);
+  if (complete) {
+    meter_.add_flow(engine_.now() - pair->opened);
+    close(packet.queue_pair);
+  }
   poster.on_received(tag, received);
 }
 

@@ -24,7 +24,7 @@ class Poster {
 /// at the speed of the wires and meet no queues.
 class QueuePairs final : private Endpoints, private EventHandler {
  public:
-  QueuePairs(Engine& engine, const PacketPlan& plan, PacketMeter& meter);
+  QueuePairs(Engine& engine, const PacketFabric& fabric, PacketMeter& meter);
 
   [[nodiscard]] Switches& switches() { return switches_; }
   [[nodiscard]] const Switches& switches() const { return switches_; }
@@ -34,8 +34,8 @@ class QueuePairs final : private Endpoints, private EventHandler {
   int open(const Path& path, std::span<const Bytes> ends, Poster& poster, int tag);
   /// The bytes before `posted` may now be sent.
   void post(int id, Bytes posted);
-  /// Nothing is sent or received after this.
-  void halt();
+  /// Ends it before its time. Its packets stay in the switches until they are purged.
+  void close(int id);
 
  private:
   static constexpr int none = -1;
@@ -92,6 +92,7 @@ class QueuePairs final : private Endpoints, private EventHandler {
 
   [[nodiscard]] bool has_packet(LinkId link) const override { return lines_[link].head != none; }
   Packet take_packet(LinkId link) override;
+  [[nodiscard]] bool wants(const Packet& packet) const override;
   void receive(const Packet& packet) override;
   void on_held_up(const Packet& packet, LinkId link, Bytes queue) override;
   void on_event(Ticket ticket) override;
@@ -107,10 +108,9 @@ class QueuePairs final : private Endpoints, private EventHandler {
   void check_deadline(int id);
   void go_back(int id);
   static void seek(QueuePair& pair, std::int64_t offset);
-  void close(int id);
 
   Engine& engine_;
-  const PacketPlan& plan_;
+  const PacketFabric& fabric_;
   const PacketSpec& spec_;
   PacketMeter& meter_;
   Switches switches_;
@@ -120,7 +120,6 @@ class QueuePairs final : private Endpoints, private EventHandler {
   std::vector<Line> lines_;  // by link
   Pool<Acknowledgement> acknowledgements_;
   std::uint64_t opened_ = 0;
-  bool halted_ = false;
 };
 
 }  // namespace weft::backends

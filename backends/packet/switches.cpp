@@ -17,30 +17,55 @@ constexpr int long_queue_packets = 16;
 
 }  // namespace
 
-Switches::Switches(Engine& engine, const PacketPlan& plan, Endpoints& endpoints, PacketMeter& meter)
+Switches::Switches(Engine& engine, const PacketFabric& fabric, Endpoints& endpoints,
+                   PacketMeter& meter)
     : engine_(engine),
-      plan_(plan),
-      spec_(plan.spec),
+      fabric_(fabric),
+      spec_(fabric.spec),
       endpoints_(endpoints),
       meter_(meter),
-      ports_(plan.links.size()),
-      lanes_(plan.links.size() * spec_.lanes) {
-  for (std::size_t id = 0; const topology::Link& link : plan.links) {
-    Port& port = ports_[id++];
-    if (link.kind != topology::LinkKind::network || link.capacity == Rate()) continue;
-    port.latency = link.latency;
-    port.picoseconds_per_byte = 1e12 / link.capacity.bytes_per_second();
-    port.buffer = spec_.buffer.count() * link.cables;
-    port.pause_above = port.buffer - spec_.headroom(link.capacity, link.latency).count();
+      ports_(fabric.links.size()),
+      lanes_(fabric.links.size() * spec_.lanes) {
+  for (LinkId id = 0; id < std::ssize(ports_); ++id) refit(id);
+}
+
+void Switches::refit(LinkId id) {
+  const topology::Link& link = fabric_.links[id];
+  if (link.kind != topology::LinkKind::network || link.capacity == Rate()) return;
+  Port& port = ports_[id];
+  port.latency = link.latency;
+  port.picoseconds_per_byte = 1e12 / link.capacity.bytes_per_second();
+  port.buffer = spec_.buffer.count() * link.cables;
+  // The headroom never shrinks, since what is on the wire was sent at the old rate.
+  const std::int64_t pause_above =
+      port.buffer - spec_.headroom(link.capacity, link.latency).count();
+  port.pause_above = std::min(port.pause_above, pause_above);
+}
+
+void Switches::purge() {
+  purged_ = true;
+  for (int lane = 0; lane < std::ssize(lanes_); ++lane) {
+    for (Fifo queue = std::exchange(lanes_[lane].queue, {}); queue.head != none;) {
+      const int slot = pop(queue);
+      if (endpoints_.wants(slots_[slot].packet)) {
+        push(lanes_[lane].queue, slot);
+        continue;
+      }
+      meter_.port(link_of(lane)).queue -= Bytes(slots_[slot].packet.size);
+      discard(slot);
+    }
+    // Its credits may never be asked for again.
+    if (spec_.flow_control == FlowControl::credits && lanes_[lane].queue.head == none &&
+        !endpoints_.has_packet(link_of(lane))) {
+      set_stopped(lane, false);
+    }
   }
 }
 
-void Switches::halt() {
-  halted_ = true;
-  for (int lane = 0; lane < std::ssize(lanes_); ++lane) {
-    set_stopped(lane, false);
-    meter_.port(link_of(lane)).queue = Bytes();
-  }
+/// Frees the buffer that a packet holds in a switch.
+void Switches::discard(int slot) {
+  discharge(Slot(slots_[slot]));  // a copy, as a credit may move the slots
+  slots_.release(slot);
 }
 
 void Switches::schedule(Time at, Event event, int subject) {
@@ -48,7 +73,6 @@ void Switches::schedule(Time at, Event event, int subject) {
 }
 
 void Switches::on_event(Ticket ticket) {
-  if (halted_) return;
   switch (static_cast<Event>(ticket.version)) {
     case Event::arrival:
       return arrive(ticket.subject);
@@ -81,6 +105,10 @@ void Switches::arrive(int slot) {
     endpoints_.receive(Packet(packet));  // a copy, as the slot may be used again at once
     return;
   }
+  if (purged_ && !endpoints_.wants(packet)) {
+    charge(slots_[slot]);
+    return discard(slot);
+  }
   const Forwarding::Exit& exit = choose_exit(packet);
   packet.fork = exit.onward;
   PacketMeter::Port& counts = meter_.port(exit.link);
@@ -107,7 +135,7 @@ void Switches::arrive(int slot) {
 
 /// Packets take the exits in the route's shares, but go to the shortest queue if theirs is long.
 const Forwarding::Exit& Switches::choose_exit(Packet& packet) {
-  const std::span<const Forwarding::Exit> exits = plan_.forwarding.exits(packet.fork);
+  const std::span<const Forwarding::Exit> exits = fabric_.forwarding.exits(packet.fork);
   if (exits.size() == 1) return exits.front();
 
   const auto usual = std::ranges::upper_bound(exits.first(exits.size() - 1), packet.spray, {},
@@ -134,11 +162,11 @@ void Switches::mark(Packet& packet, LinkId link) {
   const EcnSpec& ecn = spec_.ecn;
   PacketMeter::Port& counts = meter_.port(link);
   if (counts.queue <= ecn.min) return;  // as most are, which spares the division
-  const Bytes each = counts.queue / plan_.links[link].cables;
+  const Bytes each = counts.queue / fabric_.links[link].cables;
   if (each <= ecn.min) return;
   if (each <= ecn.max) {
     const double chance = ecn.probability * ((each - ecn.min) / (ecn.max - ecn.min));
-    if (static_cast<double>(hash_of(plan_.seed, ++draws_)) >= chance * 0x1p64) return;
+    if (static_cast<double>(hash_of(fabric_.seed, ++draws_)) >= chance * 0x1p64) return;
   }
   packet.marked = true;
   ++counts.marks;

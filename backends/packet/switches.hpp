@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "backends/network/network.hpp"
@@ -31,6 +32,8 @@ class Endpoints {
   /// Whether a queue pair has a packet ready to set out on this link.
   [[nodiscard]] virtual bool has_packet(LinkId link) const = 0;
   virtual Packet take_packet(LinkId link) = 0;
+  /// False once its queue pair has closed.
+  [[nodiscard]] virtual bool wants(const Packet& packet) const = 0;
   virtual void receive(const Packet& packet) = 0;
   /// The packet has joined a long queue.
   virtual void on_held_up(const Packet& packet, LinkId link, Bytes queue) = 0;
@@ -41,12 +44,15 @@ class Endpoints {
 /// stops the links that feed it, and everything else on them too.
 class Switches final : private EventHandler {
  public:
-  Switches(Engine& engine, const PacketPlan& plan, Endpoints& endpoints, PacketMeter& meter);
+  Switches(Engine& engine, const PacketFabric& fabric, Endpoints& endpoints, PacketMeter& meter);
 
   /// The endpoints have a packet for this link.
   void offer(LinkId link) { serve(link); }
-  /// No packet moves after this.
-  void halt();
+  /// The link's capacity has changed.
+  void refit(LinkId id);
+  /// Drops the packets that nobody wants any more: now from the queues, and the rest as they
+  /// arrive.
+  void purge();
 
   /// Once nothing can move: links that each wait for the next, or none.
   [[nodiscard]] std::vector<LinkId> find_deadlock() const;
@@ -82,7 +88,7 @@ class Switches final : private EventHandler {
     Time latency;
     double picoseconds_per_byte = 0;
     std::int64_t buffer = 0;
-    std::int64_t pause_above = 0;
+    std::int64_t pause_above = std::numeric_limits<std::int64_t>::max();
     /// The lane to serve first; one past the last stands for the endpoints.
     int turn = 0;
   };
@@ -93,6 +99,7 @@ class Switches final : private EventHandler {
   void push(Fifo& fifo, int slot);
   int pop(Fifo& fifo);
   void arrive(int slot);
+  void discard(int slot);
   const Forwarding::Exit& choose_exit(Packet& packet);
   void mark(Packet& packet, LinkId link);
   void wake(LinkId link, Time at);
@@ -108,7 +115,7 @@ class Switches final : private EventHandler {
   [[nodiscard]] LinkId link_of(int lane) const { return lane / spec_.lanes; }
 
   Engine& engine_;
-  const PacketPlan& plan_;
+  const PacketFabric& fabric_;
   const PacketSpec& spec_;
   Endpoints& endpoints_;
   PacketMeter& meter_;
@@ -116,7 +123,7 @@ class Switches final : private EventHandler {
   std::vector<Lane> lanes_;  // by link, then lane
   Pool<Slot> slots_;
   std::uint64_t draws_ = 0;
-  bool halted_ = false;
+  bool purged_ = false;
 };
 
 }  // namespace weft::backends

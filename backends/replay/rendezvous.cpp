@@ -106,10 +106,12 @@ void Replay::start_transfer(int id) {
     press(party, 1);
   });
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_started(id);
-  if (rendezvous.transfer >= 0) {
-    network_->start(rendezvous.transfer, id, {});
-  } else {
+  if (rendezvous.transfer < 0) {
     engine_.schedule(now_ + rendezvous.measured, *this, {.subject = ~id});
+  } else if (changes_) {
+    changes_->start(rendezvous.transfer, id, {});
+  } else {
+    network_->start(rendezvous.transfer, id, {});
   }
 }
 

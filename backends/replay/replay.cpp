@@ -7,6 +7,7 @@
 #include <numbers>
 #include <utility>
 
+#include "backends/networks.hpp"
 #include "core/hash.hpp"
 
 namespace weft::backends {
@@ -38,14 +39,21 @@ void Replay::observe(ReplayObserver& observer) {
 }
 
 Time Replay::run(const Setting& setting) {
-  network_ = make_changing_network(
-      setting.backend,
-      {engine_, state_.wiring.traffic, *this, setting.load_observer, setting.packet_meter},
-      setting.changes);
+  network_ = make_network(setting.backend, {engine_, state_.wiring.traffic, *this,
+                                            setting.load_observer, setting.packet_meter});
+  if (setting.changes)
+    changes_.emplace(*setting.changes, engine_, *network_, [this] { return complete(); });
   fill_calendar();
   drain();
-  engine_.run(setting.poll);
+  engine_.run(setting.poll, setting.until);
   return now_;
+}
+
+void Replay::for_each_carried(const Network::CarriedVisitor& visit) const {
+  network_->for_each_carried([&](Network::Carried carried) {
+    if (changes_) carried.transfer = changes_->original(carried.transfer);
+    visit(carried);
+  });
 }
 
 void Replay::on_event(Ticket ticket) {

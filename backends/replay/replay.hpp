@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "backends/network/changing.hpp"
+#include "backends/network/settings.hpp"
+#include "backends/replay/changes.hpp"
 #include "backends/replay/observer.hpp"
 #include "backends/replay/state.hpp"
 #include "core/prefetch.hpp"
@@ -29,13 +31,17 @@ class Replay final : private EventHandler, private NetworkClient {
 
   struct Setting {
     Backend backend = Backend::flow;
-    std::vector<FabricChange> changes;
+    /// Set if the fabric changes during the run.
+    std::optional<FabricChanges::Subject> changes;
+    Time until = Time::never();
     LoadObserver* load_observer = nullptr;
     PacketMeter* packet_meter = nullptr;
     std::function<void()> poll;
   };
-  /// Runs until nothing can advance, and returns the time at which the last thing happened.
+  /// Runs until nothing can advance, or `until`, and returns when the last thing happened.
   Time run(const Setting& setting);
+  /// Afterwards: what the network carried, under the ids of the wiring's transfers.
+  void for_each_carried(const Network::CarriedVisitor& visit) const;
 
  private:
   class Calendar final : public EventHandler {
@@ -96,6 +102,7 @@ class Replay final : private EventHandler, private NetworkClient {
   ReplayState state_;
   Engine engine_;
   std::unique_ptr<Network> network_;
+  std::optional<FabricChanges> changes_;
   std::vector<StreamId> ready_;
   std::vector<ReplayObserver*> stream_observers_;
   std::vector<ReplayObserver*> transfer_observers_;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "backends/network/traffic.hpp"
 #include "backends/replay/code.hpp"
-#include "simulation/scenario.hpp"
+#include "backends/replay/transfer_planner.hpp"
 
 namespace weft::backends {
 
@@ -60,7 +59,7 @@ struct Wiring {
     double factor = 1;
   };
 
-  /// As in Cluster and SimulationSettings.
+  /// As in Cluster and Settings.
   double jitter = 0;
   std::uint64_t seed = 1;
   std::vector<Job> jobs;
@@ -79,10 +78,8 @@ struct Wiring {
   }
 };
 
-/// Plans every distinct transfer of every rank. Appends to `warnings`; throws InputError, or
-/// RunError if a fault cuts ranks off. Jobs marked in `ended` get empty transfers.
-Wiring wire(const simulation::Scenario& scenario, const topology::Fabric& fabric,
-            std::span<const Code> codes, std::vector<std::string>& warnings,
-            const std::vector<bool>& ended = {});
+/// Plans every distinct transfer of every rank. Throws InputError, or RunError if a fault cuts
+/// ranks off.
+Wiring wire(const Step& step, const Planning& planning, std::span<const Code> codes);
 
 }  // namespace weft::backends

@@ -1,10 +1,9 @@
-#include "backends/network/network.hpp"
-
 #include <algorithm>
 #include <random>
 
 #include <fmt/core.h>
 
+#include "backends/networks.hpp"
 #include "collectives/plan/algorithm.hpp"
 #include "core/table.hpp"
 #include "core/yaml.hpp"

@@ -85,7 +85,7 @@ TEST_CASE("a flow takes what others cannot use") {
 }
 
 TEST_CASE("local repair equals a full solve") {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 600; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     std::vector<double> capacities(2 + seed % 20);
@@ -104,6 +104,11 @@ TEST_CASE("local repair equals a full solve") {
               flows.emplace_back(random_flow(random, capacities.size(), seed % 2 == 0));
           flow.id = share.add(flow.uses, flow.cap);
         }
+      }
+      if (seed % 3 == 0 && random() % 2 == 0) {
+        const auto link = static_cast<LinkId>(random() % capacities.size());
+        capacities[link] = 25.0 * static_cast<double>(1 + random() % 8);
+        share.set_capacity(link, capacities[link]);
       }
       // Going by the reported changes alone also proves that none is left out.
       for (const int id : share.solve()) {

@@ -1,9 +1,8 @@
-#include "backends/network/traffic.hpp"
+#include "backends/traffic_builder.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "backends/network/settings.hpp"
 #include "backends/packet/plan.hpp"
 #include "core/errors.hpp"
 

@@ -1,7 +1,8 @@
-#include "backends/network/network.hpp"
+#include "backends/networks.hpp"
 
 #include "backends/network/flow.hpp"
 #include "backends/packet/packet_network.hpp"
+#include "backends/traffic_builder.hpp"
 
 namespace weft::backends {
 

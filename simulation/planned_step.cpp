@@ -1,8 +1,7 @@
-#include "simulation/simulation.hpp"
+#include "simulation/planned_step.hpp"
 
 #include <algorithm>
-#include <optional>
-#include <set>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -27,22 +26,6 @@ namespace {
 constexpr double most_operations = 1e11;
 /// Perfetto's viewer has about 2 GB in a browser tab, and needs a few hundred bytes a slice.
 constexpr double most_viewable_slices = 5e6;
-
-std::vector<std::string> first_warnings(const Scenario& scenario) {
-  std::vector<std::string> warnings = topology::cluster_warnings(scenario.cluster);
-  warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
-  warnings.insert(warnings.end(), scenario.workload.warnings.begin(),
-                  scenario.workload.warnings.end());
-  return warnings;
-}
-
-std::set<Time> times_of_change(const topology::Cluster& cluster) {
-  std::set<Time> times;
-  for (const topology::Fault& fault : cluster.faults) {
-    if (fault.at > Time() && fault.target != topology::Fault::Target::gpu) times.insert(fault.at);
-  }
-  return times;
-}
 
 std::vector<backends::Code> compile_all(const workload::Workload& workload, bool tracing) {
   std::vector<backends::Code> codes;
@@ -71,72 +54,40 @@ std::vector<double> count_operations(const workload::Workload& workload, bool on
 
 }  // namespace
 
-Simulation::Simulation(const Scenario& scenario, const RunOptions& options)
-    : scenario_(scenario),
-      workload_(scenario.workload),
-      options_(options),
-      warnings_(first_warnings(scenario)),
-      fluid_step_time_(preview_packets()),
-      fabric_(scenario.cluster, backends::fabric_options(scenario.simulation)),
-      codes_(compile_all(workload_, options.timeline != nullptr)),
-      wiring_(backends::wire(scenario, fabric_, codes_, warnings_)),
-      folding_(obstacles_to_folding().empty() ? backends::Folding(wiring_, codes_)
-                                              : backends::Folding(wiring_)) {
-  refuse_if_endless();
-}
-
-/// The flow backend finds out at once how many packets there will be.
-Time Simulation::preview_packets() {
-  if (scenario_.simulation.backend != backends::Backend::packet) return {};
-  Scenario fluid = scenario_;
-  fluid.simulation.backend = backends::Backend::flow;
-  const Result result = Simulation(fluid, RunOptions()).run();
-  for (const backends::TransferSummary& transfer : result.transfers) {
-    if (transfer.operation == to_string(collectives::Operation::alltoall))
-      backends::check_alltoall(transfer.ranks);
-  }
-  if (const auto warning = backends::warn_if_long(
-          backends::packet_work(result.tiers, *scenario_.simulation.packets))) {
-    warnings_.push_back(*warning);
-    if (options_.on_early_warning) options_.on_early_warning(*warning);
-  }
-  return result.step_time;
-}
-
-std::vector<backends::FabricChange> Simulation::fabric_changes(
-    const backends::Replay& replay) const {
-  std::vector<backends::FabricChange> changes;
-  for (const Time at : times_of_change(scenario_.cluster)) {
-    const auto plan = [this, at, &replay] {
-      std::vector<bool> ended;
-      for (const backends::JobState& job : replay.state().jobs)
-        ended.push_back(job.unfinished == 0);
-      const topology::Fabric fabric(scenario_.cluster,
-                                    backends::fabric_options(scenario_.simulation, at));
-      std::vector<std::string> repeated;
-      return backends::wire(scenario_, fabric, codes_, repeated, ended).traffic;
-    };
-    changes.push_back({at, plan});
-  }
-  return changes;
-}
-
-std::vector<std::string> Simulation::obstacles_to_folding() const {
+std::vector<std::string> obstacles_to_folding(const topology::Cluster& cluster,
+                                              const backends::Settings& settings,
+                                              const backends::Step& step) {
   std::vector<std::string> causes;
-  if (!scenario_.simulation.fold) causes.emplace_back("the setting fold: false");
-  if (scenario_.simulation.backend == backends::Backend::packet)
-    causes.emplace_back("the use of packets");
-  if (workload_.flow_count > 0) causes.emplace_back("individual flows");
-  if (scenario_.cluster.jitter > 0) causes.emplace_back("jitter");
-  if (!times_of_change(scenario_.cluster).empty())
+  if (!settings.fold) causes.emplace_back("the setting fold: false");
+  if (settings.backend == backends::Backend::packet) causes.emplace_back("the use of packets");
+  if (step.workload.flow_count > 0) causes.emplace_back("individual flows");
+  if (cluster.jitter > 0) causes.emplace_back("jitter");
+  if (!backends::times_of_change(cluster).empty())
     causes.emplace_back("a fabric that changes during the run");
   return causes;
 }
 
-std::vector<std::string> Simulation::limits_on_folding() const {
-  std::vector<std::string> causes = obstacles_to_folding();
+PlannedStep::PlannedStep(const backends::Step& step, const backends::Planning& planning,
+                         const RunOptions& options, std::vector<std::string> warnings)
+    : step_(step),
+      workload_(step.workload),
+      planning_(planning),
+      fabric_(planning.planner.fabric()),
+      options_(options),
+      warnings_(std::move(warnings)),
+      codes_(compile_all(workload_, options.timeline != nullptr)),
+      wiring_(backends::wire(step, planning, codes_)),
+      folding_(obstacles_to_folding(fabric_.cluster(), planning.settings, step).empty()
+                   ? backends::Folding(wiring_, codes_)
+                   : backends::Folding(wiring_)) {
+  std::ranges::move(planning.planner.warnings(), std::back_inserter(warnings_));
+  refuse_if_endless();
+}
+
+std::vector<std::string> PlannedStep::limits_on_folding() const {
+  const topology::Cluster& cluster = fabric_.cluster();
+  std::vector<std::string> causes = obstacles_to_folding(cluster, planning_.settings, step_);
   if (!causes.empty()) return causes;
-  const topology::Cluster& cluster = scenario_.cluster;
   if (!cluster.faults.empty()) causes.emplace_back("faults");
   if (cluster.fabric.routing != topology::Routing::adaptive && cluster.nodes() > 1) {
     causes.push_back(
@@ -146,7 +97,7 @@ std::vector<std::string> Simulation::limits_on_folding() const {
   return causes;
 }
 
-void Simulation::refuse_if_endless() const {
+void PlannedStep::refuse_if_endless() const {
   const std::vector<double> counts = count_operations(workload_, false);
   const std::vector<backends::Wiring::Rank>& ranks = folding_.replayed().ranks;
   double total = 0;
@@ -158,7 +109,7 @@ void Simulation::refuse_if_endless() const {
   }
 }
 
-std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
+std::vector<int> PlannedStep::choose_trace_ranks(Result& result) const {
   std::vector<int> ranks = options_.trace_ranks;
   if (ranks.empty()) ranks = backends::default_trace_ranks(wiring_, fabric_);
   if (!options_.timeline_is_trace) return ranks;
@@ -175,11 +126,11 @@ std::vector<int> Simulation::choose_trace_ranks(Result& result) const {
   return ranks;
 }
 
-Result Simulation::run() const {
+std::optional<Result> PlannedStep::run(Time fluid_step_time, Time until) const {
   Result result;
   result.warnings = warnings_;
   backends::survey_stages(workload_, wiring_, result);
-  replay(result);
+  if (!replay(fluid_step_time, until, result)) return std::nullopt;
   backends::assess_training(workload_, result);
   result.replayed_ranks = static_cast<int>(folding_.replayed().ranks.size());
   if (result.replayed_ranks > std::ssize(workload_.programs)) {
@@ -188,12 +139,22 @@ Result Simulation::run() const {
   return result;
 }
 
-Time Simulation::time_on(backends::Backend backend) const {
-  backends::Replay replay(folding_.replayed(), codes_);
-  return replay.run({.backend = backend, .changes = fabric_changes(replay)});
+backends::Replay::Setting PlannedStep::replay_setting(backends::Backend backend, Time until) const {
+  backends::Replay::Setting setting{.backend = backend, .until = until};
+  if (!backends::times_of_change(fabric_.cluster()).empty()) {
+    setting.changes.emplace(backends::FabricChanges::Subject{step_, planning_, wiring_, codes_});
+  }
+  return setting;
 }
 
-void Simulation::replay(Result& result) const {
+std::optional<Time> PlannedStep::time_on(backends::Backend backend, Time until) const {
+  backends::Replay replay(folding_.replayed(), codes_);
+  const Time time = replay.run(replay_setting(backend, until));
+  return replay.complete() ? std::optional(time) : std::nullopt;
+}
+
+/// Returns whether it ended by `until`.
+bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const {
   backends::Replay replay(folding_.replayed(), codes_);
   const backends::ReplayState& state = replay.state();
   backends::Breakdown breakdown(state, workload_, folding_.replayed_rank(result.busiest_rank));
@@ -215,7 +176,8 @@ void Simulation::replay(Result& result) const {
   }
 
   const Time compute = result.stages[workload_.program_of_rank[result.busiest_rank]].compute;
-  const auto poll = [&] {
+  backends::Replay::Setting setting = replay_setting(planning_.settings.backend, until);
+  setting.poll = [&] {
     if (!options_.on_progress) return;
     const Time done = breakdown.exposed()[workload::Part::compute] +
                       breakdown.exposed()[workload::Part::optimizer];
@@ -229,36 +191,43 @@ void Simulation::replay(Result& result) const {
                           replay.engine().events_run()});
   };
   std::optional<backends::PacketMeter> packets;
-  if (wiring_.traffic.packets) packets.emplace(fabric_, options_.timeline, fluid_step_time_);
-  result.step_time =
-      replay.run({scenario_.simulation.backend, fabric_changes(replay),
-                  meter.idle() ? nullptr : &meter, packets ? &*packets : nullptr, poll});
-  if (packets)
-    backends::check_for_deadlock(replay.network(), fabric_, *scenario_.simulation.packets);
+  if (wiring_.traffic.packets)
+    setting.packet_meter = &packets.emplace(fabric_, options_.timeline, fluid_step_time);
+  if (!meter.idle()) setting.load_observer = &meter;
+  result.step_time = replay.run(setting);
+  if (packets) backends::check_for_deadlock(replay.network(), fabric_, *planning_.settings.packets);
+  if (!replay.complete() && until != Time::never()) return false;
   if (!replay.complete()) explain_stall(replay, result.step_time);
   meter.flush();
 
   result.events = replay.engine().events_run();
-  if (packets) {
-    result.events -= packets->samples();
-    result.packets = packets->result();
-    result.packets->fluid_step_time = fluid_step_time_;
-    if (auto warning =
-            backends::warn_if_uncongested(*result.packets, *scenario_.simulation.packets)) {
-      result.warnings.push_back(std::move(*warning));
-    }
-  }
+  if (packets) report_packets(*packets, fluid_step_time, result);
   result.breakdown = breakdown.exposed();
   result.hidden = breakdown.hidden();
   memory.report(result.stages);
   transfers.report(fabric_, folding_, result);
   if (critical_path) result.trace_slices = tracer->slices() + critical_path->write();
-  for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
-    result.jobs.push_back({scenario_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
+  for (std::size_t job = 0; job < step_.jobs.size(); ++job) {
+    result.jobs.push_back({step_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
   }
+  report_links(replay, meter, result);
+  return true;
+}
 
-  const backends::LinkTotals links({workload_, fabric_, folding_, replay.network(),
-                                    result.step_time, options_.on_link ? &meter : nullptr});
+void PlannedStep::report_packets(const backends::PacketMeter& meter, Time fluid_step_time,
+                                 Result& result) const {
+  result.events -= meter.samples();
+  result.packets = meter.result();
+  result.packets->fluid_step_time = fluid_step_time;
+  if (auto warning = backends::warn_if_uncongested(*result.packets, *planning_.settings.packets)) {
+    result.warnings.push_back(std::move(*warning));
+  }
+}
+
+void PlannedStep::report_links(const backends::Replay& replay, const backends::LinkMeter& meter,
+                               Result& result) const {
+  const backends::LinkTotals links({workload_, fabric_, folding_, replay, result.step_time,
+                                    options_.on_link ? &meter : nullptr});
   result.tiers = links.tiers();
   backends::warn_of_unreached(fabric_, wiring_, links, result);
   for (LinkId link = 0; options_.on_link && link < std::ssize(fabric_.graph().links); ++link) {
@@ -266,10 +235,10 @@ void Simulation::replay(Result& result) const {
   }
 }
 
-void Simulation::explain_stall(const backends::Replay& stalled, Time now) const {
+void PlannedStep::explain_stall(const backends::Replay& stalled, Time now) const {
   if (!folding_.folded()) backends::report_stall(stalled, workload_, now);
   backends::Replay whole(wiring_, codes_);  // to name every rank
-  now = whole.run({.backend = scenario_.simulation.backend});
+  now = whole.run({.backend = planning_.settings.backend});
   ensure(!whole.complete(), "a folded run stalls only if the whole does");
   backends::report_stall(whole, workload_, now);
 }

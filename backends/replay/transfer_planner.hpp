@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backends/replay/step.hpp"
+#include "backends/traffic_builder.hpp"
+#include "collectives/planner.hpp"
+
+namespace weft::backends {
+
+/// Groups with the patterns laid out over them, by name and GPUs, for later steps to use again.
+using KnownGroups =
+    std::map<std::pair<std::string, std::vector<topology::GpuId>>, collectives::Communicator>;
+
+/// Where a step is planned.
+struct Planning {
+  collectives::Planner& planner;
+  const Settings& settings;
+  /// Null if each group is to be forgotten once it is planned.
+  KnownGroups* known = nullptr;
+};
+
+/// Turns operations into the transfers of one Traffic.
+class TransferPlanner {
+ public:
+  TransferPlanner(const Step& step, const Planning& planning);
+
+  /// The group of the collectives and messages that follow.
+  void open(int family, const std::vector<int>& ranks);
+  TransferId add(const collectives::Collective& collective);
+  TransferId add(int rank, const workload::op::HostCopy& copy);
+  TransferId add(int rank, const workload::op::Flow& flow);
+  /// The transfers added after this share no fluid with those before.
+  void keep_apart() { traffic_.forget_patterns(); }
+
+  Traffic finish() { return traffic_.finish(); }
+
+ private:
+  const Step& step_;
+  Planning planning_;
+  TrafficBuilder traffic_;
+  std::optional<collectives::Communicator> own_group_;
+  collectives::Communicator* group_ = nullptr;
+  topology::Route route_;
+};
+
+/// The position of a message's other end in a group of `size`, for the member at `self`.
+int peer_of(const workload::op::Message& message, int self, int size);
+
+}  // namespace weft::backends

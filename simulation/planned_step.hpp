@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/replay/fold.hpp"
+#include "backends/replay/replay.hpp"
+#include "simulation/result.hpp"
+#include "simulation/run_options.hpp"
+
+namespace weft::backends {
+class LinkMeter;
+}
+
+namespace weft::simulation {
+
+/// What rules folding out, whatever the symmetry.
+std::vector<std::string> obstacles_to_folding(const topology::Cluster& cluster,
+                                              const backends::Settings& settings,
+                                              const backends::Step& step);
+
+/// A step made ready to replay: compiled, planned and folded. What it is given must outlive it.
+class PlannedStep {
+ public:
+  PlannedStep(const backends::Step& step, const backends::Planning& planning,
+              const RunOptions& options, std::vector<std::string> warnings);
+
+  /// Those that it was given, and the planner's.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  [[nodiscard]] bool folded() const { return folding_.folded(); }
+
+  // Both give nothing if the step lasts beyond `until`.
+
+  /// Packets are sampled over `fluid_step_time`.
+  [[nodiscard]] std::optional<Result> run(Time fluid_step_time, Time until = Time::never()) const;
+  /// The step time alone, on a backend of fluids.
+  [[nodiscard]] std::optional<Time> time_on(backends::Backend backend,
+                                            Time until = Time::never()) const;
+
+ private:
+  [[nodiscard]] backends::Replay::Setting replay_setting(backends::Backend backend,
+                                                         Time until) const;
+  [[nodiscard]] std::vector<std::string> limits_on_folding() const;
+  void refuse_if_endless() const;
+  std::vector<int> choose_trace_ranks(Result& result) const;
+  bool replay(Time fluid_step_time, Time until, Result& result) const;
+  void report_packets(const backends::PacketMeter& meter, Time fluid_step_time,
+                      Result& result) const;
+  void report_links(const backends::Replay& replay, const backends::LinkMeter& meter,
+                    Result& result) const;
+  [[noreturn]] void explain_stall(const backends::Replay& stalled, Time now) const;
+
+  const backends::Step& step_;
+  const workload::Workload& workload_;
+  const backends::Planning& planning_;
+  const topology::Fabric& fabric_;
+  const RunOptions& options_;
+  std::vector<std::string> warnings_;
+  std::vector<backends::Code> codes_;
+  backends::Wiring wiring_;
+  backends::Folding folding_;
+};
+
+}  // namespace weft::simulation

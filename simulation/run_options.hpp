@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "backends/observe/measures.hpp"
+#include "core/progress.hpp"
+#include "core/timeline/timeline.hpp"
+
+namespace weft::simulation {
+
+struct RunOptions {
+  /// Receives a trace. The caller finishes it.
+  Timeline* timeline = nullptr;
+  /// False if it only keeps a summary: it then gets no critical path, and the result ignores it.
+  bool timeline_is_trace = true;
+  /// Empty means one rank of each stage, and any that a fault touches.
+  std::vector<int> trace_ranks;
+  TimeWindow trace_window;
+  /// If set, peak loads are measured too, and it is told of every link after the replay.
+  std::function<void(const backends::LinkResult&)> on_link;
+  /// Called often during the replay. It may throw to stop the run.
+  ProgressListener on_progress;
+  /// Told at once of what should not wait for the result, where it is listed too.
+  std::function<void(const std::string&)> on_early_warning;
+  /// Whether to find the time lost to contention, which may take a second replay.
+  bool measure_contention = true;
+};
+
+}  // namespace weft::simulation

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/replay/step.hpp"
+#include "simulation/result.hpp"
+#include "simulation/run_options.hpp"
+#include "simulation/scenario.hpp"
+
+namespace weft::collectives {
+class Planner;
+}
+
+namespace weft::simulation {
+
+/// A cluster that answers many steps. It owns the fabric and the planner, so that routes, rings and
+/// the patterns of groups are worked out once. Each step starts at time zero on an idle network,
+/// and its result does not depend on those before. Threads must not share one.
+class Session {
+ public:
+  /// Takes all but the workload from the scenario, which must outlive it. Throws InputError for a
+  /// fabric that cannot be built.
+  explicit Session(const Scenario& scenario) : Session(scenario, scenario.simulation) {}
+  Session(const Scenario& scenario, backends::Settings settings);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  /// As it is at time zero.
+  [[nodiscard]] const topology::Fabric& fabric() const;
+  [[nodiscard]] collectives::Planner& planner();
+
+  /// Throws RunError on a deadlock, and InputError for a fault in the input that only shows now.
+  Result run(const backends::Step& step, const RunOptions& options = {});
+  /// Plans every transfer without replaying any, and returns the warnings. Throws as run does.
+  std::vector<std::string> check(const backends::Step& step);
+
+ private:
+  struct Site;
+
+  /// What is known of a step before it is planned.
+  struct Outlook {
+    std::vector<std::string> warnings;
+    /// Of the same step as fluids, if this one is of packets.
+    Time fluid_step_time;
+  };
+
+  Outlook look_ahead(const backends::Step& step, const RunOptions& options);
+  Site* steady_site_for(const backends::Step& step);
+
+  const Scenario& scenario_;
+  backends::Settings settings_;
+  std::unique_ptr<Site> site_;
+  /// Without the faults that begin later. It is made when a step could use it.
+  std::unique_ptr<Site> steady_site_;
+  /// The same cluster on the flow backend, if this one is of packets.
+  std::unique_ptr<Session> fluid_;
+};
+
+/// The scenario's own workload or jobs.
+backends::Step step_of(const Scenario& scenario);
+
+}  // namespace weft::simulation
