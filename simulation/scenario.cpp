@@ -10,11 +10,19 @@
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
 #include "simulation/jobs.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/import/import.hpp"
 #include "workload/program/kinds.hpp"
 
 namespace weft::simulation {
 namespace {
+
+/// The packet backend's settings stand in the cluster's section.
+struct ScenarioClusterKeys : topology::ClusterKeys {
+  // TRANSITIONAL: the form is that of the table in backends/packet/congestion.
+  Key<Field> packets = add("packets", type::field([](Value&) { return Value::map(); }),
+                           "Queues and flow control, for the packet backend");
+};
 
 backends::Settings read_simulation(const Field& root) {
   const Field section = root.section("simulation", {"backend", "fold", "seed"});
@@ -62,11 +70,11 @@ Scenario read_setting_with(Value document, collectives::AddedAlgorithms added) {
       {"version", "cluster", "collectives", "compute", "workload", "jobs", "simulation"});
   check_format_version(root);
   scenario.warnings = include_cluster_files(scenario.resolved);
-  scenario.cluster = topology::read_cluster(root["cluster"]);
+  scenario.cluster = topology::read_cluster(root["cluster"], keys_of<ScenarioClusterKeys>());
   scenario.collectives = collectives::read_collective_settings(
       root["collectives"].or_else(Value::map()), scenario.cluster, added);
   scenario.simulation = read_simulation(root);
-  read_packets(root["cluster"]["packets"], scenario);
+  read_packets(root["cluster"][keys_of<ScenarioClusterKeys>().packets], scenario);
   return scenario;
 }
 

@@ -7,50 +7,64 @@
 #include "core/divide.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 namespace {
 
-std::vector<std::string_view> node_keys_and(Field::Names others) {
-  std::vector<std::string_view> keys(others);
-  keys.insert(keys.end(), NodeSpec::keys.begin(), NodeSpec::keys.end());
-  return keys;
-}
+struct NodeRunKeys : NodeKeys {
+  Key<int> count =
+      add("count", type::integer(1, Cluster::max_gpus).or_else(1), "Nodes of this kind");
+};
 
 /// Reads `nodes`, whose entries take what they leave out from the section.
-void read_listed_nodes(const Field& section, Cluster& cluster) {
+void read_listed_nodes(const Field& section, const ClusterKeys& keys, Cluster& cluster) {
+  const NodeRunKeys& run_keys = keys_of<NodeRunKeys>();
+  const std::span<const KeyEntry> node_keys = keys_of<NodeKeys>().entries();
   std::int64_t gpus = 0;
-  for (const Field& entry : section["nodes"].items()) {
-    entry.allow_keys(node_keys_and({"count"}));
-    for (const std::string_view key : NodeSpec::keys) {
-      if (section[key].present() && !entry[key].present())
-        entry.value().set(key, section[key].value());
+  for (const Field& entry : section[keys.nodes].items()) {
+    run_keys.check(entry);
+    for (const KeyEntry& key : node_keys) {
+      if (section[key.name].present() && !entry[key.name].present()) {
+        entry.value().set(key.name, section[key.name].value());
+      }
     }
-    const NodeRun& run = cluster.node_runs.emplace_back(
-        NodeRun{read_node(entry), entry["count"].or_else(1).integer(1, Cluster::max_gpus)});
+    const NodeRun& run =
+        cluster.node_runs.emplace_back(NodeRun{read_node(entry), run_keys.count.read(entry)});
     gpus += std::int64_t{run.count} * run.spec.gpus_per_node;
     if (gpus > Cluster::max_gpus) {
       entry.fail(fmt::format("the limit is {} GPUs", with_commas(Cluster::max_gpus)));
     }
   }
-  if (gpus == 0) section["nodes"].fail("list at least one node");
-  cluster.gpus = section["gpus"].or_else(gpus).integer(1, static_cast<int>(gpus));
+  if (gpus == 0) section[keys.nodes].fail("list at least one node");
+  cluster.gpus = section[keys.gpus].or_else(gpus).integer(1, static_cast<int>(gpus));
   // Every entry now stands alone, and the resolved scenario should not seem to say otherwise.
-  for (const std::string_view key : NodeSpec::keys) section.value().erase(key);
+  for (const KeyEntry& key : node_keys) section.value().erase(key.name);
 }
 
-void read_nodes(const Field& section, Cluster& cluster) {
-  if (section["nodes"].present()) {
-    read_listed_nodes(section, cluster);
+void read_nodes(const Field& section, const ClusterKeys& keys, Cluster& cluster) {
+  if (section[keys.nodes].present()) {
+    read_listed_nodes(section, keys, cluster);
   } else {
     const NodeSpec node = read_node(section);
-    cluster.gpus = section["gpus"].integer(1, Cluster::max_gpus);
+    cluster.gpus = keys.gpus.read(section);
     cluster.node_runs = {{node, divide_up(cluster.gpus, node.gpus_per_node)}};
   }
   static_cast<NodeSpec&>(cluster) = cluster.node_runs.front().spec;
 }
 
 }  // namespace
+
+ClusterKeys::ClusterKeys() {
+  for (const KeyEntry& key : keys_of<NodeKeys>().entries()) {
+    add(key.name, Type<Field>{key.traits}, key.help);  // read_node reads them
+  }
+}
+
+Form node_run_form() {
+  return form::section<NodeRunKeys>();
+}
 
 int Cluster::nodes() const {
   int count = 0;
@@ -101,6 +115,23 @@ PartPlace find_part(const Cluster& cluster, std::string_view name, PartKind kind
                   noun, count - 1, last.node, last_local));
 }
 
+std::string describe_cluster(const Cluster& cluster) {
+  std::string text = fmt::format("{} x {} in {}", with_commas(cluster.gpus), cluster.preset,
+                                 counted(cluster.nodes(), "node"));
+  if (cluster.node_runs.size() > 1) {
+    text += fmt::format(" of {} kinds, the first with {}", cluster.node_runs.size(),
+                        counted(cluster.gpus_per_node, "GPU"));
+  }
+  if (cluster.nodes() > cluster.nodes_per_domain) {
+    text +=
+        fmt::format(", {} x {:.4g} Gb/s {} each, {} with {} routing", cluster.nics_per_node,
+                    cluster.nic_bandwidth / 1_Gbps, name_in(transport_names, cluster.transport),
+                    cluster.fabric.family->name, name_in(routing_names, cluster.fabric.routing));
+  }
+  if (!cluster.faults.empty()) text += ", " + counted(std::ssize(cluster.faults), "fault");
+  return text;
+}
+
 std::vector<std::string> cluster_warnings(const Cluster& cluster) {
   std::vector<std::string> warnings;
   if (cluster.projected) {
@@ -118,25 +149,25 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
   return warnings;
 }
 
-Cluster read_cluster(const Field& section) {
-  section.allow_keys(node_keys_and({"preset", "file", "gpus", "nodes", "nvls", "transport",
-                                    "fabric", "packets", "faults", "prices", "projected"}));
-  const Preset& preset = cluster_presets().named_by(section["preset"]);
+Cluster read_cluster(const Field& section, const ClusterKeys& keys) {
+  keys.check(section);
+  const Preset& preset = *keys.preset.read(section);
   section.value().fill_from(*preset.parse().find("cluster"));
 
   Cluster cluster;
   cluster.preset = preset.name;
-  cluster.projected = section["projected"].or_else(false).boolean();
-  read_nodes(section, cluster);
-  cluster.nvls =
-      section["nvls"].boolean() && std::ranges::all_of(cluster.node_runs, [](const auto& run) {
-        return run.spec.nvlink == NvlinkWiring::switched;
-      });
-  cluster.transport = section["transport"].choice<Transport>(transport_names);
-  cluster.fabric = read_fabric(section["fabric"], cluster);
-  read_faults(section["faults"].or_else(Value::list()), cluster);
-  if (section["prices"].present()) cluster.prices = read_prices(section["prices"]);
+  keys.fill(section, cluster);
+  read_nodes(section, keys, cluster);
+  cluster.nvls = cluster.nvls && std::ranges::all_of(cluster.node_runs, [](const NodeRun& run) {
+                   return run.spec.nvlink == NvlinkWiring::switched;
+                 });
+  read_fabric(keys.fabric.read(section), cluster);
+  read_faults(keys.faults.read(section), cluster);
   return cluster;
+}
+
+Cluster read_cluster(const Field& section) {
+  return read_cluster(section, keys_of<ClusterKeys>());
 }
 
 }  // namespace weft::topology

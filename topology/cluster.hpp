@@ -60,6 +60,9 @@ struct PartPlace {
 /// Finds "40" or "node5/nic0". Throws InputError, without a location.
 PartPlace find_part(const Cluster& cluster, std::string_view name, PartKind kind);
 
+/// "64 x h100 in 8 nodes, 8 x 400 Gb/s infiniband each, rail_optimized with adaptive routing".
+std::string describe_cluster(const Cluster& cluster);
+
 /// What every result on this cluster must say: that it is projected, if it is.
 std::vector<std::string> cluster_warnings(const Cluster& cluster);
 

@@ -8,21 +8,9 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
-namespace {
-
-std::string switch_name(const FabricSpec& spec, const Vertex& vertex) {
-  if (spec.kind == FabricKind::graph) return spec.switches[vertex.index];
-  if (!spec.is_clos()) return fmt::format("router{}", vertex.index);
-  constexpr std::array names{"leaf", "spine", "core"};
-  const std::string tier = vertex.tier < names.size()
-                               ? names.at(vertex.tier)
-                               : fmt::format("tier{}-switch", vertex.tier + 1);
-  return fmt::format("{}{}{}", tier, vertex.pooled ? "-group" : "", vertex.index);
-}
-
-}  // namespace
 
 Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
     : cluster_(cluster), seed_(options.seed) {
@@ -42,7 +30,7 @@ Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
   index_cables();
   const bool severed = apply_faults(options.at);
   const FabricSpec& spec = cluster_.fabric;
-  if (!router_ || (physical && spec.is_clos() && spec.routing == Routing::adaptive)) {
+  if (!router_) {
     router_ = make_graph_router(graph_, nics_, spec.routing);
   } else if (severed) {
     router_ = with_detours(std::move(router_), graph_, nics_, spec.routing);
@@ -85,11 +73,7 @@ void Fabric::add_nodes(const NodeRun& run, const NodeLayout& layout) {
 
 void Fabric::build_network(bool physical) {
   NetworkSite site{cluster_, nics_, graph_, physical};
-  const FabricSpec& spec = cluster_.fabric;
-  if (spec.is_clos()) router_ = build_clos(site);
-  if (spec.kind == FabricKind::dragonfly) router_ = build_dragonfly(site);
-  if (spec.kind == FabricKind::torus) build_torus(site);
-  if (spec.kind == FabricKind::graph) build_listed(site);
+  router_ = cluster_.fabric.shape->build(site);
 }
 
 void Fabric::index_cables() {
@@ -142,7 +126,7 @@ std::string Fabric::vertex_name(VertexId id) const {
     case VertexKind::nvswitch:
       return fmt::format("nvswitch{}", vertex.index);
     case VertexKind::network_switch:
-      return switch_name(cluster_.fabric, vertex);
+      return cluster_.fabric.shape->switch_name(vertex);
   }
   broken("a vertex has a known kind");
 }

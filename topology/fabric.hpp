@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "topology/cluster.hpp"
-#include "topology/fabrics/network.hpp"
 #include "topology/graph.hpp"
 #include "topology/node_layout.hpp"
 #include "topology/node_rings.hpp"
+#include "topology/router.hpp"
 
 namespace weft::topology {
 

@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "topology/fabric.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 
@@ -20,7 +21,7 @@ VertexId Fabric::find_vertex(const std::string& name, const Fault& fault) const 
       return id;
     }
   }
-  if (name.find("-group") != std::string::npos && cluster_.fabric.is_clos()) {
+  if (name.find("-group") != std::string::npos && cluster_.fabric.shape->tree_radix()) {
     throw InputError(
         fmt::format("{}: '{}' stands for a whole group of switches; name one of them, such as {}",
                     fault.where, name, switches.back()));

@@ -6,11 +6,22 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 
 namespace weft::topology {
 namespace {
 
 constexpr int most_parts = 1024;
+
+struct NodeLinkKeys : KeyTable {
+  static Type<Field> part() {
+    return type::field(form::pattern("^(gpu|nic|pcie|host)[0-9]+$")).required();
+  }
+
+  Key<Field> from = add("from", part(), "gpuN, nicN, pcieN or hostN");
+  Key<Field> to = add("to", part(), "gpuN, nicN, pcieN or hostN");
+  Key<Rate> bandwidth = add("bandwidth", type::rate().required(), "In each direction");
+};
 
 NodeLink::End read_end(const Field& field, const NodeSpec& node) {
   struct Part {
@@ -30,36 +41,35 @@ NodeLink::End read_end(const Field& field, const NodeSpec& node) {
 }
 
 NodeLink read_link(const Field& entry, const NodeSpec& node) {
-  entry.allow_keys({"from", "to", "bandwidth"});
-  const NodeLink link{read_end(entry["from"], node), read_end(entry["to"], node),
-                      entry["bandwidth"].rate()};
+  const NodeLinkKeys& keys = keys_of<NodeLinkKeys>();
+  keys.check(entry);
+  const NodeLink link{read_end(entry[keys.from], node), read_end(entry[keys.to], node),
+                      keys.bandwidth.read(entry)};
   if (link.from == link.to) entry.fail("a link needs two different ends");
   return link;
 }
 
 }  // namespace
 
+Form node_link_form() {
+  return form::section<NodeLinkKeys>();
+}
+
 NodeSpec read_node(const Field& section) {
+  const NodeKeys& keys = keys_of<NodeKeys>();
   NodeSpec node;
-  node.gpus_per_node = section["gpus_per_node"].integer(1, 256);
-  node.nodes_per_domain = section["nodes_per_domain"].integer(1, 1 << 20);
-  node.nvlink = section["nvlink"].or_else("switch").choice<NvlinkWiring>(nvlink_wiring_names);
+  keys.fill(section, node);
   if (node.nodes_per_domain > 1 && node.nvlink != NvlinkWiring::switched) {
-    section["nvlink"].fail(
+    section[keys.nvlink].fail(
         "a domain of several nodes needs 'switch'; or set nodes_per_domain to 1");
   }
-  node.nvlink_bandwidth = section["nvlink_bandwidth"].rate();
-  node.pcie_bandwidth = section["pcie_bandwidth"].rate();
-  node.host_bandwidth = section["host_bandwidth"].rate();
-  node.nics_per_node = section["nics_per_node"]
+  node.nics_per_node = section[keys.nics_per_node]
                            .or_else(node.gpus_per_node)
                            .integer(1, std::max(32, 4 * node.gpus_per_node));
-  node.nic_bandwidth = section["nic_bandwidth"].rate();
-  node.where = section["node_links"].where();
-  if (section["node_links"].present()) {
-    for (const Field& entry : section["node_links"].items()) {
-      node.links.push_back(read_link(entry, node));
-    }
+  const Field links = section[keys.node_links];
+  node.where = links.where();
+  if (links.present()) {
+    for (const Field& entry : links.items()) node.links.push_back(read_link(entry, node));
   }
   return node;
 }

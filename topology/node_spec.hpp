@@ -36,10 +36,6 @@ struct NodeLink {
 
 /// One kind of node. Bandwidths are in one direction.
 struct NodeSpec {
-  static constexpr std::array<std::string_view, 9> keys{
-      "gpus_per_node",  "nodes_per_domain", "nvlink",        "nvlink_bandwidth", "pcie_bandwidth",
-      "host_bandwidth", "nics_per_node",    "nic_bandwidth", "node_links"};
-
   int gpus_per_node = 1;
   int nodes_per_domain = 1;
   NvlinkWiring nvlink = NvlinkWiring::switched;
@@ -54,7 +50,7 @@ struct NodeSpec {
   std::string where;
 };
 
-/// Reads the keys above, which must be filled in from a preset.
+/// Reads the keys of a node, which must be filled in from a preset.
 NodeSpec read_node(const Field& section);
 
 }  // namespace weft::topology

@@ -1,18 +1,24 @@
 #include "topology/prices.hpp"
 
-#include "core/field.hpp"
+#include "topology/cluster_keys.hpp"
 
 namespace weft::topology {
+namespace {
 
-Prices read_prices(const Field& section) {
-  section.allow_keys({"gpu", "nic", "switch", "cable"});
-  const auto price = [&section](const char* part) {
-    return section[part].or_else(0).number(0, 1e10);
-  };
-  return {.gpu = price("gpu"),
-          .nic = price("nic"),
-          .network_switch = price("switch"),
-          .cable = price("cable")};
+struct PriceKeys : KeysOf<Prices> {
+  static Type<double> price() { return type::number(0, 1e10).or_else(0); }
+
+  Key<double> gpu = add("gpu", price(), "Of one GPU", &Prices::gpu);
+  Key<double> nic = add("nic", price(), "Of one NIC", &Prices::nic);
+  Key<double> network_switch = add("switch", price(), "Of one switch", &Prices::network_switch);
+  Key<double> cable = add("cable", price(), "Of one cable", &Prices::cable);
+};
+
+}  // namespace
+
+Type<Prices> prices_type() {
+  return {{form::section<PriceKeys>()},
+          [](const Field& section) { return keys_of<PriceKeys>().read(section); }};
 }
 
 }  // namespace weft::topology

@@ -1,9 +1,5 @@
 #pragma once
 
-namespace weft::inline core {
-class Field;
-}  // namespace weft::inline core
-
 namespace weft::topology {
 
 /// Of one part each, in any one currency.
@@ -13,8 +9,5 @@ struct Prices {
   double network_switch = 0;
   double cable = 0;
 };
-
-/// Reads `cluster.prices`.
-Prices read_prices(const Field& section);
 
 }  // namespace weft::topology

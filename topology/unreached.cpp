@@ -6,6 +6,7 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "topology/family.hpp"
 #include "topology/tiers.hpp"
 
 namespace weft::topology {
@@ -14,11 +15,12 @@ namespace {
 /// The keys of `cluster.fabric.oversubscription` that thin the uplinks of this tier of switches,
 /// counted from 0, or of a higher one.
 std::vector<std::string> oversubscribed_from(const FabricSpec& fabric, std::size_t tier) {
+  const std::span<const double> ratios = fabric.shape->oversubscription();
   std::vector<std::string> keys;
-  for (; tier < fabric.oversubscription.size(); ++tier) {
-    if (fabric.oversubscription[tier] == 1) continue;
+  for (; tier < ratios.size(); ++tier) {
+    if (ratios[tier] == 1) continue;
     keys.push_back("cluster.fabric.oversubscription" +
-                   (fabric.oversubscription.size() > 1 ? fmt::format(".{}", tier) : ""));
+                   (ratios.size() > 1 ? fmt::format(".{}", tier) : ""));
   }
   return keys;
 }
@@ -34,14 +36,16 @@ std::vector<std::string> changed_settings(const Cluster& cluster, bool nics_too)
 
   const FabricSpec& fabric = cluster.fabric;
   std::vector<std::string> keys = oversubscribed_from(fabric, 0);
-  const auto note = [&keys](bool changed, const char* key) {
-    if (changed) keys.push_back(std::string("cluster.") + key);
+  const auto note = [&keys](bool changed, const std::string& key) {
+    if (changed) keys.push_back("cluster." + key);
   };
   note(fabric.routing != default_routing(cluster), "fabric.routing");
   note(fabric.queue_pairs > 1 && fabric.routing == Routing::ecmp, "fabric.queue_pairs");
   if (!nics_too) return keys;
-  note(fabric.kind != preset.fabric.kind, "fabric.kind");
-  note(fabric.planes > 1, "fabric.planes");
+  note(fabric.family != preset.fabric.family, "fabric.kind");
+  for (const std::string_view key : fabric.shape->changed_keys()) {
+    keys.push_back(fmt::format("cluster.fabric.{}", key));
+  }
   note(fabric.sharp, "fabric.sharp");
   note(fabric.link_latency != preset.fabric.link_latency, "fabric.link_latency");
   note(cluster.nic_bandwidth != preset.nic_bandwidth, "nic_bandwidth");
@@ -61,7 +65,7 @@ std::optional<std::string> warn_of_settings(const Fabric& fabric, int tier) {
     return in_vain(changed_settings(cluster, false),
                    "no traffic passed from one switch to another");
   }
-  if (!cluster.fabric.is_clos()) return std::nullopt;
+  if (!cluster.fabric.shape->tree_radix()) return std::nullopt;
   return in_vain(oversubscribed_from(cluster.fabric, tier - first_switch_tier + 1),
                  fmt::format("no traffic went above the {} links", tier_name(fabric, tier)));
 }
@@ -101,7 +105,7 @@ std::string warn_of_late(const Fault& fault) {
 }
 
 std::optional<std::string> warn_of_missing_tiers(const Fabric& fabric) {
-  if (!fabric.cluster().fabric.is_clos()) return std::nullopt;
+  if (!fabric.cluster().fabric.shape->tree_radix()) return std::nullopt;
   int top = 0;
   for (const Vertex& vertex : fabric.graph().vertices) {
     if (vertex.kind == VertexKind::network_switch) top = std::max<int>(top, vertex.tier);

@@ -58,6 +58,7 @@ Value document_for(const Measurement& row, Value document) {
 std::vector<topology::GpuId> place_ranks(const Measurement& row, Value& document) {
   Value probe = *document.find("cluster");
   probe.erase("faults");
+  probe.erase("packets");
   probe.set("gpus", 1);
   const int installed = topology::read_cluster(Field(probe)).gpus_per_node;
   const int used = row.gpus_per_node.value_or(installed);

@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "topology/family.hpp"
 #include "topology/islands.hpp"
 
 namespace weft::backends {
@@ -46,7 +47,7 @@ void refuse_cut_off_ranks(const topology::Fabric& fabric, const Wiring& wiring,
   const topology::Cluster& cluster = fabric.cluster();
   const bool has_dead_parts = std::ranges::any_of(
       cluster.faults, [](const topology::Fault& fault) { return fault.speed == 0; });
-  if (!has_dead_parts && cluster.fabric.kind != topology::FabricKind::graph) return;
+  if (!has_dead_parts && cluster.fabric.family->is_connected) return;
 
   const std::vector<bool> needs_network = jobs_that_span_domains(fabric, wiring);
   std::vector<Wiring::Rank> senders;

@@ -7,6 +7,7 @@
 #include "core/divide.hpp"
 #include "core/text.hpp"
 #include "reports/diagram/diagram.hpp"
+#include "topology/family.hpp"
 
 namespace weft::reports {
 namespace {
@@ -93,12 +94,9 @@ Diagram draw_circle(const topology::SwitchMap& map, int group) {
 }  // namespace
 
 Diagram draw_direct(const topology::SwitchMap& map, const topology::FabricSpec& fabric) {
-  if (fabric.kind == topology::FabricKind::torus && fabric.dimensions.size() > 1) {
-    return draw_grid(map, fabric.dimensions);
-  }
-  const bool grouped = fabric.kind == topology::FabricKind::dragonfly &&
-                       fabric.routers_per_group < std::ssize(map.switches);
-  return draw_circle(map, grouped ? fabric.routers_per_group : 1);
+  const auto [grid, group] = fabric.shape->drawing_hints();
+  if (grid.size() > 1) return draw_grid(map, grid);
+  return draw_circle(map, group < std::ssize(map.switches) ? group : 1);
 }
 
 }  // namespace weft::reports

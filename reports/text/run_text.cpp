@@ -142,20 +142,7 @@ std::string describe_shares(const std::vector<Share<double>>& shares) {
 }
 
 std::string describe_cluster(const topology::Cluster& cluster) {
-  std::string text = fmt::format("{} x {} in {}", with_commas(cluster.gpus), cluster.preset,
-                                 counted(cluster.nodes(), "node"));
-  if (cluster.node_runs.size() > 1)
-    text += fmt::format(" of {} kinds, the first with {}", cluster.node_runs.size(),
-                        counted(cluster.gpus_per_node, "GPU"));
-  if (cluster.nodes() > cluster.nodes_per_domain) {
-    text += fmt::format(", {} x {:.4g} Gb/s {} each, {} with {} routing", cluster.nics_per_node,
-                        cluster.nic_bandwidth / 1_Gbps,
-                        name_in(topology::transport_names, cluster.transport),
-                        name_in(topology::fabric_kind_names, cluster.fabric.kind),
-                        name_in(topology::routing_names, cluster.fabric.routing));
-  }
-  if (!cluster.faults.empty()) text += ", " + counted(std::ssize(cluster.faults), "fault");
-  return text;
+  return topology::describe_cluster(cluster);  // TRANSITIONAL
 }
 
 std::string describe_scenario(const simulation::Scenario& scenario) {
@@ -163,7 +150,7 @@ std::string describe_scenario(const simulation::Scenario& scenario) {
   for (const std::string& line : scenario.workload.description) {
     table.add({&line == scenario.workload.description.data() ? "Workload" : "", line});
   }
-  table.add({"Cluster", describe_cluster(scenario.cluster)});
+  table.add({"Cluster", topology::describe_cluster(scenario.cluster)});
   if (const auto cost = topology::cost_of(scenario.cluster)) table.add({"Cost", to_string(*cost)});
   return table.str();
 }

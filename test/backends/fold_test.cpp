@@ -67,7 +67,7 @@ workload:
         "cluster: {{preset: h100, gpus: {}, gpus_per_node: {}, nics_per_node: {}, faults: [{}],\n"
         "  fabric: {{kind: {}, routing: {}, ports_per_leaf: {}, oversubscription: {}}}}}",
         gpus, pick({4, 8}), pick({2, 4, 8}), faults.at(pick({0, 0, 1, 2})),
-        topology::fabric_kind_names.at(pick({0, 1})),
+        pick({0, 1}) == 0 ? "rail_optimized" : "fat_tree",
         topology::routing_names.at(pick({0, 0, 0, 1, 2})), pick({3, 4, 8}), pick({1, 2, 8}));
   }
 

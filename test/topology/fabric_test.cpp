@@ -8,6 +8,7 @@
 
 #include "core/field.hpp"
 #include "test/support/testing.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 namespace {
@@ -85,7 +86,7 @@ TEST_CASE("every route carries one unit from its source to its destination") {
         2 + draw(300), 1 + draw(8), 1 + draw(9),
         std::array{"nodes_per_domain: 1", "nodes_per_domain: 3", "nvlink: mesh", "nvlink: none"}.at(
             draw(4)),
-        fabric_kind_names.at(kind), routing_names.at(draw(kind == 3 ? 4 : 3)), 1 + draw(3),
+        fabric_families()[kind].name, routing_names.at(draw(kind == 3 ? 4 : 3)), 1 + draw(3),
         options.at(std::max(0, kind - 2)));
     CAPTURE(text);
     const Fabric fabric(cluster_of(text));

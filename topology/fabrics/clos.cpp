@@ -1,4 +1,7 @@
+// Folded Clos networks. The three families differ only in which NICs share a leaf.
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -7,21 +10,82 @@
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
-#include "topology/fabrics/network.hpp"
+#include "topology/fabric_keys.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 namespace {
 
 constexpr int most_cables = 1 << 24;
 
+struct ClosKeys : FabricKeys {
+  Key<int> ports_per_leaf = add("ports_per_leaf", type::integer(1, 4096).or_else(32),
+                                "NIC ports on a leaf; half of radix, if that is given");
+  Key<std::vector<double>> oversubscription =
+      add("oversubscription", type::one_or_more(type::number(1, 1024)).or_else(1),
+          "Capacity below the leaves over capacity above; or a list by tier");
+  Key<int> radix =
+      add("radix", type::integer(4, 8192), "Ports on a switch; by default twice ports_per_leaf");
+  Key<int> tiers = add("tiers", type::integer(1, 4), "Exactly this many tiers of switches");
+  Key<int> leaves_per_pod = add("leaves_per_pod", type::integer(2, 8192),
+                                "With three tiers or more; by default half of radix");
+  Key<int> planes = add("planes", type::integer(1, 16).or_else(1),
+                        "Copies of the network, each with a share of every NIC");
+};
+
+enum class ClosKind : std::uint8_t { rail_optimized, fat_tree, rail_only };
+
+struct ClosSpec {
+  ClosKind kind = ClosKind::fat_tree;
+  int ports_per_leaf = 0;
+  /// Capacity below a tier over capacity above it, from the leaves up; 1 where the list ends.
+  std::vector<double> oversubscription;
+  int radix = 0;
+  int tiers = 0;  ///< Zero for as many as are needed.
+  int leaves_per_pod = 0;
+  /// Separate copies of the network, each taking an equal share of every NIC.
+  int planes = 1;
+
+  [[nodiscard]] double oversubscription_at(std::size_t tier) const {
+    return tier < oversubscription.size() ? oversubscription[tier] : 1;
+  }
+};
+
+ClosSpec read_clos_spec(const Field& section, ClosKind kind) {
+  const ClosKeys& keys = keys_of<ClosKeys>();
+  ClosSpec spec{.kind = kind};
+  // Half of a switch faces down unless told otherwise.
+  const std::optional<int> radix = keys.radix.read_if_given(section);
+  spec.ports_per_leaf =
+      radix ? keys.ports_per_leaf.read(section, *radix / 2) : keys.ports_per_leaf.read(section);
+  spec.oversubscription = keys.oversubscription.read(section);
+  spec.radix = keys.radix.read(section, std::max(4, 2 * spec.ports_per_leaf));
+  spec.leaves_per_pod = keys.leaves_per_pod.read(section, spec.radix / 2);
+  spec.planes = keys.planes.read(section);
+  spec.tiers = keys.tiers.read_if_given(section).value_or(0);
+
+  const auto check_ports = [&](std::string_view key, int down, std::size_t tier) {
+    const int up = static_cast<int>(std::ceil(down / spec.oversubscription_at(tier)));
+    if (down + up <= spec.radix) return;
+    section[key].fail(fmt::format(
+        "{} ports down and {} up overrun a switch of radix {}; lower this, or raise radix or "
+        "oversubscription",
+        down, up, spec.radix));
+  };
+  if (spec.tiers != 1) check_ports(keys.ports_per_leaf, spec.ports_per_leaf, 0);
+  check_ports(keys.leaves_per_pod, spec.leaves_per_pod, 1);
+  return spec;
+}
+
 /// One folded Clos network. A tier is made of groups of switches, each group serving one subtree;
 /// every switch of a group has its own uplinks into the group above. Adaptive routing spreads
 /// traffic evenly over a group, so then the group is one vertex and its uplinks one link.
 class Tree {
  public:
-  Tree(NetworkSite& site, int leaves)
-      : spec_(site.cluster.fabric),
-        pooled_(spec_.routing == Routing::adaptive && !site.physical),
+  Tree(NetworkSite& site, const ClosSpec& spec, int leaves)
+      : fabric_(site.cluster.fabric),
+        spec_(spec),
+        pooled_(fabric_.routing == Routing::adaptive && !site.physical),
         first_leaf_(site.add_switches(leaves, 0)) {
     VertexId switches = first_leaf_;
     Rate capacity = site.port_rate() * spec_.ports_per_leaf / spec_.planes;  // below a group
@@ -41,7 +105,7 @@ class Tree {
       const double cables = static_cast<double>(width) * tier.uplinks * (pooled_ ? 1 : groups);
       if (cables > most_cables) {
         throw InputError(fmt::format("{}: tier {} would need over {} cables; lower tiers or radix",
-                                     spec_.where, height, with_commas(most_cables)));
+                                     fabric_.where, height, with_commas(most_cables)));
       }
       tiers_.push_back(tier);
       switches = add_uplinks(site, tier, groups, switches, capacity / ratio);
@@ -84,9 +148,9 @@ class Tree {
   };
 
   [[noreturn]] void refuse_height(int leaves) const {
-    const bool rails = spec_.tiers == 1 && spec_.kind == FabricKind::rail_optimized;
+    const bool rails = spec_.tiers == 1 && spec_.kind == ClosKind::rail_optimized;
     throw InputError(fmt::format("{}: {} of radix {} cannot join {} leaf switches; raise tiers{}",
-                                 spec_.where, counted(spec_.tiers, "tier"), spec_.radix, leaves,
+                                 fabric_.where, counted(spec_.tiers, "tier"), spec_.radix, leaves,
                                  rails ? ", or use kind rail_only or fat_tree" : " or radix"));
   }
 
@@ -106,47 +170,46 @@ class Tree {
             {.from = below + (pooled_ ? group : group * tier.width + i / tier.uplinks),
              .to = above + group / tier.siblings * links + i,
              .capacity = group_capacity / links,
-             .latency = spec_.link_latency,
+             .latency = fabric_.link_latency,
              .cables = tier.width * tier.uplinks / links});
       }
     }
     return above;
   }
 
-  const FabricSpec& spec_;
+  const FabricSpec& fabric_;
+  const ClosSpec& spec_;
   bool pooled_;
   VertexId first_leaf_;
   std::vector<Tier> tiers_;
 };
 
 /// One Tree for each plane, and in a rail-only network for each rail as well.
-class Clos final : public Router {
+class ClosRouter final : public Router {
  public:
-  explicit Clos(NetworkSite& site) : spec_(site.cluster.fabric) {
+  ClosRouter(NetworkSite& site, const ClosSpec& spec) : fabric_(site.cluster.fabric), spec_(spec) {
     const int ports = spec_.ports_per_leaf;
     const int rails = std::ranges::max(site.nics, {}, &NicPort::index).index + 1;
     int leaves = 0;
     for (int id = 0; const NicPort& nic : site.nics) {
       // Ports are numbered leaf by leaf. A rail's leaf takes the same NIC of consecutive nodes.
       Plug plug{.port = id++};
-      if (spec_.kind == FabricKind::rail_only) plug = {.port = nic.node, .island = nic.index};
-      if (spec_.kind == FabricKind::rail_optimized) {
+      if (spec_.kind == ClosKind::rail_only) plug = {.port = nic.node, .island = nic.index};
+      if (spec_.kind == ClosKind::rail_optimized) {
         plug.port = (nic.node / ports * rails + nic.index) * ports + nic.node % ports;
       }
       plug.leaf = plug.port / ports;
       leaves = std::max(leaves, plug.leaf + 1);
       plugs_.push_back(plug);
     }
-    const int islands = spec_.kind == FabricKind::rail_only ? rails : 1;
-    for (int i = 0; i < islands * spec_.planes; ++i) trees_.emplace_back(site, leaves);
+    const int islands = spec_.kind == ClosKind::rail_only ? rails : 1;
+    for (int i = 0; i < islands * spec_.planes; ++i) trees_.emplace_back(site, spec_, leaves);
 
     first_cable_ = static_cast<LinkId>(site.graph.links.size());
     for (std::size_t nic = 0; nic < plugs_.size(); ++nic) {
       for (int plane = 0; plane < spec_.planes; ++plane) {
-        site.graph.connect({.from = site.nics[nic].vertex,
-                            .to = tree_of(plugs_[nic], plane).leaf(plugs_[nic].leaf),
-                            .capacity = site.nics[nic].bandwidth / spec_.planes,
-                            .latency = spec_.link_latency});
+        site.join(site.nics[nic].vertex, tree_of(plugs_[nic], plane).leaf(plugs_[nic].leaf),
+                  site.nics[nic].bandwidth / spec_.planes);
       }
     }
   }
@@ -158,14 +221,15 @@ class Clos final : public Router {
     share /= spec_.planes;
     int links = 0;
     for (int plane = 0; plane < spec_.planes; ++plane) {
-      const std::uint64_t digits =
-          spec_.routing == Routing::ecmp ? hash_of(from, to, connection + plane) : plugs_[to].port;
+      const std::uint64_t digits = fabric_.routing == Routing::ecmp
+                                       ? hash_of(from, to, connection + plane)
+                                       : plugs_[to].port;
       uses.push_back({cable(from, plane), share});
       links = tree_of(plugs_[from], plane)
                   .route(plugs_[from].leaf, plugs_[to].leaf, digits, share, uses);
       uses.push_back({reverse(cable(to, plane)), share});
     }
-    return spec_.link_latency * (links + 2);
+    return fabric_.link_latency * (links + 2);
   }
 
  private:
@@ -182,16 +246,83 @@ class Clos final : public Router {
     return first_cable_ + 2 * (nic * spec_.planes + plane);
   }
 
-  const FabricSpec& spec_;
+  const FabricSpec& fabric_;
+  const ClosSpec& spec_;
   std::vector<Plug> plugs_;
   std::vector<Tree> trees_;
   LinkId first_cable_ = 0;
 };
 
+class Clos final : public FabricShape {
+ public:
+  explicit Clos(ClosSpec spec) : spec_(std::move(spec)) {}
+
+  std::unique_ptr<Router> build(NetworkSite& site) const override {
+    auto router = std::make_unique<ClosRouter>(site, spec_);
+    // Arithmetic spreads traffic over a pool, but not over switches that were built one by one.
+    if (site.physical && site.cluster.fabric.routing == Routing::adaptive) return nullptr;
+    return router;
+  }
+
+  [[nodiscard]] std::string switch_name(const Vertex& vertex) const override {
+    constexpr std::array names{"leaf", "spine", "core"};
+    const std::string tier = vertex.tier < names.size()
+                                 ? names.at(vertex.tier)
+                                 : fmt::format("tier{}-switch", vertex.tier + 1);
+    return fmt::format("{}{}{}", tier, vertex.pooled ? "-group" : "", vertex.index);
+  }
+
+  [[nodiscard]] std::string level_name(int level) const override {
+    constexpr std::array names{"leaf-spine", "spine-core"};
+    return level < std::ssize(names) ? names.at(level) : FabricShape::level_name(level);
+  }
+
+  /// A tree is narrowest between whole subtrees.
+  [[nodiscard]] Cuts cuts(int /*nodes*/, int /*nics*/) const override { return {.exact = true}; }
+  [[nodiscard]] std::optional<int> tree_radix() const override { return spec_.radix; }
+
+  [[nodiscard]] std::span<const double> oversubscription() const override {
+    return spec_.oversubscription;
+  }
+  [[nodiscard]] std::vector<std::string_view> changed_keys() const override {
+    if (spec_.planes == 1) return {};
+    return {keys_of<ClosKeys>().planes};
+  }
+
+ private:
+  ClosSpec spec_;
+};
+
+template <ClosKind Kind>
+std::unique_ptr<FabricShape> read_clos(const Field& section, const Cluster& /*cluster*/) {
+  return std::make_unique<Clos>(read_clos_spec(section, Kind));
+}
+
+template <ClosKind Kind>
+FabricFamily clos_family(std::string_view name, std::string_view summary) {
+  return {.name = name,
+          .summary = summary,
+          .keys = &keys_of<ClosKeys>(),
+          .read = read_clos<Kind>,
+          .can_reduce = true,
+          .can_deadlock = false,  // routes go up and then down
+          .is_connected = true};
+}
+
 }  // namespace
 
-std::unique_ptr<Router> build_clos(NetworkSite& site) {
-  return std::make_unique<Clos>(site);
+FabricFamily rail_optimized_family() {
+  return clos_family<ClosKind::rail_optimized>(
+      "rail_optimized", "A Clos network in which the same NIC of consecutive nodes shares a leaf");
+}
+
+FabricFamily fat_tree_family() {
+  return clos_family<ClosKind::fat_tree>("fat_tree",
+                                         "A Clos network in which consecutive NICs share a leaf");
+}
+
+FabricFamily rail_only_family() {
+  return clos_family<ClosKind::rail_only>("rail_only", "A separate Clos network for each rail");
 }
 
 }  // namespace weft::topology

@@ -1,3 +1,7 @@
+// Groups of routers, joined each to each within a group, with the groups joined each to each by
+// global cables. A router has twice as many local ports as NIC ports, and as many global ones
+// before oversubscription: the balance of Kim, Dally, Scott and Abts (2008).
+
 #include <algorithm>
 #include <cmath>
 
@@ -6,28 +10,41 @@
 #include "core/divide.hpp"
 #include "core/errors.hpp"
 #include "core/hash.hpp"
-#include "topology/fabrics/network.hpp"
+#include "topology/fabric_keys.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 namespace {
 
-/// Groups of routers, joined each to each within a group, with the groups joined each to each by
-/// global cables. A router has twice as many local ports as NIC ports, and as many global ones
-/// before oversubscription: the balance of Kim, Dally, Scott and Abts (2008).
-class Dragonfly final : public Router {
+struct DragonflyKeys : FabricKeys {
+  Key<int> ports_per_leaf =
+      add("ports_per_leaf", type::integer(1, 4096).or_else(32), "NIC ports on a router");
+  Key<std::vector<double>> oversubscription =
+      add("oversubscription", type::one_or_more(type::number(1, 1024)).or_else(1),
+          "A router's NIC ports over its global ports");
+  Key<int> routers_per_group =
+      add("routers_per_group", type::integer(1),
+          "Routers joined each to each; by default the square root of them all");
+};
+
+struct DragonflySpec {
+  int ports_per_leaf = 0;  ///< NIC ports on one router.
+  double oversubscription = 1;
+  int routers_per_group = 1;
+};
+
+class DragonflyRouter final : public Router {
  public:
-  explicit Dragonfly(NetworkSite& site)
-      : spec_(site.cluster.fabric),
+  DragonflyRouter(NetworkSite& site, const DragonflySpec& spec)
+      : fabric_(site.cluster.fabric),
+        spec_(spec),
         size_(spec_.routers_per_group),
         groups_(
             divide_up(divide_up(static_cast<int>(site.nics.size()), spec_.ports_per_leaf), size_)),
         first_router_(site.add_switches(groups_ * size_, 0)) {
     first_nic_link_ = static_cast<LinkId>(site.graph.links.size());
     for (int nic = 0; nic < std::ssize(site.nics); ++nic) {
-      site.graph.connect({.from = site.nics[nic].vertex,
-                          .to = first_router_ + nic / spec_.ports_per_leaf,
-                          .capacity = site.nics[nic].bandwidth,
-                          .latency = spec_.link_latency});
+      site.plug(site.nics[nic], first_router_ + nic / spec_.ports_per_leaf);
     }
     add_local_links(site);
     if (groups_ > 1) add_global_links(site);
@@ -42,7 +59,7 @@ class Dragonfly final : public Router {
     int longest = 0;
     if (source.group == target.group) {
       longest = cross_group(source, target.router, share, uses);
-    } else if (spec_.routing == Routing::valiant) {
+    } else if (fabric_.routing == Routing::valiant) {
       // Evenly over every other group, the direct way included.
       for (int via = 0; via < groups_; ++via) {
         for (int cable = 0; cable < cables_ && via != source.group; ++cable) {
@@ -50,17 +67,17 @@ class Dragonfly final : public Router {
           longest = std::max(longest, travel(source, via, target, cable, part, uses));
         }
       }
-    } else if (spec_.routing == Routing::adaptive) {
+    } else if (fabric_.routing == Routing::adaptive) {
       for (int cable = 0; cable < cables_; ++cable) {
         longest =
             std::max(longest, travel(source, target.group, target, cable, share / cables_, uses));
       }
     } else {
       const std::uint64_t pick =
-          spec_.routing == Routing::ecmp ? hash_of(from, to, connection) : to;
+          fabric_.routing == Routing::ecmp ? hash_of(from, to, connection) : to;
       longest = travel(source, target.group, target, static_cast<int>(pick % cables_), share, uses);
     }
-    return spec_.link_latency * (longest + 2);
+    return fabric_.link_latency * (longest + 2);
   }
 
  private:
@@ -91,33 +108,27 @@ class Dragonfly final : public Router {
     for (int router = 0; router < groups_ * size_; ++router) {
       for (int peer = router - router % size_; peer < router; ++peer) {
         const int cables = 2 * spec_.ports_per_leaf / (size_ - 1);
-        site.graph.connect({.from = first_router_ + router,
-                            .to = first_router_ + peer,
-                            .capacity = site.port_rate() * cables,
-                            .latency = spec_.link_latency,
-                            .cables = cables});
+        site.join(first_router_ + router, first_router_ + peer, site.port_rate(), cables);
       }
     }
   }
 
   void add_global_links(NetworkSite& site) {
     const int ports =
-        size_ * static_cast<int>(std::ceil(spec_.ports_per_leaf / spec_.oversubscription_at(0)));
+        size_ * static_cast<int>(std::ceil(spec_.ports_per_leaf / spec_.oversubscription));
     cables_ = ports / (groups_ - 1);
     if (cables_ == 0) {
       throw InputError(fmt::format(
           "{}: a group's {} global ports cannot reach {} other groups; raise routers_per_group or "
           "ports_per_leaf, or lower oversubscription",
-          spec_.where, ports, groups_ - 1));
+          fabric_.where, ports, groups_ - 1));
     }
     first_global_link_ = static_cast<LinkId>(site.graph.links.size());
     for (int group = 0; group < groups_; ++group) {
       for (int other = 0; other < group; ++other) {
         for (int cable = 0; cable < cables_; ++cable) {
-          site.graph.connect({.from = first_router_ + group * size_ + gateway(group, other, cable),
-                              .to = first_router_ + other * size_ + gateway(other, group, cable),
-                              .capacity = site.port_rate(),
-                              .latency = spec_.link_latency});
+          site.join(first_router_ + group * size_ + gateway(group, other, cable),
+                    first_router_ + other * size_ + gateway(other, group, cable), site.port_rate());
         }
       }
     }
@@ -143,7 +154,8 @@ class Dragonfly final : public Router {
     return links + cross_group(at, target.router, share, uses);
   }
 
-  const FabricSpec& spec_;
+  const FabricSpec& fabric_;
+  DragonflySpec spec_;
   int size_;  // routers in a group
   int groups_;
   VertexId first_router_;
@@ -153,10 +165,60 @@ class Dragonfly final : public Router {
   LinkId first_global_link_ = 0;
 };
 
+class Dragonfly final : public FabricShape {
+ public:
+  Dragonfly(const Field& section, const Cluster& cluster) {
+    const DragonflyKeys& keys = keys_of<DragonflyKeys>();
+    spec_.ports_per_leaf = keys.ports_per_leaf.read(section);
+    const std::vector<double> ratios = keys.oversubscription.read(section);
+    if (ratios.size() != 1) {
+      section[keys.oversubscription].fail("a dragonfly takes one number, for its global links");
+    }
+    spec_.oversubscription = ratios.front();
+    const int routers = divide_up(cluster.nics(), spec_.ports_per_leaf);
+    const int most = 2 * spec_.ports_per_leaf + 1;  // each has twice its NIC ports for the others
+    spec_.routers_per_group =
+        section[keys.routers_per_group]
+            .or_else(std::min(most, static_cast<int>(std::ceil(std::sqrt(routers)))))
+            .integer(1, most);
+  }
+
+  std::unique_ptr<Router> build(NetworkSite& site) const override {
+    return std::make_unique<DragonflyRouter>(site, spec_);
+  }
+
+  [[nodiscard]] int level_of(const Vertex& from, const Vertex& to) const override {
+    return from.index / spec_.routers_per_group == to.index / spec_.routers_per_group ? 0 : 1;
+  }
+  [[nodiscard]] std::string level_name(int level) const override {
+    return level == 0 ? "local" : "global";
+  }
+
+  /// Through every group.
+  [[nodiscard]] Cuts cuts(int nodes, int nics) const override {
+    const int nics_per_group = spec_.routers_per_group * spec_.ports_per_leaf;
+    return {.periods = {std::max(1, nics_per_group / (nics / nodes))}};
+  }
+  [[nodiscard]] DrawingHints drawing_hints() const override {
+    return {.group = spec_.routers_per_group};
+  }
+  [[nodiscard]] std::span<const double> oversubscription() const override {
+    return {&spec_.oversubscription, 1};
+  }
+
+ private:
+  DragonflySpec spec_;
+};
+
 }  // namespace
 
-std::unique_ptr<Router> build_dragonfly(NetworkSite& site) {
-  return std::make_unique<Dragonfly>(site);
+FabricFamily dragonfly_family() {
+  return {.name = "dragonfly",
+          .summary = "Routers joined each to each in groups, and groups each to each",
+          .keys = &keys_of<DragonflyKeys>(),
+          .read = read_shape<Dragonfly>,
+          .routings = {Routing::adaptive, Routing::ecmp, Routing::dmodk, Routing::valiant},
+          .is_connected = true};
 }
 
 }  // namespace weft::topology

@@ -1,29 +1,100 @@
-#include "topology/fabrics/network.hpp"
+// A torus of any number of dimensions, with one node on each router.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "topology/fabric_keys.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
+namespace {
 
-// Nodes are numbered along the first dimension first.
-void build_torus(NetworkSite& site) {
-  const FabricSpec& spec = site.cluster.fabric;
-  const int routers = site.cluster.nodes();
-  const VertexId first = site.add_switches(routers, 0);
-  for (const NicPort& nic : site.nics) {
-    site.graph.connect({.from = nic.vertex,
-                        .to = first + nic.node,
-                        .capacity = nic.bandwidth,
-                        .latency = spec.link_latency});
-  }
-  int stride = 1;
-  for (const int side : spec.dimensions) {
-    for (int router = 0; router < routers && side > 1; ++router) {
-      const bool wraps = router / stride % side == side - 1;
-      site.graph.connect({.from = first + router,
-                          .to = first + router + (wraps ? 1 - side : 1) * stride,
-                          .capacity = spec.link_bandwidth,
-                          .latency = spec.link_latency});
+struct TorusKeys : FabricKeys {
+  Key<std::vector<int>> dimensions =
+      add("dimensions", type::one_or_more(type::integer(1)),
+          "Nodes along each dimension of a torus, such as [8, 8, 4]; by default the squarest two");
+  Key<Rate> link_bandwidth = add("link_bandwidth", type::rate(),
+                                 "Of a link between routers; by default a node's NICs together");
+};
+
+/// The most even way to write `count` as a product of two.
+Value squarest(int count) {
+  int side = static_cast<int>(std::sqrt(count));
+  while (count % side != 0) --side;
+  Value sides = Value::list();
+  sides.push(count / side);
+  sides.push(side);
+  return sides;
+}
+
+class Torus final : public FabricShape {
+ public:
+  Torus(const Field& section, const Cluster& cluster)
+      : link_{.latency = cluster.fabric.link_latency} {
+    const TorusKeys& keys = keys_of<TorusKeys>();
+    const Value square = squarest(cluster.nodes());
+    sides_ = keys.dimensions.read(section, square);
+    const double routers = std::accumulate(sides_.begin(), sides_.end(), 1.0, std::multiplies());
+    if (routers != cluster.nodes() || sides_.empty()) {
+      section[keys.dimensions].fail(
+          fmt::format("they make {:.0f} places, but the cluster has {}; try [{}, {}]", routers,
+                      counted(cluster.nodes(), "node"), square.children().front().text(),
+                      square.children().back().text()));
     }
-    stride *= side;
+    Rate most_per_node;
+    for (const NodeRun& run : cluster.node_runs) {
+      most_per_node = std::max(most_per_node, run.spec.nic_bandwidth * run.spec.nics_per_node);
+    }
+    link_.bandwidth = keys.link_bandwidth.read(section, to_exact_string(most_per_node));
   }
+
+  /// Nodes are numbered along the first dimension first.
+  std::unique_ptr<Router> build(NetworkSite& site) const override {
+    const int routers = site.cluster.nodes();
+    const VertexId first = site.add_switches(routers, 0);
+    for (const NicPort& nic : site.nics) site.plug(nic, first + nic.node);
+    int stride = 1;
+    for (const int side : sides_) {
+      for (int router = 0; router < routers && side > 1; ++router) {
+        const bool wraps = router / stride % side == side - 1;
+        site.join(first + router, first + router + (wraps ? 1 - side : 1) * stride,
+                  link_.bandwidth);
+      }
+      stride *= side;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::string level_name(int /*level*/) const override { return "torus"; }
+  [[nodiscard]] std::vector<CableKind> unusual_cables() const override { return {link_}; }
+  [[nodiscard]] DrawingHints drawing_hints() const override { return {.grid = sides_}; }
+
+  /// It is narrowest across its longest side, if that can be halved.
+  [[nodiscard]] Cuts cuts(int /*nodes*/, int /*nics*/) const override {
+    Cuts across{.exact = std::ranges::max(sides_) % 2 == 0};
+    std::partial_sum(sides_.begin(), sides_.end(), std::back_inserter(across.periods),
+                     std::multiplies());
+    return across;
+  }
+
+ private:
+  std::vector<int> sides_;
+  CableKind link_;
+};
+
+}  // namespace
+
+FabricFamily torus_family() {
+  return {.name = "torus",
+          .summary = "One node on each router, and the routers in a grid that wraps round",
+          .keys = &keys_of<TorusKeys>(),
+          .read = read_shape<Torus>,
+          .is_connected = true,
+          .is_symmetric = true};
 }
 
 }  // namespace weft::topology

@@ -8,6 +8,8 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/range/iterator_range_core.hpp>
 
+#include "topology/family.hpp"
+
 namespace weft::topology {
 namespace {
 
@@ -58,50 +60,21 @@ std::vector<bool> lower_half(int nodes, Key key) {
   return marked;
 }
 
-/// Halving every run of so many nodes cuts across one dimension of a grid, or through every group.
-std::vector<int> periods_to_try(const SwitchMap& map, const FabricSpec& fabric) {
-  std::vector<int> periods;
-  if (fabric.kind == FabricKind::torus) {
-    std::partial_sum(fabric.dimensions.begin(), fabric.dimensions.end(),
-                     std::back_inserter(periods), std::multiplies());
-  } else if (fabric.kind == FabricKind::dragonfly) {
-    const int nics_per_node = map.nics / map.nodes();
-    periods.push_back(
-        std::max(1, fabric.routers_per_group * fabric.ports_per_leaf / nics_per_node));
-  } else if (fabric.kind == FabricKind::graph) {
-    for (int period = 2; period < map.nodes(); ++period) {
-      if (map.nodes() % period == 0) periods.push_back(period);
-    }
-  }
-  if (std::ranges::count(periods, map.nodes()) == 0) periods.push_back(map.nodes());
-  return periods;
-}
-
-std::vector<std::vector<bool>> splits_to_try(const SwitchMap& map, const FabricSpec& fabric) {
+std::vector<std::vector<bool>> splits_to_try(const SwitchMap& map, Cuts cuts) {
+  if (std::ranges::count(cuts.periods, map.nodes()) == 0) cuts.periods.push_back(map.nodes());
   std::vector<std::vector<bool>> splits;
-  for (const int period : periods_to_try(map, fabric)) {
+  for (const int period : cuts.periods) {
     splits.push_back(lower_half(map.nodes(), [period](int node) { return node % period; }));
   }
   if (map.nodes() % 2 == 1) {
     splits.push_back(lower_half(map.nodes(), [](int node) { return -node; }));
   }
-  if (fabric.kind == FabricKind::graph) {
-    // The numbering of the nodes may not follow the cabling.
+  if (cuts.by_leaf) {
     std::vector<int> leaf_of(map.nodes());
     for (const SwitchMap::Trunk& trunk : map.access) leaf_of[trunk.from] = trunk.to;
     splits.push_back(lower_half(map.nodes(), [&leaf_of](int node) { return leaf_of[node]; }));
   }
   return splits;
-}
-
-/// A tree is narrowest between whole subtrees, and a torus across its longest side if that
-/// can be halved. For a graph in general the problem is NP-hard.
-bool tries_the_narrowest(const SwitchMap& map, const FabricSpec& fabric) {
-  if (map.nics % map.nodes() != 0) return false;  // the nodes differ
-  if (fabric.kind == FabricKind::torus) {
-    return std::ranges::max(fabric.dimensions) % 2 == 0;
-  }
-  return fabric.is_clos();
 }
 
 }  // namespace
@@ -120,8 +93,11 @@ Rate flow_between(const SwitchMap& map, const std::vector<bool>& sends) {
 }
 
 Bisection find_bisection(const SwitchMap& map, const FabricSpec& fabric) {
-  Bisection narrowest{.bandwidth = Rate::unlimited(), .exact = tries_the_narrowest(map, fabric)};
-  for (const std::vector<bool>& split : splits_to_try(map, fabric)) {
+  // For a graph in general the problem is NP-hard, so the family says where to look.
+  const Cuts cuts = fabric.shape->cuts(map.nodes(), map.nics);
+  const bool nodes_are_alike = map.nics % map.nodes() == 0;
+  Bisection narrowest{.bandwidth = Rate::unlimited(), .exact = cuts.exact && nodes_are_alike};
+  for (const std::vector<bool>& split : splits_to_try(map, cuts)) {
     const Rate flow = flow_between(map, split);
     if (flow >= narrowest.bandwidth) continue;
     std::array<Rate, 2> halves;

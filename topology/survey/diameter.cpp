@@ -7,6 +7,8 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "topology/family.hpp"
+
 namespace weft::topology {
 namespace {
 
@@ -40,8 +42,7 @@ int farthest(const SwitchMap& map, std::span<const int> sources, std::span<const
 
 int find_diameter(const SwitchMap& map, const FabricSpec& fabric) {
   const std::vector<int> targets = switches_with_nics(map);
-  // A torus looks the same from everywhere.
-  std::span sources(targets.data(), fabric.kind == FabricKind::torus ? 1 : targets.size());
+  std::span sources(targets.data(), fabric.family->is_symmetric ? 1 : targets.size());
   int hops = 0;
   while (!sources.empty()) {
     const std::size_t batch = std::min(sources.size(), sources_at_once);

@@ -4,7 +4,6 @@
 
 #include "core/text.hpp"
 #include "core/text_table.hpp"
-#include "reports/text/run_report.hpp"
 #include "topology/survey/diameter.hpp"
 
 namespace weft::topology {
@@ -75,7 +74,7 @@ Value survey_fields(const Survey& survey) {
 std::string describe_survey(const Cluster& cluster, const Survey& survey) {
   const Inventory& inventory = survey.inventory;
   TextTable table({"", ""});
-  table.add({"Cluster", reports::describe_cluster(cluster)});
+  table.add({"Cluster", describe_cluster(cluster)});
   if (survey.bisection) {
     const std::string apart =
         survey.networks > 1 ? fmt::format(", in {} separate networks", survey.networks) : "";

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/divide.hpp"
+#include "topology/family.hpp"
 
 namespace weft::topology {
 namespace {
@@ -96,9 +97,9 @@ Fabric build_as_cabled(Cluster cluster) {
 
 SwitchMap map_switches(const Fabric& fabric) {
   SwitchMap map = read_graph(fabric);
-  if (const FabricSpec& spec = fabric.cluster().fabric; spec.is_clos()) {
+  if (const auto radix = fabric.cluster().fabric.shape->tree_radix()) {
     pool_tree(map);
-    fill_top_tier(map, spec.radix);
+    fill_top_tier(map, *radix);
   }
   merge_parallel(map.access);
   merge_parallel(map.trunks);

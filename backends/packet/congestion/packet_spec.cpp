@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/field.hpp"
+#include "topology/family.hpp"
 
 namespace weft::backends {
 namespace {
@@ -38,11 +39,11 @@ Bytes read_size(const Field& field, Bytes least, Bytes most) {
 /// twice the least that they need.
 Bytes default_buffer(Bytes usual, const topology::Cluster& cluster, const PacketSpec& spec) {
   const topology::FabricSpec& fabric = cluster.fabric;
-  Bytes least = spec.least_buffer(fabric.link_bandwidth, fabric.link_latency);
+  Bytes least = 0_B;
   for (const topology::NodeRun& run : cluster.node_runs) {
     least = std::max(least, spec.least_buffer(run.spec.nic_bandwidth, fabric.link_latency));
   }
-  for (const topology::CableSpec& cable : fabric.cables) {
+  for (const topology::CableKind& cable : fabric.shape->unusual_cables()) {
     least = std::max(least, spec.least_buffer(cable.bandwidth, cable.latency));
   }
   Bytes buffer = usual;
@@ -115,8 +116,8 @@ PacketSpec read_packet_spec(const Field& section, const topology::Cluster& clust
   spec.flow_control = section["flow_control"]
                           .or_else(defaults.flow_control)
                           .choice<FlowControl>(flow_control_names);
-  // Routes in a Clos network go up and then down, so they cannot wait for each other in a cycle.
-  const bool needs_lanes = spec.flow_control == FlowControl::credits && !cluster.fabric.is_clos();
+  const bool needs_lanes =
+      spec.flow_control == FlowControl::credits && cluster.fabric.family->can_deadlock;
   spec.lanes = section["lanes"].or_else(needs_lanes ? most_lanes : 1).integer(1, most_lanes);
   if (!spec.lossless() || section["timeout"].present()) {
     spec.timeout = section["timeout"].or_else("1ms").time();

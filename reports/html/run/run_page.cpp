@@ -130,7 +130,7 @@ std::string run_page(const std::string& title, const simulation::Scenario& scena
   const Run run{scenario, result, Data(fields), recording, trace_path};
   Page page("run", title);
   for (const std::string& line : scenario.workload.description) page.describe(line);
-  page.describe(describe_cluster(scenario.cluster));
+  page.describe(topology::describe_cluster(scenario.cluster));
   page.warn(result.warnings);
   for (const auto add : {add_answer, add_jobs, add_breakdown, add_flows, add_packets, add_timeline,
                          add_memory, add_links, add_transfers, add_scenario}) {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "topology/fabrics/network.hpp"
+#include "topology/router.hpp"
 
 namespace weft::topology {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
-#include "topology/fabrics/network.hpp"
+#include "topology/router.hpp"
 
 namespace weft::topology {
 namespace {
@@ -233,6 +233,7 @@ class GraphRouter final : public Router {
 
 std::unique_ptr<Router> make_graph_router(const Graph& graph, std::span<const NicPort> nics,
                                           Routing routing) {
+  ensure(routing != Routing::valiant, "a family that allows valiant routing has its own router");
   return std::make_unique<GraphRouter>(graph, nics, routing);
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/key_types.hpp"
+#include "topology/fabric_spec.hpp"
+
+namespace weft::topology {
+
+Type<const FabricFamily*> family_type();
+
+/// The keys of `cluster.fabric` that every family has. A family's table extends this.
+struct FabricKeys : KeysOf<FabricSpec> {
+  Key<const FabricFamily*> kind = add("kind", family_type(), "Its shape");
+  Key<Routing> routing =
+      add("routing", type::choice<Routing>(routing_names),
+          "How connections choose paths; by default adaptive, or ecmp under roce");
+  Key<int> queue_pairs =
+      add("queue_pairs", type::integer(1, 128).or_else(1),
+          "Under ecmp, the paths over which a connection is split", &FabricSpec::queue_pairs);
+  Key<bool> sharp = add("sharp", type::flag().or_else(false),
+                        "Whether the switches of a Clos network can reduce", &FabricSpec::sharp);
+  Key<Time> link_latency = add("link_latency", type::time().from(Basis::assumed),
+                               "Of a cable and the switch behind it", &FabricSpec::link_latency);
+};
+
+}  // namespace weft::topology

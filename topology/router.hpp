@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "topology/fabric_spec.hpp"
+#include "topology/graph.hpp"
+
+namespace weft::topology {
+
+/// NICs are numbered node by node.
+using NicId = std::int32_t;
+
+struct NicPort {
+  VertexId vertex = 0;
+  int node = 0;
+  int index = 0;  ///< In its node.
+  Rate bandwidth;
+};
+
+/// Finds the way between two NICs.
+class Router {
+ public:
+  static constexpr int cut_off = -1;
+
+  Router() = default;
+  Router(const Router&) = delete;
+  Router& operator=(const Router&) = delete;
+  virtual ~Router() = default;
+
+  /// NICs reach each other if they are on the same island.
+  [[nodiscard]] virtual int island(NicId /*nic*/) const { return 0; }
+
+  /// Appends the links between two NICs, with `share` divided among parallel ways, and returns
+  /// the latency. Hashed routing sends equal values of `connection` the same way.
+  virtual Time route(NicId from, NicId to, std::uint64_t connection, double share,
+                     std::vector<LinkUse>& uses) const = 0;
+};
+
+/// Routes by shortest paths over the live links of any graph, which must outlive it.
+std::unique_ptr<Router> make_graph_router(const Graph& graph, std::span<const NicPort> nics,
+                                          Routing routing);
+
+/// Keeps every route of `usual` that crosses no dead link, and finds shortest paths for the rest.
+std::unique_ptr<Router> with_detours(std::unique_ptr<Router> usual, const Graph& graph,
+                                     std::span<const NicPort> nics, Routing routing);
+
+}  // namespace weft::topology
