@@ -10,6 +10,7 @@ dependencies:
   - cli11
   - eigen>=3.4
   - fmt
+  - icu
   - libboost-devel
   - libprotobuf
   - nlohmann_json

@@ -3,14 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <optional>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <system_error>
 
-#include <boost/locale/utf.hpp>
+#include <boost/config/helper_macros.hpp>
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 #include "core/errors.hpp"
 #include "core/file_listener.hpp"
@@ -18,11 +25,6 @@
 
 namespace weft::inline core {
 namespace {
-
-namespace utf = boost::locale::utf;
-using namespace std::string_view_literals;
-
-constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
 [[noreturn]] void refuse(const std::string& path, std::string_view why) {
   throw InputError(fmt::format("{}: {}", path, why));
@@ -54,72 +56,71 @@ std::string read_bytes(const std::string& path) {
   return bytes;
 }
 
-/// Which byte of each pair is the high one, if this is UTF-16. Without a mark it shows in the
-/// zeros that ASCII characters leave there.
-std::optional<std::size_t> utf16_high_byte(std::string_view bytes) {
-  if (bytes.starts_with("\xFE\xFF")) return 0;
-  if (bytes.starts_with("\xFF\xFE")) return 1;
-  const std::string_view sample = bytes.substr(0, 4096);
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < sample.size(); ++i) zeros.at(i % 2) += sample[i] == '\0' ? 1 : 0;
-  for (const std::size_t high : {0, 1}) {
-    if (zeros.at(high) > sample.size() / 4 && zeros.at(1 - high) < zeros.at(high) / 8 + 1) {
-      return high;
-    }
-  }
-  return std::nullopt;
+std::int32_t length_of(std::string_view bytes) {
+  return static_cast<std::int32_t>(bytes.size());
 }
 
-void append_utf8(std::string& text, utf::code_point character) {
-  utf::utf_traits<char>::encode(character, std::back_inserter(text));
+/// Linking the library of ICU's detector would add a fifth to every start, and few files need it.
+void* load_from_icu(const char* function) {
+  static void* const library = dlopen("libicui18n.so." U_ICU_VERSION_SHORT, RTLD_LAZY);
+  if (library == nullptr) throw RunError("ICU's libicui18n cannot be loaded");
+  return dlsym(library, function);
+}
+#define WEFT_ICU(function) \
+  reinterpret_cast<decltype(&(function))>(load_from_icu(BOOST_STRINGIZE(function)))
+
+Encoding detect_utf16(std::string_view sample) {
+  UErrorCode status = U_ZERO_ERROR;
+  const std::shared_ptr<UCharsetDetector> detector(WEFT_ICU(ucsdet_open)(&status),
+                                                   WEFT_ICU(ucsdet_close));
+  WEFT_ICU(ucsdet_setText)(detector.get(), sample.data(), length_of(sample), &status);
+  std::int32_t count = 0;
+  const UCharsetMatch** matches = WEFT_ICU(ucsdet_detectAll)(detector.get(), &count, &status);
+  for (const UCharsetMatch* match : std::span(matches, count)) {
+    const std::string name = WEFT_ICU(ucsdet_getName)(match, &status);
+    // One stray zero in 8-bit text earns a confidence of 20.
+    const bool is_likely = WEFT_ICU(ucsdet_getConfidence)(match, &status) > 20;
+    if (is_likely && name.starts_with("UTF-16")) return {name};
+  }
+  return {};
 }
 
-std::string from_utf16(std::string_view bytes, std::size_t high, const std::string& path) {
-  if (bytes.size() % 2 != 0) refuse(path, "is UTF-16 text that ends in half a character");
-  std::u16string units;
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[i + high]) << 8U |
-                                   static_cast<unsigned char>(bytes[i + 1 - high]));
-  }
-  std::string text;
-  for (auto at = units.begin(); at != units.end();) {
-    const utf::code_point character = utf::utf_traits<char16_t>::decode(at, units.end());
-    if (character == utf::illegal || character == utf::incomplete) {
-      refuse(path, "is damaged UTF-16 text; save it again as UTF-8");
-    }
-    append_utf8(text, character);
-  }
-  return text;
+/// ICU calls this with the bytes that are not UTF-8.
+void read_as_windows_1252(const void* /*context*/, UConverterToUnicodeArgs* output,
+                          const char* bytes, std::int32_t count, UConverterCallbackReason reason,
+                          UErrorCode* status) {
+  if (reason != UCNV_ILLEGAL) return;
+  const icu::UnicodeString text(bytes, count, "windows-1252");
+  *status = U_ZERO_ERROR;
+  ucnv_cbToUWriteUChars(output, text.getBuffer(), text.length(), 0, status);
 }
 
-/// Keeps what is valid UTF-8 and reads any other byte as Windows-1252, which also suits a log in
-/// which several programs have written.
-std::string repair_utf8(std::string bytes) {
-  // From 0x80 to 0x9F; the rest of Windows-1252 coincides with Unicode.
-  constexpr std::u16string_view windows_1252 =
-      u"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
-  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
-  if (std::ranges::all_of(bytes, is_ascii)) return bytes;
-
-  std::string text;
-  for (auto at = bytes.begin(); at != bytes.end();) {
-    const auto first = at;
-    utf::code_point character = utf::utf_traits<char>::decode(at, bytes.end());
-    if (character == utf::illegal || character == utf::incomplete) {
-      character = static_cast<unsigned char>(*first);
-      if (character < 0xA0) character = windows_1252[character - 0x80];
-      at = first + 1;
-    }
-    append_utf8(text, character);
+std::string to_utf8(std::string_view bytes, const std::string& encoding, const std::string& path) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding.c_str(), &status));
+  ucnv_setToUCallBack(converter.getAlias(),
+                      encoding == "UTF-8" ? read_as_windows_1252 : UCNV_TO_U_CALLBACK_STOP, nullptr,
+                      nullptr, nullptr, &status);
+  // A byte becomes at most three.
+  std::string text(std::min<std::size_t>(3 * bytes.size(), INT32_MAX), '\0');
+  const auto length = ucnv_toAlgorithmic(UCNV_UTF8, converter.getAlias(), text.data(),
+                                         length_of(text), bytes.data(), length_of(bytes), &status);
+  if (status == U_TRUNCATED_CHAR_FOUND || status == U_ILLEGAL_CHAR_FOUND) {
+    refuse(path, "is damaged UTF-16 text, with half a character; save it again as UTF-8");
   }
-  return text;
+  if (U_FAILURE(status) != 0)
+    refuse(path, "cannot be decoded: " + std::string(u_errorName(status)));
+  return text.substr(0, length);
+}
+
+void refuse_packed(std::string_view bytes, const std::string& path) {
+  if (bytes.starts_with("\x1F\x8B")) refuse(path, "is compressed with gzip; unpack it first");
+  if (bytes.starts_with("PK\x03\x04")) {
+    refuse(path, "is a zip archive or a spreadsheet; unpack it, or save it as CSV");
+  }
 }
 
 void refuse_binary(std::string_view text, const std::string& path) {
-  if (text.starts_with("\x1F\x8B")) refuse(path, "is compressed with gzip; unpack it first");
-  if (text.starts_with("PK\x03\x04")) {
-    refuse(path, "is a zip archive or a spreadsheet; unpack it, or save it as CSV");
-  }
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
     const auto line = 1 + std::ranges::count(text.substr(0, zero), '\n');
     refuse(path, fmt::format("is binary, not text: line {} holds a zero byte", line));
@@ -138,8 +139,18 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
-bool is_utf16(std::string_view bytes) {
-  return utf16_high_byte(bytes).has_value();
+Encoding encoding_of(std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::int32_t mark = 0;
+  if (const char* name =
+          ucnv_detectUnicodeSignature(bytes.data(), length_of(bytes), &mark, &status)) {
+    return {name, static_cast<std::size_t>(mark)};
+  }
+  // The detector is slow, and mistakes one 8-bit encoding for another. So it sees only the place of
+  // a zero byte, which no 8-bit text holds.
+  const std::size_t zero = bytes.substr(0, 4096).find('\0');
+  if (zero == std::string_view::npos) return {};
+  return detect_utf16(bytes.substr(zero - zero % 2, 32));
 }
 
 std::string read_text_file(const std::string& path) {
@@ -147,14 +158,18 @@ std::string read_text_file(const std::string& path) {
 }
 
 std::string decode_text(std::string bytes, const std::string& path) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-    refuse(path, "is UTF-32 text; save it as UTF-8");
+  refuse_packed(bytes, path);
+  const auto [encoding, mark_bytes] = encoding_of(bytes);
+  if (encoding != "UTF-8" && !encoding.starts_with("UTF-16")) {
+    refuse(path, fmt::format("is {} text; save it as UTF-8", encoding));
   }
-  if (const auto high = utf16_high_byte(bytes)) bytes = from_utf16(bytes, *high, path);
+  bytes.erase(0, mark_bytes);
+  const bool is_ascii =
+      encoding == "UTF-8" && std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; });
+  if (!is_ascii) bytes = to_utf8(bytes, encoding, path);
   refuse_binary(bytes, path);
-  if (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
   unify_line_ends(bytes);
-  return repair_utf8(std::move(bytes));
+  return bytes;
 }
 
 }  // namespace weft::inline core

@@ -36,6 +36,26 @@ TEST_CASE("text comes back as UTF-8 whatever its encoding") {
   CHECK(read_back("").empty());
 }
 
+TEST_CASE("one letter decides the encoding of a long file, wherever it is") {
+  const std::string rows(100'000, 'a');
+  CHECK(read_back(rows + "µ") == rows + "µ");
+  CHECK(read_back(rows + "\xB5") == rows + "µ");
+  CHECK(read_back(rows + "\xE4") == rows + "ä");  // in UTF-8 it would begin three bytes
+}
+
+TEST_CASE("a log may mix UTF-8 and Windows-1252") {
+  CHECK(read_back("5µs\n5\xB5s \xE4\x80 \xE4µ\n") == "5µs\n5µs ä€ äµ\n");
+  CHECK(read_back("\xEF\xBB\xBF\x80\x80") == "€€");
+}
+
+TEST_CASE("UTF-16 needs no mark, even if it is short or begins in another script") {
+  const bool big_endian = GENERATE(false, true);
+  CHECK(read_back(utf16(u"{}", big_endian)) == "{}");
+  CHECK(read_back(utf16(u"a: 1\n", big_endian)) == "a: 1\n");
+  CHECK(read_back(utf16(u"測定測定測定測定測定測定測定測定\na,b\n", big_endian)) ==
+        "測定測定測定測定測定測定測定測定\na,b\n");
+}
+
 TEST_CASE("every line end becomes a newline") {
   CHECK(read_back("a\r\nb\rc\n\r\nd\r") == "a\nb\nc\n\nd\n");
 }
@@ -48,6 +68,9 @@ TEST_CASE("what is not text is refused") {
   CHECK_THROWS_WITH(read_back("\xFF\xFE"
                               "a\0b"s),
                     says("half a character"));
+  CHECK_THROWS_WITH(read_back("\xFF\xFE\0\0a\0\0\0"s), says("is UTF-32"));
+  CHECK_THROWS_WITH(read_back("\0\0\xFE\xFF\0\0\0a"s), says("is UTF-32"));
+  CHECK_THROWS_WITH(read_back("\xFF\xFE\x3E\xD8z\0"s), says("damaged UTF-16"));
   CHECK_THROWS_WITH(read_back("\xFF\xFE\x3E\xD8"s), says("damaged UTF-16"));
 }
 

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "core/text_file.hpp"
 #include "core/units.hpp"
 
 namespace weft::workload::kineto {
@@ -50,9 +49,7 @@ class ValueScanner {
 }  // namespace
 
 JsonStream::JsonStream(const std::string& path) : input_(path) {
-  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-  if (input_.peek().starts_with(utf8_mark)) input_.skip(utf8_mark.size());
-  if (is_utf16(input_.peek())) input_.decode_as_text();
+  input_.read_as_text();
 }
 
 bool JsonStream::at_end() {

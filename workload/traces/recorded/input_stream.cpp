@@ -34,7 +34,11 @@ InputStream::InputStream(std::string path)
   if (!file_) unreadable(path_);
 }
 
-void InputStream::decode_as_text() {
+void InputStream::read_as_text() {
+  if (const Encoding encoding = encoding_of(peek()); encoding.name == "UTF-8") {
+    skip(encoding.mark_bytes);
+    return;
+  }
   std::string bytes;
   for (; !peek().empty(); skip(unread_.size())) {
     if (bytes.size() + unread_.size() > max_text_file_bytes) {

@@ -22,8 +22,9 @@ class InputStream {
   /// Passes over bytes that peek() has shown.
   void skip(std::size_t count) { unread_.remove_prefix(count); }
 
-  /// Reads all the rest at once, and goes on with it as a text file's text (core/text_file.hpp).
-  void decode_as_text();
+  /// Called first, it makes peek() show 8-bit text with no byte-order mark. UTF-8 is still read a
+  /// piece at a time, and UTF-16 all at once.
+  void read_as_text();
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
