@@ -1,20 +1,42 @@
 // Makes every kind of report, and uses it in Chromium as a reader would.
-// usage, from the top of the tree: node reports_test.mjs WEFT CHROMIUM
+// run.sh starts it, from the top of the tree, as: node reports_test.mjs WEFT CHROMIUM
 
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
 import fs from 'node:fs';
+import {createRequire} from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import test from 'node:test';
+import {pathToFileURL} from 'node:url';
 
-import {Tab} from './chromium.mjs';
+// Unlike import, require looks in NODE_PATH, and so finds what run.sh installed.
+const {chromium} = createRequire(import.meta.url)('playwright-core');
 
-const [weftProgram, chromium] = process.argv.slice(2);
+const [weftProgram, executablePath] = process.argv.slice(2);
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'weft-'));
 process.on('exit', () => fs.rmSync(scratch, {recursive: true, maxRetries: 5}));
-const tab = await Tab.launch(chromium, path.join(scratch, 'profile'));
-test.after(() => tab.close());
+const browser = await chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
+test.after(() => browser.close());
+const tab = await browser.newPage();
+
+let reportUrl;
+/** Script errors, console messages, dialogs and requests since the report was opened. */
+let troubles = [];
+tab.on('pageerror', (error) => troubles.push(error.message));
+// Malformed SVG and requests that the page's own policy blocks come as console messages.
+tab.on('console', (message) => troubles.push(message.text()));
+tab.on('request', (request) => {
+  if (request.url() !== reportUrl) troubles.push(`request for ${request.url()}`);
+});
+tab.on('dialog', (dialog) => {
+  troubles.push('dialog');
+  return dialog.dismiss();
+});
+
+const resize = (width) => tab.setViewportSize({width, height: 800});
+const hover = (selector) => tab.locator(selector).first().hover();
+const sortBy = (heading) => tab.locator('th button', {hasText: new RegExp(heading)}).first().click();
 
 const LLAMA = path.resolve('examples/llama3-70b.yaml');
 const SHORT_STEP = ['--set', 'workload.global_batch=16'];
@@ -68,21 +90,24 @@ function survey() {
 async function openReport(words, status = 0) {
   const file = newPath('report.html');
   weft([...words, '--report', file], status);
-  await tab.open(file);
-  const page = await tab.run(survey);
+  troubles = [];
+  reportUrl = pathToFileURL(file).href;
+  await resize(1200);
+  await tab.goto(reportUrl);
+  const page = await tab.evaluate(survey);
   assert.ok(page.answer.length > 20 && page.figures > 0, 'the first screen answers');
   assert.ok(page.charts > 0);
   assert.deepEqual([page.blankCharts, page.emptySections, page.foreignElements], [0, 0, 0]);
   assert.doesNotMatch(page.text + page.tips, /\b(nan|inf)\b/);
-  await tab.resize(360);
-  const overflow = await tab.run(() => document.documentElement.scrollWidth - innerWidth);
+  await resize(360);
+  const overflow = await tab.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   assert.ok(overflow <= 0, `the page is ${overflow} pixels too wide for a phone`);
-  await tab.resize(1200);
-  assert.deepEqual(tab.troubles, []);
+  await resize(1200);
+  assert.deepEqual(troubles, []);
   return page;
 }
 
-const column = (heading) => tab.run((heading) => {
+const column = (heading) => tab.evaluate((heading) => {
   const cell = [...document.querySelectorAll('th:has(button)')].find((th) => th.textContent === heading);
   return [...cell.closest('table').tBodies[0].rows].map((row) => row.cells[cell.cellIndex].textContent);
 }, heading);
@@ -122,7 +147,7 @@ test('run: Chakra traces', async () => {
 
 test('the timeline puts each pass where it ran, and names it on hovering', async () => {
   await openReport(['run', LLAMA, ...SHORT_STEP]);
-  const passes = await tab.run(() => [...document.querySelectorAll('rect.forward')].map(
+  const passes = await tab.evaluate(() => [...document.querySelectorAll('rect.forward')].map(
       (pass) => ({tip: pass.dataset.tip, ...pass.getBoundingClientRect().toJSON()})));
   // 16 sequences over 2 pipelines are 8 micro-batches, on each of 4 stages.
   assert.equal(passes.length, 32);
@@ -130,8 +155,8 @@ test('the timeline puts each pass where it ran, and names it on hovering', async
   for (const stage of [1, 2, 3]) {
     assert.ok(firsts[stage].left >= firsts[stage - 1].right && firsts[stage].top > firsts[stage - 1].bottom);
   }
-  await tab.hover('rect.backward');
-  assert.match(await tab.run(() => document.querySelector('#tip:not([hidden])').textContent),
+  await hover('rect.backward');
+  assert.match(await tab.evaluate(() => document.querySelector('#tip:not([hidden])').textContent),
                /^backward 0\nstage 0/);
 });
 
@@ -139,24 +164,24 @@ test('a click sorts by value, not by text, and another reverses', async () => {
   await openReport(['collective', 'all_reduce', '--cluster', 'h100', '--gpus', '16',
                     '-b', '512', '-e', '2G', '-f', '64']);
   const rising = ['512 B', '32 KiB', '2 MiB', '128 MiB'];
-  await tab.click('th button', 'Size');
+  await sortBy('Size');
   assert.deepEqual(await column('Size'), rising);
-  await tab.click('th button', 'Size');
+  await sortBy('Size');
   assert.deepEqual(await column('Size'), rising.toReversed());
-  await tab.click('th button', 'Time');
+  await sortBy('Time');
   assert.deepEqual(await column('Size'), rising);
-  assert.deepEqual(tab.troubles, []);
+  assert.deepEqual(troubles, []);
 });
 
 test('the page follows a preference for dark', async () => {
   await openReport(['collective', 'all_gather', '--cluster', 'h100', '--gpus', '8', '-b', '1M', '-e', '1M']);
-  const lightness = () => tab.run(() => {
+  const lightness = () => tab.evaluate(() => {
     const {color, backgroundColor} = getComputedStyle(document.body);
     return [color, backgroundColor].map((each) => Number(each.match(/\d+/)[0]) > 128);
   });
-  await tab.preferScheme('dark');
+  await tab.emulateMedia({colorScheme: 'dark'});
   assert.deepEqual(await lightness(), [true, false]);
-  await tab.preferScheme('light');
+  await tab.emulateMedia({colorScheme: 'light'});
   assert.deepEqual(await lightness(), [false, true]);
 });
 
@@ -205,10 +230,10 @@ test('sweep: settings sort by their size, and cases without a result come last',
   const page = await openReport(sweepOf({sweep: {...TP, ...NIC}, expect: {step_time_s: {max: 0.1}}}), 3);
   assert.match(page.answer, /6 cases missed an expectation/);
   assert.match(page.tips, /tp=3 does not divide/);
-  await tab.click('th button', 'nic_bandwidth');
+  await sortBy('nic_bandwidth');
   assert.deepEqual([...new Set(await column('nic_bandwidth'))], ['50Gb/s', '400Gb/s', '1Tb/s']);
   for (const _ of ['rising', 'falling']) {
-    await tab.click('th button', 'Step time');
+    await sortBy('Step time');
     assert.deepEqual((await column('Status')).slice(5), ['missed', 'invalid', 'invalid', 'invalid']);
   }
 });
@@ -243,8 +268,8 @@ test('hostile names stay text', async () => {
   ]) {
     const page = await openReport(words);
     assert.ok(page.text.includes(HOSTILE) && page.text.includes(HOSTILE_FILE), words[0]);
-    await tab.hover('.mark');
-    assert.equal(await tab.run(() => document.querySelector('#tip:not([hidden])').children.length), 0);
-    assert.deepEqual(tab.troubles, []);
+    await hover('.mark');
+    assert.equal(await tab.evaluate(() => document.querySelector('#tip:not([hidden])').children.length), 0);
+    assert.deepEqual(troubles, []);
   }
 });

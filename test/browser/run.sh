@@ -1,16 +1,29 @@
 #!/usr/bin/env bash
 # Opens every kind of report in Chromium, or skips that where it is not installed.
 # With WEFT_NEEDS_BROWSER set it fails instead of skipping.
+# usage: run.sh WEFT FOLDER, from the top of the tree. npm installs Playwright in FOLDER.
 set -euo pipefail
+here=$(dirname "$0")
+readonly weft=$1 folder=$2 here
 
-browser=${WEFT_CHROMIUM:-$(command -v chromium || command -v google-chrome || true)}
-if [[ -z $browser ]] || ! command -v node >/dev/null; then
-  needs="this needs Node 20, and Chromium on PATH or in WEFT_CHROMIUM"
+skip() {
   if [[ -n ${WEFT_NEEDS_BROWSER:-} ]]; then
-    echo "WEFT_NEEDS_BROWSER is set, but $needs"
+    echo "WEFT_NEEDS_BROWSER is set, but $*"
     exit 1
   fi
-  echo "skipped: $needs"
+  echo "skipped: $*"
   exit 77
+}
+
+# Ubuntu has Chromium only as a snap, so Chrome serves too.
+browser=${WEFT_CHROMIUM:-$(command -v chromium || command -v google-chrome)} ||
+  skip "this needs Chromium, on PATH or in WEFT_CHROMIUM"
+command -v npm >/dev/null || skip "this needs Node 20 and npm"
+
+if ! cmp -s "$here/package.json" "$folder/installed.json"; then
+  install -D -m 644 "$here/package.json" "$folder/package.json"
+  npm install --prefix "$folder" --include=dev --ignore-scripts --no-audit --no-fund ||
+    skip "npm could not install playwright-core"
+  cp "$folder/package.json" "$folder/installed.json"
 fi
-exec node "$(dirname "$0")/reports_test.mjs" "$1" "$browser"
+NODE_PATH=$folder/node_modules exec node "$here/reports_test.mjs" "$weft" "$browser"
