@@ -1,4 +1,5 @@
 // Adds Bruck's all-gather to Weft, times it against NCCL's ring, and tries it in a training step.
+// It also runs one of the `weft` program's commands.
 // usage: bruck [SCENARIO]
 
 #include <algorithm>
@@ -22,6 +23,13 @@ weft::Plan bruck(weft::Operation /*all_gather*/, int n) {
     }
   }
   return plan;
+}
+
+/// As `weft topology --cluster h100 --gpus 48 --svg bruck.svg` does.
+void show_fabric() {
+  const weft::Result result =
+      weft::run_command("topology", {{"cluster", "h100"}, {"gpus", "48"}, {"svg", "bruck.svg"}});
+  std::printf("%s\n", result.summary().c_str());
 }
 
 void compare_with_ring() {
@@ -58,6 +66,7 @@ void train(weft::Scenario scenario) {
 int main(int argc, char** argv) {
   try {
     std::printf("Weft %s\n", std::string(weft::version()).c_str());
+    show_fabric();
     compare_with_ring();
     train(argc > 1 ? weft::Scenario::from_file(argv[1])
                    : weft::Scenario::from_recipe("llama3-405b-b200-fp8_cs-v2"));

@@ -42,7 +42,7 @@ bruck/bruck | tee said
 grep -q "^Weft $version$" said
 grep -q '^48MiB by bruck' said
 grep -q '"algorithm": "bruck"' bruck.json
-[[ -s bruck.pftrace ]]
+[[ -s bruck.pftrace && -s bruck.svg ]]
 
 # With no data parallelism, the example's rule matches nothing, and the command can do the same.
 sed 's/gpus: 64/gpus: 32/' "$examples/llama3-70b.yaml" >job.yaml

@@ -37,6 +37,8 @@ std::map<std::string, std::string> ways_to_save(const std::string& text) {
   return {{"CRLF and a byte-order mark", "\xEF\xBB\xBF" + windows},
           {"UTF-16 from PowerShell", "\xFF\xFE" + utf16(windows, false)},
           {"UTF-16 with no mark", utf16(text, true)},
+          {"little-endian UTF-16 with no mark", utf16(windows, false)},
+          {"old Macintosh line ends", replace_all_copy(text, "\n", "\r")},
           {"blank lines", "\n \n" + text + "\n \n"},
           {"trailing spaces", replace_all_copy(text, "\n", " \t\n")}};
 }
