@@ -1,5 +1,7 @@
 #include "reports/data.hpp"
 
+#include <cmath>
+
 #include "core/text.hpp"
 
 namespace weft::reports {
@@ -28,6 +30,18 @@ std::string Data::text() const {
 
 std::optional<double> Data::number() const {
   return present() && value_->is_scalar() ? to_number(value_->text()) : std::nullopt;
+}
+
+std::vector<std::string> Data::texts() const {
+  std::vector<std::string> texts;
+  for (const Data& item : items()) texts.push_back(item.text());
+  return texts;
+}
+
+std::int64_t Data::integer() const {
+  // A double would lose the last digits of a large count.
+  const std::optional<std::int64_t> exact = to_integer(text());
+  return exact ? *exact : std::llround(number_or_zero());
 }
 
 }  // namespace weft::reports

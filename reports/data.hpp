@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/units.hpp"
 #include "core/value.hpp"
 
 namespace weft::reports {
@@ -30,7 +32,16 @@ class Data {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] double number_or_zero() const { return number().value_or(0); }
+  [[nodiscard]] bool is_true() const { return text() == "true"; }
   [[nodiscard]] bool is_false() const { return text() == "false"; }
+  /// The text of each item.
+  [[nodiscard]] std::vector<std::string> texts() const;
+
+  // These are zero if it is absent. Documents hold seconds, bytes and bytes per second.
+  [[nodiscard]] std::int64_t integer() const;
+  [[nodiscard]] Time time() const { return Time::from_seconds(number_or_zero()); }
+  [[nodiscard]] Bytes bytes() const { return Bytes(integer()); }
+  [[nodiscard]] Rate rate() const { return Rate(number_or_zero()); }
 
  private:
   const Value* value_ = nullptr;

@@ -105,8 +105,8 @@ std::vector<std::string> include_cluster_files(Value& scenario) {
   return {};
 }
 
-Scenario read_setting(Value document) {
-  return read_setting_with(std::move(document), {});
+Scenario read_setting(Value document, collectives::AddedAlgorithms added) {
+  return read_setting_with(std::move(document), added);
 }
 
 Scenario read_scenario(Value document, collectives::AddedAlgorithms added) {

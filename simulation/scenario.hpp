@@ -42,7 +42,7 @@ struct Scenario {
 /// Checks a scenario document and generates its workload. Throws InputError.
 Scenario read_scenario(Value document, collectives::AddedAlgorithms added = {});
 /// Reads all but the workload, for commands that bring their own.
-Scenario read_setting(Value document);
+Scenario read_setting(Value document, collectives::AddedAlgorithms added = {});
 
 /// Fills a document from the cluster file that it names, and from any that one names in turn. It
 /// then stands without them. Reading a scenario does this too. Returns warnings about a file in

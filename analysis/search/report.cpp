@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/result_document.hpp"
 #include "core/text.hpp"
-#include "core/text_table.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -16,7 +16,7 @@ std::string setting(const SearchCandidate& candidate, const std::string& key) {
   if (value == nullptr || value->is_scalar()) return value != nullptr ? value->text() : "";
   std::vector<std::string> items;
   for (const Value& item : value->children()) items.push_back(item.text());
-  return items.empty() ? "none" : join(items, key == "recompute" ? "+" : ",");
+  return items.empty() ? "none" : join(items, "+");
 }
 
 std::int64_t dp_of(const SearchCandidate& candidate) {
@@ -27,10 +27,16 @@ std::int64_t dp_of(const SearchCandidate& candidate) {
   return dp;
 }
 
-/// Short enough for a column.
-std::string describe_split(const SearchCandidate& candidate) {
-  const std::string layout = setting(candidate, "pipeline_layout");
-  return layout == "embedding_and_loss_count_as_layers" ? "embedding_and_loss..." : layout;
+/// "tp 8, pp 16, vp 8, dp 128 with zero1, micro-batch 1, recompute none".
+std::string describe_layout(const SearchCandidate& candidate) {
+  std::string text;
+  for (const char* key : {"tp", "cp", "pp", "vp", "ep"}) {
+    const std::string degree = setting(candidate, std::string("parallel.") + key);
+    if (!degree.empty() && degree != "1") text += fmt::format("{} {}, ", key, degree);
+  }
+  return text + fmt::format("dp {} with {}, micro-batch {}, recompute {}", dp_of(candidate),
+                            setting(candidate, "data_parallel"), setting(candidate, "micro_batch"),
+                            setting(candidate, "recompute"));
 }
 
 double mfu_of(const SearchCandidate& candidate) {
@@ -85,97 +91,6 @@ Value count_fields(const SearchCounts& counts) {
   return fields;
 }
 
-std::string tabulate(const std::vector<const SearchCandidate*>& rows, const SearchCandidate& best,
-                     bool ranked) {
-  const bool experts = !setting(best, "parallel.ep").empty();
-  const auto row_of = [&](std::vector<std::string> cells) {
-    constexpr int ep_column = 9;
-    if (!experts) cells.erase(cells.begin() + ep_column);
-    if (!ranked) cells.erase(cells.begin());
-    return cells;
-  };
-  TextTable table(
-      row_of({">", ">step time", ">vs best", ">MFU", ">memory", ">tp", ">cp", ">pp", ">vp", ">ep",
-              ">dp", ">micro-batch", "sharding", "recompute", "pipeline layout"}));
-  for (int rank = 1; const SearchCandidate* row : rows) {
-    const double slower = 100 * (row->result.step_time / best.result.step_time - 1);
-    table.add(row_of({std::to_string(rank++), to_string(row->result.step_time),
-                      row == &best ? "" : fmt::format("+{:.1f}%", slower),
-                      fmt::format("{:.1f}%", 100 * mfu_of(*row)), to_string(row->peak_memory),
-                      setting(*row, "parallel.tp"), setting(*row, "parallel.cp"),
-                      setting(*row, "parallel.pp"), setting(*row, "parallel.vp"),
-                      setting(*row, "parallel.ep"), std::to_string(dp_of(*row)),
-                      setting(*row, "micro_batch"), setting(*row, "data_parallel"),
-                      setting(*row, "recompute"), describe_split(*row)}));
-  }
-  return table.str("  ");
-}
-
-std::string describe_space(const SearchOutcome& outcome) {
-  TextTable table({"", ""});
-  for (const Value& dimension : outcome.space.children()) {
-    std::vector<std::string> values;
-    for (const Value& value : dimension.children()) values.push_back(value.text());
-    if (dimension.key() != "ep" || values != std::vector<std::string>{"1"}) {
-      table.add({dimension.key(), join(values)});
-    }
-  }
-  const SearchCounts& counts = outcome.counts;
-  return fmt::format(
-      "Of {}, {} invalid, {} pruned by memory, {} pruned by time and {} simulated{}:\n{}",
-      counted(counts.considered, "layout"), with_commas(counts.invalid),
-      with_commas(counts.pruned_by_memory), with_commas(counts.pruned_by_time),
-      with_commas(counts.simulated),
-      counts.undecided > 0 ? fmt::format(", leaving {} undecided", with_commas(counts.undecided))
-                           : "",
-      table.str("  "));
-}
-
-std::string describe_baseline(const SearchOutcome& outcome) {
-  if (!outcome.baseline)
-    return "The scenario's own layout is invalid: " + outcome.baseline_error + "\n";
-  const SearchCandidate& own = *outcome.baseline;
-  std::string standing;
-  if (own.peak_memory > outcome.memory_limit) {
-    standing = "which does not fit";
-  } else if (outcome.candidates.empty()) {
-    standing = "which fits, but is outside this search";
-  } else if (baseline_rank(outcome) == 1) {
-    standing = "and is the best";
-  } else {
-    const double ratio = own.result.step_time / outcome.candidates.front().result.step_time;
-    standing =
-        ratio < 1 ? fmt::format("{:.1f}% less time than the best of this search", 100 * (1 - ratio))
-                  : fmt::format("{:.1f}% longer than the best", 100 * (ratio - 1));
-    if (const auto rank = baseline_rank(outcome))
-      standing += fmt::format(", and is number {}", *rank);
-  }
-  return fmt::format("The scenario's own layout ({})\ntakes {} in {}, {}.\n", describe_layout(own),
-                     to_string(own.result.step_time), to_string(own.peak_memory), standing);
-}
-
-}  // namespace
-
-std::string describe_layout(const SearchCandidate& candidate) {
-  std::string text;
-  for (const char* key : {"tp", "cp", "pp", "vp", "ep"}) {
-    const std::string degree = setting(candidate, std::string("parallel.") + key);
-    if (!degree.empty() && degree != "1") text += fmt::format("{} {}, ", key, degree);
-  }
-  return text + fmt::format("dp {} with {}, micro-batch {}, recompute {}", dp_of(candidate),
-                            setting(candidate, "data_parallel"), setting(candidate, "micro_batch"),
-                            setting(candidate, "recompute"));
-}
-
-std::string describe_misfit(const SearchOutcome& outcome) {
-  if (!outcome.closest) broken("a search without candidates has a closest layout");
-  const SearchCandidate& closest = *outcome.closest;
-  return fmt::format("no layout{} fits in memory; the closest ({}) holds {}, which is {} too much",
-                     outcome.counts.undecided > 0 ? " that was simulated" : "",
-                     describe_layout(closest), to_string(closest.peak_memory),
-                     to_string(closest.peak_memory - outcome.memory_limit));
-}
-
 Value search_fields(const SearchOutcome& outcome) {
   Value fields = Value::map();
   fields.set("exact", outcome.exact);
@@ -197,22 +112,31 @@ Value search_fields(const SearchOutcome& outcome) {
   return fields;
 }
 
-std::string describe_search(const SearchOutcome& outcome) {
-  std::string text = describe_space(outcome) + "\n";
-  if (outcome.candidates.empty()) return text + describe_baseline(outcome);
-  const SearchCandidate& best = outcome.candidates.front();
-  std::vector<const SearchCandidate*> rows = all_that_fit(outcome);
-  text += fmt::format("The fastest{} within the {} that a GPU has for tensors:\n",
-                      outcome.exact ? "" : " found", to_string(outcome.memory_limit));
-  text += tabulate({rows.begin(), rows.begin() + std::ssize(outcome.candidates)}, best, true);
-  if (outcome.frontier_limit > best.result.step_time) {
-    std::erase_if(rows, [](const SearchCandidate* row) { return !row->on_frontier; });
-    text += fmt::format(
-        "\nTime against memory: up to {}, each is the fastest{} in its memory or less:\n",
-        to_string(outcome.frontier_limit), outcome.exact ? "" : " found");
-    text += tabulate(rows, best, false);
+}  // namespace
+
+std::string describe_misfit(const SearchOutcome& outcome) {
+  if (!outcome.closest) broken("a search without candidates has a closest layout");
+  const SearchCandidate& closest = *outcome.closest;
+  return fmt::format("no layout{} fits in memory; the closest ({}) holds {}, which is {} too much",
+                     outcome.counts.undecided > 0 ? " that was simulated" : "",
+                     describe_layout(closest), to_string(closest.peak_memory),
+                     to_string(closest.peak_memory - outcome.memory_limit));
+}
+
+Value search_document(const SearchOutcome& outcome, const std::vector<std::string>& more_warnings) {
+  std::vector<std::string> warnings = outcome.warnings;
+  warnings.insert(warnings.end(), more_warnings.begin(), more_warnings.end());
+  if (!outcome.candidates.empty()) {
+    const std::vector<std::string>& of_best = outcome.candidates.front().result.warnings;
+    warnings.insert(warnings.end(), of_best.begin(), of_best.end());
   }
-  return text + "\n" + describe_baseline(outcome);
+  Value document = result_document(search_fields(outcome), warnings);
+  Value& dp = details_of(document).set("dp", Value::list());
+  for (const SearchCandidate* candidate : all_that_fit(outcome)) dp.push(dp_of(*candidate));
+  if (outcome.baseline) details_of(document).set("own_layout", describe_layout(*outcome.baseline));
+  if (outcome.candidates.empty())
+    record_failure(document, {Status::run_failed, {describe_misfit(outcome)}});
+  return document;
 }
 
 }  // namespace weft::analysis

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/search/search.hpp"
 
 namespace weft::analysis {
 
-/// The fields of `weft search --json`.
-Value search_fields(const SearchOutcome& outcome);
-std::string describe_search(const SearchOutcome& outcome);
+/// The result of `weft search`, which is a failure if no layout fits. Its details are `dp`, for
+/// each of `layouts`, and `own_layout`, which names the baseline.
+Value search_document(const SearchOutcome& outcome,
+                      const std::vector<std::string>& more_warnings = {});
 
-/// "tp 8, pp 16, vp 8, dp 128 with zero1, micro-batch 1, recompute none".
-std::string describe_layout(const SearchCandidate& candidate);
 /// One line that names the closest layout, for an outcome without candidates.
 std::string describe_misfit(const SearchOutcome& outcome);
 

@@ -1,6 +1,7 @@
 #include "analysis/search/search.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -11,7 +12,7 @@
 #include "analysis/search/standings.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
-#include "reports/text/run_report.hpp"
+#include "simulation/result_fields.hpp"
 #include "simulation/simulate.hpp"
 
 namespace weft::analysis {
@@ -20,23 +21,13 @@ namespace {
 /// Layouts get their close bounds in batches, since neighbours share most of the work.
 constexpr std::size_t first_batch = 256;
 
-SearchCandidate simulate_layout(Value set, Value document) {
-  const simulation::Scenario scenario = simulation::read_scenario(document);
-  SearchCandidate candidate{std::move(set), std::move(document), simulation::simulate(scenario)};
-  const simulation::Result& result = candidate.result;
-  candidate.document =
-      result_document(simulation::result_fields(scenario, result), result.warnings);
-  candidate.peak_memory = result.training.value_or(backends::TrainingResult()).peak_memory;
-  return candidate;
-}
-
 class Search {
  public:
   Search(Value document, const SearchSettings& settings, const SearchOptions& options)
       : settings_(settings),
         options_(options),
         threads_(std::max(1, options.threads)),
-        subject_(std::move(document)),
+        subject_(std::move(document), options.algorithms),
         space_(subject_, settings),
         fabrics_(threads_),
         standings_(settings) {
@@ -69,8 +60,26 @@ class Search {
   using Entries = std::vector<Entry*>;
   using Method = workload::StepBound (workload::StepBounds::*)(const workload::TrainingJob&);
 
-  void tell(const std::string& line) const {
-    if (options_.on_progress) options_.on_progress(line);
+  /// Only the caller's thread may.
+  void tell(std::function<std::string()> describe) const {
+    if (options_.on_progress)
+      options_.on_progress({settled_, std::move(describe), outcome_.counts.simulated});
+  }
+  void tell_count() const {
+    tell([this] { return counted(outcome_.counts.simulated, "layout") + " simulated"; });
+  }
+
+  [[nodiscard]] SearchCandidate simulate_layout(Value set, Value document, int thread) const {
+    const simulation::Scenario scenario = simulation::read_scenario(document, options_.algorithms);
+    simulation::RunOptions run;
+    if (thread == 0) run.on_progress = [this](const Progress& /*replay*/) { tell_count(); };
+    SearchCandidate candidate{std::move(set), std::move(document),
+                              simulation::simulate(scenario, run)};
+    const simulation::Result& result = candidate.result;
+    candidate.document =
+        result_document(simulation::result_fields(scenario, result), result.warnings);
+    candidate.peak_memory = result.training.value_or(backends::TrainingResult()).peak_memory;
+    return candidate;
   }
 
   [[nodiscard]] bool is_promising(const Entry& entry) const {
@@ -95,9 +104,11 @@ class Search {
     const simulation::Scenario& setting = subject_.setting();
     std::vector<std::string> refusals(tasks.size());
     run_in_parallel(tasks.size(), threads_, [&](std::size_t task, int thread) {
-      if (thread == 0)
-        tell(fmt::format("bounding {}: {}%", counted(std::ssize(entries), "layout"),
-                         100 * task / tasks.size()));
+      const auto describe = [&] {
+        return fmt::format("bounding {}: {}%", counted(std::ssize(entries), "layout"),
+                           100 * task / tasks.size());
+      };
+      if (thread == 0) tell(describe);
       std::unique_ptr<topology::Fabric>& fabric = fabrics_[thread];
       if (!fabric)
         fabric = std::make_unique<topology::Fabric>(
@@ -147,6 +158,8 @@ class Search {
       simulate_while({ready.begin(), beyond},
                      [&](const Entry& entry) { return is_promising(entry); });
       ready.erase(ready.begin(), beyond);
+      settled_ = static_cast<double>(next - waiting.begin() - std::ssize(ready)) /
+                 static_cast<double>(waiting.size());
     }
   }
 
@@ -179,13 +192,14 @@ class Search {
       for (; next != entries.end() && std::ssize(wave) < threads_; ++next) {
         if (wanted(**next)) wave.push_back(*next);
       }
-      tell(fmt::format("{} simulated", counted(outcome_.counts.simulated, "layout")));
+      tell_count();
       std::vector<std::optional<SearchCandidate>> results(wave.size());
       std::vector<std::string> errors(wave.size());
-      run_in_parallel(wave.size(), threads_, [&](std::size_t i, int /*thread*/) {
+      run_in_parallel(wave.size(), threads_, [&](std::size_t i, int thread) {
         const LayoutChoice& choice = *wave[i]->choice;
         try {
-          results[i] = simulate_layout(subject_.set_of(choice), subject_.scenario_of(choice));
+          results[i] =
+              simulate_layout(subject_.set_of(choice), subject_.scenario_of(choice), thread);
         } catch (const InputError& error) {
           errors[i] = error.what();
         }
@@ -269,7 +283,7 @@ class Search {
     const std::optional<LayoutChoice>& own = subject_.own();
     try {
       outcome_.baseline =
-          simulate_layout(own ? subject_.set_of(*own) : Value(), subject_.document());
+          simulate_layout(own ? subject_.set_of(*own) : Value(), subject_.document(), 0);
     } catch (const InputError& error) {
       outcome_.baseline_error = error.what();
     }
@@ -288,6 +302,8 @@ class Search {
   /// Why the first layout that is valid in itself could not be planned or replayed.
   std::string refusal_;
   int refused_runs_ = 0;
+  /// The share of the valid layouts that have been simulated or pruned.
+  double settled_ = 0;
   Time lowest_undecided_ = Time::never();
   bool beat_bound_ = false;
 };

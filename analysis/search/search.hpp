@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/search/settings.hpp"
+#include "collectives/settings.hpp"
+#include "core/progress.hpp"
 #include "simulation/result.hpp"
 
 namespace weft::analysis {
@@ -64,8 +65,8 @@ struct SearchOutcome {
 struct SearchOptions {
   /// The outcome does not depend on it.
   int threads = 1;
-  /// Called often, on the caller's thread, with a line for people. It may throw to stop the search.
-  std::function<void(const std::string&)> on_progress;
+  ProgressListener on_progress;
+  collectives::AddedAlgorithms algorithms;
 };
 
 /// Finds the fastest layouts of a training scenario by branch and bound. It has no global state.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/key_types.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
@@ -14,20 +15,18 @@ std::vector<Field> values_of(const Field& field) {
   return values;
 }
 
-template <class Read>
-auto read_distinct(const Field& field, Read read) {
-  std::vector<decltype(read(field))> values;
-  for (const Field& item : values_of(field)) {
-    auto value = read(item);
-    if (std::ranges::count(values, value) > 0) item.fail("this value is listed twice");
-    values.push_back(std::move(value));
-  }
-  return values;
-}
-
-std::vector<int> read_counts(const Field& field) {
-  return read_distinct(
-      field, [](const Field& item) { return item.integer(1, topology::Cluster::max_gpus); });
+/// One value to try, or a list of them.
+template <class T>
+Type<std::vector<T>> distinct(Type<T> item) {
+  return {type::one_or_more(item).traits, [read = item.read](const Field& given) {
+            std::vector<T> values;
+            for (const Field& each : values_of(given)) {
+              T value = read(each);
+              if (std::ranges::count(values, value) > 0) each.fail("this value is listed twice");
+              values.push_back(std::move(value));
+            }
+            return values;
+          }};
 }
 
 /// "none", "full", "layernorm+mlp_act", or a list of parts.
@@ -51,30 +50,59 @@ std::vector<workload::Recompute> read_parts(const Field& field) {
   return parts;
 }
 
+Type<std::vector<workload::Recompute>> recomputation() {
+  const Form parts =
+      form::any_of({type::one_of(workload::recompute_names).traits.form, form::pattern("\\+")});
+  return {
+      {form::any_of({form::words(std::vector<std::string>{"none"}), parts, form::list_of(parts)})},
+      read_parts};
+}
+
+/// They are checked only when a layout is made of them.
+Type<std::vector<Value>> ways_to_cut() {
+  const Form rule = type::text().traits.form;
+  const Form layers = form::list_of(type::integer(0).traits.form);
+  return {{form::any_of({rule, form::list_of(form::any_of({rule, layers}))})},
+          [](const Field& given) {
+            std::vector<Value> layouts;
+            for (const Field& each : values_of(given)) layouts.push_back(each.value());
+            return layouts;
+          }};
+}
+
+struct RankedSearchKeys : SearchKeys {
+  RankedSearchKeys() {
+    const SearchSettings usual;
+    add("keep", type::integer(1, 1'000'000).or_else(usual.keep), "How many of the fastest to list",
+        &SearchSettings::keep);
+    add("frontier", type::number(1, 1000).or_else(usual.frontier),
+        "Follow time against memory up to this multiple of the best time",
+        &SearchSettings::frontier);
+  }
+};
+
 }  // namespace
 
+SearchKeys::SearchKeys() {
+  const auto counts = distinct(type::integer(1, topology::Cluster::max_gpus));
+  add("tp", counts, "Tensor-parallel degrees", &SearchSettings::tp);
+  add("cp", counts, "Context-parallel degrees", &SearchSettings::cp);
+  add("pp", counts, "Pipeline depths", &SearchSettings::pp);
+  add("vp", counts, "Chunks on each stage", &SearchSettings::vp);
+  add("ep", counts, "Expert-parallel degrees", &SearchSettings::ep);
+  add("micro_batch", counts, "Sequences in one pass", &SearchSettings::micro_batch);
+  add("pipeline_layout", ways_to_cut(), "Pipeline layouts", &SearchSettings::pipeline_layout);
+  add("recompute", distinct(recomputation()),
+      "What to recompute. Join the parts of one choice with +, as in layernorm+mlp_act",
+      &SearchSettings::recompute);
+  add("data_parallel", distinct(type::choice<workload::Sharding>(workload::sharding_names)),
+      "Kinds of sharding", &SearchSettings::data_parallel);
+  add("max_simulations", type::integer(1).or_else(SearchSettings().max_simulations),
+      "Stop a search after this many", &SearchSettings::max_simulations);
+}
+
 SearchSettings read_search_settings(const Field& section) {
-  section.allow_keys({"tp", "cp", "pp", "vp", "ep", "micro_batch", "pipeline_layout", "recompute",
-                      "data_parallel", "keep", "frontier", "max_simulations"});
-  SearchSettings settings{
-      .tp = read_counts(section["tp"]),
-      .cp = read_counts(section["cp"]),
-      .pp = read_counts(section["pp"]),
-      .vp = read_counts(section["vp"]),
-      .ep = read_counts(section["ep"]),
-      .micro_batch = read_counts(section["micro_batch"]),
-      .recompute = read_distinct(section["recompute"], read_parts),
-      .data_parallel = read_distinct(section["data_parallel"], [](const Field& item) {
-        return item.choice<workload::Sharding>(workload::sharding_names);
-      })};
-  for (const Field& item : values_of(section["pipeline_layout"])) {
-    settings.pipeline_layout.push_back(item.value());
-  }
-  settings.keep = section["keep"].or_else(settings.keep).integer(1, 1'000'000);
-  settings.frontier = section["frontier"].or_else(settings.frontier).number(1, 1000);
-  settings.max_simulations =
-      section["max_simulations"].or_else(settings.max_simulations).integer(1);
-  return settings;
+  return keys_of<RankedSearchKeys>().read(section);
 }
 
 }  // namespace weft::analysis

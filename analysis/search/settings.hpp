@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/field.hpp"
+#include "core/keys.hpp"
 #include "workload/training/job.hpp"
 
 namespace weft::analysis {
@@ -25,7 +25,12 @@ struct SearchSettings {
   int max_simulations = 1000;
 };
 
-/// Reads a map with the keys of SearchSettings, all optional. A dimension takes a value or a list.
+/// What to try, as a study's `search` section says it. A dimension takes a value or a list.
+struct SearchKeys : KeysOf<SearchSettings> {
+  SearchKeys();
+};
+
+/// Reads those keys, and `keep` and `frontier`, which only the search command offers.
 SearchSettings read_search_settings(const Field& section);
 
 }  // namespace weft::analysis

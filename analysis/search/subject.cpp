@@ -6,9 +6,9 @@
 
 namespace weft::analysis {
 
-SearchSubject::SearchSubject(Value document)
+SearchSubject::SearchSubject(Value document, collectives::AddedAlgorithms added)
     : document_(std::move(document)),
-      setting_(simulation::read_setting(document_)),
+      setting_(simulation::read_setting(document_, added)),
       part_(setting_.cluster) {
   const Field root(setting_.resolved);
   if (root["jobs"].present()) root["jobs"].fail("a search needs one 'workload', not 'jobs'");

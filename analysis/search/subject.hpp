@@ -26,8 +26,9 @@ struct LayoutChoice {
 /// A training scenario, read as far as it can be without a layout.
 class SearchSubject {
  public:
+  /// Reads every file that any of its layouts will, so that this thread's FileListener sees them.
   /// Throws InputError.
-  explicit SearchSubject(Value document);
+  explicit SearchSubject(Value document, collectives::AddedAlgorithms added = {});
   SearchSubject(const SearchSubject&) = delete;
   SearchSubject& operator=(const SearchSubject&) = delete;
   ~SearchSubject() = default;

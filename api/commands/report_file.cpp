@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/result_document.hpp"
 #include "core/text.hpp"
 
 namespace weft::api {
@@ -22,6 +23,10 @@ ReportFile::ReportFile(const Request& request) : path_(request.text("--report"))
 void ReportFile::write(const std::string& page) {
   file_.value().write(page);
   file_.value().commit();
+}
+
+void ReportFile::mention_in(Value& document) const {
+  if (wanted()) details_of(document).set("report", path_);
 }
 
 std::string ReportFile::mention() const {

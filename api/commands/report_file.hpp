@@ -20,7 +20,9 @@ class ReportFile {
   [[nodiscard]] bool wanted() const { return file_.has_value(); }
   /// Only if it is wanted.
   void write(const std::string& page);
-  /// A line for the end of the command's text; empty if no report is wanted.
+  /// Names it in a result, for reports::report_line, if it is wanted.
+  void mention_in(Value& document) const;
+  /// TRANSITIONAL: use mention_in.
   [[nodiscard]] std::string mention() const;
 
  private:

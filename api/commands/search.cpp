@@ -15,6 +15,7 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "reports/html/pages.hpp"
+#include "reports/text/search_text.hpp"
 
 namespace weft::api {
 namespace {
@@ -57,7 +58,8 @@ int read_threads(const Request& request) {
 }
 
 /// Setting a key that the search varies is easily taken for pinning it.
-void warn_of_unpinned(const Request& request, std::vector<std::string>& warnings) {
+std::vector<std::string> warn_of_unpinned(const Request& request) {
+  std::vector<std::string> warnings;
   for (const std::string& assignment : request.all("--set")) {
     const std::string_view key = trim(split(assignment, '=').front());
     const std::string_view name = split(key, '.').back();
@@ -67,47 +69,39 @@ void warn_of_unpinned(const Request& request, std::vector<std::string>& warnings
                       key, option_for(name)));
     }
   }
+  return warnings;
 }
 
 Value run_search(const Request& request, Context& context) {
   const analysis::SearchSettings settings = read_settings(request);
-  const analysis::SearchOptions options{read_threads(request),
-                                        [tell = context.progress()](const std::string& line) {
-                                          tell({0, [&line] { return line; }});
-                                        }};
-  Value document = request.document("SCENARIO");
-  apply_overrides(request, document);
+  const analysis::SearchOptions options{read_threads(request), context.progress(),
+                                        context.algorithms};
+  Value scenario = request.document("SCENARIO");
+  apply_overrides(request, scenario);
   OutputBatch files;
   ReportFile page(request);
   std::optional<OutputFile> output;
   if (request.has("--output")) output.emplace(request.text("--output"));
 
   const analysis::SearchOutcome outcome =
-      analysis::search_layouts(std::move(document), settings, options);
-  std::vector<std::string> warnings = outcome.warnings;
-  warn_of_unpinned(request, warnings);
-  std::string text = analysis::describe_search(outcome);
-  if (outcome.candidates.empty()) {
-    Value misfit = with_text(analysis::search_fields(outcome), text, warnings);
-    record_failure(misfit, {Status::run_failed, {analysis::describe_misfit(outcome)}});
-    return misfit;
-  }
+      analysis::search_layouts(std::move(scenario), settings, options);
+  Value document = analysis::search_document(outcome, warn_of_unpinned(request));
+  if (outcome.candidates.empty()) return document;
 
   const analysis::SearchCandidate& best = outcome.candidates.front();
-  warnings.insert(warnings.end(), best.result.warnings.begin(), best.result.warnings.end());
   if (output) {
     output->write(analysis::scenario_file(best, request.text("--output")));
     output->commit();
-    text += fmt::format("\nWrote the best to {}\n", request.text("--output"));
+    details_of(document).set("output", request.text("--output"));
   }
-  const Value fields = analysis::search_fields(outcome);
   if (page.wanted()) {
-    page.write(reports::html::search_page(title_from_files(request.all("SCENARIO")),
-                                          result_document(fields, warnings),
-                                          analysis::scenario_file(best, request.text("--report"))));
+    details_of(document).set("title", title_from_files(request.all("SCENARIO")));
+    details_of(document).set("best_file", analysis::scenario_file(best, request.text("--report")));
+    page.write(reports::html::search_page(document));
   }
+  page.mention_in(document);
   files.commit();
-  return with_text(fields, text + page.mention(), warnings);
+  return document;
 }
 
 }  // namespace
@@ -140,7 +134,7 @@ Command search_command() {
                   set_option(),
                   backend_option()},
       .run = run_search,
-      .describe = ready_text};
+      .describe = reports::describe_search};
 }
 
 }  // namespace weft::api

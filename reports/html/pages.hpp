@@ -45,9 +45,8 @@ std::string calibrate_page(const std::string& title, const analysis::TableReport
 // These take the command's JSON document.
 
 std::string sweep_page(const Value& document);
-/// The search must have a candidate. `scenario` is the best one's, as a file.
-std::string search_page(const std::string& title, const Value& document,
-                        const std::string& scenario);
+/// The search must have a candidate.
+std::string search_page(const Value& document);
 std::string compare_page(const Value& document);
 
 }  // namespace weft::reports::html

@@ -25,14 +25,6 @@ std::vector<Share<backends::QueueCounts>> worst_links(const backends::PacketResu
   return links;
 }
 
-void add_counts(const backends::QueueCounts& counts, Value& fields) {
-  fields.set("peak_queue_bytes", counts.peak_queue.count());
-  fields.set("pauses", counts.pauses);
-  fields.set("paused_s", counts.paused.seconds());
-  fields.set("marks", counts.marks);
-  fields.set("drops", counts.drops);
-}
-
 std::string describe_queues(const backends::PacketResult& packets) {
   TextTable table({"link", ">peak queue", ">pauses", ">paused", ">marks", ">drops"});
   const auto add = [&table](const std::string& name, const backends::QueueCounts& counts) {
@@ -69,29 +61,6 @@ std::string describe_packets(const simulation::Scenario& scenario,
                                       to_string(packets.fluid_step_time),
                                       100 * (result.step_time / packets.fluid_step_time - 1))});
   return "\nPackets:\n" + table.str("  ") + describe_queues(packets);
-}
-
-Value packet_fields(const backends::PacketResult& packets) {
-  Value fields = Value::map();
-  fields.set("sent", packets.sent);
-  fields.set("retransmissions", packets.retransmissions);
-  fields.set("timeouts", packets.timeouts);
-  add_counts(packets, fields);
-  fields.set("flows", packets.flows);
-  Value& times = fields.set("flow_time_s", Value::map());
-  times.set("p50", packets.flow_time.p50.seconds());
-  times.set("p90", packets.flow_time.p90.seconds());
-  times.set("p99", packets.flow_time.p99.seconds());
-  times.set("max", packets.flow_time.max.seconds());
-  fields.set("fluid_step_time_s", packets.fluid_step_time.seconds());
-  Value& links = fields.set("worst_links", Value::list());
-  for (const auto& [name, counts] :
-       worst_links(packets, packets.deepest.size() + packets.most_paused.size())) {
-    Value& link = links.push(Value::map());
-    link.set("name", name);
-    add_counts(counts, link);
-  }
-  return fields;
 }
 
 }  // namespace weft::reports

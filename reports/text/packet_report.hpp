@@ -10,6 +10,5 @@ namespace weft::reports {
 /// Empty unless the run was of packets.
 std::string describe_packets(const simulation::Scenario& scenario,
                              const simulation::Result& result);
-Value packet_fields(const backends::PacketResult& packets);
 
 }  // namespace weft::reports

@@ -145,8 +145,8 @@ data_parallel: [zero1, zero2])");
 
 TEST_CASE("a search does not depend on its threads") {
   const std::string settings = dense_dimensions + "\nfrontier: 1.3";
-  const std::string serial = to_json(search_fields(search(dense, settings, 1)));
-  CHECK(to_json(search_fields(search(dense, settings, 5))) == serial);
+  const std::string serial = to_json(search_document(search(dense, settings, 1)));
+  CHECK(to_json(search_document(search(dense, settings, 5))) == serial);
 }
 
 TEST_CASE("a search that is cut short says so") {

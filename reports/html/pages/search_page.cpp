@@ -18,14 +18,15 @@ Point point_of(Data entry, Data figures) {
 
 class SearchPage {
  public:
-  SearchPage(const std::string& title, Data document)
+  explicit SearchPage(Data document)
       : document_(document),
         candidates_(document["candidates"].items()),
         best_(candidates_.at(0)),
         own_(document["baseline"]),
-        page_("search", title) {}
+        page_("search", document["details"]["title"].text()) {}
 
-  std::string str(const std::string& scenario) {
+  std::string str() {
+    const std::string scenario = document_["details"]["best_file"].text();
     const Data asked = best_["result"]["scenario"];
     page_.describe(fmt::format(
         "{} x {}, global batch {}", show(best_["result"]["gpus"].number_or_zero(), Unit::plain),
@@ -169,9 +170,8 @@ class SearchPage {
 
 }  // namespace
 
-std::string search_page(const std::string& title, const Value& document,
-                        const std::string& scenario) {
-  return SearchPage(title, Data(document)).str(scenario);
+std::string search_page(const Value& document) {
+  return SearchPage(Data(document)).str();
 }
 
 }  // namespace weft::reports::html
