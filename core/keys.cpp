@@ -22,8 +22,11 @@ KeyEntry KeyTable::enter(KeyEntry entry) {
 }
 
 void KeyTable::check(const Field& section) const {
+  const auto is_declared = [this](const Value& given) {
+    return std::ranges::find(entries_, given.key(), &KeyEntry::name) != entries_.end();
+  };
+  if (section.is_map() && std::ranges::all_of(section.value().children(), is_declared)) return;
   std::vector<std::string_view> names;
-  names.reserve(entries_.size());
   for (const KeyEntry& entry : entries_) names.push_back(entry.name);
   section.allow_keys(names);
 }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "collectives/plan/checker.hpp"
-#include "core/field.hpp"
+#include "core/key_types.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 
@@ -11,6 +11,26 @@ namespace weft::collectives {
 namespace {
 
 constexpr int most_steps = 1 << 20;
+
+struct TransferKeys : KeyTable {
+  Key<int> step = add("step", type::integer(0, most_steps), "The step in which it happens");
+  Key<int> from = add("from", type::integer(0), "The rank that sends");
+  Key<int> to = add("to", type::integer(0), "The rank that receives");
+  Key<Field> chunk = add("chunk", type::indices(), "The chunks that move");
+  Key<bool> reduce = add("reduce", type::flag(), "Whether the receiver adds them to its own");
+};
+
+struct TransferListKeys : KeysOf<TransferList> {
+  Key<int> version = add("version", type::integer(1, 1), "The version of the file's format");
+  Key<Operation> op = add("op", type::choice<Operation>(operation_names), "The collective",
+                          &TransferList::operation);
+  Key<int> ranks = add("ranks", type::integer(2, TransferList::most_ranks), "The size of its group",
+                       &TransferList::ranks);
+  Key<int> chunks = add("chunks", type::integer(1, TransferList::most_chunks),
+                        "The equal parts of the buffer", &TransferList::chunks);
+  Key<std::vector<Field>> transfers =
+      add("transfers", type::list_of(type::section<TransferKeys>()), "What moves, and when");
+};
 
 /// The number of chunks is a multiple of this.
 int chunk_unit(const TransferList& list) {
@@ -20,13 +40,14 @@ int chunk_unit(const TransferList& list) {
 
 /// Returns how many chunks it moves.
 std::int64_t read_transfer(const Field& entry, TransferList& list) {
-  entry.allow_keys({"step", "from", "to", "chunk", "reduce"});
-  const auto step = static_cast<std::size_t>(entry["step"].integer(0, most_steps));
-  const Hop hop{entry["from"].integer(0, list.ranks - 1), entry["to"].integer(0, list.ranks - 1)};
-  if (hop.from == hop.to) entry["to"].fail("a rank cannot send to itself");
-  const bool reduce = entry["reduce"].present() && entry["reduce"].boolean();
+  const auto& keys = keys_of<TransferKeys>();
+  const auto step = static_cast<std::size_t>(keys.step.read(entry));
+  const Hop hop{entry[keys.from].integer(0, list.ranks - 1),
+                entry[keys.to].integer(0, list.ranks - 1)};
+  if (hop.from == hop.to) entry[keys.to].fail("a rank cannot send to itself");
+  const bool reduce = keys.reduce.read_if_given(entry).value_or(false);
   if (step >= list.steps.size()) list.steps.resize(step + 1);
-  const std::vector<int> chunks = entry["chunk"].indices(list.chunks);
+  const std::vector<int> chunks = entry[keys.chunk].indices(list.chunks);
   for (const int chunk : chunks) list.steps[step].push_back({hop, chunk, reduce});
   return std::ssize(chunks);
 }
@@ -36,20 +57,19 @@ std::int64_t read_transfer(const Field& entry, TransferList& list) {
 TransferList read_transfer_list(const std::string& path) {
   Value document = read_yaml_file(path);
   const Field root(document);
-  root.allow_keys({"version", "op", "ranks", "chunks", "transfers"});
+  const auto& keys = keys_of<TransferListKeys>();
+  keys.check(root);
   check_format_version(root);
-  TransferList list{.operation = root["op"].choice<Operation>(operation_names),
-                    .ranks = root["ranks"].integer(2, TransferList::most_ranks),
-                    .chunks = root["chunks"].integer(1, TransferList::most_chunks)};
+  TransferList list = keys.read(root);
   if (list.operation == Operation::sendrecv) {
-    root["op"].fail("sendrecv has no algorithm to choose; write it as a program's sends");
+    root[keys.op].fail("sendrecv has no algorithm to choose; write it as a program's sends");
   }
   if (list.chunks % chunk_unit(list) != 0) {
-    root["chunks"].fail(fmt::format("{} on {} ranks needs a multiple of {}",
-                                    to_string(list.operation), list.ranks, chunk_unit(list)));
+    root[keys.chunks].fail(fmt::format("{} on {} ranks needs a multiple of {}",
+                                       to_string(list.operation), list.ranks, chunk_unit(list)));
   }
   std::int64_t moved = 0;
-  for (const Field& entry : root["transfers"].items()) {
+  for (const Field& entry : keys.transfers.read(root)) {
     moved += read_transfer(entry, list);
     if (moved > TransferList::most_moves) {
       entry.fail(fmt::format("the transfers move more than {} chunks, the limit",

@@ -1,36 +1,6 @@
 #include "collectives/plan/profile.hpp"
 
-#include "core/field.hpp"
-
 namespace weft::collectives {
-namespace {
-
-void read_into(const Field& field, Time* place) {
-  *place = field.time();
-}
-void read_into(const Field& field, Rate* place) {
-  *place = field.text() == "unlimited" ? Rate::unlimited() : field.rate();
-}
-void read_into(const Field& field, double* place) {
-  *place = field.number(0.01, 1);
-}
-void read_into(const Field& field, Bytes* place) {
-  *place = field.bytes();
-}
-
-template <class Costs>
-Costs read_parameters(const Field& section, std::vector<std::string_view> keys = {}) {
-  Costs costs;
-  const std::vector<Parameter> parameters = parameters_of(costs);
-  for (const Parameter& parameter : parameters) keys.push_back(parameter.key);
-  section.allow_keys(keys);
-  for (const Parameter& parameter : parameters) {
-    std::visit([&](auto* place) { read_into(section[parameter.key], place); }, parameter.place);
-  }
-  return costs;
-}
-
-}  // namespace
 
 std::vector<Parameter> parameters_of(Profile& profile) {
   return {
@@ -91,27 +61,6 @@ std::vector<Parameter> parameters_of(InferenceCosts& inference) {
       {"two_shot_limit_4", &two.at(1), "the largest two-shot on 3 or 4", true},
       {"two_shot_limit_8", &two.at(2), "the largest two-shot on 5 to 8", true},
   };
-}
-
-Profile read_profile(const Field& section, std::vector<std::string_view> subsections) {
-  subsections.insert(subsections.end(), {"generation", "channels", "nvls_channels", "calibrated"});
-  auto profile = read_parameters<Profile>(section, std::move(subsections));
-  profile.generation = section["generation"].choice<Generation>(generation_names);
-  profile.channels = section["channels"].integer(1, 64);
-  profile.nvls_channels = section["nvls_channels"].integer(1, 64);
-  if (const Field range = section["calibrated"]; range.present()) {
-    range.allow_keys({"ranks", "size"});
-    profile.calibrated = {range["ranks"].integer(1), range["size"].bytes()};
-  }
-  return profile;
-}
-
-NetworkCosts read_network_costs(const Field& section) {
-  return read_parameters<NetworkCosts>(section);
-}
-
-InferenceCosts read_inference_costs(const Field& section) {
-  return read_parameters<InferenceCosts>(section);
 }
 
 }  // namespace weft::collectives

@@ -10,10 +10,6 @@
 #include "collectives/plan/protocol.hpp"
 #include "core/units.hpp"
 
-namespace weft::inline core {
-class Field;
-}  // namespace weft::inline core
-
 namespace weft::collectives {
 
 /// Which of the library's built-in tables applies. `ideal` has no overheads to weigh.
@@ -104,14 +100,11 @@ struct Parameter {
   bool selects = false;
 };
 
+// These lists declare the keys: a line here is read, fitted and put in the schema.
+
 /// Those at the top level of the profile.
 std::vector<Parameter> parameters_of(Profile& profile);
 std::vector<Parameter> parameters_of(NetworkCosts& network);
 std::vector<Parameter> parameters_of(InferenceCosts& inference);
-
-/// Each reads one complete section. A profile's subsections are left to the caller, who names them.
-Profile read_profile(const Field& section, std::vector<std::string_view> subsections);
-NetworkCosts read_network_costs(const Field& section);
-InferenceCosts read_inference_costs(const Field& section);
 
 }  // namespace weft::collectives

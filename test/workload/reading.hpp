@@ -9,6 +9,7 @@ namespace weft::test {
 inline workload::Workload read_section(const workload::WorkloadKind& kind, Value section,
                                        int gpus) {
   Value rest = Value::map();
+  kind.keys.check(Field(section));
   return kind.read(
       {.section = Field(section), .compute = Field(rest)["compute"], .cluster = {.gpus = gpus}});
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/key_types.hpp"
 #include "core/text.hpp"
 
 namespace weft::workload {
@@ -28,6 +29,11 @@ std::vector<std::vector<int>> read_rank_groups(const Field& field, int ranks) {
     }
   }
   return groups;
+}
+
+Type<Field> rank_groups_type() {
+  const Form group = type::indices().traits.form;
+  return type::field(form::any_of({group, form::list_of(group)}));
 }
 
 Value write_rank_groups(const std::vector<std::vector<int>>& groups) {

@@ -9,16 +9,29 @@
 namespace weft::workload {
 namespace {
 
+struct CollectiveKeys : WorkloadKeys<KeysOf<collectives::Collective>> {
+  Key<collectives::Operation> op =
+      add("op", type::choice<collectives::Operation>(collectives::operation_names),
+          "The collective", &collectives::Collective::operation);
+  Key<Bytes> size = add("size", type::size(), "The whole buffer, as in nccl-tests",
+                        &collectives::Collective::size);
+  Key<int> root =
+      add("root", type::integer(0), "For broadcast and reduce, a position in the group");
+  Key<std::int64_t> repeat =
+      add("repeat", type::long_integer(1).or_else(1), "How many to run, one after another");
+  Key<Field> groups =
+      add("groups", rank_groups_type(), "One group, or disjoint groups that run at once");
+};
+
 GroupFamily read_family(const Field& groups, int ranks) {
   if (!groups.present()) return {.name = "world", .members = {all_ranks(ranks)}};
   return {.name = "groups", .members = read_rank_groups(groups, ranks)};
 }
 
 collectives::Collective read_collective(const Field& section, const GroupFamily& family) {
-  collectives::Collective collective{
-      .operation = section["op"].choice<collectives::Operation>(collectives::operation_names),
-      .size = section["size"].bytes()};
-  const Field root = section["root"];
+  const auto& keys = keys_of<CollectiveKeys>();
+  collectives::Collective collective = keys.read(section);
+  const Field root = section[keys.root];
   if (!root.present()) return collective;
   if (!collectives::has_root(collective.operation)) {
     root.fail("only broadcast and reduce have a root");
@@ -38,14 +51,12 @@ std::string describe(const collectives::Collective& collective, const GroupFamil
   return count == 1 ? text : fmt::format("{}, {}", text, counted(count, "time"));
 }
 
-}  // namespace
-
 Workload read_collective_workload(const WorkloadInput& input) {
   const Field& section = input.section;
-  section.allow_keys({"kind", "op", "size", "root", "repeat", "groups"});
-  GroupFamily family = read_family(section["groups"], input.cluster.gpus);
+  const auto& keys = keys_of<CollectiveKeys>();
+  GroupFamily family = read_family(section[keys.groups], input.cluster.gpus);
   const collectives::Collective collective = read_collective(section, family);
-  const std::int64_t count = section["repeat"].or_else(1).long_integer(1);
+  const std::int64_t count = keys.repeat.read(section);
 
   Program program;
   program.blocks = {{{.action = op::Repeat{.block = 1, .count = count}}},
@@ -66,8 +77,10 @@ Workload read_collective_workload(const WorkloadInput& input) {
   return workload;
 }
 
+}  // namespace
+
 WorkloadKind collective_kind() {
-  return {"collective", keys_of<WorkloadKeys<>>(), read_collective_workload};
+  return {"collective", keys_of<CollectiveKeys>(), read_collective_workload};
 }
 
 }  // namespace weft::workload

@@ -13,6 +13,11 @@ namespace {
 
 constexpr double latest_start_s = 1e6;
 
+struct FlowsKeys : WorkloadKeys<> {
+  Key<std::string> file =
+      add("file", type::path(), "A table with the columns src, dst, bytes and start_s");
+};
+
 struct TimedFlow {
   Time start;
   op::Flow flow;
@@ -75,12 +80,8 @@ void append_seconds(std::string& out, Time time) {
   out += fmt::format("{}.{:012}", time.picoseconds() / per_second, time.picoseconds() % per_second);
 }
 
-}  // namespace
-
 Workload read_flows_workload(const WorkloadInput& input) {
-  input.section.allow_keys({"kind", "file"});
-  const Field file = input.section["file"];
-  const Table table = read_flow_table(file.path());
+  const Table table = read_flow_table(keys_of<FlowsKeys>().file.read(input.section));
 
   Workload workload;
   workload.flow_count = static_cast<int>(table.rows());
@@ -100,6 +101,12 @@ Workload read_flows_workload(const WorkloadInput& input) {
   workload.description = {
       fmt::format("{} from {}", counted(workload.flow_count, "flow"), counted(senders, "rank"))};
   return workload;
+}
+
+}  // namespace
+
+WorkloadKind flows_kind() {
+  return {"flows", keys_of<FlowsKeys>(), read_flows_workload};
 }
 
 void write_flow_times(const std::string& input_path, std::span<const Time> finish,
@@ -130,10 +137,6 @@ void write_flow_times(const std::string& input_path, std::span<const Time> finis
     line.back() = '\n';
     out.write(line);
   }
-}
-
-WorkloadKind flows_kind() {
-  return {"flows", keys_of<WorkloadKeys<>>(), read_flows_workload};
 }
 
 }  // namespace weft::workload

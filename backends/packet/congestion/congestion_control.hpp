@@ -11,6 +11,7 @@
 
 namespace weft::inline core {
 class Field;
+class KeyTable;
 }  // namespace weft::inline core
 
 namespace weft::backends {
@@ -64,7 +65,9 @@ struct CongestionScheme {
   std::string_view name;
   /// Otherwise it is sure to hear only of marked packets, which saves an event for each other one.
   bool hears_every_packet = false;
-  /// Reads the scheme's parameters from the section that bears its name.
+  /// Its parameters are in a section that bears its name.
+  std::string_view help;
+  const KeyTable* keys = nullptr;
   Maker (*read)(const Field& section) = nullptr;
 };
 

@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "backends/packet/congestion/congestion_control.hpp"
-#include "core/field.hpp"
+#include "core/key_types.hpp"
 
 namespace weft::backends {
 namespace {
 
 struct Parameters {
-  double gain;
+  double gain = 0;
   Time notification_interval;
   Time timer;
   Bytes byte_counter;
   // Shares of the line rate, so that they suit any NIC.
-  double increase;
-  double hyper_increase;
-  double min_rate;
+  double increase = 0;
+  double hyper_increase = 0;
+  double min_rate = 0;
 };
 
 /// Cuts its rate on each congestion notification, by more the more of them it has had lately, and
@@ -89,25 +89,41 @@ class Dcqcn final : public CongestionControl {
 };
 
 /// The defaults are the paper's, its rates taken as shares of its 40 Gb/s.
+struct DcqcnKeys : KeysOf<Parameters> {
+  Key<double> gain = add("gain", type::number(0, 1).or_else(1.0 / 256),
+                         "The weight of news in the estimate of congestion", &Parameters::gain);
+  Key<Time> notification_interval =
+      add("notification_interval", type::time().or_else("50us"),
+          "The least time between two notifications", &Parameters::notification_interval);
+  Key<Time> timer = add("timer", type::time().or_else("55us"),
+                        "The time between increases of the rate", &Parameters::timer);
+  Key<Bytes> byte_counter =
+      add("byte_counter", type::size().or_else("10MB"), "The bytes between increases of the rate",
+          &Parameters::byte_counter);
+  Key<double> increase =
+      add("increase", type::number(0, 1).or_else(0.001),
+          "The additive step, as a share of the line rate", &Parameters::increase);
+  Key<double> hyper_increase =
+      add("hyper_increase", type::number(0, 1).or_else(0.01),
+          "The larger step, as a share of the line rate", &Parameters::hyper_increase);
+  Key<double> min_rate = add("min_rate", type::number(1e-6, 1).or_else(0.001),
+                             "The lowest rate, as a share of the line rate", &Parameters::min_rate);
+};
+
 CongestionScheme::Maker read_dcqcn(const Field& section) {
-  section.allow_keys({"gain", "notification_interval", "timer", "byte_counter", "increase",
-                      "hyper_increase", "min_rate"});
-  const Parameters parameters{
-      .gain = section["gain"].or_else(1.0 / 256).number(0, 1),
-      .notification_interval = section["notification_interval"].or_else("50us").time(),
-      .timer = section["timer"].or_else("55us").time(),
-      .byte_counter = section["byte_counter"].or_else("10MB").bytes(),
-      .increase = section["increase"].or_else(0.001).number(0, 1),
-      .hyper_increase = section["hyper_increase"].or_else(0.01).number(0, 1),
-      .min_rate = section["min_rate"].or_else(0.001).number(1e-6, 1)};
-  if (parameters.timer < 1_us) section["timer"].fail("it must be at least 1us");
+  const auto& keys = keys_of<DcqcnKeys>();
+  const Parameters parameters = keys.read(section);
+  if (parameters.timer < 1_us) section[keys.timer].fail("it must be at least 1us");
   return [parameters](const PathFacts& path) { return std::make_unique<Dcqcn>(parameters, path); };
 }
 
 }  // namespace
 
 CongestionScheme dcqcn_scheme() {
-  return {.name = "dcqcn", .read = read_dcqcn};
+  return {.name = "dcqcn",
+          .help = "The parameters of DCQCN",
+          .keys = &keys_of<DcqcnKeys>(),
+          .read = read_dcqcn};
 }
 
 }  // namespace weft::backends

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/field.hpp"
+#include "core/key_types.hpp"
 #include "topology/family.hpp"
 
 namespace weft::backends {
@@ -27,13 +27,48 @@ constexpr int most_lanes = 8;
 constexpr Bytes usual_mtu = 4_KiB;
 constexpr Bytes largest_buffer = 64_GiB;
 
-Bytes read_size(const Field& field, Bytes least, Bytes most) {
-  const Bytes size = field.bytes();
-  if (size < least || size > most) {
-    field.fail(fmt::format("it must be from {} to {}", to_string(least), to_string(most)));
-  }
-  return size;
+/// Null for none.
+Type<const CongestionScheme*> scheme_type() {
+  std::vector<std::string_view> names{"none"};
+  for (const CongestionScheme& scheme : congestion_schemes()) names.push_back(scheme.name);
+  return {{form::words(std::vector<std::string>(names.begin(), names.end()))},
+          [names](const Field& given) {
+            const std::size_t index = given.one_of(names);
+            return index == 0 ? nullptr : &congestion_schemes()[index - 1];
+          }};
 }
+
+struct EcnKeys : KeysOf<EcnSpec> {
+  Key<Bytes> min = add("min", type::size(), "The queue at which marking starts");
+  Key<Bytes> max = add("max", type::size(), "The queue above which every packet is marked");
+  Key<double> probability = add("probability", type::number(0, 1).or_else(0.01), "Of a mark at max",
+                                &EcnSpec::probability);
+};
+
+/// Most of their defaults follow the transport and the fabric.
+struct PacketKeys : KeysOf<PacketSpec> {
+  PacketKeys() {
+    for (const CongestionScheme& scheme : congestion_schemes()) {
+      const Form section = [&scheme](Value& shared) { return scheme.keys->schema(shared); };
+      add(scheme.name, type::field(section), scheme.help);
+    }
+  }
+
+  Key<Bytes> mtu = add("mtu", type::size(64_B, 1_MiB).or_else(to_exact_string(usual_mtu)),
+                       "The largest payload");
+  Key<Bytes> header = add("header", type::size(0_B, 1_KiB), "What a packet adds on the wire");
+  Key<Bytes> buffer = add("buffer", type::size(), "A switch's queue for each cable and lane");
+  Key<FlowControl> flow_control = add("flow_control", type::choice<FlowControl>(flow_control_names),
+                                      "What keeps a full queue from dropping packets");
+  Key<int> lanes = add("lanes", type::integer(1, most_lanes),
+                       "Virtual lanes. A packet moves up one at each switch");
+  Key<Time> timeout = add("timeout", type::time().or_else("1ms"),
+                          "Without flow control, the silence after which a sender goes back");
+  Key<Field> ecn =
+      add("ecn", type::section<EcnKeys>().or_else(Value::map()), "When switches mark packets");
+  Key<const CongestionScheme*> congestion_control =
+      add("congestion_control", scheme_type(), "How senders react to marks");
+};
 
 /// A switch is built with buffers that suit its cables, so the usual size is doubled until it is
 /// twice the least that they need.
@@ -51,11 +86,11 @@ Bytes default_buffer(Bytes usual, const topology::Cluster& cluster, const Packet
   return buffer;
 }
 
-EcnSpec read_ecn(const Field& section, const PacketSpec& spec) {
-  const Field ecn = section.section("ecn", {"min", "max", "probability"});
-  const EcnSpec marking{.min = ecn["min"].or_else(to_exact_string(spec.buffer / 16)).bytes(),
-                        .max = ecn["max"].or_else(to_exact_string(spec.buffer / 2)).bytes(),
-                        .probability = ecn["probability"].or_else(0.01).number(0, 1)};
+EcnSpec read_ecn(const Field& ecn, const PacketSpec& spec) {
+  const auto& keys = keys_of<EcnKeys>();
+  EcnSpec marking{.min = keys.min.read(ecn, to_exact_string(spec.buffer / 16)),
+                  .max = keys.max.read(ecn, to_exact_string(spec.buffer / 2))};
+  keys.fill(ecn, marking);
   if (marking.min > marking.max) {
     ecn.fail(fmt::format("the thresholds are out of order: min is {} and max is {}",
                          to_string(marking.min), to_string(marking.max)));
@@ -71,62 +106,62 @@ EcnSpec read_ecn(const Field& section, const PacketSpec& spec) {
 
 void read_congestion_control(const Field& section, const char* fallback, PacketSpec& spec,
                              std::vector<std::string>& warnings) {
-  std::vector<std::string_view> names{"none"};
-  for (const CongestionScheme& scheme : congestion_schemes()) names.push_back(scheme.name);
-  const std::string_view chosen =
-      names[section["congestion_control"].or_else(fallback).one_of(names)];
+  const auto& keys = keys_of<PacketKeys>();
+  spec.scheme = keys.congestion_control.read(section, fallback);
   const auto warn_unused = [&](std::string_view key) {
     warnings.push_back(fmt::format("{}: it has no effect with congestion_control: {}",
-                                   section[key].where(), chosen));
+                                   section[key].where(), section[keys.congestion_control].text()));
   };
   for (const CongestionScheme& scheme : congestion_schemes()) {
-    if (scheme.name == chosen) {
-      spec.scheme = &scheme;
+    if (&scheme == spec.scheme) {
       spec.make_control = scheme.read(section[scheme.name].or_else(Value::map()));
     } else if (section[scheme.name].present()) {
       scheme.read(section[scheme.name]);
       warn_unused(scheme.name);
     }
   }
-  if (spec.scheme == nullptr && !section["ecn"].present()) return;
-  spec.ecn = read_ecn(section, spec);
-  if (spec.scheme == nullptr) warn_unused("ecn");
+  if (spec.scheme == nullptr && !section[keys.ecn].present()) return;
+  spec.ecn = read_ecn(keys.ecn.read(section), spec);
+  if (spec.scheme == nullptr) warn_unused(keys.ecn);
 }
 
 }  // namespace
 
+const KeyTable& packet_keys() {
+  return keys_of<PacketKeys>();
+}
+
 PacketSpec read_packet_spec(const Field& section, const topology::Cluster& cluster, bool ideal,
                             std::vector<std::string>& warnings) {
-  std::vector<std::string_view> keys{"mtu",   "header",  "buffer", "flow_control",
-                                     "lanes", "timeout", "ecn",    "congestion_control"};
-  for (const CongestionScheme& scheme : congestion_schemes()) keys.push_back(scheme.name);
-  section.allow_keys(keys);
+  const auto& keys = keys_of<PacketKeys>();
+  keys.check(section);
   const Defaults& defaults =
       cluster.transport == topology::Transport::infiniband ? infiniband : ethernet;
 
   PacketSpec spec;
-  spec.mtu = read_size(section["mtu"].or_else(to_exact_string(usual_mtu)), 64_B, 1_MiB);
+  spec.mtu = keys.mtu.read(section);
   const Bytes usual_header(ideal ? 0 : defaults.header);
-  spec.header = read_size(section["header"].or_else(usual_header.count()), 0_B, 1_KiB);
+  spec.header = keys.header.read(section, usual_header.count());
   spec.header_excess =
       std::max(1.0, (spec.packet() / spec.mtu) / ((usual_mtu + usual_header) / usual_mtu));
   const std::string buffer = to_exact_string(default_buffer(defaults.buffer, cluster, spec));
-  spec.buffer = read_size(section["buffer"].or_else(buffer), spec.packet(), largest_buffer);
-  spec.where = section["buffer"].where();
-  spec.flow_control = section["flow_control"]
-                          .or_else(defaults.flow_control)
-                          .choice<FlowControl>(flow_control_names);
+  spec.buffer =
+      type::size(spec.packet(), largest_buffer).read(section[keys.buffer].or_else(buffer));
+  spec.where = section[keys.buffer].where();
+  spec.flow_control = keys.flow_control.read(section, defaults.flow_control);
   const bool needs_lanes =
       spec.flow_control == FlowControl::credits && cluster.fabric.family->can_deadlock;
-  spec.lanes = section["lanes"].or_else(needs_lanes ? most_lanes : 1).integer(1, most_lanes);
-  if (!spec.lossless() || section["timeout"].present()) {
-    spec.timeout = section["timeout"].or_else("1ms").time();
-    if (spec.timeout < 1_us) section["timeout"].fail("it must be at least 1us");
+  spec.lanes = keys.lanes.read(section, needs_lanes ? most_lanes : 1);
+  if (!spec.lossless() || section[keys.timeout].present()) {
+    spec.timeout = keys.timeout.read(section);
+    if (spec.timeout < 1_us) section[keys.timeout].fail("it must be at least 1us");
     if (spec.lossless()) {
-      warnings.push_back(section["timeout"].where() + ": it matters only with flow_control: none");
+      warnings.push_back(section[keys.timeout].where() +
+                         ": it matters only with flow_control: none");
     }
   }
   read_congestion_control(section, defaults.congestion_control, spec, warnings);
+  keys.fill(section, spec);
   if (cluster.transport == topology::Transport::efa) {
     warnings.emplace_back("EFA's own transport is not modelled; its packets are handled as RoCE's");
   }

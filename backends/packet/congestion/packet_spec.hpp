@@ -58,6 +58,8 @@ struct PacketSpec {
   }
 };
 
+const KeyTable& packet_keys();
+
 /// The defaults follow the cluster's transport; an `ideal` one has no headers. Adds to `warnings`
 /// the keys that can have no effect.
 PacketSpec read_packet_spec(const Field& section, const topology::Cluster& cluster, bool ideal,

@@ -3,19 +3,24 @@
 #include <algorithm>
 
 #include "backends/packet/congestion/congestion_control.hpp"
-#include "core/field.hpp"
+#include "core/key_types.hpp"
 
 namespace weft::backends {
 namespace {
+
+struct WindowSpec {
+  double round_trips = 0;
+  double gain = 0;
+};
 
 /// Starts with the largest window. After each window's worth of acknowledgements it shrinks by half
 /// the recent share of marked bytes, or else grows by a packet.
 class Window final : public CongestionControl {
  public:
-  Window(double round_trips, double gain, const PathFacts& path)
-      : gain_(gain),
+  Window(const WindowSpec& spec, const PathFacts& path)
+      : gain_(spec.gain),
         packet_(path.packet),
-        largest_(packet_ + Bytes::rounded(round_trips * path.round_trip.seconds() *
+        largest_(packet_ + Bytes::rounded(spec.round_trips * path.round_trip.seconds() *
                                           path.line_rate.bytes_per_second())),
         window_(largest_) {}
 
@@ -46,17 +51,27 @@ class Window final : public CongestionControl {
   Bytes marked_;
 };
 
+struct WindowKeys : KeysOf<WindowSpec> {
+  Key<double> round_trips =
+      add("round_trips", type::number(0, 1e6).or_else(2),
+          "The largest window, in round trips at the line rate", &WindowSpec::round_trips);
+  Key<double> gain = add("gain", type::number(0, 1).or_else(1.0 / 16),
+                         "The weight of news in the estimate of congestion", &WindowSpec::gain);
+};
+
 CongestionScheme::Maker read_window(const Field& section) {
-  section.allow_keys({"round_trips", "gain"});
-  const double round_trips = section["round_trips"].or_else(2).number(0, 1e6);
-  const double gain = section["gain"].or_else(1.0 / 16).number(0, 1);
-  return [=](const PathFacts& path) { return std::make_unique<Window>(round_trips, gain, path); };
+  const WindowSpec spec = keys_of<WindowKeys>().read(section);
+  return [spec](const PathFacts& path) { return std::make_unique<Window>(spec, path); };
 }
 
 }  // namespace
 
 CongestionScheme window_scheme() {
-  return {.name = "window", .hears_every_packet = true, .read = read_window};
+  return {.name = "window",
+          .hears_every_packet = true,
+          .help = "The parameters of the window scheme",
+          .keys = &keys_of<WindowKeys>(),
+          .read = read_window};
 }
 
 }  // namespace weft::backends

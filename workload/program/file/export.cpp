@@ -8,11 +8,15 @@
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "workload/program/file/groups.hpp"
+#include "workload/program/file/keys.hpp"
 #include "workload/program/file/transfers.hpp"
+#include "workload/program/kinds.hpp"
 #include "workload/program/rank_groups.hpp"
 
 namespace weft::workload {
 namespace {
+
+using program_file::op_keys;
 
 /// Hands out each name once: "layer", then "layer 2".
 class UniqueNames {
@@ -58,9 +62,10 @@ void set_factor(Value& map, std::string_view key, float factor, float fallback) 
 }
 
 Value write_family(const GroupFamily& family, const std::string& name) {
-  Value map = entry("members", write_rank_groups(family.members));
-  set_part(map, "part", family.part, program_file::family_named(name).part);
-  set_part(map, "waiting_part", family.waiting_part, default_waiting_part(family.part));
+  const auto& keys = keys_of<program_file::GroupKeys>();
+  Value map = entry(keys.members, write_rank_groups(family.members));
+  set_part(map, keys.part, family.part, program_file::family_named(name).part);
+  set_part(map, keys.waiting_part, family.waiting_part, default_waiting_part(family.part));
   return map.children().size() == 1 ? map.children().front() : map;
 }
 
@@ -74,11 +79,12 @@ Value write_pair_sizes(const collectives::PairSizes& sizes) {
 }
 
 Value write_counter(const PassCounter& counter, const std::string& key) {
+  const auto& keys = keys_of<program_file::CounterKeys>();
   Value map = Value::map();
-  if (counter.name != key) map.set("name", counter.name);
-  if (counter.first != 0) map.set("first", counter.first);
-  if (counter.step != 1) map.set("step", counter.step);
-  if (counter.period != 0) map.set("period", counter.period);
+  if (counter.name != key) map.set(keys.name, counter.name);
+  if (counter.first != 0) map.set(keys.first, counter.first);
+  if (counter.step != 1) map.set(keys.step, counter.step);
+  if (counter.period != 0) map.set(keys.period, counter.period);
   return map;
 }
 
@@ -107,15 +113,16 @@ class ProgramWriter {
   }
 
   Value write(std::span<const int> ranks) && {
+    const auto& keys = keys_of<program_file::ProgramKeys>();
     Value ops = write_block(0);
-    Value map = entry("ranks", format_index_list(ranks));
-    if (!program_.name.empty()) map.set("name", program_.name);
+    Value map = entry(keys.ranks, format_index_list(ranks));
+    if (!program_.name.empty()) map.set(keys.name, program_.name);
     if (streams_ != Program().streams) {
-      Value& list = map.set("streams", Value::list());
+      Value& list = map.set(keys.streams, Value::list());
       for (const std::string& stream : streams_) list.push(stream);
     }
-    if (!counters_.children().empty()) map.set("counters", std::move(counters_));
-    map.set("ops", std::move(ops));
+    if (!counters_.children().empty()) map.set(keys.counters, std::move(counters_));
+    map.set(keys.ops, std::move(ops));
     return map;
   }
 
@@ -141,14 +148,14 @@ class ProgramWriter {
       if (batched && batch == nullptr) {
         Value& opened = ops.push(Value::map());
         set_stream(opened, op);
-        batch = &opened.set("batch", Value::list());
+        batch = &opened.set(op_keys().batch, Value::list());
       }
       ensure(batch == nullptr || message != nullptr, "a batch holds only messages");
       Value& written =
           (batch != nullptr ? *batch : ops)
               .push(std::visit([this](const auto& a) { return this->write(a); }, op.action));
       if (batch == nullptr) set_stream(written, op);
-      if (op.name != 0) written.set("name", program_.names[op.name]);
+      if (op.name != 0) written.set(op_keys().name, program_.names[op.name]);
       if (!batched) batch = nullptr;
     }
     ensure(batch == nullptr, "a batch ends within its block");
@@ -156,18 +163,18 @@ class ProgramWriter {
   }
 
   void set_stream(Value& map, const Op& op) const {
-    if (op.stream != 0) map.set("stream", streams_[op.stream]);
+    if (op.stream != 0) map.set(op_keys().stream, streams_[op.stream]);
   }
 
   /// A block with one caller is written in place; others get a name.
   Value write_repeat(const op::Repeat& repeat, const std::string& name) {
     const bool in_place = callers_[repeat.block] == 1;
     Value map = Value::map();
-    if (in_place || repeat.count != 1) map.set("repeat", repeat.count);
-    if (!in_place) map.set("block", define_block(repeat.block, name));
-    if (!name.empty()) map.set("name", name);
-    if (repeat.counter >= 0) map.set("counter", define_counter(repeat.counter));
-    if (in_place) map.set("ops", write_block(repeat.block));
+    if (in_place || repeat.count != 1) map.set(op_keys().repeat, repeat.count);
+    if (!in_place) map.set(op_keys().block, define_block(repeat.block, name));
+    if (!name.empty()) map.set(op_keys().name, name);
+    if (repeat.counter >= 0) map.set(op_keys().counter, define_counter(repeat.counter));
+    if (in_place) map.set(op_keys().ops, write_block(repeat.block));
     return map;
   }
 
@@ -190,16 +197,16 @@ class ProgramWriter {
   }
 
   [[nodiscard]] Value write(const op::Compute& compute) const {
-    Value map = entry("compute", to_exact_string(compute.duration));
-    if (compute.category != 0) map.set("category", program_.names[compute.category]);
-    set_part(map, "part", compute.part, Part::compute);
-    set_factor(map, "sensitivity", compute.sensitivity, 1);
+    Value map = entry(op_keys().compute, to_exact_string(compute.duration));
+    if (compute.category != 0) map.set(op_keys().category, program_.names[compute.category]);
+    set_part(map, op_keys().part, compute.part, Part::compute);
+    set_factor(map, op_keys().sensitivity, compute.sensitivity, 1);
     return map;
   }
 
   static Value write(const op::Delay& delay) {
-    Value map = entry("delay", to_exact_string(delay.duration));
-    set_part(map, "part", delay.part, Part::host);
+    Value map = entry(op_keys().delay, to_exact_string(delay.duration));
+    set_part(map, op_keys().part, delay.part, Part::host);
     return map;
   }
 
@@ -208,48 +215,49 @@ class ProgramWriter {
     Value map = entry(to_string(collective.operation),
                       collective.pair_sizes ? write_pair_sizes(*collective.pair_sizes)
                                             : Value(to_exact_string(collective.size)));
-    map.set("group", shared_.group_names[call.group]);
-    if (collectives::has_root(collective.operation)) map.set("root", collective.root);
-    if (call.duration) map.set("duration", to_exact_string(*call.duration));
-    set_factor(map, "pressure", call.pressure, 0);
+    map.set(op_keys().group, shared_.group_names[call.group]);
+    if (collectives::has_root(collective.operation)) map.set(op_keys().root, collective.root);
+    if (call.duration) map.set(op_keys().duration, to_exact_string(*call.duration));
+    set_factor(map, op_keys().pressure, call.pressure, 0);
     return map;
   }
 
   [[nodiscard]] Value write(const op::Message& message) const {
     const bool receives = message.kind == op::Message::Kind::receive;
     const Peer peer = message.peer;
-    Value map = entry(receives ? "receive" : "send", to_exact_string(message.size));
-    map.set(receives ? "from" : "to",
+    Value map = entry(receives ? op_keys().receive : op_keys().send, to_exact_string(message.size));
+    map.set(receives ? op_keys().from : op_keys().to,
             peer.relative ? Value(fmt::format("{}{:+}", program_file::own_position, peer.position))
                           : Value(peer.position));
-    map.set("group", shared_.group_names[message.group]);
-    if (message.tag != 0) map.set("tag", message.tag);
-    if (message.kind == op::Message::Kind::buffered_send) map.set("buffered", true);
-    set_factor(map, "pressure", message.pressure, 0);
+    map.set(op_keys().group, shared_.group_names[message.group]);
+    if (message.tag != 0) map.set(op_keys().tag, message.tag);
+    if (message.kind == op::Message::Kind::buffered_send) map.set(op_keys().buffered, true);
+    set_factor(map, op_keys().pressure, message.pressure, 0);
     return map;
   }
 
   static Value write(const op::Flow& flow) {
-    Value map = entry("flow", to_exact_string(flow.size));
-    map.set("to", flow.destination);
-    map.set("id", flow.id);
+    Value map = entry(op_keys().flow, to_exact_string(flow.size));
+    map.set(op_keys().to, flow.destination);
+    map.set(op_keys().id, flow.id);
     return map;
   }
 
   static Value write(const op::HostCopy& copy) {
-    return entry(copy.to_host ? "copy_to_host" : "copy_to_gpu", to_exact_string(copy.size));
+    return entry(copy.to_host ? op_keys().copy_to_host : op_keys().copy_to_gpu,
+                 to_exact_string(copy.size));
   }
 
   static Value write(const op::Allocate& change) {
-    return change.size < Bytes() ? entry("free", to_exact_string(-change.size))
-                                 : entry("allocate", to_exact_string(change.size));
+    return change.size < Bytes() ? entry(op_keys().free, to_exact_string(-change.size))
+                                 : entry(op_keys().allocate, to_exact_string(change.size));
   }
 
   [[nodiscard]] Value write(const op::Record& record) const {
-    return entry("record", events_[record.event]);
+    return entry(op_keys().record, events_[record.event]);
   }
   [[nodiscard]] Value write(const op::Wait& wait) const {
-    return entry("wait", events_[wait.event]);
+    return entry(op_keys().wait, events_[wait.event]);
   }
   static Value write(const op::Repeat& /*repeat*/) { broken("write_repeat writes the loops"); }
 
@@ -286,11 +294,12 @@ Value export_program(const Workload& workload) {
     programs.push(ProgramWriter(workload.programs[i], shared).write(ranks_of[i]));
   }
 
-  Value section = entry("kind", "program");
-  set_part(section, "idle_part", workload.idle_part, Part::other);
-  if (!groups.children().empty()) section.set("groups", std::move(groups));
-  if (!shared.blocks.children().empty()) section.set("blocks", std::move(shared.blocks));
-  section.set("programs", std::move(programs));
+  const auto& keys = keys_of<program_file::ContentKeys<WorkloadKeys<>>>();
+  Value section = entry(keys.kind, program_kind().name);
+  set_part(section, keys.idle_part, workload.idle_part, Part::other);
+  if (!groups.children().empty()) section.set(keys.groups, std::move(groups));
+  if (!shared.blocks.children().empty()) section.set(keys.blocks, std::move(shared.blocks));
+  section.set(keys.programs, std::move(programs));
   return section;
 }
 

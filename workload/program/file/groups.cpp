@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "workload/program/file/keys.hpp"
 #include "workload/program/rank_groups.hpp"
 
 namespace weft::workload::program_file {
@@ -16,15 +17,12 @@ GroupFamily read_family(const Field& entry, int ranks) {
     family.members = read_rank_groups(entry, ranks);
     return family;
   }
-  entry.allow_keys({"members", "part", "waiting_part"});
-  family.members = read_rank_groups(entry["members"], ranks);
-  if (const Field part = entry["part"]; part.present()) {
-    family.part = part.choice<Part>(part_names);
-    family.waiting_part = default_waiting_part(family.part);
-  }
-  if (const Field part = entry["waiting_part"]; part.present()) {
-    family.waiting_part = part.choice<Part>(part_names);
-  }
+  const auto& keys = keys_of<GroupKeys>();
+  keys.check(entry);
+  family.members = read_rank_groups(entry[keys.members], ranks);
+  family.part = keys.part.read_if_given(entry).value_or(family.part);
+  family.waiting_part =
+      keys.waiting_part.read_if_given(entry).value_or(default_waiting_part(family.part));
   return family;
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "workload/program/file/keys.hpp"
 #include "workload/program/file/transfers.hpp"
 
 namespace weft::workload::program_file {
@@ -14,28 +15,16 @@ namespace {
 
 constexpr int max_nesting = 40;
 
-/// The keys that say what an operation is.
-const std::vector<std::string>& verbs() {
-  static const std::vector<std::string> all = [] {
-    std::vector<std::string> names{"compute", "delay"};
-    names.insert(names.end(), collectives::operation_names.begin(),
-                 collectives::operation_names.end());
-    names.insert(names.end(), {"send", "receive", "batch", "flow", "copy_to_host", "copy_to_gpu",
-                               "allocate", "free", "record", "wait", "repeat", "block"});
-    return names;
-  }();
-  return all;
-}
-
-std::string verb_of(const Field& entry) {
+std::string_view verb_of(const Field& entry) {
   if (!entry.is_map() || entry.value().children().empty()) {
     entry.fail("expected an operation, such as {compute: 40us}");
   }
-  std::string verb;
+  const OpKeys& keys = op_keys();
+  std::string_view verb;
   for (const Value& child : entry.value().children()) {
-    const std::string& key = child.key();
-    if (std::ranges::find(verbs(), key) == verbs().end()) continue;
-    if (key == "block" && entry["repeat"].present()) continue;
+    const std::string_view key = child.key();
+    if (std::ranges::find(keys.verbs(), key) == keys.verbs().end()) continue;
+    if (key == keys.block && entry[keys.repeat].present()) continue;
     if (!verb.empty()) {
       entry[key].fail(
           fmt::format("this entry is already a '{}'; give each operation its own", verb));
@@ -44,21 +33,16 @@ std::string verb_of(const Field& entry) {
   }
   if (!verb.empty()) return verb;
   const Field first = entry.entries().front();
-  first.fail(unknown_name("operation", first.key(), verbs()));
-}
-
-Part read_part(const Field& entry, Part fallback) {
-  const Field part = entry["part"];
-  return part.present() ? part.choice<Part>(part_names) : fallback;
+  const std::vector<std::string> verbs(keys.verbs().begin(), keys.verbs().end());
+  first.fail(unknown_name("operation", first.key(), verbs));
 }
 
 PassCounter read_counter(const Field& entry) {
-  entry.allow_keys({"name", "first", "step", "period"});
-  constexpr int most = std::numeric_limits<int>::max();
-  return {.name = entry["name"].or_else(entry.key()).text(),
-          .first = entry["first"].or_else(0).integer(-most),
-          .step = entry["step"].or_else(1).integer(-most),
-          .period = entry["period"].or_else(0).long_integer(0)};
+  const auto& keys = keys_of<CounterKeys>();
+  keys.check(entry);
+  PassCounter counter{.name = keys.name.read(entry, entry.key())};
+  keys.fill(entry, counter);
+  return counter;
 }
 
 class ProgramReader {
@@ -66,11 +50,12 @@ class ProgramReader {
   ProgramReader(std::span<const int> ranks, Context& context) : ranks_(ranks), context_(context) {}
 
   Program read(const Field& entry) && {
-    if (entry["name"].present()) program_.name = entry["name"].text();
-    if (entry["streams"].present()) declare_streams(entry["streams"]);
-    if (entry["counters"].present()) declare_counters(entry["counters"]);
+    const auto& keys = keys_of<ProgramKeys>();
+    if (entry[keys.name].present()) program_.name = keys.name.read(entry);
+    if (entry[keys.streams].present()) declare_streams(entry[keys.streams]);
+    if (entry[keys.counters].present()) declare_counters(entry[keys.counters]);
     const std::size_t first_flow = context_.flows.size();
-    read_block(0, entry["ops"]);
+    read_block(0, entry[keys.ops]);
 
     check_events();
     if (context_.flows.size() > first_flow) check_flows_run_once(first_flow);
@@ -113,7 +98,7 @@ class ProgramReader {
   }
 
   int stream_of(const Field& entry, int fallback = 0) {
-    const Field field = entry["stream"];
+    const Field field = entry[keys_.stream];
     if (!field.present()) return fallback;
     std::vector<std::string>& streams = program_.streams;
     const auto index = std::ranges::find(streams, field.text()) - streams.begin();
@@ -129,7 +114,7 @@ class ProgramReader {
   }
 
   const Seats& seats_for(const Field& entry) {
-    const Field group = entry["group"];
+    const Field group = entry[keys_.group];
     const std::string name = group.present() ? group.text() : std::string(world);
     if (const auto known = seats_.find(name); known != seats_.end()) return known->second;
     return seats_[name] = context_.groups.seat(ranks_, name, group.present() ? group : entry);
@@ -146,82 +131,80 @@ class ProgramReader {
     reach(++depth_, ops);
     Block block;
     for (const Field& entry : ops.items()) {
-      const std::string verb = verb_of(entry);
-      if (verb == "batch") {
+      const std::string_view verb = verb_of(entry);
+      keys_.check_options(entry, verb);
+      if (verb == keys_.batch) {
         read_batch(entry, block);
         continue;
       }
       const int stream = stream_of(entry);
-      block.push_back({read_action(entry, verb, stream), stream, name_in(entry["name"])});
+      block.push_back({read_action(entry, verb, stream), stream, name_in(entry[keys_.name])});
     }
     program_.blocks[index] = std::move(block);
     --depth_;
   }
 
-  Op::Action read_action(const Field& entry, const std::string& verb, int stream) {
+  Op::Action read_action(const Field& entry, std::string_view verb, int stream) {
     if (const auto* found = std::ranges::find(collectives::operation_names, verb);
         found != collectives::operation_names.end()) {
       return read_collective(
           entry, static_cast<collectives::Operation>(found - collectives::operation_names.begin()),
           seats_for(entry));
     }
-    if (verb == "compute") return read_compute(entry);
-    if (verb == "send") return read_send(entry, seats_for(entry));
-    if (verb == "receive") return read_receive(entry, seats_for(entry));
-    if (verb == "flow") return read_flow(entry);
-    if (verb == "repeat" || verb == "block") return read_repeat(entry);
+    if (verb == keys_.compute) return read_compute(entry);
+    if (verb == keys_.send) return read_send(entry, seats_for(entry));
+    if (verb == keys_.receive) return read_receive(entry, seats_for(entry));
+    if (verb == keys_.flow) return read_flow(entry);
+    if (verb == keys_.repeat || verb == keys_.block) return read_repeat(entry);
+    if (verb == keys_.delay) {
+      return op::Delay{keys_.delay.read(entry),
+                       keys_.part.read_if_given(entry).value_or(Part::host)};
+    }
 
     const Field operand = entry[verb];
-    if (verb == "delay") {
-      entry.allow_keys({"delay", "part", "stream", "name"});
-      return op::Delay{operand.time(), read_part(entry, Part::host)};
-    }
-    entry.allow_keys({verb, "stream", "name"});
-    if (verb == "record") return read_record(operand, stream);
-    if (verb == "wait") return read_wait(operand);
-    if (verb == "allocate") return op::Allocate{operand.bytes()};
-    if (verb == "free") return op::Allocate{-operand.bytes()};
-    return op::HostCopy{.size = operand.bytes(), .to_host = verb == "copy_to_host"};
+    if (verb == keys_.record) return read_record(operand, stream);
+    if (verb == keys_.wait) return read_wait(operand);
+    if (verb == keys_.allocate) return op::Allocate{operand.bytes()};
+    if (verb == keys_.free) return op::Allocate{-operand.bytes()};
+    return op::HostCopy{.size = operand.bytes(), .to_host = verb == keys_.copy_to_host};
   }
 
   op::Compute read_compute(const Field& entry) {
-    entry.allow_keys({"compute", "category", "part", "sensitivity", "stream", "name"});
-    return {.duration = entry["compute"].time(),
-            .category = name_in(entry["category"]),
-            .part = read_part(entry, Part::compute),
-            .sensitivity = read_factor(entry["sensitivity"], 1)};
+    return {.duration = keys_.compute.read(entry),
+            .category = name_in(entry[keys_.category]),
+            .part = keys_.part.read_if_given(entry).value_or(Part::compute),
+            .sensitivity = static_cast<float>(keys_.sensitivity.read_if_given(entry).value_or(1))};
   }
 
   void read_batch(const Field& entry, Block& block) {
-    entry.allow_keys({"batch", "stream"});
     const int stream = stream_of(entry);
-    const std::vector<Field> items = entry["batch"].items();
-    if (items.empty()) entry["batch"].fail("a batch needs at least one send or receive");
+    const std::vector<Field> items = entry[keys_.batch].items();
+    if (items.empty()) entry[keys_.batch].fail("a batch needs at least one send or receive");
     for (const Field& item : items) {
-      const std::string verb = verb_of(item);
-      if (verb != "send" && verb != "receive") {
+      const std::string_view verb = verb_of(item);
+      if (verb != keys_.send && verb != keys_.receive) {
         item[verb].fail("a batch holds only sends and receives");
       }
+      keys_.check_options(item, verb);
       if (stream_of(item, stream) != stream) {
-        item["stream"].fail("a batch runs on one stream; name it beside 'batch'");
+        item[keys_.stream].fail("a batch runs on one stream; name it beside 'batch'");
       }
-      op::Message message = (verb == "send" ? read_send : read_receive)(item, seats_for(item));
+      op::Message message = (verb == keys_.send ? read_send : read_receive)(item, seats_for(item));
       message.batched = &item != &items.back();
-      block.push_back({message, stream, name_in(item["name"])});
+      block.push_back({message, stream, name_in(item[keys_.name])});
     }
   }
 
   op::Flow read_flow(const Field& entry) {
-    entry.allow_keys({"flow", "to", "id", "stream", "name"});
     if (ranks_.size() > 1) {
       entry.fail("a flow has one sender, so its program must have one rank; or use send");
     }
-    const op::Flow flow{.destination = entry["to"].integer(0, context_.ranks - 1),
-                        .size = entry["flow"].bytes(),
-                        .id = entry["id"].present() ? entry["id"].integer(0)
-                                                    : static_cast<int>(context_.flows.size())};
+    const op::Flow flow{
+        .destination = entry[keys_.to].integer(0, context_.ranks - 1),
+        .size = keys_.flow.read(entry),
+        .id = keys_.id.read_if_given(entry).value_or(static_cast<int>(context_.flows.size()))};
     if (flow.destination == ranks_.front()) {
-      entry["to"].fail(fmt::format("rank {} cannot send to itself", flow.destination));
+      entry[keys_.to].fail(fmt::format("rank {} cannot send to itself", flow.destination));
     }
     context_.flows.emplace_back(entry, flow.id);
     return flow;
@@ -251,18 +234,18 @@ class ProgramReader {
   }
 
   op::Repeat read_repeat(const Field& entry) {
-    entry.allow_keys({"repeat", "ops", "block", "counter", "name"});
-    if (entry["ops"].present() == entry["block"].present()) {
+    if (entry[keys_.ops].present() == entry[keys_.block].present()) {
       entry.fail("give either 'ops' or the name of a 'block'");
     }
     op::Repeat repeat;
-    if (entry["repeat"].present()) repeat.count = entry["repeat"].long_integer(0);
-    if (entry["counter"].present()) repeat.counter = counter_named(entry["counter"].text());
-    if (entry["block"].present()) {
-      repeat.block = block_named(entry["block"]);
+    repeat.count = keys_.repeat.read_if_given(entry).value_or(1);
+    if (const auto counter = keys_.counter.read_if_given(entry))
+      repeat.counter = counter_named(*counter);
+    if (entry[keys_.block].present()) {
+      repeat.block = block_named(entry[keys_.block]);
     } else {
       repeat.block = add_block();
-      read_block(repeat.block, entry["ops"]);
+      read_block(repeat.block, entry[keys_.ops]);
     }
     return repeat;
   }
@@ -327,6 +310,7 @@ class ProgramReader {
     }
   }
 
+  const OpKeys& keys_ = op_keys();
   std::span<const int> ranks_;
   Context& context_;
   Program program_;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "workload/program/file/keys.hpp"
 
 namespace weft::workload::program_file {
 namespace {
@@ -71,57 +71,52 @@ void read_pair_sizes(const Field& matrix, const Seats& seats, collectives::Colle
   collective.pair_sizes = std::make_shared<const collectives::PairSizes>(std::move(sizes));
 }
 
-op::Message read_message(const Field& entry, std::string_view verb, std::string_view peer_key,
+float read_pressure(const Field& entry) {
+  return static_cast<float>(op_keys().pressure.read_if_given(entry).value_or(0));
+}
+
+op::Message read_message(const Field& entry, const Key<Bytes>& verb, const Key<Field>& peer,
                          const Seats& seats) {
-  const Field tag = entry["tag"];
   return {.group = seats.family,
-          .peer = read_peer(entry[peer_key], seats),
-          .tag = tag.present() ? tag.integer(std::numeric_limits<int>::min()) : 0,
-          .size = entry[verb].bytes(),
-          .pressure = read_factor(entry["pressure"], 0)};
+          .peer = read_peer(entry[peer], seats),
+          .tag = op_keys().tag.read_if_given(entry).value_or(0),
+          .size = verb.read(entry),
+          .pressure = read_pressure(entry)};
 }
 
 }  // namespace
 
-float read_factor(const Field& field, float fallback) {
-  constexpr double most = 1000;
-  return field.present() ? static_cast<float>(field.number(0, most)) : fallback;
-}
-
 op::Communicate read_collective(const Field& entry, collectives::Operation operation,
                                 const Seats& seats) {
-  entry.allow_keys(
-      {to_string(operation), "group", "root", "duration", "pressure", "stream", "name"});
+  const OpKeys& keys = op_keys();
   op::Communicate result{.group = seats.family,
                          .collective = {.operation = operation},
-                         .pressure = read_factor(entry["pressure"], 0)};
+                         .pressure = read_pressure(entry)};
   const Field size = entry[to_string(operation)];
   if (operation == collectives::Operation::alltoall && size.is_list()) {
     read_pair_sizes(size, seats, result.collective);
   } else {
     result.collective.size = size.bytes();
   }
-  if (const Field root = entry["root"]; root.present()) {
+  if (const Field root = entry[keys.root]; root.present()) {
     if (!collectives::has_root(operation)) root.fail("only broadcast and reduce have a root");
     result.collective.root = read_position(root, seats);
   }
-  if (const Field duration = entry["duration"]; duration.present()) {
-    result.duration = duration.time();
-  }
+  result.duration = keys.duration.read_if_given(entry);
   return result;
 }
 
 op::Message read_send(const Field& entry, const Seats& seats) {
-  entry.allow_keys({"send", "to", "group", "tag", "buffered", "pressure", "stream", "name"});
-  op::Message message = read_message(entry, "send", "to", seats);
-  const Field buffered = entry["buffered"];
-  if (buffered.present() && buffered.boolean()) message.kind = op::Message::Kind::buffered_send;
+  const OpKeys& keys = op_keys();
+  op::Message message = read_message(entry, keys.send, keys.to, seats);
+  if (keys.buffered.read_if_given(entry).value_or(false)) {
+    message.kind = op::Message::Kind::buffered_send;
+  }
   return message;
 }
 
 op::Message read_receive(const Field& entry, const Seats& seats) {
-  entry.allow_keys({"receive", "from", "group", "tag", "pressure", "stream", "name"});
-  op::Message message = read_message(entry, "receive", "from", seats);
+  op::Message message = read_message(entry, op_keys().receive, op_keys().from, seats);
   message.kind = op::Message::Kind::receive;
   return message;
 }

@@ -171,10 +171,24 @@ int first_equal(const std::vector<Rows>& micro_batches, Pass::Kind kind, int n) 
   return static_cast<int>(first - micro_batches.begin());
 }
 
+std::vector<std::string> schedule_names() {
+  std::vector<std::string> names;
+  for (const PipelineSchedule& schedule : schedules()) names.emplace_back(schedule.name);
+  return names;
+}
+
+struct AicbKeys : WorkloadKeys<> {
+  Key<std::string> file = add("file", type::path(), "A workload in AICB's format");
+  Key<Field> schedule = add("schedule", type::field(form::words(schedule_names)),
+                            "The pipeline's; by default 1f1b, or interleaved if vp is above 1");
+  Key<int> vp = add("vp", type::integer(1).or_else(1), "Chunks on each stage");
+};
+
 Pipeline read_pipeline(const Field& section, const AicbFile& file, const Sections& sections) {
   const std::vector<Rows>& micro_batches = sections.micro_batches;
   const int count = static_cast<int>(micro_batches.size());
-  const Field vp = section["vp"].or_else(1);
+  const auto& keys = keys_of<AicbKeys>();
+  const Field vp = keys.vp.entry().in(section);
   const int chunks = vp.integer(1, std::max(1, static_cast<int>(micro_batches.front().size())));
   if (chunks > 1 && (file.pp == 1 || count % file.pp != 0)) {
     vp.fail(
@@ -182,7 +196,7 @@ Pipeline read_pipeline(const Field& section, const AicbFile& file, const Section
                     "pp {} and ga {}; use 1",
                     file.pp, file.micro_batches));
   }
-  return {.schedule = &read_pipeline_schedule(section["schedule"], chunks),
+  return {.schedule = &read_pipeline_schedule(section[keys.schedule], chunks),
           .shape = {file.pp, chunks, count},
           // Stages wait for each other even if the file gives no size.
           .message_size = std::max(file.stage_transfer, 1_B),
@@ -191,13 +205,11 @@ Pipeline read_pipeline(const Field& section, const AicbFile& file, const Section
           }};
 }
 
-}  // namespace
-
 Workload read_aicb_workload(const WorkloadInput& input) {
   const Field& section = input.section;
-  section.allow_keys({"kind", "file", "schedule", "vp"});
-  const AicbFile file = read_aicb_file(section["file"].path());
-  const models::Layout layout = section["file"].parsed(
+  const auto& keys = keys_of<AicbKeys>();
+  const AicbFile file = read_aicb_file(keys.file.read(section));
+  const models::Layout layout = section[keys.file].parsed(
       [&](const std::string&) { return aicb_layout(file, input.cluster.gpus); });
   const Sections sections = find_sections(file);
   const Pipeline pipeline = read_pipeline(section, file, sections);
@@ -219,8 +231,10 @@ Workload read_aicb_workload(const WorkloadInput& input) {
   return workload;
 }
 
+}  // namespace
+
 WorkloadKind aicb_kind() {
-  return {"aicb", keys_of<WorkloadKeys<>>(), read_aicb_workload};
+  return {"aicb", keys_of<AicbKeys>(), read_aicb_workload};
 }
 
 }  // namespace weft::workload

@@ -25,16 +25,16 @@ std::vector<int> read_members(const Field& list) {
 
 }  // namespace
 
-GroupSettings read_group_settings(const Field& section, int ranks) {
+GroupSettings read_group_settings(const Field& groups, const Field& dimensions, int ranks) {
   GroupSettings settings;
-  if (const Field groups = section["groups"]; groups.present()) {
+  if (groups.present()) {
     const std::string path = groups.path();
     Value document = groups.parsed([&](const std::string&) { return read_yaml_file(path); });
     for (const Field& group : Field(document).entries()) {
       settings.named[plain_name(group.key())] = read_members(group);
     }
   }
-  if (const Field dimensions = section["dimensions"]; dimensions.present()) {
+  if (dimensions.present()) {
     double product = 1;
     for (const Field& size : dimensions.items()) {
       product *= settings.dimensions.emplace_back(size.integer(1));

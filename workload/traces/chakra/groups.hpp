@@ -18,8 +18,8 @@ struct GroupSettings {
   std::vector<int> dimensions;
 };
 
-/// Reads the keys `groups` and `dimensions`.
-GroupSettings read_group_settings(const Field& section, int ranks);
+/// Either field may be absent.
+GroupSettings read_group_settings(const Field& groups, const Field& dimensions, int ranks);
 
 /// Finds the group in which a node of one rank's file communicates.
 class GroupFinder {

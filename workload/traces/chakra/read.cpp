@@ -17,6 +17,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct ChakraKeys : recorded::ReplayKeys {
+  Key<std::string> prefix = add("prefix", type::path(), "Of the files PREFIX.RANK.et");
+  Key<std::string> groups =
+      add("groups", type::path(), "A JSON file of each group's ranks; by default PREFIX.json");
+  Key<std::vector<int>> dimensions = add("dimensions", type::list_of(type::integer(1)),
+                                         "The network's dimensions, for traces with involved_dim");
+};
+
 /// Splits "NAME.RANK.et" or "NAME.RANK.et.gz".
 std::optional<std::pair<std::string, std::int64_t>> name_and_rank(fs::path file) {
   if (file.extension() == ".gz") file = file.stem();
@@ -67,21 +75,20 @@ Time price_kernel(const models::GpuProfile& gpu, double flops, Bytes traffic) {
       std::max(gpu.kernel_latency + flops / rate, models::streaming_seconds(gpu, traffic.real())));
 }
 
-}  // namespace
-
 Workload read_chakra_workload(const WorkloadInput& input) {
   const Field& section = input.section;
-  section.allow_keys(
-      {"kind", "prefix", "groups", "dimensions", "collectives", "compute_speed", "host_speed"});
+  const auto& keys = keys_of<ChakraKeys>();
   const std::map<std::int64_t, std::string> files =
-      find_files(section["prefix"], input.cluster.gpus);
-  const std::string prefix = section["prefix"].path();
-  if (fs::exists(prefix + ".json")) static_cast<void>(section["groups"].or_else(prefix + ".json"));
-  const chakra::GroupSettings groups = chakra::read_group_settings(section, input.cluster.gpus);
-  const recorded::ReplaySettings settings = recorded::read_replay_settings(section);
+      find_files(section[keys.prefix], input.cluster.gpus);
+  const std::string prefix = keys.prefix.read(section);
+  if (fs::exists(prefix + ".json"))
+    static_cast<void>(section[keys.groups].or_else(prefix + ".json"));
+  const chakra::GroupSettings groups = chakra::read_group_settings(
+      section[keys.groups], section[keys.dimensions], input.cluster.gpus);
+  const recorded::ReplaySettings settings = keys.read(section);
 
-  std::optional<models::GpuProfile>
-      gpu;  // read only if needed, since it joins the resolved scenario
+  // Read only if needed, since it joins the resolved scenario.
+  std::optional<models::GpuProfile> gpu;
   const chakra::KernelPricer price = [&](double flops, Bytes traffic) {
     if (!gpu) gpu = models::read_gpu_profile(input.compute, input.cluster.preset);
     return price_kernel(*gpu, flops, traffic);
@@ -95,14 +102,16 @@ Workload read_chakra_workload(const WorkloadInput& input) {
                           file.nodes.empty() ? 1 : 0);
     chakra::translate(file, static_cast<int>(rank), groups, price, recording);
   }
-  if (nodes == 0) section["prefix"].fail("its files hold no nodes");
+  if (nodes == 0) section[keys.prefix].fail("its files hold no nodes");
   return assemble(std::move(recording), settings, input.cluster,
                   fmt::format("Chakra trace {}: {} in {}", fs::path(prefix).filename().string(),
                               counted(nodes, "node"), counted(std::ssize(files), "file")));
 }
 
+}  // namespace
+
 WorkloadKind chakra_kind() {
-  return {"chakra", keys_of<WorkloadKeys<>>(), read_chakra_workload};
+  return {"chakra", keys_of<ChakraKeys>(), read_chakra_workload};
 }
 
 }  // namespace weft::workload

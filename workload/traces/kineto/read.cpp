@@ -18,6 +18,15 @@ namespace fs = std::filesystem;
 enum class Start : std::uint8_t { recorded, together };
 constexpr std::array<std::string_view, 2> start_names{"recorded", "together"};
 
+struct KinetoKeys : recorded::ReplayKeys {
+  Key<std::vector<std::string>> path =
+      add("path", type::one_or_more(type::path()), "PyTorch profiles, or folders of them");
+  Key<std::int64_t> step =
+      add("step", type::long_integer(0), "The N of ProfilerStep#N; by default the first");
+  Key<Start> start = add("start", type::choice<Start>(start_names).or_else("recorded"),
+                         "Whether each rank starts as late as it did");
+};
+
 std::vector<std::string> files_in(const Field& field) {
   const std::string path = field.path();
   std::error_code error;
@@ -51,15 +60,16 @@ Span whole_profile(const Profile& profile) {
 
 /// The first file settles which step is the default.
 Span choose_step(const Profile& profile, const Field& section) {
-  if (profile.steps.empty() && !section["step"].present()) return whole_profile(profile);
+  const auto& key = keys_of<KinetoKeys>().step;
+  if (profile.steps.empty() && !section[key].present()) return whole_profile(profile);
   if (profile.steps.empty()) {
-    section["step"].fail(profile.path + " marks no steps; call step() on the profiler");
+    section[key].fail(profile.path + " marks no steps; call step() on the profiler");
   }
-  const Field step = section["step"].or_else(profile.steps.begin()->first);
-  const auto found = profile.steps.find(step.long_integer(0));
+  const auto found = profile.steps.find(key.read(section, profile.steps.begin()->first));
   if (found != profile.steps.end()) return found->second;
   std::vector<std::string> numbers;
   for (const auto& entry : profile.steps) numbers.push_back(std::to_string(entry.first));
+  const Field step = section[key];
   step.fail(fmt::format("{} has no step {}. Valid: {}", profile.path, step.text(), join(numbers)));
 }
 
@@ -126,8 +136,8 @@ class Reader {
  public:
   explicit Reader(const WorkloadInput& input)
       : input_(input),
-        settings_(recorded::read_replay_settings(input.section)),
-        start_(input.section["start"].or_else("recorded").choice<Start>(start_names)),
+        settings_(keys_.read(input.section)),
+        start_(keys_.start.read(input.section)),
         recording_{.ranks = input.cluster.gpus} {}
 
   void add(const Profile& profile) {
@@ -143,7 +153,7 @@ class Reader {
   }
 
   Workload finish() {
-    if (ranks_.empty()) input_.section["path"].fail("name at least one file or folder");
+    if (ranks_.empty()) input_.section[keys_.path].fail("name at least one file or folder");
     if (world_size_.value_or(recording_.ranks) != recording_.ranks) {
       recording_.notes.say(fmt::format(
           "the job ran on {} GPUs; its groups of all ranks now span {}, with the same buffers",
@@ -177,13 +187,14 @@ class Reader {
   }
 
   [[nodiscard]] std::string title() const {
-    const Field step = input_.section["step"];
+    const Field step = input_.section[keys_.step];
     return fmt::format(
         "PyTorch profile of {}{}, {}", counted(std::ssize(ranks_), "rank"),
         gpu_name_.empty() ? "" : " on " + gpu_name_,
         step.present() ? "step " + step.value().text() : "whole (it marks no steps)");
   }
 
+  const KinetoKeys& keys_ = keys_of<KinetoKeys>();
   const WorkloadInput& input_;
   recorded::ReplaySettings settings_;
   Start start_;
@@ -193,23 +204,21 @@ class Reader {
   std::optional<int> world_size_;
 };
 
+Workload read_profiles(const WorkloadInput& input) {
+  Reader reader(input);
+  for (const Field& path : input.section[keys_of<KinetoKeys>().path].one_or_more()) {
+    for (const std::string& file : files_in(path)) reader.add(read_profile(file));
+  }
+  return reader.finish();
+}
+
 }  // namespace
 }  // namespace weft::workload::kineto
 
 namespace weft::workload {
 
-Workload read_kineto_workload(const WorkloadInput& input) {
-  input.section.allow_keys(
-      {"kind", "path", "step", "start", "collectives", "compute_speed", "host_speed"});
-  kineto::Reader reader(input);
-  for (const Field& path : input.section["path"].one_or_more()) {
-    for (const std::string& file : kineto::files_in(path)) reader.add(kineto::read_profile(file));
-  }
-  return reader.finish();
-}
-
 WorkloadKind kineto_kind() {
-  return {"kineto", keys_of<WorkloadKeys<>>(), read_kineto_workload};
+  return {"kineto", keys_of<kineto::KinetoKeys>(), kineto::read_profiles};
 }
 
 }  // namespace weft::workload

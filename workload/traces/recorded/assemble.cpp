@@ -94,12 +94,6 @@ std::string describe(const ReplaySettings& settings) {
 
 }  // namespace
 
-ReplaySettings read_replay_settings(const Field& section) {
-  return {.collectives = section["collectives"].or_else("simulate").choice<Timing>(timing_names),
-          .compute_speed = section["compute_speed"].or_else(1).number(1e-3, 1e6),
-          .host_speed = section["host_speed"].or_else(1).number(1e-3, 1e6)};
-}
-
 Workload assemble(Recording recording, const ReplaySettings& settings,
                   const topology::Cluster& cluster, const std::string& title) {
   std::vector<int> given;

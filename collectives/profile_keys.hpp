@@ -1,0 +1,14 @@
+#pragma once
+
+#include "collectives/settings.hpp"
+#include "core/keys.hpp"
+
+namespace weft::collectives {
+
+/// Of the section `collectives.profile`.
+Form profile_form();
+
+/// Completes that section from the cluster's preset, and reads it.
+Profile read_profile(const Field& section, const topology::Cluster& cluster, Library library);
+
+}  // namespace weft::collectives
