@@ -6,6 +6,7 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/family.hpp"
 #include "topology/tiers.hpp"
 
@@ -30,8 +31,9 @@ std::vector<std::string> oversubscribed_from(const FabricSpec& fabric, std::size
 std::vector<std::string> changed_settings(const Cluster& cluster, bool nics_too) {
   Value document = cluster_presets().find(cluster.preset)->parse();
   const Field section = Field(document)["cluster"];
-  section.value().set("preset", cluster.preset);
-  section.value().set("gpus", 1);
+  const ClusterKeys& cluster_keys = keys_of<ClusterKeys>();
+  section.value().set(cluster_keys.preset, cluster.preset);
+  section.value().set(cluster_keys.gpus, 1);
   const Cluster preset = read_cluster(section);
 
   const FabricSpec& fabric = cluster.fabric;

@@ -1,33 +1,27 @@
 #include "api/commands/common.hpp"
 #include "core/output_file.hpp"
 #include "reports/diagram/diagram.hpp"
-#include "reports/text/run_report.hpp"
+#include "reports/text/topology_text.hpp"
 #include "simulation/override.hpp"
+#include "topology/survey/blueprint.hpp"
 #include "topology/survey/survey.hpp"
 #include "topology/unreached.hpp"
 
 namespace weft::api {
 namespace {
 
-simulation::Scenario load_topology_setting(const Request& request) {
+simulation::Scenario load_topology_setting(const Request& request, const Context& context) {
   Value document = document_for_cluster(request.value("--cluster"));
   if (request.has("--gpus")) document.set_path("cluster.gpus", request.value("--gpus"));
   for (const std::string& assignment : request.all("--set"))
     simulation::apply_override(document, assignment);
-  return simulation::read_setting(std::move(document));
-}
-
-reports::Diagram draw(const topology::Fabric& fabric, const topology::SwitchMap& map) {
-  if (map.nodes() == 1) return reports::draw_node(fabric);
-  return map.is_direct() ? reports::draw_direct(map, fabric.cluster().fabric)
-                         : reports::draw_tiers(map);
+  return simulation::read_setting(std::move(document), context.algorithms);
 }
 
 void write_drawings(const Request& request, const topology::Fabric& fabric,
                     const topology::SwitchMap& map) {
   if (!request.has("--dot") && !request.has("--svg")) return;
-  reports::Diagram diagram = draw(fabric, map);
-  diagram.title = reports::describe_cluster(fabric.cluster());
+  const reports::Diagram diagram = reports::draw_blueprint(topology::make_blueprint(fabric, map));
   OutputBatch files;
   for (const auto& [option, render] :
        {std::pair{"--dot", &reports::to_dot}, {"--svg", &reports::to_svg}}) {
@@ -39,8 +33,8 @@ void write_drawings(const Request& request, const topology::Fabric& fabric,
   files.commit();
 }
 
-Value run_topology(const Request& request, Context& /*context*/) {
-  const simulation::Scenario scenario = load_topology_setting(request);
+Value run_topology(const Request& request, Context& context) {
+  const simulation::Scenario scenario = load_topology_setting(request, context);
   const topology::Fabric fabric = topology::build_as_cabled(scenario.cluster);
   const topology::SwitchMap map = topology::map_switches(fabric);
   const topology::Survey found = topology::survey(fabric.cluster(), map);
@@ -56,7 +50,9 @@ Value run_topology(const Request& request, Context& /*context*/) {
   fields.set("gpus", scenario.cluster.gpus);
   fields.fill_from(topology::survey_fields(found));
   fields.set("cluster", *scenario.resolved.find("cluster"));
-  return with_text(fields, topology::describe_survey(fabric.cluster(), found), warnings);
+  Value document = result_document(fields, warnings);
+  details_of(document).fill_from(topology::survey_details(fabric.cluster(), found));
+  return document;
 }
 
 }  // namespace
@@ -72,7 +68,7 @@ Command topology_command() {
                                      "Draw the fabric, or the inside of a single node"),
                       set_option()},
           .run = run_topology,
-          .describe = ready_text};
+          .describe = reports::describe_topology};
 }
 
 }  // namespace weft::api

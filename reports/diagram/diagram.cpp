@@ -16,7 +16,7 @@ double Diagram::box_width() const {
   return 14 + 7 * static_cast<double>(longest);
 }
 
-bool Diagram::is_obstructed(const topology::SwitchMap::Trunk& wire) const {
+bool Diagram::is_obstructed(const Trunk& wire) const {
   const Box& a = boxes[wire.from];
   const Box& b = boxes[wire.to];
   return std::ranges::any_of(boxes, [&](const Box& box) {
@@ -30,7 +30,7 @@ std::string_view fill_colour(Diagram::Role role) {
   return colours.at(static_cast<std::size_t>(role));
 }
 
-std::string wire_label(const topology::SwitchMap::Trunk& wire) {
+std::string wire_label(const Trunk& wire) {
   if (wire.cables == 0) return to_string(wire.capacity);
   return fmt::format("{} x {:.5g} Gb/s", with_commas(wire.cables),
                      wire.capacity / 1_Gbps / wire.cables);
@@ -67,7 +67,7 @@ void arrange_in_rows(Diagram& diagram, std::vector<std::vector<int>> rows) {
   const auto pull = [&](int box) {
     double sum = 0;
     int count = 0;
-    for (const topology::SwitchMap::Trunk& wire : diagram.wires) {
+    for (const Trunk& wire : diagram.wires) {
       const int other = wire.from == box ? wire.to : wire.from;
       if ((wire.from == box || wire.to == box) && placed[other]) {
         sum += diagram.boxes[other].x;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "topology/survey/switch_map.hpp"
+#include "core/trunk.hpp"
 
 namespace weft::reports {
 
@@ -29,17 +29,17 @@ struct Diagram {
   std::string caption;
   std::vector<Box> boxes;
   /// Between boxes.
-  std::vector<topology::SwitchMap::Trunk> wires;
+  std::vector<Trunk> wires;
 
   /// Wide enough for every label.
   [[nodiscard]] double box_width() const;
   /// Whether a wire along a row or a column would run through another box.
-  [[nodiscard]] bool is_obstructed(const topology::SwitchMap::Trunk& wire) const;
+  [[nodiscard]] bool is_obstructed(const Trunk& wire) const;
 };
 
 std::string_view fill_colour(Diagram::Role role);
 /// "32 x 400 Gb/s".
-std::string wire_label(const topology::SwitchMap::Trunk& wire);
+std::string wire_label(const Trunk& wire);
 /// A user's name, cut to fit a box and without control characters.
 std::string box_label(std::string_view name);
 /// "node3", "node0-31", or "12 nodes" if the sorted numbers are no run.
@@ -48,12 +48,8 @@ std::string nodes_label(const std::vector<int>& nodes);
 /// Places rows of boxes from the bottom up, each box near those below that it is wired to.
 void arrange_in_rows(Diagram& diagram, std::vector<std::vector<int>> rows);
 
-/// Nodes at the bottom, and a row for each tier.
-Diagram draw_tiers(const topology::SwitchMap& map);
-/// A grid for a torus, and otherwise a circle.
-Diagram draw_direct(const topology::SwitchMap& map, const topology::FabricSpec& fabric);
-/// The inside of the first node.
-Diagram draw_node(const topology::Fabric& fabric);
+/// Lays out a blueprint, as topology/survey/blueprint.hpp describes it.
+Diagram draw_blueprint(const Value& blueprint);
 
 std::string to_dot(const Diagram& diagram);
 std::string to_svg(const Diagram& diagram);

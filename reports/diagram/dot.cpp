@@ -30,8 +30,7 @@ std::string two_lines(const std::string& first, const std::string& second) {
 std::string to_dot(const Diagram& diagram) {
   constexpr std::size_t most_labelled_wires = 24;
   const bool bends = std::ranges::any_of(
-      diagram.wires,
-      [&](const topology::SwitchMap::Trunk& wire) { return diagram.is_obstructed(wire); });
+      diagram.wires, [&](const Trunk& wire) { return diagram.is_obstructed(wire); });
   std::string text = fmt::format(
       "graph fabric {{\n"
       "  graph [layout=neato, inputscale=72, splines={}, fontname=sans, labelloc=t, label={}]\n"
@@ -43,7 +42,7 @@ std::string to_dot(const Diagram& diagram) {
                         two_lines(box.name, box.detail), fill_colour(box.role), box.x, 0 - box.y);
   }
   const char* shown_as = diagram.wires.size() <= most_labelled_wires ? "label" : "tooltip";
-  for (const topology::SwitchMap::Trunk& wire : diagram.wires) {
+  for (const Trunk& wire : diagram.wires) {
     text += fmt::format("  n{} -- n{} [{}={}]\n", wire.from, wire.to, shown_as,
                         dot_string(wire_label(wire)));
   }

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "reports/diagram/diagram.hpp"
-#include "workload/program/rank_groups.hpp"
+#include "reports/diagram/drawings.hpp"
 
 namespace weft::reports {
 namespace {
@@ -24,46 +24,46 @@ std::string switches_label(int count, int tier) {
 
 class TierDrawing {
  public:
-  explicit TierDrawing(const topology::SwitchMap& map)
-      : map_(map),
-        leaves_of_(map.nodes()),
-        parents_of_(map.switches.size()),
-        box_of_node_(map.nodes()),
-        box_of_switch_(map.switches.size()) {
-    for (const auto& trunk : map.access) leaves_of_[trunk.from].push_back(trunk.to);
-    for (const auto& trunk : map.trunks) {
+  explicit TierDrawing(const DrawnNetwork& network)
+      : network_(network),
+        leaves_of_(network.nodes()),
+        parents_of_(network.switches.size()),
+        box_of_node_(network.nodes()),
+        box_of_switch_(network.switches.size()) {
+    for (const auto& trunk : network.access) leaves_of_[trunk.from].push_back(trunk.to);
+    for (const auto& trunk : network.trunks) {
       if (tier_of(trunk.from) < tier_of(trunk.to)) parents_of_[trunk.from].push_back(trunk.to);
     }
   }
 
   Diagram draw() {
     choose_detail();
-    std::vector<std::vector<int>> rows(map_.tiers() + 1);
-    for (int tier = map_.tiers() - 1; tier >= 0; --tier) rows[tier + 1] = add_switches(tier);
+    std::vector<std::vector<int>> rows(network_.tiers + 1);
+    for (int tier = network_.tiers - 1; tier >= 0; --tier) rows[tier + 1] = add_switches(tier);
     rows.front() = add_nodes();
-    for (const auto& [node, leaf, cables, capacity] : map_.access) {
+    for (const auto& [node, leaf, cables, capacity] : network_.access) {
       diagram_.wires.push_back({box_of_node_[node], box_of_switch_[leaf], cables, capacity});
     }
-    for (const auto& [from, to, cables, capacity] : map_.trunks) {
+    for (const auto& [from, to, cables, capacity] : network_.trunks) {
       if (box_of_switch_[from] == box_of_switch_[to]) continue;
       diagram_.wires.push_back({box_of_switch_[from], box_of_switch_[to], cables, capacity});
     }
-    topology::merge_parallel(diagram_.wires);
+    merge_parallel(diagram_.wires);
     arrange_in_rows(diagram_, std::move(rows));
     return std::move(diagram_);
   }
 
  private:
-  [[nodiscard]] int tier_of(int id) const { return map_.switches[id].tier; }
+  [[nodiscard]] int tier_of(int id) const { return network_.switches[id].tier; }
 
   void choose_detail() {
     const bool small =
-        std::ranges::count(map_.switches, 0, &topology::SwitchMap::Switch::tier) <= widest_row;
+        std::ranges::count(network_.switches, 0, &DrawnNetwork::Switch::tier) <= widest_row;
     for (const std::vector<int>& leaves : leaves_of_) {
       if (!small && in_detail_.size() >= leaves_in_detail) break;
       in_detail_.insert(leaves.begin(), leaves.end());
     }
-    for (int tier = 0, tiers = map_.tiers(); tier < tiers; ++tier) {
+    for (int tier = 0; tier < network_.tiers; ++tier) {
       for (const int id : std::set(in_detail_)) {
         in_detail_.insert(parents_of_[id].begin(), parents_of_[id].end());
       }
@@ -101,7 +101,7 @@ class TierDrawing {
 
   std::vector<int> add_switches(int tier) {
     std::vector<int> ids;
-    for (int id = 0; id < std::ssize(map_.switches); ++id) {
+    for (int id = 0; id < std::ssize(network_.switches); ++id) {
       if (tier_of(id) == tier) ids.push_back(id);
     }
     std::ranges::stable_partition(ids, [this](int id) { return in_detail_.contains(id); });
@@ -111,8 +111,8 @@ class TierDrawing {
     std::vector<int> row;
     for (const std::vector<int>& group : group_by(ids, key)) {
       int count = 0;
-      for (const int id : group) count += map_.switches[id].count;
-      const std::string& name = map_.switches[group.front()].name;
+      for (const int id : group) count += network_.switches[id].count;
+      const std::string& name = network_.switches[group.front()].name;
       row.push_back(add_box({.name = count == 1 ? box_label(name) : switches_label(count, tier),
                              .role = tier == 0 ? Diagram::Role::edge : Diagram::Role::core},
                             group, box_of_switch_));
@@ -121,18 +121,20 @@ class TierDrawing {
   }
 
   std::vector<int> add_nodes() {
+    std::vector<int> nodes(network_.nodes());
+    std::iota(nodes.begin(), nodes.end(), 0);
     std::vector<int> row;
     const auto key = [this](int node) { return boxes_of(leaves_of_[node]); };
-    for (const std::vector<int>& group : group_by(workload::all_ranks(map_.nodes()), key)) {
+    for (const std::vector<int>& group : group_by(nodes, key)) {
       int gpus = 0;
-      for (const int node : group) gpus += map_.gpus_by_node[node];
+      for (const int node : group) gpus += network_.gpus_by_node[node];
       row.push_back(add_box({.name = nodes_label(group), .detail = counted(gpus, "GPU")}, group,
                             box_of_node_));
     }
     return row;
   }
 
-  const topology::SwitchMap& map_;
+  const DrawnNetwork& network_;
   std::vector<std::vector<int>> leaves_of_;
   std::vector<std::vector<int>> parents_of_;
   std::set<int> in_detail_;
@@ -143,8 +145,8 @@ class TierDrawing {
 
 }  // namespace
 
-Diagram draw_tiers(const topology::SwitchMap& map) {
-  return TierDrawing(map).draw();
+Diagram draw_tiers(const DrawnNetwork& network) {
+  return TierDrawing(network).draw();
 }
 
 }  // namespace weft::reports

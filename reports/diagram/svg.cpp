@@ -31,7 +31,7 @@ std::string text_at(double x, double y, std::string_view text, std::string_view 
 std::vector<std::string> legend_of(const Diagram& diagram) {
   std::map<std::string, int> uses;
   std::vector<std::string> labels;
-  for (const topology::SwitchMap::Trunk& wire : diagram.wires) {
+  for (const Trunk& wire : diagram.wires) {
     if (uses[wire_label(wire)]++ == 0) labels.push_back(wire_label(wire));
   }
   std::ranges::stable_sort(labels, std::greater(), [&](const auto& label) { return uses[label]; });
@@ -44,7 +44,7 @@ std::vector<std::string> legend_of(const Diagram& diagram) {
 
 /// Wires between rows leave the top of one box for the bottom of the other, clear of their
 /// neighbours. One that would run through a box bends round it.
-std::string path_of(const Diagram& diagram, const topology::SwitchMap::Trunk& wire) {
+std::string path_of(const Diagram& diagram, const Trunk& wire) {
   const Box& a = diagram.boxes[wire.from];
   const Box& b = diagram.boxes[wire.to];
   if (diagram.is_obstructed(wire)) {
@@ -60,7 +60,7 @@ std::string path_of(const Diagram& diagram, const topology::SwitchMap::Trunk& wi
 
 std::string wires_of(const Diagram& diagram, const std::vector<std::string>& legend) {
   std::string text;
-  for (const topology::SwitchMap::Trunk& wire : diagram.wires) {
+  for (const Trunk& wire : diagram.wires) {
     const std::string label = wire_label(wire);
     const std::size_t kind = std::ranges::find(legend, label) - legend.begin();
     text += fmt::format("<path d=\"{}\" stroke=\"{}\"><title>{} to {}: {}</title></path>\n",

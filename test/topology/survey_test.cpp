@@ -156,6 +156,21 @@ TEST_CASE("A large fabric is drawn collapsed") {
              says("\"leaf7\"") && says("56 leaves") && says("32 spines") && says("node32-255"));
 }
 
+TEST_CASE("A family's hints shape the drawing of a direct network") {
+  const test::TemporaryFolder folder;
+  const auto drawn = [&folder](const std::string& gpus, const std::string& fabric) {
+    REQUIRE(test::weft({"topology", "--cluster", "ideal", "--gpus", gpus, "--set",
+                        "cluster.fabric=" + fabric, "--dot", folder.path("a.dot")})
+                .status == 0);
+    return read_text_file(folder.path("a.dot"));
+  };
+  // A side of 16 is halved to fit, and the third dimension is seen end on.
+  CHECK_THAT(drawn("192", "{kind: torus, dimensions: [16, 4, 3]}"), says("block of 2 x 1 x 3"));
+  // 25 routers are too many for a circle, so each group of 5 is one box.
+  CHECK_THAT(drawn("100", "{kind: dragonfly, ports_per_leaf: 4}"),
+             says("A box is 1 group") && says("5 routers\\nnode80-99"));
+}
+
 TEST_CASE("A collective runs on an imported fabric, and says what the preset supplied") {
   const test::TemporaryFolder folder;
   const std::string file = folder.write(

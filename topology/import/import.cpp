@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "topology/cluster.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/import/formats.hpp"
 
 namespace weft::topology {
@@ -30,7 +30,7 @@ std::vector<std::string> import_topology(std::string_view text, const std::strin
   const std::string plain = as_plain_text(std::string(text));
   const TopologyFormat* format = format_of(plain);
   ensure(format != nullptr, "only a recognised file is imported");
-  const Preset& preset = cluster_presets().named_by(cluster["preset"].or_else("h100"));
+  const Preset& preset = *keys_of<ClusterKeys>().preset.read(cluster, "h100");
   Value given = cluster.value();
   given.fill_from(*preset.parse().find("cluster"));
 

@@ -7,6 +7,7 @@
 #include <pugixml.hpp>
 
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/import/formats.hpp"
 #include "topology/import/node_draft.hpp"
 
@@ -76,7 +77,7 @@ class NcclXml {
     const std::string width = attribute(pci, "link_width");
     if (speed.empty() || speed.starts_with("unknown") || width.empty() || width == "0") {
       out_.lacks("some PCIe rates");
-      return out_.given()["pcie_bandwidth"].rate();
+      return keys_of<NodeKeys>().pcie_bandwidth.read(out_.given());
     }
     const auto transfers = to_number(trim(speed.substr(0, speed.find("gt/s"))));
     if (!transfers || *transfers <= 0 || *transfers > 1024) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 
 namespace weft::topology {
 
@@ -18,7 +19,8 @@ std::string NodeDraft::add_host(int line) {
   std::string name = fmt::format("host{}", hosts_);
   for (int other = 0; other < hosts_; ++other) {
     out_.lacks("the rate between CPUs (host_bandwidth)");
-    connect(line, fmt::format("host{}", other), name, out_.given()["host_bandwidth"].rate());
+    connect(line, fmt::format("host{}", other), name,
+            keys_of<NodeKeys>().host_bandwidth.read(out_.given()));
   }
   ++hosts_;
   return name;
@@ -53,9 +55,10 @@ void NodeDraft::finish(int line) {
   const int gpus = static_cast<int>(gpu_parents_.size());
   if (gpus == 0) out_.fail(line, "the file describes no GPU");
   if (nics_ == 0) {
-    const int nics = out_.given()["nics_per_node"].or_else(gpus).integer(1, 1024);
+    const int nics = keys_of<NodeKeys>().nics_per_node.read(out_.given(), gpus);
     for (int nic = 0; nic < nics; ++nic) {
-      add_nic(line, gpu_parents_[nic * gpus / nics], out_.given()["pcie_bandwidth"].rate());
+      add_nic(line, gpu_parents_[nic * gpus / nics],
+              keys_of<NodeKeys>().pcie_bandwidth.read(out_.given()));
     }
     out_.note(fmt::format("it lists no NIC, so a node is given {} (nics_per_node) beside its GPUs",
                           counted(nics, "NIC")));

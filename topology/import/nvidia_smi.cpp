@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/import/formats.hpp"
 #include "topology/import/node_draft.hpp"
 
@@ -128,7 +129,7 @@ void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const MatrixRow>
   std::vector<std::string> parents(devices.size());
   std::vector<int> all(devices.size());
   std::iota(all.begin(), all.end(), 0);
-  const Rate per_gpu = out.given()["host_bandwidth"].rate();
+  const Rate per_gpu = keys_of<NodeKeys>().host_bandwidth.read(out.given());
   for (int distance = same_cpu; distance >= 0; --distance) {
     for (const std::vector<int>& group : groups_within(devices, all, distance)) {
       const int line = devices[group.front()].line;
@@ -145,7 +146,7 @@ void add_pcie_tree(Translation& out, NodeDraft& node, std::span<const MatrixRow>
       for (const int member : group) parents[member] = part;
     }
   }
-  const Rate rate = out.given()["pcie_bandwidth"].rate();
+  const Rate rate = keys_of<NodeKeys>().pcie_bandwidth.read(out.given());
   for (std::size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].is_gpu()) {
       node.add_gpu(devices[i].line, parents[i], rate);
@@ -173,7 +174,7 @@ void add_nvlinks(Translation& out, NodeDraft& node, std::span<const MatrixRow> g
   }
   if (most > most_bonded_links) return;
   node.omit_nvswitch(gpus.front().line);
-  const Rate per_gpu = out.given()["nvlink_bandwidth"].rate();
+  const Rate per_gpu = keys_of<NodeKeys>().nvlink_bandwidth.read(out.given());
   for (const auto& [ends, count] : links) {
     node.add_nvlink(gpus[ends.first].line, ends.first, ends.second, per_gpu * count / most);
   }

@@ -9,6 +9,7 @@
 
 #include "core/divide.hpp"
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 #include "topology/import/formats.hpp"
 #include "topology/import/hostlist.hpp"
 
@@ -149,8 +150,8 @@ class Tree {
       }
     }
     const Field given = out_.given();
-    const int nics =
-        given["nics_per_node"].or_else(given["gpus_per_node"].value()).integer(1, 1024);
+    const NodeKeys& keys = keys_of<NodeKeys>();
+    const int nics = keys.nics_per_node.read(given, given[keys.gpus_per_node].value());
     out_.check_links(entries_.back().line, std::ssize(leaves_by_node) * nics);
     for (int node = 0; const auto& leaves : leaves_by_node) {
       out_.add_nodes(leaves.front()->line, 1);

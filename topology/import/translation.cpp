@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "topology/cluster_keys.hpp"
 
 namespace weft::topology {
 
@@ -87,7 +88,7 @@ void Translation::note(std::string text) {
 void Translation::suggest_preset(std::string_view preset) {
   // Presets of one generation begin alike: a100 and a100-40gb, h100 and h200, b200 and gb200.
   const auto generation = [](std::string_view name) { return name[name.starts_with('g') ? 1 : 0]; };
-  if (generation(preset) != generation(given()["preset"].text())) {
+  if (generation(preset) != generation(keys_of<ClusterKeys>().preset.read(given())->name)) {
     note(fmt::format("its GPUs look like those of another preset; try cluster.preset={}", preset));
   }
 }

@@ -71,7 +71,7 @@ std::vector<std::vector<bool>> splits_to_try(const SwitchMap& map, Cuts cuts) {
   }
   if (cuts.by_leaf) {
     std::vector<int> leaf_of(map.nodes());
-    for (const SwitchMap::Trunk& trunk : map.access) leaf_of[trunk.from] = trunk.to;
+    for (const Trunk& trunk : map.access) leaf_of[trunk.from] = trunk.to;
     splits.push_back(lower_half(map.nodes(), [&leaf_of](int node) { return leaf_of[node]; }));
   }
   return splits;
@@ -83,8 +83,8 @@ Rate flow_between(const SwitchMap& map, const std::vector<bool>& sends) {
   const int switches = static_cast<int>(map.switches.size());
   const int source = switches;
   const int sink = switches + 1;
-  std::vector<SwitchMap::Trunk> access = map.access;
-  for (SwitchMap::Trunk& trunk : access) trunk.from = sends[trunk.from] ? source : sink;
+  std::vector<Trunk> access = map.access;
+  for (Trunk& trunk : access) trunk.from = sends[trunk.from] ? source : sink;
   merge_parallel(access);
   CableGraph network;
   for (const auto& trunk : access) network.connect(trunk.from, trunk.to, trunk.capacity);
@@ -101,7 +101,7 @@ Bisection find_bisection(const SwitchMap& map, const FabricSpec& fabric) {
     const Rate flow = flow_between(map, split);
     if (flow >= narrowest.bandwidth) continue;
     std::array<Rate, 2> halves;
-    for (const SwitchMap::Trunk& trunk : map.access) {
+    for (const Trunk& trunk : map.access) {
       Rate& half = split[trunk.from] ? halves[0] : halves[1];
       half = half + trunk.capacity;
     }

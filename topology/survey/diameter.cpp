@@ -16,7 +16,7 @@ constexpr std::size_t sources_at_once = 64;
 
 std::vector<int> switches_with_nics(const SwitchMap& map) {
   std::set<int> ids;
-  for (const SwitchMap::Trunk& trunk : map.access) ids.insert(trunk.to);
+  for (const Trunk& trunk : map.access) ids.insert(trunk.to);
   return {ids.begin(), ids.end()};
 }
 
@@ -28,7 +28,7 @@ int farthest(const SwitchMap& map, std::span<const int> sources, std::span<const
   int most = 0;
   for (int hops = 1;; ++hops) {
     std::vector<std::uint64_t> next = reached;
-    for (const SwitchMap::Trunk& trunk : map.trunks) {
+    for (const Trunk& trunk : map.trunks) {
       next[trunk.to] |= reached[trunk.from];
       next[trunk.from] |= reached[trunk.to];
     }
@@ -54,9 +54,9 @@ int find_diameter(const SwitchMap& map, const FabricSpec& fabric) {
 
 int count_separate_networks(const SwitchMap& map) {
   boost::disjoint_sets_with_storage<> networks(map.switches.size());
-  for (const SwitchMap::Trunk& trunk : map.trunks) networks.union_set(trunk.from, trunk.to);
+  for (const Trunk& trunk : map.trunks) networks.union_set(trunk.from, trunk.to);
   std::set<int> in_use;
-  for (const SwitchMap::Trunk& trunk : map.access) in_use.insert(networks.find_set(trunk.to));
+  for (const Trunk& trunk : map.access) in_use.insert(networks.find_set(trunk.to));
   return static_cast<int>(in_use.size());
 }
 

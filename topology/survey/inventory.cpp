@@ -11,18 +11,18 @@ namespace weft::topology {
 Inventory take_inventory(const SwitchMap& map) {
   Inventory inventory{.tiers = std::vector<Inventory::Tier>(map.tiers()), .nics = map.nics};
   const auto tier_of = [&](int id) -> auto& { return inventory.tiers[map.switches[id].tier]; };
-  const auto add_from_below = [](Inventory::Tier& tier, const SwitchMap::Trunk& trunk) {
+  const auto add_from_below = [](Inventory::Tier& tier, const Trunk& trunk) {
     tier.cables_down += trunk.cables;
     tier.capacity_down = tier.capacity_down + trunk.capacity;
   };
   for (const SwitchMap::Switch& entry : map.switches) {
     inventory.tiers[entry.tier].switches += entry.count;
   }
-  for (const SwitchMap::Trunk& trunk : map.access) {
+  for (const Trunk& trunk : map.access) {
     tier_of(trunk.to).ports += trunk.cables;
     add_from_below(tier_of(trunk.to), trunk);
   }
-  for (const SwitchMap::Trunk& trunk : map.trunks) {
+  for (const Trunk& trunk : map.trunks) {
     tier_of(trunk.from).ports += trunk.cables;
     tier_of(trunk.to).ports += trunk.cables;
     if (map.switches[trunk.from].tier == map.switches[trunk.to].tier) {

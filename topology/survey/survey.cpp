@@ -1,37 +1,8 @@
 #include "topology/survey/survey.hpp"
 
-#include <fmt/core.h>
-
-#include "core/text.hpp"
-#include "core/text_table.hpp"
 #include "topology/survey/diameter.hpp"
 
 namespace weft::topology {
-namespace {
-
-std::string describe_bisection(const Bisection& bisection) {
-  return fmt::format("{}{} each way, {:.3g}% of what the NICs could carry",
-                     bisection.exact ? "" : "at most ", to_string(bisection.bandwidth),
-                     100 * (bisection.bandwidth / bisection.full));
-}
-
-std::string describe_tiers(const std::vector<Inventory::Tier>& tiers) {
-  if (tiers.empty()) return "";
-  TextTable table({">tier", ">switches", ">ports in use", ">cables down", ">cables across",
-                   ">capacity down", ">down:up"});
-  for (std::size_t i = tiers.size(); i-- > 0;) {
-    const Inventory::Tier& tier = tiers[i];
-    table.add({std::to_string(i + 1), with_commas(tier.switches), with_commas(tier.ports),
-               with_commas(tier.cables_down), with_commas(tier.cables_across),
-               to_string(tier.capacity_down),
-               i + 1 < tiers.size()
-                   ? fmt::format("{:.3g}:1", tier.capacity_down / tiers[i + 1].capacity_down)
-                   : "-"});
-  }
-  return "\n" + table.str("  ");
-}
-
-}  // namespace
 
 Survey survey(const Cluster& cluster, const SwitchMap& map) {
   Survey result{.nodes = map.nodes(), .inventory = take_inventory(map)};
@@ -71,26 +42,13 @@ Value survey_fields(const Survey& survey) {
   return fields;
 }
 
-std::string describe_survey(const Cluster& cluster, const Survey& survey) {
-  const Inventory& inventory = survey.inventory;
-  TextTable table({"", ""});
-  table.add({"Cluster", describe_cluster(cluster)});
+Value survey_details(const Cluster& cluster, const Survey& survey) {
+  Value details = Value::map();
+  details.set("cluster", describe_cluster(cluster));
   if (survey.bisection) {
-    const std::string apart =
-        survey.networks > 1 ? fmt::format(", in {} separate networks", survey.networks) : "";
-    table.add({"Switches", fmt::format("{}, with {} in use{}", with_commas(inventory.switches),
-                                       counted(inventory.ports, "port"), apart)});
-    table.add(
-        {"Cables", fmt::format("{}, of which {} lead to the {}", with_commas(inventory.cables),
-                               with_commas(inventory.tiers.front().cables_down),
-                               counted(inventory.nics, "NIC"))});
-    table.add({"Bisection", describe_bisection(*survey.bisection)});
-    table.add({"Diameter", fmt::format("{} cables from NIC to NIC", survey.diameter)});
-  } else {
-    table.add({"Network", "none, as there is one node; --svg draws its inside"});
+    details.set("full_bisection_bytes_per_s", survey.bisection->full.bytes_per_second());
   }
-  if (survey.cost) table.add({"Cost", to_string(*survey.cost)});
-  return table.str() + describe_tiers(inventory.tiers);
+  return details;
 }
 
 }  // namespace weft::topology

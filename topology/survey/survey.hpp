@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "topology/survey/bisection.hpp"
 #include "topology/survey/inventory.hpp"
@@ -22,6 +21,7 @@ struct Survey {
 Survey survey(const Cluster& cluster, const SwitchMap& map);
 
 Value survey_fields(const Survey& survey);
-std::string describe_survey(const Cluster& cluster, const Survey& survey);
+/// What the summary needs beyond those fields.
+Value survey_details(const Cluster& cluster, const Survey& survey);
 
 }  // namespace weft::topology

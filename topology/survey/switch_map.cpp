@@ -9,8 +9,6 @@
 namespace weft::topology {
 namespace {
 
-using Trunk = SwitchMap::Trunk;
-
 SwitchMap read_graph(const Fabric& fabric) {
   const Graph& graph = fabric.graph();
   SwitchMap map;
@@ -104,20 +102,6 @@ SwitchMap map_switches(const Fabric& fabric) {
   merge_parallel(map.access);
   merge_parallel(map.trunks);
   return map;
-}
-
-void merge_parallel(std::vector<Trunk>& trunks) {
-  const auto ends = [](const Trunk& trunk) { return std::pair(trunk.from, trunk.to); };
-  std::ranges::stable_sort(trunks, {}, ends);
-  std::vector<Trunk> merged;
-  for (const Trunk& trunk : trunks) {
-    if (merged.empty() || ends(merged.back()) != ends(trunk)) {
-      merged.push_back({trunk.from, trunk.to});
-    }
-    merged.back().cables += trunk.cables;
-    merged.back().capacity = merged.back().capacity + trunk.capacity;
-  }
-  trunks = std::move(merged);
 }
 
 }  // namespace weft::topology

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/trunk.hpp"
 #include "topology/fabric.hpp"
 
 namespace weft::topology {
@@ -14,13 +15,6 @@ struct SwitchMap {
     std::string name;  ///< Of the first.
     int tier = 0;      ///< 0 if NICs are cabled to it, and one more for each hop from those.
     int count = 1;
-  };
-  /// All the cables between two places.
-  struct Trunk {
-    int from = 0;
-    int to = 0;
-    int cables = 0;
-    Rate capacity;  ///< Of them all, in one direction.
   };
 
   std::vector<int> gpus_by_node;
@@ -43,8 +37,5 @@ Fabric build_as_cabled(Cluster cluster);
 
 /// A cluster of one node has no switches.
 SwitchMap map_switches(const Fabric& fabric);
-
-/// Adds up the trunks that join the same places, and sorts them.
-void merge_parallel(std::vector<SwitchMap::Trunk>& trunks);
 
 }  // namespace weft::topology

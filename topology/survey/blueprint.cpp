@@ -1,0 +1,79 @@
+#include "topology/survey/blueprint.hpp"
+
+#include <array>
+#include <map>
+
+#include "core/field.hpp"
+#include "topology/family.hpp"
+
+namespace weft::topology {
+namespace {
+
+/// In the order of VertexKind.
+constexpr std::array<std::string_view, 5> part_kinds{"gpu", "nvswitch", "pcie", "host", "nic"};
+
+Value list_of_integers(const std::vector<int>& integers) {
+  Value list = Value::list();
+  for (const int integer : integers) list.push(integer);
+  return list;
+}
+
+Value node_blueprint(const Fabric& fabric) {
+  const Graph& graph = fabric.graph();
+  Value node = Value::map();
+  Value& parts = node.set("parts", Value::list());
+  std::map<VertexId, int> part_of;
+  for (VertexId id = 0; id < std::ssize(graph.vertices); ++id) {
+    const VertexKind kind = graph.vertices[id].kind;
+    if (kind == VertexKind::network_switch) continue;
+    part_of.emplace(id, part_of.size());
+    const std::string name = fabric.vertex_name(id);
+    Value& part = parts.push(Value::map());
+    part.set("name", name.substr(name.find('/') + 1));
+    part.set("kind", name_in(part_kinds, kind));
+  }
+  std::vector<Trunk> links;
+  for (const Link& link : graph.links) {
+    if (link.from < link.to && part_of.contains(link.from) && part_of.contains(link.to)) {
+      links.push_back({part_of[link.from], part_of[link.to], 0, link.capacity});
+    }
+  }
+  node.set("links", write_trunks(links));
+  return node;
+}
+
+Value network_blueprint(const SwitchMap& map, const FabricShape& shape) {
+  Value network = Value::map();
+  network.set("gpus_by_node", list_of_integers(map.gpus_by_node));
+  Value& switches = network.set("switches", Value::list());
+  for (const auto& [name, tier, count] : map.switches) {
+    Value& entry = switches.push(Value::map());
+    entry.set("name", name);
+    entry.set("tier", tier);
+    entry.set("count", count);
+  }
+  network.set("access", write_trunks(map.access));
+  network.set("trunks", write_trunks(map.trunks));
+  if (map.is_direct()) {
+    const DrawingHints hints = shape.drawing_hints();
+    Value& direct = network.set("direct", Value::map());
+    direct.set("grid", list_of_integers(hints.grid));
+    direct.set("group", hints.group);
+  }
+  return network;
+}
+
+}  // namespace
+
+Value make_blueprint(const Fabric& fabric, const SwitchMap& map) {
+  Value blueprint = Value::map();
+  blueprint.set("title", describe_cluster(fabric.cluster()));
+  if (map.nodes() == 1) {
+    blueprint.set("node", node_blueprint(fabric));
+  } else {
+    blueprint.set("network", network_blueprint(map, *fabric.cluster().fabric.shape));
+  }
+  return blueprint;
+}
+
+}  // namespace weft::topology

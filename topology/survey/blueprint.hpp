@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/value.hpp"
+#include "topology/survey/switch_map.hpp"
+
+namespace weft::topology {
+
+/// The document from which a cluster is drawn. It holds a `title`, and one of these:
+///
+/// - `node`, if there is only one: its `parts`, each with a `name` and a `kind`, and their `links`.
+/// - `network`: `gpus_by_node`, `switches`, `access` and `trunks`, as in a SwitchMap. A direct one
+///   also has `direct`, with its family's DrawingHints.
+///
+/// Links are written by write_trunks (core/trunk.hpp).
+Value make_blueprint(const Fabric& fabric, const SwitchMap& map);
+
+}  // namespace weft::topology
