@@ -271,7 +271,7 @@ TEST_CASE("Killed midway and run again, a study loses and repeats no finished ca
         [&](const auto& entry) { return entry.path().native().ends_with(ending); });
   };
   tools::Process study(
-      {"sh", "-c", "echo $$ >\"$0\"; exec \"$@\"", bench.path("id"), weft_program(), "sweep",
+      {"sh", "-c", "echo $$ >\"$0\"; exec \"$@\"", bench.path("id"), tools::weft_program(), "sweep",
        bench.path("study.yaml"), "--out", bench.path("out"), "-j", "1"},
       {});
   const int end = bench.await_reader();
