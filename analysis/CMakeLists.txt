@@ -1,2 +1,2 @@
-weft_layer(analysis)
+weft_layer(analysis ^calibration/refit/)  # tools/ builds that
 target_link_libraries(weft_analysis PUBLIC weft_simulation PRIVATE Eigen3::Eigen Threads::Threads)

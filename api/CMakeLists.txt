@@ -1,4 +1,4 @@
-weft_layer(api ^public/)
+weft_layer(api "^(public|refit)/")
 weft_embed(weft_api schema_sources ../schema)
 target_link_libraries(weft_api PUBLIC weft_analysis weft_reports)
 

@@ -25,6 +25,7 @@ foreach(layer core topology collectives models workload backends simulation anal
 endforeach()
 add_dependencies(tools_test weft)
 target_compile_definitions(tools_test PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
+target_link_libraries(analysis_test PRIVATE weft_refit)
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 # The test helpers bring internal names, so the public ones are written in full.
 target_compile_definitions(api_test PRIVATE WEFT_INSIDE_LIBRARY)

@@ -13,10 +13,16 @@ foreach(kind scenario cluster study)
                      COMMAND weft presets --schema ${kind} > ../schema/${kind}.json)
 endforeach()
 
-add_executable(refit_training refit/main.cpp)
-weft_configure(refit_training)
-target_link_libraries(refit_training PRIVATE weft_tools)
-set_target_properties(refit_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Refitting the presets is for maintainers: only tools/refit/refit and its test build any of this.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/analysis/calibration/refit/*.cpp
+     ${PROJECT_SOURCE_DIR}/api/refit/*.cpp)
+add_library(weft_refit STATIC EXCLUDE_FROM_ALL ${sources})
+weft_configure(weft_refit)
+target_link_libraries(weft_refit PUBLIC weft_analysis)
+add_executable(refit_step EXCLUDE_FROM_ALL refit/main.cpp)
+weft_configure(refit_step)
+target_link_libraries(refit_step PRIVATE weft_refit)
+set_target_properties(refit_step PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Only `tools/dev bench` needs SimGrid and ns-3. Their headers hold statics that must not be hidden.
 set(CMAKE_CXX_VISIBILITY_PRESET default)

@@ -1,42 +1,25 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "analysis/calibration/score.hpp"
-#include "analysis/measurements/measurement.hpp"
 #include "core/value.hpp"
 
 namespace weft::analysis {
 
-/// Whether a row counts in a fit or a score.
-inline bool is_scored(const Measurement& row) {
-  return row.time && row.excluded.empty();
-}
-
-/// The row as a report shows it, so far with no prediction.
-PredictedRow for_report(const Measurement& row);
-
-/// One way of predicting the rows.
-struct Predictions {
-  std::string key;  ///< In JSON.
-  std::string heading;
-  /// By row; empty where there is none.
-  std::vector<std::optional<Time>> times;
+/// Of relative errors: each is a prediction over its measurement, less one.
+struct ErrorStatistics {
+  int rows = 0;
+  double mean = 0;   ///< Of the absolute errors.
+  double worst = 0;  ///< Likewise.
+  double bias = 0;   ///< The mean of the signed errors.
 };
 
-/// Mean absolute error: of all scored rows, and by system, library, collective, rank count, size
-/// and grade, wherever the rows differ in that.
-struct ErrorSummary {
-  Value fields = Value::list();
-  /// Empty if no row could be scored.
-  std::string text;
-  /// Of all rows, for each way of predicting them.
-  std::vector<double> means;
-};
+ErrorStatistics statistics_of(std::span<const double> errors);
 
-ErrorSummary summarise_errors(std::span<const Measurement> rows, std::span<const Predictions> ways);
+/// As documents hold them.
+Value error_fields(const ErrorStatistics& errors);
+/// For messages: "2.10% mean, 6.30% worst, bias -0.40% over 43 rows".
+std::string describe_errors(const ErrorStatistics& errors);
 
 }  // namespace weft::analysis

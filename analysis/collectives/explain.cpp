@@ -1,12 +1,10 @@
+#include "analysis/collectives/explain.hpp"
+
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
-
-#include "analysis/collectives/sweep.hpp"
 #include "collectives/nccl/tuner.hpp"
 #include "collectives/plan/bounds.hpp"
-#include "core/text_table.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -67,9 +65,10 @@ Candidate assess(Testbed& testbed, const collectives::Collective& collective,
 
 /// Fastest first.
 std::vector<Candidate> candidates(Testbed& testbed, const collectives::Collective& collective,
-                                  const collectives::Choice& chosen) {
+                                  const collectives::Choice& chosen,
+                                  std::span<const collectives::Algorithm* const> algorithms) {
   std::vector<Candidate> all{assess(testbed, collective, chosen)};
-  for (const collectives::Algorithm* algorithm : collectives::all_algorithms()) {
+  for (const collectives::Algorithm* algorithm : algorithms) {
     for (const collectives::Protocol protocol : collectives::all_protocols) {
       if (collectives::why_not(*algorithm, testbed.group.team, collective.operation, protocol))
         continue;
@@ -98,49 +97,20 @@ Value candidate_fields(const Candidate& candidate, bool chosen) {
   return fields;
 }
 
-std::vector<std::string> candidate_cells(const Candidate& candidate, bool chosen) {
-  return {fmt::format("{} {}", chosen ? '*' : ' ', candidate.choice.algorithm->name()),
-          std::string(to_string(candidate.choice.protocol)),
-          std::to_string(candidate.choice.channels),
-          std::to_string(candidate.steps),
-          microseconds(candidate.time),
-          candidate.estimate ? microseconds(*candidate.estimate) : "-",
-          to_string(candidate.nvlink),
-          to_string(candidate.network),
-          candidate.binding_link.empty() ? "-" : candidate.binding_link,
-          fmt::format("{:.0f}%", 100 * candidate.busy)};
-}
-
 }  // namespace
 
-void explain_sweep(Testbed& testbed, collectives::Operation operation, std::span<const Bytes> sizes,
-                   SweepReport& report) {
-  Value& explanations = report.fields.set("explanations", Value::list());
-  for (const Bytes size : sizes) {
-    const collectives::Collective collective{operation, size};
-    const collectives::Choice chosen = testbed.planner.choose(testbed.group, collective);
-    const Time bound = collectives::bandwidth_bound(testbed.group.team, collective);
-    Value& explanation = explanations.push(Value::map());
-    explanation.set("bytes", size.count());
-    explanation.set("lower_bound_s", bound.seconds());
-    Value& list = explanation.set("candidates", Value::list());
-    TextTable table({"  algorithm", "protocol", ">channels", ">steps", ">time (us)",
-                     ">NCCL expects", ">on NVLink", ">on a network link", "binding link", ">busy"});
-    for (const Candidate& candidate : candidates(testbed, collective, chosen)) {
-      list.push(candidate_fields(candidate, candidate.choice == chosen));
-      table.add(candidate_cells(candidate, candidate.choice == chosen));
-    }
-    report.text += fmt::format("\n{}: the bandwidth lower bound is {} us; * marks the choice\n{}",
-                               to_string(size), microseconds(bound), table.str());
+Value explain_collective(Testbed& testbed, const collectives::Collective& collective,
+                         std::span<const collectives::Algorithm* const> algorithms) {
+  const collectives::Choice chosen = testbed.planner.choose(testbed.group, collective);
+  Value explanation = Value::map();
+  explanation.set("bytes", collective.size.count());
+  explanation.set("lower_bound_s",
+                  collectives::bandwidth_bound(testbed.group.team, collective).seconds());
+  Value& list = explanation.set("candidates", Value::list());
+  for (const Candidate& candidate : candidates(testbed, collective, chosen, algorithms)) {
+    list.push(candidate_fields(candidate, candidate.choice == chosen));
   }
-  std::string unable;
-  for (const collectives::Algorithm* algorithm : collectives::all_algorithms()) {
-    const auto why = algorithm->obstacle(testbed.group.team);
-    if (why && algorithm->implements(operation)) {
-      unable += fmt::format("{} is no candidate: {}\n", algorithm->name(), *why);
-    }
-  }
-  if (!unable.empty()) report.text += "\n" + unable;
+  return explanation;
 }
 
 }  // namespace weft::analysis

@@ -4,10 +4,17 @@
 
 #include <fmt/core.h>
 
-#include "core/text_table.hpp"
+#include "analysis/collectives/explain.hpp"
+#include "analysis/collectives/testbed.hpp"
+#include "core/result_document.hpp"
+#include "topology/cluster.hpp"
+#include "workload/program/rank_groups.hpp"
 
 namespace weft::analysis {
 namespace {
+
+/// Up to here, a page has every algorithm timed unasked: it adds a second or so.
+constexpr int most_ranks_to_compare = 2048;
 
 /// Whether the buffer is made of one shard for each rank.
 bool has_shards(collectives::Operation operation) {
@@ -30,16 +37,6 @@ struct Timing {
   [[nodiscard]] std::string algorithm() const { return std::string(choice.algorithm->name()); }
 };
 
-/// By this rule, or else as the scenario has it.
-Timing measure(Testbed& testbed, const collectives::Collective& collective,
-               const collectives::Rule* rule = nullptr) {
-  collectives::Planner& planner = testbed.planner;
-  const collectives::Choice choice = rule != nullptr
-                                         ? planner.choose(testbed.group, collective, *rule)
-                                         : planner.choose(testbed.group, collective);
-  return {collective, choice, testbed.time(planner.plan(testbed.group, collective, choice))};
-}
-
 Value row_fields(const Timing& timing, int ranks) {
   Value row = Value::map();
   row.set("bytes", timing.collective.size.count());
@@ -54,132 +51,187 @@ Value row_fields(const Timing& timing, int ranks) {
   return row;
 }
 
-class Comparison {
+Value obstacle_fields(const collectives::Algorithm& algorithm, const std::string& why) {
+  Value fields = Value::map();
+  fields.set("algorithm", algorithm.name());
+  fields.set("why", why);
+  return fields;
+}
+
+class Sweeper {
  public:
-  Comparison(Testbed& testbed, collectives::Operation operation,
-             std::optional<collectives::Protocol> protocol)
-      : testbed_(testbed), operation_(operation) {
-    for (const collectives::Algorithm* algorithm : collectives::all_algorithms()) {
-      if (!algorithm->implements(operation)) continue;
-      if (const auto why =
-              collectives::why_not(*algorithm, testbed.group.team, operation, protocol)) {
-        left_out_ += fmt::format("# {} cannot run: {}\n", algorithm->name(), *why);
-      } else {
-        rules_.push_back({.algorithm = algorithm, .protocol = protocol});
+  Sweeper(simulation::Scenario setting, int ranks, const CollectiveSweep& sweep)
+      : sweep_(sweep), ranks_(ranks), testbed_(std::move(setting), workload::all_ranks(ranks)) {
+    for (const auto among : {collectives::all_algorithms(), sweep.algorithms}) {
+      for (const collectives::Algorithm* algorithm : among) {
+        if (algorithm->implements(sweep.operation)) algorithms_.push_back(algorithm);
       }
     }
   }
 
-  SweepReport report(std::span<const Bytes> sizes) {
-    SweepReport report;
-    Value& rows = report.fields.set("rows", Value::list());
-    std::vector<std::string> headings{">size (B)"};
-    for (const collectives::Rule& rule : rules_)
-      headings.push_back(fmt::format(">{}", rule.algorithm->name()));
-    headings.insert(headings.end(), {"fastest", "library's choice"});
-    TextTable table(headings);
-
-    std::vector<std::size_t> fastest;
-    for (const Bytes size : sizes) {
-      const Timing chosen = measure(testbed_, {operation_, size});
-      std::vector<std::string> cells{std::to_string(size.count())};
-      std::vector<Time> times;
-      for (const collectives::Rule& rule : rules_) {
-        const Timing timing = measure(testbed_, {operation_, size}, &rule);
-        rows.push(row_fields(timing, testbed_.group.team.size()));
-        cells.push_back(microseconds(timing.time));
-        times.push_back(timing.time);
-      }
-      fastest.push_back(std::ranges::min_element(times) - times.begin());
-      cells.insert(cells.end(), {name(fastest.back()), chosen.algorithm()});
-      table.add(cells);
+  Value run() {
+    if (const auto warning = testbed_.warn_if_long(sweep_.operation, sweep_.sizes)) {
+      sweep_.on_early_warning(*warning);
     }
-    report.text = left_out_ + "# time (us)\n" + table.str();
-    add_crossovers(sizes, fastest, report);
-    return report;
+    details_.set("operation", to_string(sweep_.operation));
+    details_.set("cluster", topology::describe_cluster(testbed_.scenario.cluster));
+    if (sweep_.compare) {
+      compare();
+    } else {
+      time_choices();
+    }
+    if (sweep_.explain) explain();
+    fields_.set("ranks", ranks_);
+
+    std::vector<std::string> warnings = testbed_.warnings();
+    const std::vector<std::string> unreached = testbed_.unreached();
+    if (sweep_.for_page) add_page_details(warnings);
+    warnings.insert(warnings.end(), unreached.begin(), unreached.end());
+    Value document = result_document(fields_, warnings);
+    details_of(document).assign(std::move(details_));
+    return document;
   }
 
  private:
-  [[nodiscard]] std::string name(std::size_t rule) const {
-    return std::string(rules_[rule].algorithm->name());
+  /// Tells the listener of the work at the size with this index.
+  void report(std::string_view doing, std::size_t index) {
+    sweep_.on_progress(
+        {.fraction = static_cast<double>(index) / static_cast<double>(sweep_.sizes.size()),
+         .describe = [&] { return fmt::format("{} {}", doing, to_string(sweep_.sizes[index])); },
+         .steps = ++reports_});
   }
 
-  /// By bisection to within 1%: a size from which `after` is faster than `before`.
-  Bytes crossover(std::size_t before, std::size_t after, Bytes low, Bytes high) {
+  /// By this rule, or else as the scenario has it.
+  Timing measure(Bytes size, const collectives::Rule* rule = nullptr) {
+    const collectives::Collective collective{sweep_.operation, size};
+    collectives::Planner& planner = testbed_.planner;
+    const collectives::Choice choice = rule != nullptr
+                                           ? planner.choose(testbed_.group, collective, *rule)
+                                           : planner.choose(testbed_.group, collective);
+    return {collective, choice, testbed_.time(planner.plan(testbed_.group, collective, choice))};
+  }
+
+  void time_choices() {
+    Value& rows = fields_.set("rows", Value::list());
+    for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
+      report("timing", i);
+      rows.push(row_fields(measure(sweep_.sizes[i]), ranks_));
+    }
+  }
+
+  /// One for each algorithm that can run. The rest go in the details.
+  std::vector<collectives::Rule> rules_to_compare() {
+    std::vector<collectives::Rule> rules;
+    Value& left_out = details_.set("not_compared", Value::list());
+    for (const collectives::Algorithm* algorithm : algorithms_) {
+      if (const auto why = collectives::why_not(*algorithm, testbed_.group.team, sweep_.operation,
+                                                sweep_.protocol)) {
+        left_out.push(obstacle_fields(*algorithm, *why));
+      } else {
+        rules.push_back({.algorithm = algorithm, .protocol = sweep_.protocol});
+      }
+    }
+    return rules;
+  }
+
+  /// Adds a row for each rule at one size, and returns the fastest, or null if there is no rule.
+  const collectives::Rule* time_rules(std::span<const collectives::Rule> rules, std::size_t index,
+                                      Value& rows) {
+    const collectives::Rule* fastest = nullptr;
+    Time least = Time::never();
+    for (const collectives::Rule& rule : rules) {
+      report("comparing at", index);
+      const Timing timing = measure(sweep_.sizes[index], &rule);
+      rows.push(row_fields(timing, ranks_));
+      if (timing.time >= least) continue;
+      least = timing.time;
+      fastest = &rule;
+    }
+    return fastest;
+  }
+
+  void compare() {
+    const std::vector<collectives::Rule> rules = rules_to_compare();
+    Value& rows = fields_.set("rows", Value::list());
+    Value& chosen = details_.set("chosen", Value::list());
+    std::vector<const collectives::Rule*> fastest;
+    for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
+      Value& row = chosen.push(row_fields(measure(sweep_.sizes[i]), ranks_));
+      fastest.push_back(time_rules(rules, i, rows));
+      if (fastest.back() == nullptr)
+        throw InputError("no algorithm that can be compared runs here");
+      row.set("fastest", fastest.back()->algorithm->name());
+    }
+    Value& crossovers = fields_.set("crossovers", Value::list());
+    for (std::size_t i = 1; i < fastest.size(); ++i) {
+      if (fastest[i] == fastest[i - 1]) continue;
+      Value& entry = crossovers.push(Value::map());
+      entry.set("bytes", crossover(*fastest[i - 1], *fastest[i], i).count());
+      entry.set("from", fastest[i - 1]->algorithm->name());
+      entry.set("to", fastest[i]->algorithm->name());
+    }
+  }
+
+  /// By bisection to within 1%: a size from which `after` is faster than `before`, between the one
+  /// with this index and the one below it.
+  Bytes crossover(const collectives::Rule& before, const collectives::Rule& after,
+                  std::size_t index) {
+    Bytes low = sweep_.sizes[index - 1];
+    Bytes high = sweep_.sizes[index];
     while (high - low > std::max(1_B, high / 100)) {
-      const collectives::Collective middle{operation_, low + (high - low) / 2};
-      const bool crossed = measure(testbed_, middle, &rules_[after]).time <
-                           measure(testbed_, middle, &rules_[before]).time;
-      (crossed ? high : low) = middle.size;
+      report("finding a crossover below", index);
+      const Bytes middle = low + (high - low) / 2;
+      const bool crossed = measure(middle, &after).time < measure(middle, &before).time;
+      (crossed ? high : low) = middle;
     }
     return high;
   }
 
-  void add_crossovers(std::span<const Bytes> sizes, std::span<const std::size_t> fastest,
-                      SweepReport& report) {
-    Value& crossovers = report.fields.set("crossovers", Value::list());
-    for (std::size_t i = 1; i < sizes.size(); ++i) {
-      if (fastest[i] == fastest[i - 1]) continue;
-      const Bytes size = crossover(fastest[i - 1], fastest[i], sizes[i - 1], sizes[i]);
-      Value& entry = crossovers.push(Value::map());
-      entry.set("bytes", size.count());
-      entry.set("from", name(fastest[i - 1]));
-      entry.set("to", name(fastest[i]));
-      report.text += fmt::format("# crossover: {} overtakes {} at {}\n", name(fastest[i]),
-                                 name(fastest[i - 1]), to_string(size));
+  void explain() {
+    Value& explanations = fields_.set("explanations", Value::list());
+    for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
+      report("explaining", i);
+      explanations.push(
+          explain_collective(testbed_, {sweep_.operation, sweep_.sizes[i]}, algorithms_));
+    }
+    Value& unable = details_.set("no_candidates", Value::list());
+    for (const collectives::Algorithm* algorithm : algorithms_) {
+      if (const auto why = algorithm->obstacle(testbed_.group.team)) {
+        unable.push(obstacle_fields(*algorithm, *why));
+      }
     }
   }
 
-  Testbed& testbed_;
-  collectives::Operation operation_;
-  std::vector<collectives::Rule> rules_;
-  std::string left_out_;
+  /// A page shows what is chosen among all the algorithms, whichever of the two was asked for.
+  void add_page_details(const std::vector<std::string>& warnings) {
+    Value& page = details_.set("page", Value::map());
+    page.set("scenario", testbed_.scenario.resolved);
+    Value& listed = page.set("warnings", Value::list());
+    for (const std::string& warning : warnings) listed.push(warning);
+    if (sweep_.compare || ranks_ > most_ranks_to_compare ||
+        testbed_.scenario.simulation.backend == backends::Backend::packet) {
+      return;
+    }
+    const std::vector<collectives::Rule> rules = rules_to_compare();
+    Value& rows = page.set("compared", Value::list());
+    for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) time_rules(rules, i, rows);
+  }
+
+  const CollectiveSweep& sweep_;
+  int ranks_;
+  Testbed testbed_;
+  /// Those that implement the operation.
+  std::vector<const collectives::Algorithm*> algorithms_;
+  Value fields_ = Value::map();
+  Value details_ = Value::map();
+  std::int64_t reports_ = 0;
 };
 
 }  // namespace
 
-std::string microseconds(Time time) {
-  return fmt::format("{:.2f}", time / 1_us);
-}
-
-SweepReport sweep_collective(Testbed& testbed, collectives::Operation operation,
-                             std::span<const Bytes> sizes) {
-  const int ranks = testbed.group.team.size();
-  SweepReport report;
-  Value& rows = report.fields.set("rows", Value::list());
-  std::vector<std::string> headings{">size (B)", ">time (us)", ">algbw (GB/s)", ">busbw (GB/s)",
-                                    "algorithm", "protocol",   ">channels"};
-  if (has_shards(operation)) headings.insert(headings.begin() + 1, ">shard (B)");
-  TextTable table(headings);
-  bool switches_reduce = false;
-  for (const Bytes size : sizes) {
-    const Timing timing = measure(testbed, {operation, size});
-    rows.push(row_fields(timing, ranks));
-    std::vector<std::string> cells{std::to_string(size.count()),
-                                   microseconds(timing.time),
-                                   fmt::format("{:.2f}", timing.algbw() / 1e9),
-                                   fmt::format("{:.2f}", timing.busbw(ranks) / 1e9),
-                                   timing.algorithm(),
-                                   std::string(to_string(timing.choice.protocol)),
-                                   std::to_string(timing.choice.channels)};
-    if (has_shards(operation))
-      cells.insert(cells.begin() + 1, std::to_string(size.count() / ranks));
-    table.add(std::move(cells));
-    switches_reduce |= timing.algorithm().starts_with("nvls") || timing.algorithm() == "collnet";
-  }
-  report.text = table.str();
-  if (switches_reduce && operation == collectives::Operation::all_reduce) {
-    report.text +=
-        "# busbw counts a ring's bytes, so where switches reduce it can exceed the links' rate.\n"
-        "# --explain gives the bytes on the wire.\n";
-  }
-  return report;
-}
-
-SweepReport compare_algorithms(Testbed& testbed, collectives::Operation operation,
-                               std::span<const Bytes> sizes,
-                               std::optional<collectives::Protocol> protocol) {
-  return Comparison(testbed, operation, protocol).report(sizes);
+Value sweep_collective(simulation::Scenario setting, const CollectiveSweep& sweep) {
+  const int ranks = setting.cluster.gpus;
+  return Sweeper(std::move(setting), ranks, sweep).run();
 }
 
 }  // namespace weft::analysis

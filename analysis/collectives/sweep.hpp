@@ -1,34 +1,38 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
+#include <vector>
 
-#include "analysis/collectives/testbed.hpp"
+#include "collectives/settings.hpp"
+#include "core/progress.hpp"
 #include "core/value.hpp"
+#include "simulation/scenario.hpp"
 
 namespace weft::analysis {
 
-/// The same answer for programs and for people.
-struct SweepReport {
-  Value fields = Value::map();
-  std::string text;
+/// One collective over a range of sizes, on all the GPUs of a cluster.
+struct CollectiveSweep {
+  collectives::Operation operation = collectives::Operation::all_reduce;
+  /// Rising.
+  std::vector<Bytes> sizes;
+  /// Times every algorithm that can run, and finds the sizes at which the fastest changes.
+  bool compare = false;
+  /// Holds the algorithms that are compared to one protocol.
+  std::optional<collectives::Protocol> protocol;
+  /// Lists every candidate at each size, with what bounds it.
+  bool explain = false;
+  /// Adds the details that only a page needs.
+  bool for_page = false;
+  /// These are compared and explained beside the built-in ones.
+  collectives::AddedAlgorithms algorithms;
+  ProgressListener on_progress = [](const Progress& /*progress*/) {};
+  /// Told before the work if it will take long.
+  std::function<void(const std::string&)> on_early_warning = [](const std::string& /*line*/) {};
 };
 
-/// One row for each size, as nccl-tests prints them.
-SweepReport sweep_collective(Testbed& testbed, collectives::Operation operation,
-                             std::span<const Bytes> sizes);
-
-/// Every algorithm that can run, side by side, and the sizes at which the fastest changes.
-SweepReport compare_algorithms(Testbed& testbed, collectives::Operation operation,
-                               std::span<const Bytes> sizes,
-                               std::optional<collectives::Protocol> protocol);
-
-/// Adds, for each size, every candidate with what bounds it.
-void explain_sweep(Testbed& testbed, collectives::Operation operation, std::span<const Bytes> sizes,
-                   SweepReport& report);
-
-/// "12.34".
-std::string microseconds(Time time);
+/// Returns the result document of `weft collective`. Throws InputError.
+Value sweep_collective(simulation::Scenario setting, const CollectiveSweep& sweep);
 
 }  // namespace weft::analysis

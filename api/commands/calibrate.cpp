@@ -1,7 +1,6 @@
-#include "analysis/calibration/calibrate.hpp"
+#include <array>
 
-#include "analysis/calibration/cluster_file.hpp"
-#include "analysis/calibration/training/tables.hpp"
+#include "analysis/calibration/tables.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
 #include "core/field.hpp"
@@ -9,61 +8,52 @@
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "reports/html/pages.hpp"
+#include "reports/text/accuracy_text.hpp"
 
 namespace weft::api {
 namespace {
 
-analysis::FitScope read_scope(const Request& request) {
-  if (!request.has("--only")) return {};
+std::optional<analysis::ProfilePart> part_to_fit(const Request& request) {
+  if (!request.has("--only")) return std::nullopt;
   constexpr std::array<std::string_view, 2> parts{"gpus", "network"};
   Value part = request.value("--only");
-  const bool gpus = Field(part).one_of(parts) == 0;
-  return {.gpus = gpus, .network = !gpus};
+  return Field(part).choice<analysis::ProfilePart>(parts);
 }
 
-analysis::Calibration calibrate(const Request& request) {
-  const std::vector<std::string>& tables = request.all("TABLE");
-  const Value document = document_for_request(request);
-  const analysis::TableKind kind = analysis::kind_of_tables(tables);
-  if (kind == analysis::TableKind::collectives)
-    return analysis::calibrate_collectives(tables, document, read_scope(request));
-  if (request.has("--only")) throw InputError("--only needs a table of collectives");
-  return kind == analysis::TableKind::kernels ? analysis::calibrate_on_kernels(tables, document)
-                                              : analysis::calibrate_on_runs(tables, document);
-}
-
-/// Says under the file's title how it was made.
-void sign(std::string& file, const Request& request) {
-  std::string note =
+/// How the fitted file was made.
+std::string provenance_of_fit(const Request& request) {
+  const std::string note =
       "Made by Weft " + std::string(weft_version()) + " from " + join(request.all("TABLE"));
   std::string options;
   for (const std::string name : {"--cluster", "--only", "--backend", "--set"}) {
-    for (const std::string& value : request.all(name))
-      options.append(" ").append(name).append(" ").append(value);
+    for (const std::string& value : request.all(name)) {
+      options.append(" ").append(name).append(" ").append(value.empty() ? "{...}" : value);
+    }
   }
-  if (!options.empty()) note += ", with" + options;
-  file.insert(file.find('\n') + 1, analysis::as_comment(note));
+  return options.empty() ? note : note + ", with" + options;
 }
 
-Value run_calibrate(const Request& request, Context& /*context*/) {
-  const std::string path = request.text("--output");
+Value run_calibrate(const Request& request, Context& context) {
   OutputBatch files;
   ReportFile page(request);
-  OutputFile output(path);
-  analysis::Calibration calibration = calibrate(request);
-  sign(calibration.file, request);
-  output.write(calibration.file);
-  output.commit();
+  OutputFile output(request.text("--output"));
+  const analysis::TableTask task{.paths = request.all("TABLE"),
+                                 .scenario = document_for_request(request),
+                                 .only = part_to_fit(request),
+                                 .for_page = page.wanted(),
+                                 .algorithms = context.algorithms,
+                                 .on_progress = context.progress()};
 
-  analysis::TableReport& report = calibration.report;
-  report.fields.set("file", path);
-  if (page.wanted()) {
-    page.write(reports::html::calibrate_page(title_from_files(request.all("TABLE")), report,
-                                             calibration.file));
-  }
+  analysis::Calibration fit = analysis::calibrate_tables(task, provenance_of_fit(request));
+  output.write(fit.file);
+  output.commit();
+  Value document = std::move(fit.document);
+  document.set("file", request.text("--output"));
+  details_of(document).set("title", title_from_files(task.paths));
+  if (page.wanted()) page.write(reports::html::calibrate_page(document));
   files.commit();
-  return with_text(report.fields, report.text + "\nWrote " + path + "\n" + page.mention(),
-                   report.warnings);
+  page.mention_in(document);
+  return document;
 }
 
 }  // namespace
@@ -82,7 +72,7 @@ Command calibrate_command() {
                   set_option(),
                   backend_option()},
       .run = run_calibrate,
-      .describe = ready_text};
+      .describe = reports::describe_calibration};
 }
 
 }  // namespace weft::api

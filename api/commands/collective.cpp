@@ -1,21 +1,14 @@
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "analysis/collectives/sweep.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
 #include "core/field.hpp"
-#include "core/text.hpp"
 #include "reports/html/pages.hpp"
-#include "reports/text/run_report.hpp"
-#include "workload/program/rank_groups.hpp"
+#include "reports/text/collective_text.hpp"
 
 namespace weft::api {
 namespace {
-
-/// Up to here, a report times every algorithm unasked: it adds a second or so.
-constexpr int most_ranks_to_compare = 2048;
 
 /// As in nccl-tests, a bare K, M or G is a power of two.
 Bytes parse_sweep_size(const std::string& text) {
@@ -44,7 +37,7 @@ bool wants_all(const Request& request) {
   return request.text("--algorithm") == "all";
 }
 
-simulation::Scenario load_collective_setting(const Request& request) {
+simulation::Scenario load_collective_setting(const Request& request, const Context& context) {
   Value document = document_for_cluster(request.value("--cluster"));
   if (request.has("--gpus")) document.set_path("cluster.gpus", request.value("--gpus"));
   if (request.has("--library")) {
@@ -62,66 +55,28 @@ simulation::Scenario load_collective_setting(const Request& request) {
     rules.push(rule);
     document.set_path("collectives.rules", rules);
   }
-  return simulation::read_setting(std::move(document));
-}
-
-std::optional<collectives::Protocol> forced_protocol(const Request& request,
-                                                     const analysis::Testbed& testbed) {
-  if (!request.has("--protocol")) return std::nullopt;
-  return testbed.scenario.collectives.rules.front().protocol;
-}
-
-/// The page shows what is chosen among all the algorithms, whichever of the two was asked for.
-std::string page_for(const Request& request, analysis::Testbed& testbed,
-                     collectives::Operation operation, std::span<const Bytes> sizes,
-                     const analysis::SweepReport& report) {
-  reports::html::CollectiveCurves curves{
-      .operation = std::string(to_string(operation)),
-      .ranks = testbed.group.team.size(),
-      .cluster = reports::describe_cluster(testbed.scenario.cluster),
-      .chosen = report.fields,
-      .algorithms = report.fields,
-      .scenario = testbed.scenario.resolved,
-      .warnings = testbed.warnings()};
-  if (wants_all(request)) {
-    curves.chosen = analysis::sweep_collective(testbed, operation, sizes).fields;
-  } else if (curves.ranks > most_ranks_to_compare ||
-             testbed.scenario.simulation.backend == backends::Backend::packet) {
-    curves.algorithms = Value();
-  } else {
-    curves.algorithms =
-        analysis::compare_algorithms(testbed, operation, sizes, forced_protocol(request, testbed))
-            .fields;
-  }
-  return reports::html::collective_page(curves);
+  return simulation::read_setting(std::move(document), context.algorithms);
 }
 
 Value run_collective(const Request& request, Context& context) {
   Value name = request.value("OP");
-  const auto operation = Field(name).choice<collectives::Operation>(collectives::operation_names);
-  const std::vector<Bytes> sizes = sweep_sizes(request);
-  simulation::Scenario scenario = load_collective_setting(request);
+  analysis::CollectiveSweep sweep{
+      .operation = Field(name).choice<collectives::Operation>(collectives::operation_names),
+      .sizes = sweep_sizes(request),
+      .compare = wants_all(request),
+      .explain = request.has("--explain"),
+      .for_page = request.has("--report"),
+      .algorithms = context.algorithms,
+      .on_progress = context.progress(),
+      .on_early_warning = context.on_warning};
+  simulation::Scenario setting = load_collective_setting(request, context);
+  if (request.has("--protocol")) sweep.protocol = setting.collectives.rules.front().protocol;
   ReportFile page(request);
-  const std::vector<topology::GpuId> gpus = workload::all_ranks(scenario.cluster.gpus);
-  analysis::Testbed testbed(std::move(scenario), gpus);
-  if (const auto warning = testbed.warn_if_long(operation, sizes)) context.on_warning(*warning);
 
-  analysis::SweepReport report;
-  if (wants_all(request)) {
-    report =
-        analysis::compare_algorithms(testbed, operation, sizes, forced_protocol(request, testbed));
-  } else {
-    report = analysis::sweep_collective(testbed, operation, sizes);
-  }
-  if (request.has("--explain")) analysis::explain_sweep(testbed, operation, sizes, report);
-  const std::string heading =
-      fmt::format("# {} over ranks {}\n# {}\n", to_string(operation), format_index_list(gpus),
-                  reports::describe_cluster(testbed.scenario.cluster));
-  std::vector<std::string> warnings = testbed.warnings();
-  std::ranges::move(testbed.unreached(), std::back_inserter(warnings));
-  report.fields.set("ranks", testbed.group.team.size());
-  if (page.wanted()) page.write(page_for(request, testbed, operation, sizes, report));
-  return with_text(report.fields, heading + report.text + page.mention(), warnings);
+  Value document = analysis::sweep_collective(std::move(setting), sweep);
+  if (page.wanted()) page.write(reports::html::collective_page(document));
+  page.mention_in(document);
+  return document;
 }
 
 }  // namespace
@@ -147,7 +102,7 @@ Command collective_command() {
                backend_option(),
                set_option()},
           .run = run_collective,
-          .describe = ready_text};
+          .describe = reports::describe_collective};
 }
 
 }  // namespace weft::api

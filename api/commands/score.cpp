@@ -1,37 +1,28 @@
-#include "analysis/calibration/score.hpp"
-
-#include "analysis/calibration/training/tables.hpp"
+#include "analysis/calibration/tables.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
+#include "core/output_file.hpp"
 #include "reports/html/pages.hpp"
+#include "reports/text/accuracy_text.hpp"
 
 namespace weft::api {
 namespace {
 
-analysis::TableReport score(const Request& request) {
-  const std::vector<std::string>& tables = request.all("TABLE");
-  const Value document = document_for_request(request);
-  const analysis::TableKind kind = analysis::kind_of_tables(tables);
-  if (kind == analysis::TableKind::training_runs)
-    return analysis::score_training_runs(tables, document, request.text("--export"));
-  if (request.has("--export")) throw InputError("--export needs a table of training runs");
-  if (kind == analysis::TableKind::kernels) {
-    throw InputError(
-        tables.front() +
-        ": this is a table of kernels; `weft calibrate` shows its error before and after a fit");
-  }
-  return analysis::score_collectives(tables, document);
-}
-
-Value run_score(const Request& request, Context& /*context*/) {
+Value run_score(const Request& request, Context& context) {
   OutputBatch files;
   ReportFile page(request);
-  const analysis::TableReport report = score(request);
-  if (page.wanted())
-    page.write(reports::html::score_page(title_from_files(request.all("TABLE")), report));
+  analysis::TableTask task{.paths = request.all("TABLE"),
+                           .scenario = document_for_request(request),
+                           .for_page = page.wanted(),
+                           .algorithms = context.algorithms,
+                           .on_progress = context.progress()};
+  if (request.has("--export")) task.export_folder = request.text("--export");
+
+  Value document = analysis::score_tables(task);
+  details_of(document).set("title", title_from_files(task.paths));
+  if (page.wanted()) page.write(reports::html::score_page(document));
   files.commit();
-  Value document = with_text(report.fields, report.text + page.mention(), report.warnings);
-  if (!report.errors.empty()) record_failure(document, {Status::run_failed, report.errors});
+  page.mention_in(document);
   return document;
 }
 
@@ -49,7 +40,7 @@ Command score_command() {
                   backend_option(),
                   set_option()},
       .run = run_score,
-      .describe = ready_text};
+      .describe = reports::describe_score};
 }
 
 }  // namespace weft::api

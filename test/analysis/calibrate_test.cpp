@@ -115,11 +115,13 @@ collectives: {pxn: false, profile: {p2p_rate: 11GB/s}})");
   // A line break in a file's name must not end the comment that credits it.
   const std::string table =
       folder.write("a\nb: c.csv", read_text_file("examples/calibration/h200_allreduce.csv"));
-  weft_json({"calibrate", table, "--cluster", start, "-o", start});
-  CHECK_THAT(read_text_file(start), says("nics_per_node: 4") && says("pxn: false") &&
-                                        says("p2p_rate: 11GB/s  # not fitted") &&
-                                        says("library: trtllm-1.0"));
-  CHECK(test::mean_error(table, start) < 0.03);
+  const std::string fitted = folder.path("fitted.yaml");
+  weft_json({"calibrate", table, "--cluster", start, "-o", fitted});
+  CHECK_THAT(read_text_file(fitted), says("nics_per_node: 4") && says("pxn: false") &&
+                                         says("p2p_rate: 11GB/s  # not fitted") &&
+                                         says("library: trtllm-1.0"));
+  CHECK(test::mean_error(table, fitted) < 0.03);
+  CHECK(test::weft({"calibrate", table, "--cluster", start, "-o", start}).status == 2);
   CHECK(test::weft({"calibrate", table, "-o", table}).status == 2);
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/calibration/training/score.hpp"
+#include "analysis/calibration/compute/scored_run.hpp"
 #include "test/support/testing.hpp"
 
 namespace weft::analysis {
@@ -17,9 +17,10 @@ RunsSummary summary_of(const std::string& path, bool (*leave_out)(const Training
   std::erase_if(runs, [&](const TrainingRun& run) {
     return !run.scored() || (leave_out != nullptr && leave_out(run));
   });
+  ProgressMeter progress;
   std::vector<ScoredRun> scores;
   for (const TrainingRun& run : runs) {
-    scores.push_back(score_run(run));
+    scores.push_back(score_run(run, {progress}));
     REQUIRE(scores.back().error.empty());
   }
   return summarize_runs(scores);

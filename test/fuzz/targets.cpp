@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/calibration/training/runs.hpp"
+#include "analysis/calibration/compute/runs.hpp"
 #include "analysis/compare/comparison.hpp"
 #include "analysis/measurements/formats.hpp"
 #include "analysis/simai/prices.hpp"

@@ -1,130 +1,170 @@
-# How the GPU and stack presets are fitted; see main.cpp. Each figure here is where a fit
-# starts, and where it stays if the measurements say nothing of it.
+# How tools/refit/refit fits the presets. Each figure here or in starts/ is where a fit starts, and
+# where it stays if the measurements say nothing of it.
 version: 1
 
-# First, each GPU's kernel efficiencies, from tables of single kernels.
-kernels:
-  start:
-    kernel_latency: 4us
-    gemm_efficiency: 0.8
-    fp8_efficiency: 0.7
-    fp8_block_efficiency: 0.6
-    fp4_efficiency: 0.6
-    gemm_ramp: 100
-    gemm_tail: 0.3
-    gemm_exposed_memory: 0.2
-    group_latency: 4us
-    attention_efficiency: 0.7
-    attention_ramp: 300
-    attention_softmax: 100
-    attention_tail: 1
-    attention_backward_speed: 0.85
-    sustained_clock: 0.85
-    sustained_clock_quantized: 0.85
-    sustained_clock_attention: 1
-  fits:
-    - {gpus: [a100, a100-40gb], tables: [a100_gemm, a100_attention_fwd]}
-    - {gpus: [h100], tables: [h100_gemm, h100_attention_fwd]}
-    - {gpus: [h200], tables: [h200_gemm, h200_attention_fwd]}
-    - {gpus: [b200], tables: [b200_gemm, b200_attention_fwd, b200_train_gemm, b200_train_grouped_gemm]}
-    - {gpus: [b300], tables: [b300_gemm, b300_attention_fwd]}
-    - {gpus: [gb200], tables: [gb200_gemm, gb200_attention_fwd]}
-    - {gpus: [gb300, vr200], tables: [gb300_gemm, gb300_attention_fwd]}
+# The systems' figures and the transports' depend on each other a little, so the systems are fitted
+# again once the transports are. Training runs depend on both.
+steps: [a100, h100, h200, b200, b300, gb200, gb300, transports,
+        a100, h100, h200, b200, b300, gb200, gb300, compute]
 
-# Figures that no table determines, in place of what the kernel fits leave.
-assumed:
-  # Only mixtures of experts were published in 16 bits on these. Under a power limit, 16-bit GEMMs
-  # are taken to hold about half the FP8 rate that their dense runs show, as on H100.
-  - {owners: [b300, gb200, gb300, vr200], start: {sustained_clock: 0.8}}
+# collectives/presets, from the tables in DATA/collectives.
+collectives:
+  credit: The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
+  # Sweeps whose source_id begins so. This machine is 14-27% slower than the A100 table's.
+  leave_out: [a100x1]
+  # Both have the same links, so they pool their rows and share one fit.
+  same_as: {a100-40gb: a100}
+  systems:
+    a100:
+      start: starts/ampere.yaml
+      tables: [tables/a100_nccl, tables/a100_trtllm, tables/a100_vllm, sweeps]
+    h100:
+      start: starts/hopper.yaml
+      tables: [tables/h100_nccl, tables/h100_trtllm, tables/h100_vllm, sweeps]
+    h200:
+      start: starts/hopper.yaml
+      tables: [tables/h200_nccl, tables/h200_trtllm, tables/h200_vllm, sweeps, h200_allreduce]
+    b200:
+      start: starts/blackwell.yaml
+      tables: [tables/b200_nccl, tables/b200_trtllm, tables/b200_vllm, sweeps]
+    b300:
+      start: starts/blackwell.yaml
+      tables: [tables/b300_nccl, tables/b300_trtllm, tables/b300_vllm]
+    gb200:
+      start: starts/blackwell.yaml
+      tables: [tables/gb200_nccl, tables/gb200_trtllm, tables/gb200_vllm, sweeps]
+    gb300:
+      start: starts/blackwell.yaml
+      tables: [tables/gb300_nccl, tables/gb300_trtllm, tables/gb300_vllm, sweeps]
+  transports:
+    start: starts/transports.yaml
+    tables: [sweeps]
 
-# Then sustained clocks and software, from whole runs, one stage after another. Owners that are
-# listed together share one value. A stage fits the rows that `most_gpus` and `every` leave, and
-# --validate refits it without each value of the `hold_out` columns in turn.
-runs:
-  - tables: [nvidia_dgxc]
-    most_gpus: 256
-    hold_out: [model]
-    fit:
-      - owners: [h100, h200]
-        start: {sustained_clock: 0.85, sustained_clock_quantized: 0.85, sustained_clock_attention: 1}
-      - owners: [a100, a100-40gb, h100, h200, b200, b300, gb200, gb300, vr200]
-        start: {speed_spread: 0.01}
-      - owners: [megatron-core, nemo, megatron-bridge]
-        start: {tp_overlap_slowdown: 0.2}
-      - owners: [megatron-core, nemo]
-        start: {quantization_speed: 1}
-      - owners: [nemo]
-        start: {step_overhead: 10ms, elementwise_speed: 1}
+# models/presets/gpus and models/presets/stacks, from DATA/kernels and DATA/training/runs.
+compute:
+  # First, each GPU's kernel efficiencies, from tables of single kernels.
+  kernels:
+    start:
+      kernel_latency: 4us
+      gemm_efficiency: 0.8
+      fp8_efficiency: 0.7
+      fp8_block_efficiency: 0.6
+      fp4_efficiency: 0.6
+      gemm_ramp: 100
+      gemm_tail: 0.3
+      gemm_exposed_memory: 0.2
+      group_latency: 4us
+      attention_efficiency: 0.7
+      attention_ramp: 300
+      attention_softmax: 100
+      attention_tail: 1
+      attention_backward_speed: 0.85
+      sustained_clock: 0.85
+      sustained_clock_quantized: 0.85
+      sustained_clock_attention: 1
+    fits:
+      - {gpus: [a100, a100-40gb], tables: [a100_gemm, a100_attention_fwd]}
+      - {gpus: [h100], tables: [h100_gemm, h100_attention_fwd]}
+      - {gpus: [h200], tables: [h200_gemm, h200_attention_fwd]}
+      - {gpus: [b200], tables: [b200_gemm, b200_attention_fwd, b200_train_gemm, b200_train_grouped_gemm]}
+      - {gpus: [b300], tables: [b300_gemm, b300_attention_fwd]}
+      - {gpus: [gb200], tables: [gb200_gemm, gb200_attention_fwd]}
+      - {gpus: [gb300, vr200], tables: [gb300_gemm, gb300_attention_fwd]}
 
-  - tables: [b200_simumax]
-    hold_out: [model, seq_len, tp, pp]
-    fit:
-      - owners: [b200]
-        start: {sustained_clock: 0.7, sustained_clock_attention: 1}
-      - owners: [megatron-core]
-        start:
-          kernel_launch: 60us
-          collective_launch: 300us
-          micro_batch_overhead: 2ms
-          step_overhead: 10ms
-          elementwise_speed: 1
-          optimizer_speed: 1
-          expert_gemm_speed: 1
+  # Figures that no table determines, in place of what the kernel fits leave.
+  assumed:
+    # Only mixtures of experts were published in 16 bits on these. Under a power limit, 16-bit GEMMs
+    # are taken to hold about half the FP8 rate that their dense runs show, as on H100.
+    - {owners: [b300, gb200, gb300, vr200], start: {sustained_clock: 0.8}}
 
-  - tables: [nvidia_bridge]
-    hold_out: [model]
-    fit:
-      - owners: [b200, b300]
-        start: {sustained_clock_quantized: 0.85}
-      - owners: [gb200]
-        start: {sustained_clock_quantized: 0.85}
-      - owners: [gb300, vr200]
-        start: {sustained_clock_quantized: 0.85}
-      - owners: [b300, gb200, gb300, vr200]
-        start: {sustained_clock_attention: 0.85}
-      - owners: [gb200, gb300, vr200]
-        start: {host_slowness: 1}
-      - owners: [megatron-core, nemo, megatron-bridge]
-        start: {mx_gemm_speed: 1, fp4_gemm_speed: 1}
-      - owners: [megatron-bridge]
-        start:
-          kernel_launch: 60us
-          expert_launch: 15us
-          sync_stall: 500us
-          elementwise_speed: 1
-          quantization_speed: 1
-          routing_speed: 1
+  # Then sustained clocks and software, from whole runs, one stage after another. Owners that are
+  # listed together share one value. A stage fits the rows that `most_gpus` and `every` leave, and
+  # --validate refits it without each value of the `hold_out` columns in turn.
+  runs:
+    - tables: [nvidia_dgxc]
+      most_gpus: 256
+      hold_out: [model]
+      fit:
+        - owners: [h100, h200]
+          start: {sustained_clock: 0.85, sustained_clock_quantized: 0.85, sustained_clock_attention: 1}
+        - owners: [a100, a100-40gb, h100, h200, b200, b300, gb200, gb300, vr200]
+          start: {speed_spread: 0.01}
+        - owners: [megatron-core, nemo, megatron-bridge]
+          start: {tp_overlap_slowdown: 0.2}
+        - owners: [megatron-core, nemo]
+          start: {quantization_speed: 1}
+        - owners: [nemo]
+          start: {step_overhead: 10ms, elementwise_speed: 1}
 
-  - tables: [papers, vtrain_a100_multi, vtrain_a100_single]
-    every: {vtrain_a100_multi: 2, vtrain_a100_single: 5}
-    hold_out: [tp]
-    fit:
-      - owners: [a100, a100-40gb]
-        start: {sustained_clock: 0.95}
-      - owners: [megatron-lm]
-        start: {elementwise_speed: 1, gemm_speed: 1}
-      - owners: [megatron-deepspeed]
-        start:
-          kernel_launch: 50us
-          collective_launch: 50us
-          collective_wait: 100us
-          sync_stall: 500us
-          micro_batch_overhead: 2ms
-          step_overhead: 10ms
-          elementwise_speed: 1
-          optimizer_speed: 1
-          attention_speed: 1
+    - tables: [b200_simumax]
+      hold_out: [model, seq_len, tp, pp]
+      fit:
+        - owners: [b200]
+          start: {sustained_clock: 0.7, sustained_clock_attention: 1}
+        - owners: [megatron-core]
+          start:
+            kernel_launch: 60us
+            collective_launch: 300us
+            micro_batch_overhead: 2ms
+            step_overhead: 10ms
+            elementwise_speed: 1
+            optimizer_speed: 1
+            expert_gemm_speed: 1
 
-  - tables: [mosaic_fsdp]
-    hold_out: [model]
-    fit:
-      - owners: [h100, h200]
-        start: {flash2_speed: 0.6}
-      - owners: [pytorch-fsdp]
-        start:
-          step_overhead: 10ms
-          gemm_speed: 1
-          attention_speed: 1
-          elementwise_speed: 1
-          quantization_speed: 1
-          collective_slowdown: 0.15
+    - tables: [nvidia_bridge]
+      hold_out: [model]
+      fit:
+        - owners: [b200, b300]
+          start: {sustained_clock_quantized: 0.85}
+        - owners: [gb200]
+          start: {sustained_clock_quantized: 0.85}
+        - owners: [gb300, vr200]
+          start: {sustained_clock_quantized: 0.85}
+        - owners: [b300, gb200, gb300, vr200]
+          start: {sustained_clock_attention: 0.85}
+        - owners: [gb200, gb300, vr200]
+          start: {host_slowness: 1}
+        - owners: [megatron-core, nemo, megatron-bridge]
+          start: {mx_gemm_speed: 1, fp4_gemm_speed: 1}
+        - owners: [megatron-bridge]
+          start:
+            kernel_launch: 60us
+            expert_launch: 15us
+            sync_stall: 500us
+            elementwise_speed: 1
+            quantization_speed: 1
+            routing_speed: 1
+
+    - tables: [papers, vtrain_a100_multi, vtrain_a100_single]
+      every: {vtrain_a100_multi: 2, vtrain_a100_single: 5}
+      hold_out: [tp]
+      fit:
+        - owners: [a100, a100-40gb]
+          start: {sustained_clock: 0.95}
+        - owners: [megatron-lm]
+          start: {elementwise_speed: 1, gemm_speed: 1}
+        - owners: [megatron-deepspeed]
+          start:
+            kernel_launch: 50us
+            collective_launch: 50us
+            collective_wait: 100us
+            sync_stall: 500us
+            micro_batch_overhead: 2ms
+            step_overhead: 10ms
+            elementwise_speed: 1
+            optimizer_speed: 1
+            attention_speed: 1
+
+    - tables: [mosaic_fsdp]
+      hold_out: [model]
+      fit:
+        - owners: [h100, h200]
+          start: {flash2_speed: 0.6}
+        - owners: [pytorch-fsdp]
+          start:
+            step_overhead: 10ms
+            gemm_speed: 1
+            attention_speed: 1
+            elementwise_speed: 1
+            quantization_speed: 1
+            collective_slowdown: 0.15

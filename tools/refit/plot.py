@@ -3,7 +3,8 @@
 
     tools/refit/plot.py [DATA]
 
-DATA is as for tools/refit/refit. The predictions come from build/release/weft.
+DATA (../shared/data/collectives unless given) holds sweeps.csv and tables/. The predictions come
+from build/release/weft.
 """
 
 import csv

@@ -11,7 +11,7 @@ import sys
 from html import escape
 from pathlib import Path
 
-WEFT = Path(__file__).resolve().parents[3] / "build/release/weft"
+WEFT = Path(__file__).resolve().parents[2] / "build/release/weft"
 SIDE = 190
 MARGIN = 48
 COLUMNS = 4

@@ -13,25 +13,25 @@
 namespace weft::reports::html {
 namespace {
 
-using Rows = std::span<const analysis::PredictedRow>;
+using Rows = std::span<const AccuracyRow>;
 
 constexpr auto logarithmic = Axis::Spacing::logarithmic;
 constexpr std::size_t most_open_curves = 6;
 constexpr std::size_t most_curves = 200;
 
-std::string tip_of(const analysis::PredictedRow& row) {
+std::string tip_of(const AccuracyRow& row) {
   if (row.curve.empty()) return row.name;
   return fmt::format("{}\n{}, {}", row.name, row.curve, show(row.bytes, Unit::bytes));
 }
 
 /// The rows as they were before any fit, those that do not count, and those that do.
-std::vector<Series> scatter(
-    Rows rows, const std::function<Point(const analysis::PredictedRow&, double)>& place) {
+std::vector<Series> scatter(Rows rows,
+                            const std::function<Point(const AccuracyRow&, double)>& place) {
   const bool fitted = rows.front().before_s.has_value();
   std::vector<Series> series{{"before the fit", "faint", Marker::square, Series::Line::none},
                              {"not scored", "c1", Marker::triangle, Series::Line::none},
                              {fitted ? "fitted" : "", "c0", Marker::circle, Series::Line::none}};
-  for (const analysis::PredictedRow& row : rows) {
+  for (const AccuracyRow& row : rows) {
     if (!row.measured_s) continue;
     if (row.before_s) series[0].points.push_back(place(row, *row.before_s));
     if (row.predicted_s) series[row.scored ? 2 : 1].points.push_back(place(row, *row.predicted_s));
@@ -41,12 +41,12 @@ std::vector<Series> scatter(
 }
 
 /// `algorithms` lists those met so far, so that each has one colour in every panel.
-Html curve(std::vector<const analysis::PredictedRow*> rows, std::vector<std::string>& algorithms) {
-  std::ranges::stable_sort(rows, {}, &analysis::PredictedRow::bytes);
+Html curve(std::vector<const AccuracyRow*> rows, std::vector<std::string>& algorithms) {
+  std::ranges::stable_sort(rows, {}, &AccuracyRow::bytes);
   Chart chart{.x = {"size", Unit::bytes, logarithmic}, .y = {"bus bandwidth", Unit::rate}};
   Series before{"before the fit", "muted", Marker::none, Series::Line::dashed};
   Series measured{"measured", "ink", Marker::ring, Series::Line::none};
-  for (const analysis::PredictedRow* row : rows) {
+  for (const AccuracyRow* row : rows) {
     const auto at = [row](double seconds) { return Point{row->bytes, row->bus_bytes / seconds}; };
     if (row->before_s) before.points.push_back(at(*row->before_s));
     if (row->measured_s) {
@@ -74,7 +74,7 @@ Html curve(std::vector<const analysis::PredictedRow*> rows, std::vector<std::str
 }  // namespace
 
 Html time_scatter(Rows rows) {
-  const auto place = [](const analysis::PredictedRow& row, double predicted) {
+  const auto place = [](const AccuracyRow& row, double predicted) {
     return Point{row.measured_s.value_or(0), predicted, tip_of(row)};
   };
   return Chart{.x = {"measured", Unit::seconds, logarithmic},
@@ -86,7 +86,7 @@ Html time_scatter(Rows rows) {
 
 Html error_scatter(Rows rows) {
   const bool by_size = !rows.front().curve.empty();
-  const auto place = [by_size](const analysis::PredictedRow& row, double predicted) {
+  const auto place = [by_size](const AccuracyRow& row, double predicted) {
     return Point{by_size ? std::max(1.0, row.bytes) : row.measured_s.value_or(0),
                  row.error_of(predicted), tip_of(row)};
   };
@@ -100,7 +100,7 @@ Html error_scatter(Rows rows) {
 
 Html memory_scatter(Rows rows) {
   Series series{.marker = Marker::circle, .line = Series::Line::none};
-  for (const analysis::PredictedRow& row : rows) {
+  for (const AccuracyRow& row : rows) {
     if (!row.measured_memory_bytes || !row.predicted_memory_bytes) continue;
     series.points.push_back({*row.measured_memory_bytes, row.predicted_memory_bytes, row.name});
   }
@@ -113,8 +113,8 @@ Html memory_scatter(Rows rows) {
 
 Html bandwidth_curves(Rows rows) {
   std::map<std::pair<std::string, std::string>, std::size_t> positions;
-  std::vector<std::vector<const analysis::PredictedRow*>> curves;
-  for (const analysis::PredictedRow& row : rows) {
+  std::vector<std::vector<const AccuracyRow*>> curves;
+  for (const AccuracyRow& row : rows) {
     if (row.bus_bytes == 0) continue;
     const auto [entry, is_new] = positions.try_emplace({row.series, row.curve}, curves.size());
     if (is_new) curves.emplace_back();
@@ -125,7 +125,7 @@ Html bandwidth_curves(Rows rows) {
   Html rest;
   const std::size_t drawn = std::min(most_curves, curves.size());
   for (std::size_t i = 0; i < drawn; ++i) {
-    const analysis::PredictedRow& first = *curves[i].front();
+    const AccuracyRow& first = *curves[i].front();
     const auto namesakes = std::ranges::count_if(
         curves, [&](const auto& other) { return other.front()->curve == first.curve; });
     (i < most_open_curves ? open : rest) +=

@@ -5,8 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/calibration/score.hpp"
-#include "analysis/calibration/training/score.hpp"
+#include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "reports/html/page.hpp"
 #include "reports/html/pages.hpp"
@@ -17,28 +16,29 @@
 namespace weft::reports::html {
 namespace {
 
-using Rows = std::span<const analysis::PredictedRow>;
+using Rows = std::span<const AccuracyRow>;
 
-std::vector<double> errors_of(Rows rows,
-                              std::optional<double> analysis::PredictedRow::* prediction) {
-  std::vector<double> errors;
-  for (const analysis::PredictedRow& row : rows) {
-    if (const auto error = row.error_of(row.*prediction); error && row.scored)
-      errors.push_back(*error);
-  }
-  return errors;
+std::vector<AccuracyRow> accuracy_rows(Data result) {
+  const std::vector<Data> rows = result["details"]["page"]["rows"].items();
+  return {rows.begin(), rows.end()};
 }
 
-void add_error_figures(const analysis::ErrorStatistics& errors, Page& page) {
-  page.figure("Worst error", show(errors.worst, Unit::share), "of any one row");
-  page.figure("Bias", show(errors.bias, Unit::change), "the mean with its sign");
+double mean_error_in(Data errors) {
+  return errors["mean_abs_error"].number_or_zero();
+}
+
+void add_error_figures(Data errors, Page& page) {
+  page.figure("Worst error", show(errors["max_abs_error"].number_or_zero(), Unit::share),
+              "of any one row");
+  page.figure("Bias", show(errors["bias"].number_or_zero(), Unit::change),
+              "the mean with its sign");
 }
 
 void name_worst_row(Rows rows, Page& page) {
-  const auto miss = [](const analysis::PredictedRow& row) {
+  const auto miss = [](const AccuracyRow& row) {
     return row.scored ? std::abs(row.error_of(row.predicted_s).value_or(0)) : -1;
   };
-  const analysis::PredictedRow& worst = *std::ranges::max_element(rows, {}, miss);
+  const AccuracyRow& worst = *std::ranges::max_element(rows, {}, miss);
   const std::string what =
       worst.curve.empty() ? ""
                           : fmt::format(" ({}, {})", worst.curve, show(worst.bytes, Unit::bytes));
@@ -85,7 +85,7 @@ Html summary_bars(Data summary) {
 Html rows_table(Rows rows) {
   SortableTable table({"Row", "Curve", "Size", "Measured", "Predicted", "Error", "Before the fit",
                        "Held out", "Runs as", "Measured memory", "Predicted memory", "Note"});
-  for (const analysis::PredictedRow& row : rows) {
+  for (const AccuracyRow& row : rows) {
     table.add({{row.name},
                {row.curve},
                row.curve.empty() ? Cell{} : quantity(row.bytes, Unit::bytes),
@@ -102,19 +102,17 @@ Html rows_table(Rows rows) {
   return table.html();
 }
 
-void add_comparisons(const analysis::TableReport& report, Page& page) {
+void add_comparisons(Rows rows, Data summary, Page& page) {
   page.section(
       "Predicted against measured",
       "A perfect prediction lies on the dashed line. Above it, the prediction is too high.",
-      side_by_side(panel("Time", time_scatter(report.rows)) +
-                   panel("Error in time", error_scatter(report.rows)) +
-                   panel("Peak memory", memory_scatter(report.rows))));
-  const Data summary = Data(report.fields)["summary"];
+      side_by_side(panel("Time", time_scatter(rows)) + panel("Error in time", error_scatter(rows)) +
+                   panel("Peak memory", memory_scatter(rows))));
   page.section("Where the error lies", "The mean absolute error of each group of rows.",
                summary_bars(summary) + folded("As a table", summary_table(summary)));
   page.section("Bandwidth curves",
                "Lines are predicted, in the colour of the algorithm that runs. Rings are measured.",
-               bandwidth_curves(report.rows));
+               bandwidth_curves(rows));
 }
 
 /// As shares, since the runs of a table may differ in length a hundredfold.
@@ -156,65 +154,66 @@ Html parameters_table(Data fields) {
 
 }  // namespace
 
-std::string score_page(const std::string& title, const analysis::TableReport& report) {
-  Page page("score", title);
-  page.warn(report.warnings);
-  const analysis::ErrorStatistics errors =
-      analysis::statistics_of(errors_of(report.rows, &analysis::PredictedRow::predicted_s));
-  if (errors.rows > 0) {
-    page.conclude("Predictions are " + tag("b", show(errors.mean, Unit::share)) +
+std::string score_page(const Value& document) {
+  const Data fields(document);
+  const std::vector<AccuracyRow> rows = accuracy_rows(fields);
+  Page page("score", fields["details"]["title"].text());
+  page.warn(warnings_of(document));
+  const Data errors = fields["details"]["page"]["predicted"];
+  if (errors["rows"].integer() > 0) {
+    page.conclude("Predictions are " + tag("b", show(mean_error_in(errors), Unit::share)) +
                   " from the measurements on average.");
-    name_worst_row(report.rows, page);
-    page.figure("Mean error", show(errors.mean, Unit::share), "in time, either way");
+    name_worst_row(rows, page);
+    page.figure("Mean error", show(mean_error_in(errors), Unit::share), "in time, either way");
     add_error_figures(errors, page);
   } else {
     page.conclude("No row has both a prediction and a measurement that counts, so none is scored.");
   }
-  const Data fields(report.fields);
   if (const auto memory = fields["summary"]["memory"]["mean_abs_error"].number()) {
     page.figure("Mean error in memory", show(*memory, Unit::share), "at the peak");
   }
-  const std::int64_t failed = std::ssize(report.errors);
-  page.figure("Rows", with_commas(std::ssize(report.rows)), with_commas(errors.rows) + " scored");
+  const std::int64_t failed = std::ssize(failure_of(document).errors);
+  page.figure("Rows", with_commas(std::ssize(rows)),
+              with_commas(errors["rows"].integer()) + " scored");
   if (failed > 0) {
     page.figure("Not simulated", with_commas(failed), "the table says why", true);
     page.conclude(tag("b", "bad", counted(failed, "row") + " could not be simulated."));
   }
-  add_comparisons(report, page);
-  page.section("Rows", "Click a heading to sort.", rows_table(report.rows));
+  add_comparisons(rows, fields["summary"], page);
+  page.section("Rows", "Click a heading to sort.", rows_table(rows));
   page.section("Where the time goes", "The parts of each run's predicted step.",
                step_breakdowns(fields["rows"]));
   return page.str();
 }
 
-std::string calibrate_page(const std::string& title, const analysis::TableReport& report,
-                           const std::string& file) {
-  Page page("calibrate", title);
-  page.warn(report.warnings);
-  const analysis::ErrorStatistics before =
-      analysis::statistics_of(errors_of(report.rows, &analysis::PredictedRow::before_s));
-  const analysis::ErrorStatistics fitted =
-      analysis::statistics_of(errors_of(report.rows, &analysis::PredictedRow::predicted_s));
-  const analysis::ErrorStatistics unseen =
-      analysis::statistics_of(errors_of(report.rows, &analysis::PredictedRow::held_out_s));
-  page.conclude(
-      fmt::format("The fit takes the mean error from {} to ", show(before.mean, Unit::share)) +
-      tag("b", show(fitted.mean, Unit::share)) + ".");
-  page.figure("Before", show(before.mean, Unit::share), "mean error");
-  page.figure("Fitted", show(fitted.mean, Unit::share), "over " + counted(fitted.rows, "row"));
-  if (unseen.rows > 0) {
-    page.conclude("On rows held out of the fit it is " + tag("b", show(unseen.mean, Unit::share)) +
-                  (unseen.mean < before.mean ? ", which is what to expect of new ones."
-                                             : ", which is no better than before."));
-    page.figure("Held out", show(unseen.mean, Unit::share), "cross-validated");
+std::string calibrate_page(const Value& document) {
+  const Data fields(document);
+  const std::vector<AccuracyRow> rows = accuracy_rows(fields);
+  Page page("calibrate", fields["details"]["title"].text());
+  page.warn(warnings_of(document));
+  const Data details = fields["details"]["page"];
+  const Data before = details["before"];
+  const Data fitted = details["predicted"];
+  const Data unseen = details["held_out"];
+  page.conclude(fmt::format("The fit takes the mean error from {} to ",
+                            show(mean_error_in(before), Unit::share)) +
+                tag("b", show(mean_error_in(fitted), Unit::share)) + ".");
+  page.figure("Before", show(mean_error_in(before), Unit::share), "mean error");
+  page.figure("Fitted", show(mean_error_in(fitted), Unit::share),
+              "over " + counted(fitted["rows"].integer(), "row"));
+  if (unseen["rows"].integer() > 0) {
+    page.conclude(
+        "On rows held out of the fit it is " + tag("b", show(mean_error_in(unseen), Unit::share)) +
+        (mean_error_in(unseen) < mean_error_in(before) ? ", which is what to expect of new ones."
+                                                       : ", which is no better than before."));
+    page.figure("Held out", show(mean_error_in(unseen), Unit::share), "cross-validated");
   }
   add_error_figures(fitted, page);
-  add_comparisons(report, page);
-  const Data fields(report.fields);
+  add_comparisons(rows, fields["summary"], page);
   page.section("Parameters",
                "Use them with " + tag("code", "--cluster " + fields["file"].text()) + ".",
-               parameters_table(fields) + folded("The file", tag("pre", file)));
-  page.section("Rows", "Click a heading to sort.", rows_table(report.rows));
+               parameters_table(fields) + folded("The file", tag("pre", details["file"].text())));
+  page.section("Rows", "Click a heading to sort.", rows_table(rows));
   return page.str();
 }
 

@@ -31,16 +31,18 @@ std::string method_of(Data row) {
 
 class CollectivePage {
  public:
-  explicit CollectivePage(const CollectiveCurves& curves)
-      : curves_(curves),
-        page_("collective",
-              fmt::format("{} on {}", curves.operation, counted(curves.ranks, "GPU"))),
-        chosen_(Data(curves.chosen)["rows"].items()),
-        others_(Data(curves.algorithms)["rows"].items()) {}
+  /// A comparison's rows are every algorithm's; otherwise they are the choices.
+  explicit CollectivePage(Data result)
+      : details_(result["details"]),
+        page_("collective", fmt::format("{} on {}", details_["operation"].text(),
+                                        counted(result["ranks"].integer(), "GPU"))),
+        chosen_((result["crossovers"].present() ? details_["chosen"] : result["rows"]).items()),
+        others_((result["crossovers"].present() ? result["rows"] : details_["page"]["compared"])
+                    .items()) {}
 
   std::string str() {
-    page_.describe(curves_.cluster);
-    page_.warn(curves_.warnings);
+    page_.describe(details_["cluster"].text());
+    page_.warn(details_["page"]["warnings"].texts());
     add_answer();
     const Html scope =
         others_.empty()
@@ -53,12 +55,13 @@ class CollectivePage {
         chosen_.size() == 1 ? candidates() : side_by_side(panel("", bandwidth) + panel("", time)));
     page_.section("Sizes", "What is chosen at each size. Click a heading to sort.", table());
     page_.section("Cluster", "",
-                  folded("With every default filled in", tag("pre", to_yaml(curves_.scenario))));
+                  folded("With every default filled in",
+                         tag("pre", to_yaml(details_["page"]["scenario"].value()))));
     return page_.str();
   }
 
  private:
-  /// With the chosen rows of an algorithm that was not compared, such as a user's own.
+  /// With the chosen rows of an algorithm that was not compared, such as one from a file.
   [[nodiscard]] std::vector<Data> all_rows() const {
     const auto algorithm = [](Data row) { return row["algorithm"].text(); };
     std::vector<Data> rows = others_;
@@ -178,7 +181,7 @@ class CollectivePage {
     return table.html();
   }
 
-  const CollectiveCurves& curves_;
+  Data details_;
   Page page_;
   std::vector<Data> chosen_;
   std::vector<Data> others_;
@@ -186,8 +189,8 @@ class CollectivePage {
 
 }  // namespace
 
-std::string collective_page(const CollectiveCurves& curves) {
-  return CollectivePage(curves).str();
+std::string collective_page(const Value& document) {
+  return CollectivePage(Data(document)).str();
 }
 
 }  // namespace weft::reports::html

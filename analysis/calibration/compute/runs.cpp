@@ -1,0 +1,337 @@
+#include "analysis/calibration/compute/runs.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/field.hpp"
+#include "core/table.hpp"
+#include "core/text.hpp"
+#include "models/presets/presets.hpp"
+#include "topology/cluster.hpp"
+
+namespace weft::analysis {
+namespace {
+
+constexpr std::string_view default_stack = "megatron-core";
+
+/// A stack preset's `runs` section.
+struct Software {
+  std::string stack;
+  std::vector<std::string> words;
+  Value defaults;
+};
+
+std::vector<Software> known_software() {
+  std::vector<Software> all;
+  for (const Preset& preset : models::stack_presets().all()) {
+    Value document = models::parse_with_ancestors(models::stack_presets(), preset);
+    const Field runs = Field(document)["runs"];
+    Software software{
+        std::string(preset.name), {std::string(preset.name)}, runs["defaults"].value()};
+    for (const Field& word : runs["software"].items()) software.words.push_back(word.text());
+    all.push_back(std::move(software));
+  }
+  return all;
+}
+
+/// The software that `text` mentions first.
+const Software* find_software(const std::vector<Software>& known, std::string_view text) {
+  const std::string lower = lowercase(text);
+  const Software* first = nullptr;
+  std::size_t position = std::string::npos;
+  for (const Software& software : known) {
+    for (const std::string& word : software.words) {
+      if (lower.find(word) >= position) continue;
+      position = lower.find(word);
+      first = &software;
+    }
+  }
+  return first;
+}
+
+/// Writes one row as a scenario, every key of which points back at the row.
+class RowReader {
+ public:
+  RowReader(const Table& table, std::size_t row, const Value& defaults, TrainingRun& run)
+      : table_(&table),
+        row_(row),
+        defaults_(&defaults),
+        run_(&run),
+        where_{std::make_shared<const Source>(Source{.name = table.name()}), table.line(row)} {}
+
+  void read() {
+    run_->scenario = Value::map();
+    run_->scenario.locate(where_).set("version", 1);
+    read_cluster();
+    set("workload.kind", "training");
+    set("workload.stack.preset", run_->stack);
+    read_model();
+    read_layout();
+    read_numerics();
+    read_overlap();
+    read_memory_and_launch();
+    if (count("experts", 0) > 0 || preset_model_.find("experts") != nullptr) read_routing();
+  }
+
+ private:
+  [[nodiscard]] Cell cell(std::string_view column) const { return table_->cell(row_, column); }
+  [[nodiscard]] int count(std::string_view column, int if_empty) const {
+    return cell(column).optional_integer(0).value_or(if_empty);
+  }
+  /// In lower case; the software's default if the cell is empty.
+  [[nodiscard]] std::string word(std::string_view column) const {
+    const Value* fallback = defaults_->find(column);
+    if (cell(column).empty() && fallback != nullptr) return fallback->text();
+    return lowercase(cell(column).text());
+  }
+  [[nodiscard]] bool flag(std::string_view column) const {
+    return cell(column).empty() ? word(column) == "true" : cell(column).boolean();
+  }
+
+  void set(const std::string& key, Value value) {
+    for (Value& item : value.children()) item.locate(where_);
+    value.locate(where_);
+    run_->scenario.set_path(key, std::move(value));
+  }
+  void set_in_model(std::string_view key, Value value) {
+    set(fmt::format("workload.model.{}", key), std::move(value));
+  }
+  void copy(std::string_view column, const std::string& key) {
+    if (count(column, 0) > 0) set(key, count(column, 0));
+  }
+
+  void read_cluster() {
+    run_->gpu = word("gpu");
+    if (!run_->gpu.empty()) set("cluster.preset", run_->gpu);
+    set("cluster.gpus", cell("gpus").integer(1));
+    use_equal_parts_of_domains();
+    copy("nics_per_node", "cluster.nics_per_node");
+    if (const auto gbps = cell("nic_gbps").optional_number(0.001)) {
+      set("cluster.nic_bandwidth", fmt::format("{}Gb/s", *gbps));
+    }
+  }
+
+  /// Schedulers give a job the same number of nodes in each NVLink domain, such as 16 of 18.
+  void use_equal_parts_of_domains() {
+    const Preset* preset = topology::cluster_presets().find(run_->gpu);
+    if (preset == nullptr) return;
+    Value document = preset->parse();
+    const Field cluster = Field(document)["cluster"];
+    const int domain = cluster["nodes_per_domain"].integer(1);
+    const int nodes = count("gpus", 1) / cluster["gpus_per_node"].integer(1);
+    if (nodes <= domain) return;
+    int part = domain;
+    while (nodes % part != 0) --part;
+    if (part < domain && 2 * part > domain) set("cluster.nodes_per_domain", part);
+  }
+
+  void read_model() {
+    const bool described = !cell("hidden").empty();
+    if (!described) {
+      start_from_preset();
+    } else if (!cell("model").empty()) {
+      set_in_model("name", cell("model").text());
+    }
+    for (const char* name : {"layers", "hidden", "ffn", "heads", "kv_heads", "head_dim", "vocab",
+                             "dense_layers", "experts", "expert_ffn", "shared_expert_ffn", "q_lora",
+                             "kv_lora", "qk_rope_dim", "v_head_dim", "sliding_window"}) {
+      copy_dimension(name, name);
+    }
+    copy_dimension("topk", "top_k");
+    copy("vocab_padded", "workload.model.vocab");
+    if (count("qk_nope_dim", 0) > 0) {
+      set_in_model("head_dim", std::int64_t{count("qk_nope_dim", 0)} + count("qk_rope_dim", 0));
+    }
+    if (described) assume_traits();
+    read_traits();
+  }
+
+  void start_from_preset() {
+    std::string name = word("model");
+    std::ranges::replace(name, '_', '-');
+    set_in_model("preset", name);
+    if (const Preset* preset = models::model_presets().find(name)) {
+      preset_model_ = *preset->parse().find("model");
+    }
+  }
+
+  /// Tables write 0 for what a model lacks, which needs saying only against a preset.
+  void copy_dimension(std::string_view column, std::string_view key) {
+    const bool overrides = !cell(column).empty() && preset_model_.find(key) != nullptr;
+    if (overrides || count(column, 0) > 0) set_in_model(key, count(column, 0));
+  }
+
+  /// Tables seldom have these columns. Without them, a model with GELU is taken to be built like
+  /// GPT-3, and one with experts and a window like GPT-OSS.
+  void assume_traits() {
+    std::string mlp = word("mlp");
+    if (mlp.empty()) {
+      mlp = count("ffn", 0) == std::int64_t{4} * count("hidden", 0) ? "gelu" : "swiglu";
+      run_->assumptions.push_back("mlp is empty; taking " + mlp);
+    }
+    const bool like_gpt3 = mlp == "gelu";
+    const bool like_gpt_oss = count("sliding_window", 0) > 0 && count("experts", 0) > 0;
+    set_in_model("tied_embeddings", flag("tied_embeddings"));
+    set_in_model("mlp", mlp);
+    set_in_model("rotary", !like_gpt3);
+    set_in_model("norm_bias", like_gpt3);
+    set_in_model("linear_bias", like_gpt3 || like_gpt_oss);
+    set_in_model("attention_sinks", like_gpt_oss);
+    set_in_model("clamped_activation", like_gpt_oss);
+    set_in_model("qk_norm", false);
+    set_in_model("full_attention_every", like_gpt_oss ? 2 : 0);
+  }
+
+  /// What the row states holds against a preset and against any assumption.
+  void read_traits() {
+    if (!cell("mlp").empty()) set_in_model("mlp", word("mlp"));
+    for (const char* name : {"tied_embeddings", "rotary", "norm_bias", "linear_bias",
+                             "attention_sinks", "clamped_activation", "qk_norm"}) {
+      if (!cell(name).empty()) set_in_model(name, cell(name).boolean());
+    }
+    for (const char* name : {"mtp_layers", "full_attention_every"}) {
+      if (!cell(name).empty()) set_in_model(name, count(name, 0));
+    }
+  }
+
+  void read_layout() {
+    set("workload.seq_length", cell("seq_len").integer(1));
+    set("workload.global_batch", cell("gbs").integer(1));
+    set("workload.micro_batch", count("mbs", 1));
+    for (const char* column : {"mbs", "tp", "pp"}) {
+      if (cell(column).empty() && table_->optional_column(column).present()) {
+        run_->assumptions.push_back(fmt::format("{} is empty; taking 1", column));
+      }
+    }
+    for (const char* degree : {"tp", "cp", "dp", "pp", "vp", "ep", "etp"}) {
+      if (!cell(degree).empty()) set(fmt::format("workload.parallel.{}", degree), count(degree, 1));
+    }
+    set("workload.sequence_parallel", count("tp", 1) > 1 && flag("sequence_parallel"));
+    if (const std::string exchange = word("cp_comm"); !exchange.empty()) {
+      set("workload.context_exchange",
+          exchange == "a2a" ? "alltoall" : (exchange == "p2p" ? "ring" : exchange));
+    }
+    std::string layout(cell("pp_layout").text());
+    if (count("mtp_layers", 1) == 0 && layout.ends_with("mL")) {
+      layout.erase(layout.size() - 2, 1);
+      run_->assumptions.emplace_back("pp_layout has an m but mtp_layers is 0; leaving it out");
+    }
+    set("workload.pipeline_layout", layout.empty() ? "balanced" : layout);
+  }
+
+  void read_numerics() {
+    const std::string sharding = word("dp_mode");
+    set("workload.data_parallel", sharding == "zero3" ? "fsdp" : sharding);
+    copy("shard_size", "workload.shard_size");
+    const std::string precision = word("precision");
+    set("workload.precision", precision == "fp8" ? "fp8_delayed" : precision);
+    set("workload.grad_dtype", word("grad_dtype"));
+    set("workload.fused_cross_entropy", flag("fused_ce"));
+  }
+
+  /// Megatron ignores a flag whose conditions are not met.
+  void read_overlap() {
+    Value overlap = Value::list();
+    if (flag("overlap_tp") && count("tp", 1) > 1 && flag("sequence_parallel")) overlap.push("tp");
+    if (flag("overlap_grad_reduce")) overlap.push("grad_reduce");
+    if (flag("overlap_param_gather")) overlap.push("param_gather");
+    if (flag("overlap_p2p") && count("vp", 1) > 1) overlap.push("p2p");
+    if (flag("overlap_moe_a2a")) overlap.push("moe_a2a");
+    set("workload.overlap", overlap);
+  }
+
+  /// The parts after the colon of "selective:layernorm+mlp".
+  static Value parts_of(std::string_view text) {
+    Value parts = Value::list();
+    for (const std::string_view part : split(text.substr(text.find(':') + 1), '+')) {
+      if (part != "moe_preprocess") parts.push(part);  // a graph of the router includes it
+    }
+    return parts;
+  }
+
+  void read_memory_and_launch() {
+    const std::string recompute = word("recompute");
+    if (recompute.starts_with("selective:")) {
+      set("workload.recompute", parts_of(recompute));
+    } else if (!recompute.empty()) {
+      set("workload.recompute", recompute == "selective" ? "core_attn" : recompute);
+    }
+    copy("recompute_layers", "workload.recompute_layers");
+    copy("cpu_offload_layers", "workload.offload_layers");
+
+    const std::string graph = word("cuda_graph");
+    if (graph == "local" || graph.find("full") != std::string::npos) {
+      set("workload.cuda_graph", "full");
+    } else if (!graph.empty()) {
+      set("workload.cuda_graph", graph == "none" ? Value::list() : parts_of(graph));
+    }
+  }
+
+  void read_routing() {
+    if (const std::string dispatcher = word("moe_dispatcher"); !dispatcher.empty()) {
+      set("workload.moe.dispatcher", dispatcher == "hybridep" ? "deepep" : dispatcher);
+    }
+    const std::string balance = word("moe_balance");
+    const auto parts = split(balance, '_');
+    if (parts.size() == 3 && parts[0] == "capacity" && parts[2] == "padded") {
+      set("workload.moe.capacity_factor", parts[1]);
+    } else if (!balance.empty() && balance.find("dropless") == std::string::npos) {
+      cell("moe_balance").fail("expected capacity_FACTOR_padded or forced_balance_dropless");
+    }
+  }
+
+  const Table* table_;
+  std::size_t row_;
+  const Value* defaults_;
+  TrainingRun* run_;
+  Location where_;
+  Value preset_model_ = Value::map();  // empty unless the row starts from a preset
+};
+
+TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Software>& known) {
+  const auto cell = [&](std::string_view column) { return table.cell(row, column); };
+  TrainingRun run{.id = std::string(cell("run_id").text()),
+                  .place = table.where(row),
+                  .grade = std::string(cell("grade").text())};
+  if (run.id.empty()) run.id = run.place;
+  const Software* software = find_software(known, cell("software").text());
+  if (software == nullptr) {
+    software = find_software(known, default_stack);
+    if (!cell("software").empty()) {
+      run.assumptions.push_back(fmt::format("no stack is known for the software '{}'; taking {}",
+                                            cell("software").text(), default_stack));
+    }
+  }
+  run.stack = software->stack;
+  try {
+    if (const auto ms = cell("real_ms").optional_number(1e-6, 1e9)) {
+      run.measured = Time::from_seconds(*ms / 1e3);
+    }
+    if (const auto gib = cell("real_alloc_gib").optional_number(1e-6, 1e6)) {
+      run.measured_memory = (1_GiB).scaled(*gib);
+    }
+    RowReader(table, row, software->defaults, run).read();
+  } catch (const InputError& error) {
+    run.error = error.what();
+  }
+  return run;
+}
+
+}  // namespace
+
+std::vector<TrainingRun> read_training_runs(const Table& table) {
+  for (const char* needed : {"gpus", "seq_len", "gbs"}) static_cast<void>(table.column(needed));
+  if (table.rows() == 0) throw InputError(table.name() + ": the table has no rows");
+  const std::vector<Software> known = known_software();
+  std::vector<TrainingRun> runs;
+  runs.reserve(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) runs.push_back(read_run(table, row, known));
+  return runs;
+}
+
+std::vector<TrainingRun> read_training_runs(const std::string& path) {
+  return read_training_runs(Table::read(path, {"gpus", "seq_len", "gbs", "real_ms"}));
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/calibration/refit/refit.hpp"
+#include "core/field.hpp"
+
+namespace weft::analysis {
+
+// Each takes its section of the plan.
+
+/// The profile of collectives of one cluster preset.
+void refit_system(const std::string& preset, const Field& collectives, const RefitTask& task);
+void refit_transports(const Field& collectives, const RefitTask& task);
+/// Every GPU and stack.
+void refit_compute(const Field& compute, const RefitTask& task);
+
+std::vector<std::string> texts_in_plan(const Field& list);
+void write_preset(const std::string& path, const std::string& text);
+
+}  // namespace weft::analysis

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "core/value.hpp"
+#include "reports/data.hpp"
+
+namespace weft::reports {
+
+/// The result of `weft collective`, for people.
+std::string describe_collective(const Value& document);
+
+/// A time in seconds as nccl-tests prints it, such as "12.34". "-" if it is absent.
+std::string in_microseconds(Data seconds);
+
+}  // namespace weft::reports
