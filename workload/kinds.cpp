@@ -15,18 +15,9 @@ std::vector<std::string_view> kind_names() {
 }  // namespace
 
 const std::vector<WorkloadKind>& workload_kinds() {
-  // TRANSITIONAL: a kind with these keys checks its own, until it has a table.
-  const KeyTable& untabled = keys_of<WorkloadKeys<>>();
   static const std::vector<WorkloadKind> kinds{
-      {"training", untabled, read_training_workload},
-      program_kind(),
-      collective_kind(),
-      flows_kind(),
-      aicb_kind(),
-      chakra_kind(),
-      kineto_kind(),
-      {"inference", untabled, read_inference_workload},
-      {"moe", untabled, read_moe_workload},
+      training_kind(), program_kind(), collective_kind(), flows_kind(), aicb_kind(),
+      chakra_kind(),   kineto_kind(),  inference_kind(),  moe_kind(),
   };
   return kinds;
 }

@@ -49,8 +49,8 @@ std::vector<std::vector<workload::Recompute>> usual_recomputations(
   const models::Model& model = job.model;
   std::vector<workload::Recompute> attention;
   if (job.stack.attention == models::AttentionKernel::unfused) attention.push_back(core_attn);
-  if (model.latent) attention.push_back(mla_up_proj);
-  const workload::Recompute activation = model.experts ? moe_act : mlp_act;
+  if (model.has_part(mla_up_proj)) attention.push_back(mla_up_proj);
+  const workload::Recompute activation = model.has_part(moe_act) ? moe_act : mlp_act;
   const auto with_attention = [&](std::vector<workload::Recompute> parts) {
     parts.insert(parts.end(), attention.begin(), attention.end());
     std::ranges::sort(parts);
@@ -60,7 +60,7 @@ std::vector<std::vector<workload::Recompute>> usual_recomputations(
   if (!attention.empty()) ladder.push_back(attention);
   ladder.push_back(with_attention({activation}));
   ladder.push_back(with_attention({layernorm, activation}));
-  ladder.push_back(with_attention({layernorm, model.experts ? moe : mlp}));
+  ladder.push_back(with_attention({layernorm, model.has_part(moe) ? moe : mlp}));
   ladder.push_back({full});
   return ladder;
 }
@@ -84,7 +84,7 @@ std::string layout_string(const std::vector<int>& sizes, const models::Model& mo
 /// Chunks that make room for the embedding and the loss, if that lengthens no chunk.
 std::optional<Value> with_light_ends(const models::Model& model, int count) {
   if (count == 1) return std::nullopt;
-  std::vector<int> sizes = models::balance(slots_of(model), count);
+  std::vector<int> sizes = workload::balance(slots_of(model), count);
   sizes.front() -= 1;
   sizes.back() -= 1 + model.mtp_layers;
   if (std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > divide_up(model.layers, count)) {
@@ -97,7 +97,7 @@ std::optional<Value> with_light_ends(const models::Model& model, int count) {
 std::vector<int> chunk_sizes(Value layout, const models::Model& model, int count) {
   std::vector<int> sizes;
   try {
-    for (const models::Chunk& chunk : models::read_chunks(Field(layout), model, count))
+    for (const workload::Chunk& chunk : workload::read_chunks(Field(layout), model, count))
       sizes.push_back(chunk.layers);
   } catch (const InputError&) {
     return {};  // the search counts it as invalid
@@ -124,9 +124,9 @@ LayoutSpace::LayoutSpace(const SearchSubject& subject, const SearchSettings& set
   const models::Model& model = subject.job().model;
   const topology::Cluster& cluster = subject.setting().cluster;
   const int gpus = subject.gpus();
-  const int heads = model.key_value_heads();
+  const int heads = model.units_along(models::Axis::tp);
   const int widest = std::max(8, cluster.gpus_per_node * cluster.nodes_per_domain);
-  const int experts = model.experts ? model.experts->count : 1;
+  const int experts = std::max(1, model.units_along(models::Axis::ep));
   const auto usual_cp =
       divisors(std::gcd(gpus, subject.seq_length()), subject.seq_length() / fewest_tokens);
   for (const int tp :

@@ -64,7 +64,7 @@ Value SearchSubject::set_of(const LayoutChoice& choice) const {
   set.set("workload.parallel.cp", choice.cp);
   set.set("workload.parallel.pp", choice.pp);
   set.set("workload.parallel.vp", choice.vp);
-  if (job_.model.experts || choice.ep > 1) set.set("workload.parallel.ep", choice.ep);
+  if (job_.model.has_experts() || choice.ep > 1) set.set("workload.parallel.ep", choice.ep);
   set.set("workload.micro_batch", choice.micro_batch);
   set.set("workload.pipeline_layout", *choice.pipeline_layout);
   Value& parts = set.set("workload.recompute", Value::list());

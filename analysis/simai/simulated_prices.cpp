@@ -4,7 +4,7 @@
 #include "core/errors.hpp"
 #include "core/field.hpp"
 #include "simulation/simulate.hpp"
-#include "workload/training/program/writer.hpp"
+#include "workload/steps/writer.hpp"
 
 namespace weft::analysis::simai {
 namespace {

@@ -1,66 +1,84 @@
 #include "models/architecture/model.hpp"
 
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "models/blocks/block.hpp"
+#include "models/sharding/require_divides.hpp"
+
 namespace weft::models {
-namespace {
 
-using Count = std::int64_t;
+struct Model::Blocks {
+  LayerPattern pattern;
+  std::vector<std::vector<const Block*>> of_layer;
+  std::vector<int> first_like;
+};
 
-Count attention_weights(const Model& model) {
-  const Count hidden = model.hidden;
-  const Count heads = model.heads;
-  const Count output = heads * model.v_dim() * hidden;
-  if (!model.latent) return hidden * (heads + Count{2} * model.kv_heads) * model.head_dim + output;
-
-  const LatentAttention& latent = *model.latent;
-  const Count q_width = heads * model.head_dim;
-  const Count queries = latent.q_rank > 0 ? latent.q_rank * (hidden + q_width) : hidden * q_width;
-  const Count kv_width = heads * (model.head_dim - latent.rope_dim + latent.v_dim);
-  return queries + hidden * (latent.kv_rank + latent.rope_dim) + latent.kv_rank * kv_width + output;
+Model::Model(Trunk trunk, LayerPattern pattern) : Trunk(std::move(trunk)) {
+  Blocks blocks{std::move(pattern)};
+  std::map<std::vector<const Block*>, int> firsts;
+  for (int layer = 0; layer < layers + mtp_layers; ++layer) {
+    blocks.of_layer.push_back(blocks.pattern.blocks_of(layer));
+    blocks.first_like.push_back(firsts.try_emplace(blocks.of_layer.back(), layer).first->second);
+  }
+  blocks_ = std::make_shared<const Blocks>(std::move(blocks));
 }
 
-/// The matrices of a layer's MLP: all of them, or only those that one token meets.
-Count mlp_weights(const Model& model, int layer, bool active_only) {
-  const Count per_column = Count{model.hidden} * (model.up_projections() + 1);
-  if (!model.experts || !model.has_experts(layer)) return per_column * model.ffn;
-  const Experts& experts = *model.experts;
-  const Count routed = active_only ? experts.top_k : experts.count;
-  return per_column * (routed * experts.ffn + experts.shared_ffn) +
-         Count{model.hidden} * experts.count;
+std::span<const Block* const> Model::blocks_of(int layer) const {
+  return blocks_->of_layer.at(layer);
 }
 
-Count linear_biases(const Model& model, int layer) {
-  if (!model.linear_bias) return 0;
-  const auto mlp = [&](Count ffn) { return ffn * model.up_projections() + model.hidden; };
-  const Count attention = (model.heads + Count{2} * model.kv_heads) * model.head_dim + model.hidden;
-  if (!model.experts || !model.has_experts(layer)) return attention + mlp(model.ffn);
-  return attention + model.experts->count * (mlp(model.experts->ffn) + 1);  // 1 for the router
+int Model::first_like(int layer) const {
+  return blocks_->first_like.at(layer);
 }
 
-Count norm_parameters(const Model& model, Count width) {
-  return model.norm_bias ? 2 * width : width;
+int Model::units_along(Axis axis) const {
+  int units = 0;
+  for (const auto& block : blocks_->pattern.blocks())
+    units = std::gcd(units, block->units_along(axis));
+  return units;
 }
 
-}  // namespace
+bool Model::has_part(Recompute part) const {
+  using enum Recompute;
+  // Any model may name these, as it may in Megatron.
+  constexpr std::array common{full, core_attn, layernorm, mlp, mlp_act};
+  return std::ranges::count(common, part) > 0 ||
+         std::ranges::any_of(blocks_->pattern.blocks(),
+                             [&](const auto& block) { return block->has_part(part); });
+}
+
+void Model::check(const Division& division) const {
+  for (const auto& block : blocks_->pattern.blocks()) block->check(division);
+  const int degree = division.execution.layout.group_size(division.axis);
+  const bool of_experts = division.axis == Axis::ep || division.axis == Axis::etp;
+  if (of_experts && degree > 1 && !has_experts())
+    division.key.fail(name + " has no experts; use 1");
+  if (division.gpus % degree == 0) return;
+  require_divides(division.key, degree, division.gpus, "the " + counted(division.gpus, "GPU"));
+}
+
+double Model::cache_bytes(int layer, const Execution& execution, const Batch& batch) const {
+  double bytes = 0;
+  for (const Block* block : blocks_of(layer)) {
+    for (const Sequences& group : batch.groups) {
+      bytes += group.count * block->cache_bytes(execution, group.length());
+    }
+  }
+  return bytes;
+}
 
 std::int64_t parameter_count(const Model& model) {
-  Count norm_widths = Count{2} * model.hidden;
-  if (model.qk_norm) norm_widths += Count{2} * model.head_dim;
-  if (model.latent) norm_widths += model.latent->q_rank + model.latent->kv_rank;
-
-  const Count table_rows =
-      Count{model.vocab} * (model.tied_embeddings ? 1 : 2) + model.learned_positions;
-  Count total = table_rows * model.hidden + norm_parameters(model, model.hidden);
+  const std::int64_t norm = model.norm_parameters(model.hidden);
+  const std::int64_t table_rows =
+      std::int64_t{model.vocab} * (model.tied_embeddings ? 1 : 2) + model.learned_positions;
+  std::int64_t total = table_rows * model.hidden + norm;
   for (int layer = 0; layer < model.layers; ++layer) {
-    total += attention_weights(model) + mlp_weights(model, layer, false) +
-             linear_biases(model, layer) + norm_parameters(model, norm_widths) +
-             (model.attention_sinks ? model.heads : 0);
+    for (const Block* block : model.blocks_of(layer)) total += norm + block->parameters(model);
   }
   return total;
-}
-
-double mean_visible_keys(double sequence, double window) {
-  if (window <= 0 || window >= sequence) return sequence / 2;
-  return window - window * window / (2 * sequence);
 }
 
 double training_flops_per_token(const Model& model, int seq_length) {
@@ -68,9 +86,14 @@ double training_flops_per_token(const Model& model, int seq_length) {
   double products = (1 + model.mtp_layers) * hidden * model.vocab;
   products += model.mtp_layers * 2 * hidden * hidden;
   for (int layer = 0; layer < model.layers + model.mtp_layers; ++layer) {
-    products += static_cast<double>(attention_weights(model) + mlp_weights(model, layer, true));
-    products += mean_visible_keys(seq_length, model.window(layer)) * model.heads *
-                (model.head_dim + model.v_dim());
+    std::int64_t weights = 0;
+    double mixing = 0;
+    for (const Block* block : model.blocks_of(layer)) {
+      weights += block->active_weights(model);
+      mixing += block->mixing_products(seq_length);
+    }
+    products += static_cast<double>(weights);
+    products += mixing;
   }
   return 6 * products;  // a multiply and an add, once forward and twice backward
 }

@@ -1,118 +1,90 @@
-#include <fmt/core.h>
-
-#include "core/field.hpp"
+#include "core/key_types.hpp"
 #include "models/architecture/hugging_face.hpp"
 #include "models/architecture/model.hpp"
+#include "models/blocks/block.hpp"
 #include "models/presets/presets.hpp"
 
 namespace weft::models {
 namespace {
 
-constexpr int max_layers = 4096;
-constexpr int max_heads = 4096;
-constexpr int max_width = 1 << 18;
+/// Those of the trunk, and then those of every kind of block.
+struct ModelKeys : KeysOf<Trunk> {
+  Key<const Preset*> preset =
+      add("preset", type::preset(model_presets()), "The model that the other keys override");
+  Key<std::string> file =
+      add("file", type::path(), "A Hugging Face config.json that the other keys override");
+  Key<std::string> name = add("name", type::text(), "For the summary");
+  Key<int> layers =
+      add("layers", type::integer(1, max_layers), "Transformer layers", &Trunk::layers);
+  Key<int> hidden =
+      add("hidden", type::integer(1, max_width), "The width of a token", &Trunk::hidden);
+  Key<int> vocab = add("vocab", type::integer(1, 1 << 24),
+                       "Words in the vocabulary, before padding", &Trunk::vocab);
+  Key<bool> tied_embeddings =
+      add("tied_embeddings", type::flag().or_else(false),
+          "Whether the output layer shares the embedding's weights", &Trunk::tied_embeddings);
+  Key<int> mtp_layers = add("mtp_layers", type::integer(0, 16).or_else(0),
+                            "Multi-token prediction modules", &Trunk::mtp_layers);
+  Key<int> learned_positions = add("learned_positions", type::integer(0, 1 << 24).or_else(0),
+                                   "Positions with a learned embedding", &Trunk::learned_positions);
+  Key<bool> rotary =
+      add("rotary", type::flag(), "Whether positions are rotary; by default if none are learned");
+  Key<bool> linear_bias =
+      add("linear_bias", type::flag().or_else(false), "Whether linear layers have a bias");
+  Key<bool> norm_bias = add("norm_bias", type::flag().or_else(false), "Whether norms have a bias");
+
+  ModelKeys() {
+    for (const BlockKind& kind : block_kinds()) {
+      for (const KeyEntry& key : kind.keys.entries())
+        add(key.name, Type<Field>{key.traits}, key.help);
+    }
+  }
+};
 
 /// Turns the field into a map that holds the dimensions of the preset or file that it names.
-void expand(const Field& field) {
+void expand(const Field& field, const ModelKeys& keys) {
   Value& model = field.value();
   if (field.is_scalar()) {
     const std::string text = field.text();
     const bool is_path = names_model_file(text);
     if (!is_path) static_cast<void>(model_presets().named_by(field));
     model.assign(Value::map());
-    model.set(is_path ? "file" : "preset", text).locate(model.location());
+    model.set(is_path ? keys.file.entry().name : keys.preset.entry().name, text)
+        .locate(model.location());
   }
-  if (field["preset"].present() && field["file"].present()) {
+  if (field[keys.preset].present() && field[keys.file].present()) {
     field.fail("give a preset or a file, not both");
   }
-  if (field["preset"].present()) {
-    const Preset& preset = model_presets().named_by(field["preset"]);
-    model.fill_from(*preset.parse().find("model"));
-    static_cast<void>(field["name"].or_else(preset.name));
-  } else if (field["file"].present()) {
-    model.fill_from(read_hugging_face_config(field["file"].path()));
-    model.erase("file");
-  }
-}
-
-/// Refuses keys that mean nothing without the feature that `needed` turns on.
-void refuse_without(const Field& field, std::string_view needed, Field::Names keys) {
-  for (const std::string_view key : keys) {
-    if (field[key].present()) field[key].fail(fmt::format("this has no effect without {}", needed));
-  }
-}
-
-void read_attention(const Field& field, Model& model) {
-  model.heads = field["heads"].integer(1, max_heads);
-  model.kv_heads = field["kv_heads"].or_else(model.heads).integer(1, model.heads);
-  if (model.heads % model.kv_heads != 0) {
-    field["kv_heads"].fail(
-        fmt::format("{} does not divide the {} query heads", model.kv_heads, model.heads));
-  }
-  if (!field["head_dim"].present() && model.hidden % model.heads != 0) {
-    field["heads"].fail(fmt::format("{} does not divide the hidden size {}; give head_dim",
-                                    model.heads, model.hidden));
-  }
-  model.head_dim = field["head_dim"].or_else(model.hidden / model.heads).integer(1, 1 << 14);
-  model.qk_norm = field["qk_norm"].or_else(false).boolean();
-  model.attention_sinks = field["attention_sinks"].or_else(false).boolean();
-  model.sliding_window = field["sliding_window"].or_else(0).integer(0);
-  model.full_attention_every = field["full_attention_every"].or_else(0).integer(0);
-  if (!field["kv_lora"].present()) {
-    refuse_without(field, "kv_lora", {"q_lora", "qk_rope_dim", "v_head_dim"});
-    return;
-  }
-  model.latent = {.q_rank = field["q_lora"].or_else(0).integer(0, max_width),
-                  .kv_rank = field["kv_lora"].integer(1, max_width),
-                  .rope_dim = field["qk_rope_dim"].integer(0, model.head_dim),
-                  .v_dim = field["v_head_dim"].integer(1, 1 << 14)};
-}
-
-void read_mlp(const Field& field, Model& model) {
-  model.mlp = field["mlp"].or_else("swiglu").choice<Activation>(activation_names);
-  model.clamped_activation = field["clamped_activation"].or_else(false).boolean();
-  if (field["experts"].present()) {
-    const int count = field["experts"].integer(1, 1 << 12);
-    model.experts = {.count = count,
-                     .top_k = field["top_k"].integer(1, count),
-                     .ffn = field["expert_ffn"].integer(1, max_width),
-                     .shared_ffn = field["shared_expert_ffn"].or_else(0).integer(0, max_width),
-                     .dense_layers = field["dense_layers"].or_else(0).integer(0, max_layers)};
-  } else {
-    refuse_without(field, "experts", {"top_k", "expert_ffn", "shared_expert_ffn", "dense_layers"});
-  }
-  if (!model.has_experts(0) || field["ffn"].present()) {
-    model.ffn = field["ffn"].integer(1, max_width);
+  if (const auto preset = keys.preset.read_if_given(field)) {
+    model.fill_from(*(*preset)->parse().find("model"));
+    static_cast<void>(field[keys.name].or_else((*preset)->name));
+  } else if (const auto path = keys.file.read_if_given(field)) {
+    model.fill_from(read_hugging_face_config(*path));
+    model.erase(keys.file);
   }
 }
 
 }  // namespace
 
 Model read_model(const Field& field) {
-  expand(field);
-  // clang-format off
-  field.allow_keys({
-      "preset", "file", "name", "layers", "hidden", "vocab", "tied_embeddings", "mtp_layers",
-      "learned_positions", "rotary", "linear_bias", "norm_bias",
-      "heads", "kv_heads", "head_dim", "qk_norm", "attention_sinks", "sliding_window",
-      "full_attention_every", "q_lora", "kv_lora", "qk_rope_dim", "v_head_dim",
-      "mlp", "clamped_activation", "ffn", "experts", "top_k", "expert_ffn",
-      "shared_expert_ffn", "dense_layers"});
-  // clang-format on
-  Model model;
-  model.name = field["name"].or_else("transformer").text();
-  model.layers = field["layers"].integer(1, max_layers);
-  model.hidden = field["hidden"].integer(1, max_width);
-  model.vocab = field["vocab"].integer(1, 1 << 24);
-  model.tied_embeddings = field["tied_embeddings"].or_else(false).boolean();
-  model.mtp_layers = field["mtp_layers"].or_else(0).integer(0, 16);
-  model.learned_positions = field["learned_positions"].or_else(0).integer(0, 1 << 24);
-  model.rotary = field["rotary"].or_else(model.learned_positions == 0).boolean();
-  model.linear_bias = field["linear_bias"].or_else(false).boolean();
-  model.norm_bias = field["norm_bias"].or_else(false).boolean();
-  read_attention(field, model);
-  read_mlp(field, model);
-  return model;
+  const auto& keys = keys_of<ModelKeys>();
+  expand(field, keys);
+  keys.check(field);
+  Trunk trunk{.name = keys.name.read(field, "transformer")};
+  keys.fill(field, trunk);
+  trunk.rotary = keys.rotary.read(field, trunk.learned_positions == 0);
+  trunk.linear_bias = keys.linear_bias.read(field);
+  trunk.norm_bias = keys.norm_bias.read(field);
+
+  LayerPattern pattern(trunk.layers + trunk.mtp_layers);
+  for (const BlockKind& kind : block_kinds()) kind.read(field, trunk, pattern);
+  return {std::move(trunk), std::move(pattern)};
+}
+
+Type<Model> model_type() {
+  return {{form::any_of({type::preset(model_presets()).traits.form, form::pattern(R"(/|\.json$)"),
+                         form::named("model", form::section<ModelKeys>())})},
+          read_model};
 }
 
 }  // namespace weft::models

@@ -1,210 +1,242 @@
-// Attention: projections for grouped-query and latent heads, the core, and context parallelism.
+// Multi-head and grouped-query attention.
 
-#include "models/blocks/layer_builder.hpp"
+#include "models/blocks/attention.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/key_types.hpp"
+#include "core/text.hpp"
+#include "models/blocks/attention_core.hpp"
+#include "models/sharding/require_divides.hpp"
 
 namespace weft::models {
 namespace {
 
-using Split = Linear::Split;
+struct HeadKeys : KeysOf<Heads> {
+  Key<int> heads = add("heads", type::integer(1, 4096), "Query heads");
+  Key<int> kv_heads =
+      add("kv_heads", type::integer(1), "Key/value heads; by default as many as query heads");
+  Key<int> head_dim = add("head_dim", type::integer(1, 1 << 14),
+                          "The width of a head, with any rotary part; by default hidden / heads");
+  Key<bool> qk_norm = add("qk_norm", type::flag().or_else(false),
+                          "Whether queries and keys are normalised", &Heads::qk_norm);
+  Key<bool> attention_sinks = add("attention_sinks", type::flag().or_else(false),
+                                  "Whether each head has a learned sink", &Heads::sinks);
+  Key<int> sliding_window = add("sliding_window", type::integer(0).or_else(0),
+                                "The tokens that attention looks back; 0 for all", &Heads::window);
+  Key<int> full_attention_every = add("full_attention_every", type::integer(0).or_else(0),
+                                      "Every n-th layer ignores the window", &Heads::full_every);
+};
 
-double output_bytes(const AttentionShape& shape) {
-  return 2 * shape.batch * shape.queries * shape.heads * shape.v_dim;
-}
+class GroupedAttention : public Attention {
+ public:
+  explicit GroupedAttention(const Heads& given) : Attention(given, given.kv_count, given.dim) {}
 
-double query_bytes(const AttentionShape& shape) {
-  return 2 * shape.batch * shape.queries * shape.heads * shape.qk_dim;
-}
+  [[nodiscard]] std::int64_t active_weights(const Trunk& trunk) const override {
+    const std::int64_t all_heads = heads().count + 2 * heads().kv_count;
+    return trunk.hidden * all_heads * heads().dim + projection_weights(trunk);
+  }
 
-double key_value_bytes(const AttentionShape& shape) {
-  return 2 * shape.batch * shape.keys * shape.kv_heads * (shape.qk_dim + shape.v_dim);
-}
+ private:
+  [[nodiscard]] double cached_values(const Layout& layout) const override {
+    return own_kv_heads(layout) * 2 * heads().dim;
+  }
 
-double statistics_bytes(const AttentionShape& shape) {
-  return 4 * shape.batch * shape.queries * shape.heads;
-}
-
-Module fused_attention(StepMaker& maker, AttentionShape shape) {
-  Module module{.forward = maker.attention("attention", shape),
-                .keeps = statistics_bytes(shape),
-                // The gradients of its inputs and output, and an fp32 sum for the queries'.
-                .scratch = 3 * query_bytes(shape) + key_value_bytes(shape) + output_bytes(shape)};
-  shape.backward = true;
-  module.backward = maker.attention("attention grad", shape);
-  return module;
-}
-
-/// Two batched GEMMs around a softmax. The whole matrix of scores goes through memory.
-void add_unfused_attention(LayerBuilder& builder, const AttentionShape& shape) {
-  StepMaker& maker = builder.maker();
-  const double length = shape.queries;
-  const double count = shape.batch * shape.heads;
-  const double scores = count * length * length;
-  const auto product = [&](const std::string& name, double n, double k) {
-    return maker.gemm(name, {.m = length, .n = n, .k = k, .count = count}, KernelKind::attention);
-  };
-  builder.add(Module{.forward = product("scores", length, shape.qk_dim),
-                     .backward = product("query grad", shape.qk_dim, length) +
-                                 product("key grad", shape.qk_dim, length),
-                     .scratch = 2 * scores});
-  // The forward softmax reads only the unmasked half.
-  builder.add(Pointwise{"softmax", 3 * scores, 6 * scores, 2 * scores, KernelKind::attention});
-  if (builder.job().stack.dropout) {
+  void add_heads(LayerBuilder& builder) const override {
+    const double dim = heads().dim;
+    const double width = own_heads(builder.layout()) * dim + cached_values(builder.layout());
     builder.add(
-        Pointwise{"attention dropout", 5 * scores, 5 * scores, 3 * scores, KernelKind::attention});
-  }
-  builder.add(Module{.forward = product("context", shape.v_dim, length),
-                     .backward = product("score grad", length, shape.v_dim) +
-                                 product("value grad", shape.v_dim, length),
-                     .scratch = 2 * scores});
-  const double copy = 2 * output_bytes(shape);
-  builder.add(Pointwise{"merge heads", copy, copy + 2 * key_value_bytes(shape) + copy});
-}
-
-/// Each rank keeps its queries while keys and values go round. Its two pieces of the sequence are
-/// mirrored, so that every round after the first has half the scores of a full square.
-Module ring_attention(StepMaker& maker, const AttentionShape& own) {
-  const int rounds = maker.job().layout.cp;
-  AttentionShape half = own;
-  half.keys /= 2;
-  half.causal = false;
-  const Module first = fused_attention(maker, own);
-  const Module later = fused_attention(maker, half);
-  const double block = key_value_bytes(own);
-  const auto beside = [&](const char* name, double bytes, const Steps& kernels) {
-    return maker.start(name, Axis::cp, collectives::Operation::sendrecv, bytes) + kernels +
-           maker.finish(Axis::cp);
-  };
-  const Steps merge =
-      maker.streaming("merge outputs", KernelKind::attention, 3 * output_bytes(own), 3);
-  const Steps sum =
-      maker.streaming("sum gradients", KernelKind::attention, 3 * (query_bytes(own) + block), 3);
-
-  Module ring{.keeps = first.keeps, .scratch = first.scratch + 4 * block};
-  for (int round = 0; round < rounds; ++round) {
-    const Module& module = round == 0 ? first : later;
-    const bool last = round == rounds - 1;
-    ring.forward +=
-        (last ? module.forward : beside("keys and values", block, module.forward)) + merge;
-    // Keys and values travel in every round but the last, and their gradients in all but the first.
-    const double blocks = round == 0 || last ? 1 : 2;
-    ring.backward += beside("keys, values and gradients", blocks * block, module.backward) + sum;
-  }
-  return ring;
-}
-
-/// Trades heads for positions, or back. Each tensor is reordered on the way.
-void exchange_heads(LayerBuilder& builder, const std::string& name, double bytes) {
-  builder.add(Pointwise{"reorder " + name, 4 * bytes, 4 * bytes, 0, KernelKind::elementwise, 2});
-  builder.exchange(name, Axis::cp, collectives::Operation::alltoall, bytes);
-}
-
-void add_core(LayerBuilder& builder, AttentionShape shape) {
-  const workload::TrainingJob& job = builder.job();
-  const int cp = job.layout.cp;
-  if (cp > 1 && job.context_exchange == workload::ContextExchange::ring) {
-    builder.add(ring_attention(builder.maker(), shape));
-    return;
-  }
-  if (cp > 1) {
-    const double keys = key_value_bytes(shape) * shape.qk_dim / (shape.qk_dim + shape.v_dim);
-    exchange_heads(builder, "queries", query_bytes(shape));
-    exchange_heads(builder, "keys", keys);
-    exchange_heads(builder, "values", key_value_bytes(shape) - keys);
-    shape.queries = shape.keys = job.seq_length;
-    shape.heads /= cp;
-    shape.kv_heads /= cp;
-  }
-  if (job.stack.attention == AttentionKernel::unfused) {
-    add_unfused_attention(builder, shape);
-  } else {
-    builder.add(fused_attention(builder.maker(), shape));
-  }
-  if (cp > 1) {
-    builder.keep(output_bytes(shape));
-    exchange_heads(builder, "attention output", output_bytes(shape));
-  }
-}
-
-void add_grouped_projections(LayerBuilder& builder, const AttentionShape& shape) {
-  const workload::TrainingJob& job = builder.job();
-  const Model& model = job.model;
-  const double tokens = job.tokens();
-  const double rotated = 2 * tokens * (shape.heads + shape.kv_heads) * model.head_dim;
-  const double width = (shape.heads + 2 * shape.kv_heads) * model.head_dim;
-  builder.add(
-      Linear{"qkv", tokens, static_cast<double>(model.hidden), width, Split::columns, true});
-  // Backward joins the three gradients into one tensor.
-  builder.add(Pointwise{"split qkv", 0, 4 * tokens * width});
-  if (model.qk_norm) {
-    builder.norm("q norm", tokens * shape.heads, model.head_dim, 2);
-    builder.norm("k norm", tokens * shape.kv_heads, model.head_dim, 2);
-  }
-  if (model.rotary) {
-    builder.add(Pointwise{"rotary", 2 * rotated, 2 * rotated, 0, KernelKind::elementwise, 2});
-  }
-}
-
-void add_latent_projections(LayerBuilder& builder, const AttentionShape& shape,
-                            const LatentAttention& latent) {
-  const workload::TrainingJob& job = builder.job();
-  const double hidden = job.model.hidden;
-  const double own = job.own_tokens();
-  const double tokens = job.tokens();
-  const double q_rank = latent.q_rank;
-  const double kv_rank = latent.kv_rank;
-  if (q_rank > 0) {
-    builder.add(Linear{"q down", own, hidden, q_rank, Split::none, true});
-    builder.norm("q norm", own, q_rank, builder.input_bytes());
-  }
-  builder.add(Linear{"kv down", own, hidden, kv_rank + latent.rope_dim, Split::none, true});
-  builder.norm("kv norm", own, kv_rank, builder.input_bytes());
-
-  builder.checkpoint(workload::Recompute::mla_up_proj, [&] {
-    builder.add(Linear{"q up", tokens, q_rank > 0 ? q_rank : hidden, shape.heads * shape.qk_dim,
-                       Split::columns});
-    builder.add(Linear{"kv up", tokens, kv_rank,
-                       shape.heads * (shape.qk_dim - latent.rope_dim + shape.v_dim),
-                       Split::columns});
-    const double whole = query_bytes(shape) + key_value_bytes(shape);
-    if (job.stack.fused_latent_rotary) {
-      const double bytes = 2 * key_value_bytes(shape);  // queries are rotated in place
-      builder.add(Pointwise{"rotary", bytes, bytes, whole, KernelKind::elementwise, 2});
-      return;
+        Linear{"qkv", builder.tokens(), builder.hidden(), width, Linear::Split::columns, true});
+    const double decoded = builder.batch().decoded_tokens();
+    if (const double prompted = builder.tokens() - decoded; prompted > 0) {
+      // Backward joins the three gradients into one tensor.
+      builder.add(Pointwise{"split qkv", 0, 4 * prompted * width});
+      add_norms_and_rotary(builder, prompted);
+      attend_to_prompts(builder);
     }
-    // Rotating by parts takes six passes over the rotary slice, and then the heads are rebuilt.
-    const double rotary = 6 * 4 * tokens * shape.heads * latent.rope_dim;
-    builder.add(Pointwise{"rotary", rotary, rotary, 0, KernelKind::elementwise, 12});
-    builder.add(Pointwise{"join heads", 2 * whole, 2 * whole, whole, KernelKind::elementwise, 3});
-  });
+    if (decoded > 0) builder.add(Module{.forward = attend_to_cache(builder, dim, dim)});
+  }
+
+  void add_norms_and_rotary(LayerBuilder& builder, double tokens) const {
+    const double queries = own_heads(builder.layout());
+    const double keys = own_kv_heads(builder.layout());
+    if (heads().qk_norm) {
+      builder.norm("q norm", tokens * queries, heads().dim, 2);
+      builder.norm("k norm", tokens * keys, heads().dim, 2);
+    }
+    if (builder.trunk().rotary) {
+      const double rotated = 2 * tokens * (queries + keys) * heads().dim;
+      builder.add(Pointwise{"rotary", 2 * rotated, 2 * rotated, 0, KernelKind::elementwise, 2});
+    }
+  }
+};
+
+void read_grouped_attention(const Field& model, const Trunk& trunk, LayerPattern& pattern) {
+  if (!pattern.is_open(Place::mixer)) return;
+  claim_for_attention(pattern, read_heads(model, trunk),
+                      [](const Heads& heads) { return std::make_unique<GroupedAttention>(heads); });
 }
 
 }  // namespace
 
-void add_attention(LayerBuilder& builder, int window) {
-  const workload::TrainingJob& job = builder.job();
-  const Model& model = job.model;
-  const double tp = job.layout.tp;
-  const double length = job.tokens() / job.micro_batch;
-  const AttentionShape shape{.batch = static_cast<double>(job.micro_batch),
-                             .queries = length,
-                             .keys = length,
-                             .heads = model.heads / tp,
-                             .kv_heads = std::max(1.0, model.key_value_heads() / tp),
-                             .qk_dim = static_cast<double>(model.head_dim),
-                             .v_dim = static_cast<double>(model.v_dim()),
-                             .window = static_cast<double>(window)};
-  if (model.latent) {
-    add_latent_projections(builder, shape, *model.latent);
-  } else {
-    add_grouped_projections(builder, shape);
+BlockKind attention_kind() {
+  return {keys_of<HeadKeys>(), read_grouped_attention};
+}
+
+Heads read_heads(const Field& model, const Trunk& trunk) {
+  const auto& keys = keys_of<HeadKeys>();
+  Heads heads{.count = keys.heads.read(model)};
+  heads.kv_count = model[keys.kv_heads].or_else(heads.count).integer(1, heads.count);
+  if (heads.count % heads.kv_count != 0) {
+    model[keys.kv_heads].fail(
+        fmt::format("{} does not divide the {} query heads", heads.kv_count, heads.count));
   }
-  if (model.attention_sinks) builder.add_parameters(shape.heads);
-  builder.checkpoint(workload::Recompute::core_attn, [&] { add_core(builder, shape); });
+  if (!model[keys.head_dim].present() && trunk.hidden % heads.count != 0) {
+    model[keys.heads].fail(fmt::format("{} does not divide the hidden size {}; give head_dim",
+                                       heads.count, trunk.hidden));
+  }
+  heads.dim = keys.head_dim.read(model, trunk.hidden / heads.count);
+  keys.fill(model, heads);
+  return heads;
+}
+
+void claim_for_attention(LayerPattern& pattern, const Heads& heads,
+                         const std::function<std::unique_ptr<const Block>(const Heads&)>& make) {
+  if (heads.window > 0) {
+    pattern.claim(Place::mixer, make(heads), [&](int layer) {
+      return heads.full_every == 0 || (layer + 1) % heads.full_every != 0;
+    });
+  }
+  Heads full = heads;
+  full.window = 0;
+  pattern.claim(Place::mixer, make(full), [](int /*layer*/) { return true; });
+}
+
+std::int64_t Attention::parameters(const Trunk& trunk) const {
+  std::int64_t total = active_weights(trunk);
+  if (trunk.linear_bias) total += (heads_.count + 2 * heads_.kv_count) * heads_.dim + trunk.hidden;
+  if (heads_.qk_norm) total += 2 * trunk.norm_parameters(heads_.dim);
+  return total + (heads_.sinks ? heads_.count : 0);
+}
+
+std::int64_t Attention::projection_weights(const Trunk& trunk) const {
+  return std::int64_t{heads_.count} * v_dim_ * trunk.hidden;
+}
+
+double Attention::mixing_products(double length) const {
+  return mean_visible_keys(length, heads_.window) * heads_.count * (heads_.dim + v_dim_);
+}
+
+double Attention::cache_bytes(const Execution& execution, double length) const {
+  const double tokens = heads_.window > 0 ? std::min<double>(heads_.window, length) : length;
+  return tokens * cached_values(execution.layout) * execution.cache_value_bytes;
+}
+
+int Attention::units_along(Axis axis) const {
+  return axis == Axis::tp ? kv_heads_ : 0;
+}
+
+void Attention::check(const Division& division) const {
+  if (division.axis == Axis::tp) check_tensor_split(division);
+  if (division.axis == Axis::cp) check_context_split(division);
+}
+
+void Attention::check_tensor_split(const Division& division) const {
+  const int tp = division.execution.layout.tp;
+  // Heads of keys and values can be replicated only if they have no gradients to reconcile.
+  const int whole = division.execution.has_backward ? kv_heads_ : heads_.count;
+  require_divides(division.key, tp, std::gcd(division.gpus, whole),
+                  fmt::format("both the {} and the {} {}heads", counted(division.gpus, "GPU"),
+                              whole, whole < heads_.count ? "key/value " : ""));
+  if (kv_heads_ % tp != 0 && tp % kv_heads_ != 0) {
+    division.key.fail(
+        fmt::format("must divide the {} key/value heads, or be a multiple of them", kv_heads_));
+  }
+}
+
+void Attention::check_context_split(const Division& division) const {
+  const Execution& execution = division.execution;
+  if (execution.context_exchange == ContextExchange::alltoall) {
+    const int own = kv_heads_ / execution.layout.tp;
+    require_divides(division.key, execution.layout.cp, own,
+                    fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
+                                counted(own, "key/value head")));
+  } else if (heads_.window > 0 || execution.stack.attention == AttentionKernel::unfused) {
+    division.key.fail("a ring needs fused attention and no sliding window; use alltoall");
+  }
+}
+
+void Attention::add_steps(LayerBuilder& builder) const {
+  builder.maker().enter(GraphScope::attn);
+  builder.input_norm("attention norm", builder.input_bytes());
+  add_heads(builder);
+  builder.add(Linear{"projection", builder.tokens(), own_heads(builder.layout()) * v_dim_,
+                     builder.hidden(), Linear::Split::rows});
+}
+
+double Attention::own_heads(const Layout& layout) const {
+  return static_cast<double>(heads_.count) / layout.tp;
+}
+
+double Attention::own_kv_heads(const Layout& layout) const {
+  return std::max(1.0, static_cast<double>(kv_heads_) / layout.tp);
+}
+
+std::vector<AttentionShape> Attention::prompt_shapes(const LayerBuilder& builder) const {
+  const Layout& layout = builder.layout();
+  std::vector<AttentionShape> shapes;
+  for (const Sequences& group : builder.batch().groups) {
+    if (group.decoding) continue;
+    shapes.push_back({.batch = static_cast<double>(group.count),
+                      .queries = static_cast<double>(group.new_tokens) / layout.cp,
+                      .keys = group.length() / layout.cp,
+                      .heads = own_heads(layout),
+                      .kv_heads = own_kv_heads(layout),
+                      .qk_dim = static_cast<double>(heads_.dim),
+                      .v_dim = static_cast<double>(v_dim_),
+                      .window = static_cast<double>(heads_.window)});
+  }
+  return shapes;
+}
+
+void Attention::attend_to_prompts(LayerBuilder& builder) const {
+  if (heads_.sinks) builder.parameters().dense += own_heads(builder.layout());
   // The core's backward needs its output in 16 bits, and the projection's needs it quantized.
-  const double copies = is_quantized(job.precision) ? 1 + builder.input_bytes() / 2 : 1;
-  builder.keep(copies * output_bytes(shape));
-  builder.add(Linear{"projection", job.tokens(), shape.heads * shape.v_dim,
-                     static_cast<double>(model.hidden), Split::rows});
+  const bool quantized = is_quantized(builder.execution().precision);
+  const double copies = quantized ? 1 + builder.input_bytes() / 2 : 1;
+  for (const AttentionShape& shape : prompt_shapes(builder)) {
+    builder.checkpoint(Recompute::core_attn, [&] { add_attention_core(builder, shape); });
+    builder.keep(copies * output_bytes(shape));
+  }
+}
+
+Steps Attention::attend_to_cache(LayerBuilder& builder, double key_width,
+                                 double value_width) const {
+  const Execution& execution = builder.execution();
+  ensure(execution.layout.cp == 1, "a cache is not divided by context parallelism");
+  const double cached = cached_values(execution.layout);
+  AttentionShape shape{
+      .heads = own_heads(execution.layout),
+      // As many 16-bit heads as would take the cache's bytes.
+      .kv_heads = cached * execution.cache_value_bytes / (2 * (key_width + value_width)),
+      .qk_dim = key_width,
+      .v_dim = value_width,
+      .window = static_cast<double>(heads_.window),
+      .causal = false};
+  const double new_values = builder.batch().decoded_tokens() * (shape.heads * key_width + cached);
+  Steps steps =
+      builder.maker().streaming("rotary and cache write", KernelKind::elementwise, 4 * new_values);
+  for (const Sequences& group : builder.batch().groups) {
+    if (!group.decoding) continue;
+    shape.batch = group.count;
+    shape.queries = group.new_tokens;
+    shape.keys = group.length();
+    steps += builder.maker().attention("attention", shape);
+  }
+  return steps;
 }
 
 }  // namespace weft::models

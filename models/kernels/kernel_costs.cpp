@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/architecture/model.hpp"
-
 namespace weft::models {
 namespace {
 
@@ -53,6 +51,11 @@ double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, 
   const double work =
       std::max(arithmetic, traffic) + gpu.gemm_exposed_memory * std::min(arithmetic, traffic);
   return gpu.kernel_latency + (shape.grouped ? shape.count * gpu.group_latency : 0) + work / speed;
+}
+
+double mean_visible_keys(double sequence, double window) {
+  if (window <= 0 || window >= sequence) return sequence / 2;
+  return window - window * window / (2 * sequence);
 }
 
 double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clock clock,

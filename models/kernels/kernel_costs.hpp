@@ -38,6 +38,9 @@ struct AttentionShape {
   friend auto operator<=>(const AttentionShape&, const AttentionShape&) = default;
 };
 
+/// The mean number of keys that a query sees under a causal mask.
+double mean_visible_keys(double sequence, double window);
+
 /// Short bursts run at boost clocks; training runs at the power limit.
 enum class Clock : std::uint8_t { burst, sustained };
 

@@ -2,6 +2,7 @@
 
 #include "core/field.hpp"
 #include "core/table.hpp"
+#include "models/kernels/profile_keys.hpp"
 
 namespace weft::models {
 namespace {
@@ -107,11 +108,12 @@ std::optional<double> KernelTable::seconds(const KernelShape& shape) const {
   return found->second.seconds / found->second.count;
 }
 
-KernelTable read_kernel_tables(const Field& paths) {
+KernelTable read_kernel_tables(const Field& compute) {
   KernelTable measured;
-  if (!paths.present()) return measured;
-  for (const Field& path : paths.one_or_more()) {
-    for (const MeasuredKernel& kernel : read_kernel_file(path.path())) measured.add(kernel);
+  const auto paths = keys_of<ComputeKeys>().kernel_tables.read_if_given(compute);
+  if (!paths) return measured;
+  for (const std::string& path : *paths) {
+    for (const MeasuredKernel& kernel : read_kernel_file(path)) measured.add(kernel);
   }
   return measured;
 }

@@ -42,7 +42,7 @@ class KernelTable {
   std::map<KernelShape, Total> totals_;
 };
 
-/// Reads `compute.kernel_tables`: one path, several or none.
-KernelTable read_kernel_tables(const Field& paths);
+/// Reads the tables that a `compute` section names, if any.
+KernelTable read_kernel_tables(const Field& compute);
 
 }  // namespace weft::models

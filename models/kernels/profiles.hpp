@@ -6,25 +6,23 @@
 #include <string>
 #include <string_view>
 
+#include "core/keys.hpp"
 #include "core/units.hpp"
 #include "models/kernels/precision.hpp"
-
-namespace weft::inline core {
-class Field;
-}  // namespace weft::inline core
 
 namespace weft::models {
 
 /// A GPU's datasheet figures and how near to them its kernels come: the `compute` section.
-/// Times are in seconds. docs/training.md gives the equations.
+/// Times are in seconds. profile_keys.hpp says what each figure means, and
+/// docs/training-model.md gives the equations.
 struct GpuProfile {
   std::string name;
   double bf16_tflops = 0;
-  double fp8_tflops = 0;  ///< Zero where the GPU lacks the format.
+  double fp8_tflops = 0;
   double fp4_tflops = 0;
   int multiprocessors = 1;
   Bytes memory;
-  Bytes memory_reserved;  ///< The CUDA context and the communication library's buffers.
+  Bytes memory_reserved;
   Bytes gemm_workspace;
   Rate memory_bandwidth;
 
@@ -34,24 +32,22 @@ struct GpuProfile {
   double fp8_efficiency = 1;
   double fp8_block_efficiency = 1;
   double fp4_efficiency = 1;
-  double gemm_ramp = 0;            ///< A tile's set-up and write-back, as extra depth.
-  double gemm_tail = 0;            ///< Waves of tiles lost because the last is not full.
-  double gemm_exposed_memory = 0;  ///< How much of arithmetic and traffic fails to overlap.
-  double group_latency = 0;        ///< For each matrix of a grouped GEMM.
+  double gemm_ramp = 0;
+  double gemm_tail = 0;
+  double gemm_exposed_memory = 0;
+  double group_latency = 0;
   double attention_efficiency = 1;
-  double attention_ramp = 0;     ///< A query tile's set-up and masked corner, as extra keys.
-  double attention_softmax = 0;  ///< The softmax of one score, as extra head width.
+  double attention_ramp = 0;
+  double attention_softmax = 0;
   double attention_tail = 0;
-  double attention_backward_speed = 1;  ///< Per FLOP, relative to forward.
-  double flash2_speed = 1;  ///< Of attention written for Ampere, relative to the GPU's best.
-  /// The fraction of their burst rate that tensor cores hold under the power limit.
+  double attention_backward_speed = 1;
+  double flash2_speed = 1;
   double sustained_clock = 1;
   double sustained_clock_quantized = 1;
   double sustained_clock_attention = 1;
-  /// The standard deviation of speed between GPUs. A synchronous job keeps the pace of its slowest.
   double speed_spread = 0;
-  double host_slowness = 1;        ///< Multiplies the software stack's host times.
-  double overlap_sensitivity = 1;  ///< Multiplies the stack's slowdowns.
+  double host_slowness = 1;
+  double overlap_sensitivity = 1;
 
   /// Dense, per second.
   [[nodiscard]] double peak_flops(Precision precision) const;
@@ -68,30 +64,28 @@ enum class AttentionKernel : std::uint8_t { fused, flash2, unfused };
 inline constexpr std::array<std::string_view, 3> attention_kernel_names{"fused", "flash2",
                                                                         "unfused"};
 
-/// What differs between training frameworks on the same GPU: `workload.stack`.
+/// What differs between training frameworks on the same GPU: `workload.stack`. By default the host
+/// costs nothing, and kernels run at the speed of the GPU's profile.
 struct StackProfile {
   std::string name;
   AttentionKernel attention = AttentionKernel::fused;
   bool dropout = false;
-  /// Whether the weight-gradient GEMM adds straight into the gradient buffer.
   bool fused_accumulation = true;
   bool fused_latent_rotary = true;
-  /// Whether recomputation stops at the last tensor that backward needs, as PyTorch's own does.
   bool recompute_stops_early = false;
-  /// Without sequence parallelism, whether each tensor rank sends only a slice to the next stage.
   bool scatter_pipeline_sends = false;
   std::int64_t bucket_parameters = 0;
   double allocator_slack = 0;
 
-  double kernel_launch = 0;      ///< Host time for one kernel, the framework's work included.
-  double collective_launch = 0;  ///< Likewise for a collective.
-  double expert_launch = 0;      ///< Likewise for each matrix of a grouped GEMM.
-  double sync_stall = 0;         ///< The GPU idles this long whenever the host has waited for it.
-  double collective_wait = 0;    ///< For the member whose host happens to be last.
+  double kernel_launch = 0;
+  double collective_launch = 0;
+  double expert_launch = 0;
+  double sync_stall = 0;
+  double collective_wait = 0;
   double micro_batch_overhead = 0;
   double step_overhead = 0;
-  double gemm_speed = 1;         ///< The speeds are relative to the GPU's profile.
-  double expert_gemm_speed = 1;  ///< This and the next two multiply gemm_speed.
+  double gemm_speed = 1;
+  double expert_gemm_speed = 1;
   double mx_gemm_speed = 1;
   double fp4_gemm_speed = 1;
   double routing_speed = 1;
@@ -99,12 +93,12 @@ struct StackProfile {
   double elementwise_speed = 1;
   double quantization_speed = 1;
   double optimizer_speed = 1;
-  double tp_overlap_slowdown = 0;  ///< Of a GEMM whose collective is pipelined against it.
-  double collective_slowdown = 0;  ///< Of kernels beside any other collective.
-  double send_slowdown = 0;        ///< Of kernels beside a send or receive.
+  double tp_overlap_slowdown = 0;
+  double collective_slowdown = 0;
+  double send_slowdown = 0;
 };
 
-/// A number in a profile that is fitted to measurements.
+/// A number in a profile that can be fitted to measurements. profile_keys.hpp declares them.
 template <class Profile>
 struct FittedParameter {
   std::string_view key;
@@ -112,6 +106,8 @@ struct FittedParameter {
   double least;
   double most;
   bool is_time = false;
+  std::string_view help;
+  Basis basis = Basis::none;
 };
 
 std::span<const FittedParameter<GpuProfile>> gpu_parameters();

@@ -8,7 +8,6 @@ PresetShelf model_presets();
 /// Named as the cluster presets are.
 PresetShelf gpu_presets();
 PresetShelf stack_presets();
-/// One for each model that has recipes.
 
 /// A GPU or stack preset, with what it leaves out taken from the preset that its `like` names.
 Value parse_with_ancestors(const PresetShelf& shelf, const Preset& preset);

@@ -4,18 +4,17 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "models/sharding/axis.hpp"
-#include "workload/program/workload.hpp"
+
+namespace weft::topology {
+struct Cluster;
+}  // namespace weft::topology
 
 namespace weft::models {
 
 enum class Dimension : std::uint8_t { tp, cp, dp, pp };
 inline constexpr std::array<std::string_view, 4> dimension_names{"tp", "cp", "dp", "pp"};
-
-/// Where the breakdown puts an axis's transfers.
-workload::Part part_of(Axis axis);
 
 /// How the GPUs divide the work. Expert layers regroup each stage's ranks as etp, ep, expert data.
 struct Layout {
@@ -46,9 +45,11 @@ struct Layout {
   /// The rank's position in its expert group.
   [[nodiscard]] int expert_position(int rank) const;
   [[nodiscard]] int group_size(Axis axis) const;
-  [[nodiscard]] workload::GroupFamily groups(Axis axis) const;
   /// "pp 1, dp 0, tp 3".
   [[nodiscard]] std::string describe_rank(int rank) const;
 };
+
+/// The most neighbours in an expert group that are sure to share an NVLink domain.
+int expert_ranks_per_domain(const Layout& layout, const topology::Cluster& cluster);
 
 }  // namespace weft::models

@@ -1,8 +1,9 @@
 #include "models/sharding/layout.hpp"
 
-#include "models/sharding/chunks.hpp"
 #include "test/workload/training/training.hpp"
-#include "workload/training/program/loops.hpp"
+#include "workload/steps/groups.hpp"
+#include "workload/steps/loops.hpp"
+#include "workload/training/chunks.hpp"
 #include "workload/training/recipes.hpp"
 
 namespace weft::models {
@@ -14,8 +15,8 @@ using Ranks = std::vector<int>;
 Ranks layers_of(const std::string& layout, int layers, int chunks, int mtp_layers = 0) {
   Value document = test::yaml("layout: " + layout);
   Ranks sizes;
-  for (const Chunk& chunk : read_chunks(Field(document)["layout"],
-                                        {.layers = layers, .mtp_layers = mtp_layers}, chunks)) {
+  for (const workload::Chunk& chunk : workload::read_chunks(
+           Field(document)["layout"], {.layers = layers, .mtp_layers = mtp_layers}, chunks)) {
     sizes.push_back(chunk.layers);
   }
   return sizes;
@@ -24,19 +25,19 @@ Ranks layers_of(const std::string& layout, int layers, int chunks, int mtp_layer
 TEST_CASE("ranks are numbered as in Megatron, or in a chosen order") {
   // rank = tp + 2 cp + 4 dp + 8 pp
   Layout layout{.tp = 2, .cp = 2, .dp = 2, .pp = 2, .ep = 2, .etp = 2};
-  CHECK(layout.groups(Axis::tp).members.at(1) == Ranks{2, 3});
-  CHECK(layout.groups(Axis::cp).members.at(1) == Ranks{1, 3});
-  CHECK(layout.groups(Axis::dp).members.at(1) == Ranks{1, 3, 5, 7});
-  CHECK(layout.groups(Axis::pp).members.at(1) == Ranks{1, 9});
-  CHECK(layout.groups(Axis::ep).members.at(1) == Ranks{1, 3});
-  CHECK(layout.groups(Axis::expert_dp).members.at(1) == Ranks{1, 5});
+  CHECK(workload::groups_of(layout, Axis::tp).members.at(1) == Ranks{2, 3});
+  CHECK(workload::groups_of(layout, Axis::cp).members.at(1) == Ranks{1, 3});
+  CHECK(workload::groups_of(layout, Axis::dp).members.at(1) == Ranks{1, 3, 5, 7});
+  CHECK(workload::groups_of(layout, Axis::pp).members.at(1) == Ranks{1, 9});
+  CHECK(workload::groups_of(layout, Axis::ep).members.at(1) == Ranks{1, 3});
+  CHECK(workload::groups_of(layout, Axis::expert_dp).members.at(1) == Ranks{1, 5});
   CHECK(layout.describe_rank(11) == "pp 1, dp 0, cp 1, tp 1, ep 1");
 
   // rank = tp + 2 cp + 4 pp + 8 dp
   layout.order = {Dimension::tp, Dimension::cp, Dimension::pp, Dimension::dp};
-  CHECK(layout.groups(Axis::dp).members.at(1) == Ranks{1, 3, 9, 11});
-  CHECK(layout.groups(Axis::pp).members.at(1) == Ranks{1, 5});
-  CHECK(layout.groups(Axis::expert_dp).members.at(1) == Ranks{1, 9});
+  CHECK(workload::groups_of(layout, Axis::dp).members.at(1) == Ranks{1, 3, 9, 11});
+  CHECK(workload::groups_of(layout, Axis::pp).members.at(1) == Ranks{1, 5});
+  CHECK(workload::groups_of(layout, Axis::expert_dp).members.at(1) == Ranks{1, 9});
 }
 
 TEST_CASE("a pipeline layout is a rule, a list or a string") {

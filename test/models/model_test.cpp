@@ -1,5 +1,6 @@
 #include "models/architecture/model.hpp"
 
+#include "models/kernels/kernel_costs.hpp"
 #include "models/presets/presets.hpp"
 #include "test/workload/training/training.hpp"
 

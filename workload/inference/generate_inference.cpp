@@ -3,56 +3,50 @@
 
 #include <fmt/core.h>
 
-#include "core/divide.hpp"
 #include "core/text.hpp"
+#include "models/architecture/layer_maker.hpp"
+#include "models/blocks/dispatch.hpp"
 #include "workload/inference/inference.hpp"
-#include "workload/training/program/writer.hpp"
+#include "workload/steps/writer.hpp"
 
 namespace weft::workload {
 namespace {
 
-/// Without expert parallelism, each rank holds a slice of every expert.
-TrainingJob as_one_rank_sees_it(TrainingJob job) {
-  if (job.model.experts && job.layout.ep == 1) {
-    job.model.experts->ffn = divide_up(job.model.experts->ffn, job.layout.tp);
-  }
-  return job;
-}
-
 /// A prefill GPU and its decode GPU are a group of two, along the axis of the stages.
 models::Steps start_cache_transfer(const InferenceJob& job, int layer) {
   if (!job.transfers_cache()) return {};
-  const double bytes = job.cache_bytes(job.forward.model.window(layer));
+  const double bytes = job.model.cache_bytes(layer, job, job.batch());
   return {models::step::Start{.name = "kv cache",
                               .axis = models::Axis::pp,
                               .operation = collectives::Operation::broadcast,
                               .size = Bytes::rounded(bytes)}};
 }
 
-Program write_model(const InferenceJob& job, models::StepMaker& maker, GroupFamilies& families,
-                    const models::ExpertLoad& load, std::string name) {
-  const models::Model& model = job.forward.model;
+Program write_model(const InferenceJob& job, const models::LayerMaker& maker,
+                    GroupFamilies& families, std::string name) {
+  const models::Model& model = job.model;
   ProgramWriter writer(std::move(name), families, {});
-  const ServedLayer embedding = served_embedding(maker);
-  const ServedLayer head = served_head(maker);
-  double weights = embedding.weight_bytes + head.weight_bytes;
-  double activations = head.activation_bytes;
+  const models::Layer embedding = maker.embedding();
+  const models::Layer head = maker.last_logits();
+  // These two stay in 16 bits.
+  double weights = 2 * embedding.parameters.total() + 2 * head.parameters.total();
+  double activations = head.saved;
   double cache = 0;
 
-  ProgramWriter::Calls body{writer.write(embedding.steps)};
+  ProgramWriter::Calls body{writer.write(embedding.forward)};
   const int counter = writer.add_counter({.name = "layer"});
-  std::map<models::LayerVariant, ServedLayer> layers;
+  std::map<int, models::Layer> layers;
   for (int i = 0; i < model.layers; ++i) {
-    const auto [entry, is_new] = layers.try_emplace({model.has_experts(i), model.window(i)});
-    if (is_new) entry->second = served_layer(job, maker, entry->first, load);
-    const ServedLayer& layer = entry->second;
-    body.push_back(
-        writer.titled(writer.write(layer.steps + start_cache_transfer(job, i)), "layer", counter));
-    weights += layer.weight_bytes;
-    activations = std::max(activations, layer.activation_bytes);
-    cache += job.cache_bytes(model.window(i));
+    const auto [entry, is_new] = layers.try_emplace(model.first_like(i));
+    if (is_new) entry->second = maker.layer(i);
+    const models::Layer& layer = entry->second;
+    body.push_back(writer.titled(writer.write(layer.forward + start_cache_transfer(job, i)),
+                                 "layer", counter));
+    weights += models::value_bytes(job.precision) * layer.parameters.total();
+    activations = std::max(activations, layer.saved);
+    cache += model.cache_bytes(i, job, job.batch());
   }
-  body.push_back(writer.write(head.steps + maker.finish(models::Axis::pp)));
+  body.push_back(writer.write(head.forward + maker.maker().finish(models::Axis::pp)));
 
   Program program = writer.finish(body);
   Block& first = program.blocks.front();
@@ -67,7 +61,7 @@ Program write_model(const InferenceJob& job, models::StepMaker& maker, GroupFami
 Program write_cache_receiver(const InferenceJob& job, GroupFamilies& families) {
   ProgramWriter writer("decode", families, {});
   ProgramWriter::Calls body;
-  for (int i = 0; i < job.forward.model.layers; ++i) {
+  for (int i = 0; i < job.model.layers; ++i) {
     body.push_back(writer.write(start_cache_transfer(job, i) +
                                 models::Steps{models::step::Finish{models::Axis::pp}}));
   }
@@ -83,23 +77,20 @@ void rename_stage_axis(Workload& workload) {
 }
 
 std::vector<std::string> describe(const InferenceJob& job) {
-  const TrainingJob& forward = job.forward;
-  const models::Layout& layout = forward.layout;
+  const models::Layout& layout = job.layout;
   return {
       fmt::format("One {} step of {} in {}, with a {}-bit KV cache",
-                  name_in(inference_phase_names, job.phase), forward.model.name,
-                  name_in(models::precision_names, forward.precision), 8 * job.cache_value_bytes),
+                  name_in(inference_phase_names, job.phase), job.model.name,
+                  name_in(models::precision_names, job.precision), 8 * job.cache_value_bytes),
       fmt::format("tp {}, ep {}, dp {}; {} of {} per tensor group{}", layout.tp, layout.ep,
-                  layout.dp, counted(forward.micro_batch, "sequence"),
-                  counted(job.context, "token"),
+                  layout.dp, counted(job.sequences, "sequence"), counted(job.context, "token"),
                   job.transfers_cache() ? "; the other half of the GPUs receive the cache" : "")};
 }
 
 TrainingFacts facts_of(const InferenceJob& job) {
-  const TrainingJob& forward = job.forward;
-  const models::Model& model = forward.model;
-  const double sequences = static_cast<double>(forward.micro_batch) * forward.layout.dp;
-  const double tokens = sequences * forward.seq_length;
+  const models::Model& model = job.model;
+  const double sequences = static_cast<double>(job.sequences) * job.layout.dp;
+  const double tokens = job.batch().tokens() * job.layout.dp;
   // A forward pass is a third of training. A decoded token sees as many keys as the mean token of
   // a sequence twice as long, and only a sequence's last token needs logits.
   const int length = job.phase == InferencePhase::prefill ? job.context : 2 * job.context;
@@ -107,28 +98,27 @@ TrainingFacts facts_of(const InferenceJob& job) {
   return {.tokens = tokens,
           .model_flops = tokens * models::training_flops_per_token(model, length) / 3 -
                          (tokens - sequences) * logits,
-          .peak_flops = forward.gpu.peak_flops(forward.precision),
-          .memory_capacity = forward.gpu.memory,
-          .memory_reserved = forward.gpu.memory_reserved};
+          .peak_flops = job.gpu.peak_flops(job.precision),
+          .memory_capacity = job.gpu.memory,
+          .memory_reserved = job.gpu.memory_reserved};
 }
-
-}  // namespace
 
 Workload read_inference_workload(const WorkloadInput& input) {
   const InferenceJob job = read_inference_job(input);
-  const TrainingJob forward = as_one_rank_sees_it(job.forward);
-  const models::Layout& layout = forward.layout;
-  models::StepMaker maker(forward, job.phase == InferencePhase::decode ? models::Clock::burst
-                                                                       : models::Clock::sustained);
+  const models::Layout& layout = job.layout;
+  models::StepMaker maker(
+      job, job.phase == InferencePhase::decode ? models::Clock::burst : models::Clock::sustained);
   GroupFamilies families(layout);
 
   Workload workload;
-  const std::vector<double> shares = models::draw_expert_shares(forward);
+  const std::vector<double> shares =
+      models::draw_expert_shares(job.model.units_along(models::Axis::ep), job);
   const int positions = shares.empty() ? 1 : layout.ep;
   for (int position = 0; position < positions; ++position) {
     std::string name(name_in(inference_phase_names, job.phase));
     if (positions > 1) name += fmt::format(", ep {}", position);
-    workload.programs.push_back(write_model(job, maker, families, {shares, position}, name));
+    const models::LayerMaker layers(job.model, maker, job.batch(), {shares, position});
+    workload.programs.push_back(write_model(job, layers, families, name));
   }
   if (job.transfers_cache()) workload.programs.push_back(write_cache_receiver(job, families));
   for (int rank = 0; rank < layout.ranks(); ++rank) {
@@ -143,6 +133,12 @@ Workload read_inference_workload(const WorkloadInput& input) {
   workload.warnings.emplace_back(
       "inference steps are not yet validated end to end against a serving engine");
   return workload;
+}
+
+}  // namespace
+
+WorkloadKind inference_kind() {
+  return {"inference", inference_keys(), read_inference_workload};
 }
 
 }  // namespace weft::workload

@@ -1,10 +1,6 @@
-#include <algorithm>
-#include <numeric>
-
 #include <fmt/core.h>
 
-#include "core/text.hpp"
-#include "models/sharding/read_layout.hpp"
+#include "models/steps/execution_keys.hpp"
 #include "workload/inference/inference.hpp"
 
 namespace weft::workload {
@@ -12,50 +8,70 @@ namespace {
 
 constexpr std::array<std::string_view, 2> cache_type_names{"bf16", "fp8"};
 
-models::Layout read_serving_layout(const Field& section, const InferenceJob& job,
-                                   const topology::Cluster& cluster) {
-  const models::Model& model = job.forward.model;
-  const Field parallel = section.section("parallel", {"tp", "ep"});
-  const Field transfer = section["kv_transfer"].or_else(false);
-  models::Layout layout{.tp = parallel["tp"].or_else(1).integer(1, topology::Cluster::max_gpus),
-                        .pp = transfer.boolean() ? 2 : 1,
-                        .ep = parallel["ep"].or_else(1).integer(1, topology::Cluster::max_gpus)};
-  if (layout.pp > 1 && job.phase != InferencePhase::prefill)
-    transfer.fail("only a prefill sends its cache");
-  if (cluster.gpus % layout.pp != 0) {
-    transfer.fail(fmt::format("half the GPUs receive the cache, but there are {}", cluster.gpus));
+struct InferenceParallelKeys : KeysOf<models::Layout> {
+  Key<int> tp = add("tp", models::degree_type(), "Tensor parallelism", &models::Layout::tp);
+  Key<int> ep = add("ep", models::degree_type(), "Expert parallelism", &models::Layout::ep);
+};
+
+struct InferenceMoeKeys : KeysOf<models::ExpertRouting> {
+  using Routing = models::ExpertRouting;
+  Key<models::Dispatcher> dispatcher =
+      add("dispatcher", models::dispatcher_type(), models::dispatcher_help, &Routing::dispatcher);
+  Key<double> skew = add("skew", models::skew_type(), models::skew_help, &Routing::skew);
+};
+
+struct InferenceKeys : WorkloadKeys<KeysOf<InferenceJob>> {
+  Key<models::Model> model =
+      add("model", models::model_type(), models::model_help, &InferenceJob::model);
+  Key<InferencePhase> phase =
+      add("phase", type::choice<InferencePhase>(inference_phase_names),
+          "Every token of each sequence, or one more", &InferenceJob::phase);
+  Key<int> batch = add("batch", type::integer(1, 1 << 20).or_else(1),
+                       "Sequences in each tensor group", &InferenceJob::sequences);
+  Key<int> context = add("context", type::integer(1, 1 << 26),
+                         "Tokens in each sequence, the new ones included", &InferenceJob::context);
+  Key<models::Precision> precision =
+      add("precision", models::precision_type(), "Of the layers' weights and linear GEMMs");
+  Key<std::size_t> kv_dtype =
+      add("kv_dtype", type::one_of(cache_type_names).or_else("bf16"), "Of the key/value cache");
+  Key<Field> parallel =
+      add("parallel", type::section<InferenceParallelKeys>().or_else(Value::map()),
+          "Degrees of parallelism. Data parallelism takes the remaining GPUs");
+  Key<Field> moe = add("moe", type::section<InferenceMoeKeys>(), "How tokens reach their experts");
+  Key<bool> kv_transfer = add("kv_transfer", type::flag().or_else(false),
+                              "Whether a prefill sends its cache to the other half of the GPUs");
+};
+
+void read_serving_layout(const Field& section, const topology::Cluster& cluster,
+                         InferenceJob& job) {
+  const auto& keys = keys_of<InferenceKeys>();
+  const auto& degrees = keys_of<InferenceParallelKeys>();
+  const Field parallel = keys.parallel.read(section);
+  models::Layout& layout = job.layout;
+  degrees.fill(parallel, layout);
+  if (keys.kv_transfer.read(section)) {
+    const Field transfer = section[keys.kv_transfer];
+    if (job.phase != InferencePhase::prefill) transfer.fail("only a prefill sends its cache");
+    if (cluster.gpus % 2 != 0) {
+      transfer.fail(fmt::format("half the GPUs receive the cache, but there are {}", cluster.gpus));
+    }
+    layout.pp = 2;
   }
 
   const int gpus = cluster.gpus / layout.pp;
-  models::require_divides(
-      parallel["tp"], layout.tp, std::gcd(gpus, model.heads),
-      fmt::format("both the {} and the {} heads", counted(gpus, "GPU"), model.heads));
-  if (!model.latent && model.kv_heads % layout.tp != 0 && layout.tp % model.kv_heads != 0) {
-    parallel["tp"].fail(fmt::format("must divide the {} key/value heads, or be a multiple of them",
-                                    model.kv_heads));
-  }
-  if (model.experts) {
-    models::require_divides(
-        parallel["ep"], layout.ep, std::gcd(gpus, model.experts->count),
-        fmt::format("both the {} and the {} experts", counted(gpus, "GPU"), model.experts->count));
-  } else if (layout.ep > 1) {
-    parallel["ep"].fail(model.name + " has no experts; use 1");
-  }
+  job.model.check({models::Axis::tp, parallel[degrees.tp], gpus, job});
+  job.model.check({models::Axis::ep, parallel[degrees.ep], gpus, job});
   layout.dp = gpus / layout.tp;
   layout.ep_per_domain = models::expert_ranks_per_domain(layout, cluster);
-  return layout;
 }
 
-void read_routing(const Field& section, TrainingJob& job) {
+void read_routing(const Field& section, InferenceJob& job) {
+  const Key<Field>& moe = keys_of<InferenceKeys>().moe;
   if (job.layout.ep == 1) {
-    if (section["moe"].present())
-      section["moe"].fail("tokens are dispatched only if ep is above 1");
+    if (section[moe].present()) section[moe].fail("tokens are dispatched only if ep is above 1");
     return;
   }
-  const Field moe = section.section("moe", {"dispatcher", "skew"});
-  job.routing.dispatcher =
-      moe["dispatcher"].or_else("alltoall").choice<Dispatcher>(dispatcher_names);
-  job.routing.skew = moe["skew"].or_else(0).number(0, 4);
+  keys_of<InferenceMoeKeys>().fill(moe.read(section, Value::map()), job.routing);
   job.routing.dispatch_bytes = models::value_bytes(job.precision);
   // The ranks of a tensor group each dispatch a part of its tokens.
   job.sequence_parallel = job.layout.tp > 1;
@@ -63,27 +79,23 @@ void read_routing(const Field& section, TrainingJob& job) {
 
 }  // namespace
 
-InferenceJob read_inference_job(const WorkloadInput& input) {
-  const Field& section = input.section;
-  section.allow_keys({"kind", "model", "phase", "batch", "context", "precision", "kv_dtype",
-                      "parallel", "moe", "kv_transfer"});
-  InferenceJob job{.phase = section["phase"].choice<InferencePhase>(inference_phase_names),
-                   .context = section["context"].integer(1, 1 << 26)};
-  job.cache_value_bytes = section["kv_dtype"].or_else("bf16").one_of(cache_type_names) == 0 ? 2 : 1;
+const KeyTable& inference_keys() {
+  return keys_of<InferenceKeys>();
+}
 
-  TrainingJob& forward = job.forward;
-  forward.model = models::read_model(section["model"]);
-  forward.model.mtp_layers = 0;  // they serve only speculative decoding
-  const Field compute = input.compute.or_else(Value::map());
-  forward.gpu = models::read_gpu_profile(compute, input.cluster.preset);
-  forward.measured_kernels = models::read_kernel_tables(compute["kernel_tables"]);
-  forward.micro_batch = section["batch"].or_else(1).integer(1, 1 << 20);
-  forward.seq_length = job.phase == InferencePhase::prefill ? job.context : 1;
-  forward.schedule = &schedules().front();
-  forward.layout = read_serving_layout(section, job, input.cluster);
-  forward.routing.seed = input.seed;
-  read_precision(section, forward);
-  read_routing(section, forward);
+InferenceJob read_inference_job(const WorkloadInput& input) {
+  const auto& keys = keys_of<InferenceKeys>();
+  const Field& section = input.section;
+  InferenceJob job;
+  job.cache_value_bytes = keys.kv_dtype.read(section) == 0 ? 2 : 1;
+  keys.fill(section, job);
+  job.model.mtp_layers = 0;  // they serve only speculative decoding
+  models::read_compute(input.compute, input.cluster.preset, job);
+  read_serving_layout(section, input.cluster, job);
+  job.precision = keys.precision.read(section);
+  models::check_precision(section[keys.precision], job);
+  job.routing.seed = input.seed;
+  read_routing(section, job);
   return job;
 }
 

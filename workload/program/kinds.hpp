@@ -61,11 +61,6 @@ struct WorkloadKeys : Table {
 /// By the section's `kind`. Its `gpus` and `placement` are for the caller to apply.
 Workload read_workload(const WorkloadInput& input);
 
-// TRANSITIONAL: each goes when its file defines its kind.
-Workload read_training_workload(const WorkloadInput& input);
-Workload read_inference_workload(const WorkloadInput& input);
-Workload read_moe_workload(const WorkloadInput& input);
-
 /// Checks a `compute` section that the workload does not use, such as a cluster file's.
 void check_compute_section(const Field& compute, const topology::Cluster& cluster);
 

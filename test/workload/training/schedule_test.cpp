@@ -5,7 +5,7 @@
 
 #include "simulation/simulate.hpp"
 #include "test/support/testing.hpp"
-#include "workload/training/program/pipeline.hpp"
+#include "workload/pipeline/pipeline.hpp"
 
 namespace weft::workload {
 namespace {

@@ -41,7 +41,7 @@ inline const std::string with_experts =
 inline workload::Workload generate_in_place(Value& document) {
   const Field root(document);
   const topology::Cluster cluster = topology::read_cluster(root["cluster"]);
-  return workload::read_training_workload({root["workload"], root["compute"], cluster});
+  return workload::read_workload({root["workload"], root["compute"], cluster});
 }
 
 inline workload::Workload generate(int gpus, Settings settings = {}) {

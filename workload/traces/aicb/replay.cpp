@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "workload/pipeline/pipeline.hpp"
 #include "workload/program/kinds.hpp"
 #include "workload/traces/aicb/aicb_file.hpp"
-#include "workload/training/program/pipeline.hpp"
 
 namespace weft::workload {
 namespace {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "models/blocks/dispatch.hpp"
 #include "workload/training/bounds/stage_walk.hpp"
 
 namespace weft::workload {
@@ -15,7 +16,7 @@ Time rounded_down(double seconds) {
 
 /// Of the member of an expert group that gets the most tokens.
 models::ExpertLoad heaviest_load(const TrainingJob& job) {
-  models::ExpertLoad load{models::draw_expert_shares(job)};
+  models::ExpertLoad load{models::draw_expert_shares(job.model.units_along(models::Axis::ep), job)};
   load.position = static_cast<int>(std::ranges::max_element(load.shares) - load.shares.begin());
   return load;
 }
@@ -48,9 +49,8 @@ Work work_of(const models::Layer& layer, const TrainingJob& job, LayerCosts& cos
           forward.from_host.host + backward.from_host.host + rest.from_host.host};
 }
 
-Work work_of(const models::Chunk& chunk, models::LayerShelf& shelf, LayerCosts& costs,
-             double speed) {
-  const TrainingJob& job = shelf.maker().job();
+Work work_of(const Chunk& chunk, LayerShelf& shelf, LayerCosts& costs, double speed) {
+  const TrainingJob& job = shelf.job();
   const std::vector<const models::Layer*> layers = shelf.layers_of(chunk);
   const int first_transformer = chunk.embedding ? 1 : 0;
   Work total;
@@ -68,9 +68,8 @@ Work work_of(const models::Chunk& chunk, models::LayerShelf& shelf, LayerCosts& 
 
 // A stage cannot start before the first micro-batch has come through the stages ahead of it. It
 // then runs all its passes, and the last micro-batch has still to go back for the optimizer to run.
-double fill_run_and_drain(models::LayerShelf& shelf, LayerCosts& costs,
-                          const std::vector<double>& speeds) {
-  const TrainingJob& job = shelf.maker().job();
+double fill_run_and_drain(LayerShelf& shelf, LayerCosts& costs, const std::vector<double>& speeds) {
+  const TrainingJob& job = shelf.job();
   const int stages = job.layout.pp;
   Work ahead;
   double passes = 0;
@@ -105,8 +104,8 @@ int fullest_stage(const TrainingJob& job) {
 
 /// Memory reaches its steady state within a few rounds of the pipeline, and never has a lower
 /// peak for having more micro-batches.
-Bytes early_peak(models::LayerShelf& shelf, LayerCosts& costs, int stage, double speed) {
-  Pipeline pipeline = pipeline_of(shelf.maker());
+Bytes early_peak(LayerShelf& shelf, LayerCosts& costs, int stage, double speed) {
+  Pipeline pipeline = pipeline_of(shelf);
   PipelineShape& shape = pipeline.shape;
   shape.micro_batches = std::min(shape.micro_batches, (shape.chunks > 1 ? 2 : 1) * shape.stages);
   StageWalk walk(shelf, costs, pipeline, stage, speed);
@@ -117,7 +116,7 @@ Bytes early_peak(models::LayerShelf& shelf, LayerCosts& costs, int stage, double
 }  // namespace
 
 StepBounds::Layers::Layers(TrainingJob first)
-    : job(std::move(first)), maker(job), load(heaviest_load(job)), shelf(maker, load) {}
+    : job(std::move(first)), maker(job), load(heaviest_load(job)), shelf(job, maker, load) {}
 
 StepBounds::StepBounds(const topology::Fabric& fabric,
                        const collectives::CollectiveSettings& settings,
@@ -137,8 +136,8 @@ StepBounds::Layers& StepBounds::layers_of(const TrainingJob& job) {
                        layout.ep_per_domain,
                        job.micro_batch,
                        static_cast<int>(layout.shared_embedding),
-                       static_cast<int>(job.sharding >= Sharding::zero2)};
-  for (const Recompute part : job.recompute) key.push_back(static_cast<int>(part));
+                       static_cast<int>(job.shards_gradients)};
+  for (const models::Recompute part : job.recompute) key.push_back(static_cast<int>(part));
   Layers& layers = layers_.try_emplace(std::move(key), job).first->second;
   layers.job = job;
   return layers;
@@ -183,7 +182,7 @@ StepBound StepBounds::quick(const TrainingJob& job) {
 StepBound StepBounds::close(const TrainingJob& job) {
   Layers& layers = layers_of(job);
   LayerCosts& costs = costs_of(layers);
-  const Pipeline pipeline = pipeline_of(layers.maker);
+  const Pipeline pipeline = pipeline_of(layers.shelf);
   const int stages = job.layout.pp;
   std::vector<StageWalk> walks;
   walks.reserve(stages);

@@ -38,7 +38,7 @@ class StepBounds {
     TrainingJob job;
     models::StepMaker maker;
     models::ExpertLoad load;
-    models::LayerShelf shelf;
+    LayerShelf shelf;
   };
 
   Layers& layers_of(const TrainingJob& job);

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "models/blocks/shelf.hpp"
 #include "workload/training/bounds/best_case.hpp"
+#include "workload/training/program/shelf.hpp"
 
 namespace weft::workload {
 

@@ -2,13 +2,13 @@
 
 namespace weft::workload {
 
-StageWalk::StageWalk(models::LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline,
-                     int stage, double speed)
+StageWalk::StageWalk(LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
+                     double speed)
     : costs_(&costs),
       pipeline_(&pipeline),
       stage_(stage),
       plan_(shelf, stage),
-      rank_{speed, plan_.launches_matter(), shelf.maker().job().gpu.overlap_sensitivity},
+      rank_{speed, plan_.launches_matter(), shelf.job().gpu.overlap_sensitivity},
       state_(costs.transfers(), rank_),
       after_receive_(BestCase::effect_of(pipeline.after_receive, costs.transfers(), rank_)),
       order_(pipeline.schedule->order(pipeline.shape, stage)),
@@ -22,13 +22,13 @@ std::span<const Pass> StageWalk::next_passes() const {
 }
 
 bool StageWalk::receives(const Pass& pass) const {
-  const models::Chunk& chunk = plan_.chunk(pass.chunk);
+  const Chunk& chunk = plan_.chunk(pass.chunk);
   if (pass.kind == Pass::Kind::forward) return !chunk.embedding;
   return pass.kind == Pass::Kind::backward && !chunk.loss;
 }
 
 bool StageWalk::sends(const Pass& pass) const {
-  const models::Chunk& chunk = plan_.chunk(pass.chunk);
+  const Chunk& chunk = plan_.chunk(pass.chunk);
   if (pass.kind == Pass::Kind::forward) return !chunk.loss;
   return pass.kind == Pass::Kind::backward && !chunk.embedding;
 }

@@ -14,7 +14,7 @@ namespace weft::workload {
 class StageWalk {
  public:
   /// The shelf, the costs and the pipeline must outlive it.
-  StageWalk(models::LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
+  StageWalk(LayerShelf& shelf, LayerCosts& costs, const Pipeline& pipeline, int stage,
             double speed);
 
   [[nodiscard]] const BestCase& state() const { return state_; }

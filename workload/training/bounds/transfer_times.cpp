@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workload/steps/groups.hpp"
+
 namespace weft::workload {
 
 TransferTimes::TransferTimes(collectives::Planner& planner,
@@ -17,7 +19,7 @@ TransferTimes::TransferTimes(collectives::Planner& planner,
 std::vector<collectives::Communicator>& TransferTimes::groups_along(models::Axis axis) {
   if (const auto found = groups_.find(axis); found != groups_.end()) return found->second;
   const auto in_pipeline = [&](int rank) { return std::ranges::binary_search(ranks_, rank); };
-  GroupFamily family = layout_.groups(axis);
+  GroupFamily family = groups_of(layout_, axis);
   std::vector<collectives::Communicator> groups;
   for (std::vector<int>& members : family.members) {
     if (std::ranges::none_of(members, in_pipeline)) continue;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "collectives/planner.hpp"
-#include "models/blocks/steps.hpp"
 #include "models/sharding/layout.hpp"
+#include "models/steps/steps.hpp"
 
 namespace weft::workload {
 

@@ -1,5 +1,7 @@
 #include "workload/training/program/data_parallel.hpp"
 
+#include "models/architecture/layer_maker.hpp"
+
 namespace weft::workload {
 namespace {
 
@@ -46,7 +48,8 @@ models::Steps DataParallel::start_gather(const models::Parameters& bucket) const
 
 models::Steps DataParallel::finish_gather() const {
   const models::Steps dense = maker_->finish(models::Axis::dp, gather_lane);
-  return job_->model.experts ? dense + maker_->finish(models::Axis::expert_dp, gather_lane) : dense;
+  return job_->model.has_experts() ? dense + maker_->finish(models::Axis::expert_dp, gather_lane)
+                                   : dense;
 }
 
 models::Steps DataParallel::start_reduce(const models::Parameters& bucket,
@@ -80,7 +83,7 @@ models::Steps DataParallel::start_reduce(const models::Parameters& bucket,
 models::Steps DataParallel::finish_reduce() const {
   const auto finish = [&](models::Axis axis) { return maker_->finish(axis, reduce_lane); };
   models::Steps steps = finish(models::Axis::dp) + finish(models::Axis::dp_replicas);
-  if (job_->model.experts)
+  if (job_->model.has_experts())
     steps += finish(models::Axis::expert_dp) + finish(models::Axis::expert_replicas);
   return steps;
 }
@@ -112,9 +115,9 @@ models::Steps DataParallel::end_step(const models::Parameters& all,
   models::Steps steps = reduces_in_backward(true) ? models::Steps() : start_reduce(all, true);
   steps += finish_reduce();
   if (holds_shared_embedding) {
-    steps += maker_->exchange("embedding gradients", models::Axis::embedding,
-                              collectives::Operation::all_reduce,
-                              models::embedding_table_size(*job_) * gradient_bytes);
+    steps += maker_->exchange(
+        "embedding gradients", models::Axis::embedding, collectives::Operation::all_reduce,
+        models::embedding_table_size(job_->model, job_->layout) * gradient_bytes);
   }
   const double mine = owned(all);
   if (gradient_bytes < 4) steps += optimizer_pass("widen gradients", mine * (gradient_bytes + 4));

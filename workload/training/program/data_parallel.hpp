@@ -1,8 +1,8 @@
 #pragma once
 
-#include <vector>
-
-#include "models/blocks/layer.hpp"
+#include "models/steps/layer.hpp"
+#include "models/steps/step_maker.hpp"
+#include "workload/training/job.hpp"
 
 namespace weft::workload {
 
@@ -10,7 +10,8 @@ namespace weft::workload {
 /// the memory that they all hold.
 class DataParallel {
  public:
-  explicit DataParallel(const models::StepMaker& maker) : maker_(&maker), job_(&maker.job()) {}
+  DataParallel(const TrainingJob& job, const models::StepMaker& maker)
+      : maker_(&maker), job_(&job) {}
 
   /// Whether weights are gathered bucket by bucket, each while the one before it is in use.
   [[nodiscard]] bool prefetches_weights() const;

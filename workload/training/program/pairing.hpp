@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/blocks/steps.hpp"
+#include "models/steps/steps.hpp"
 
 namespace weft::workload {
 

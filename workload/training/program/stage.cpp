@@ -11,19 +11,19 @@ using Calls = ProgramWriter::Calls;
 
 class StageWriter {
  public:
-  StageWriter(models::LayerShelf& shelf, GroupFamilies& families, int stage, std::string name)
-      : maker_(&shelf.maker()),
+  StageWriter(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name)
+      : shelf_(&shelf),
         stage_(stage),
         plan_(shelf, stage),
         writer_(
             std::move(name), families,
-            {plan_.launches_matter(), static_cast<float>(maker_->job().gpu.overlap_sensitivity)}) {}
+            {plan_.launches_matter(), static_cast<float>(shelf.job().gpu.overlap_sensitivity)}) {}
 
   Program write() {
     Calls body;
     writer_.append(body, plan_.begin());
     writer_.append(body, plan_.first_gather());
-    const Calls passes = write_pipeline(writer_, pipeline_of(*maker_), stage_,
+    const Calls passes = write_pipeline(writer_, pipeline_of(*shelf_), stage_,
                                         [&](auto places) { return write_passes(places); });
     body.insert(body.end(), passes.begin(), passes.end());
     body.push_back(writer_.titled(writer_.write(plan_.end()), "optimizer"));
@@ -32,7 +32,7 @@ class StageWriter {
 
  private:
   int layer_counter(const PassPlace& pass) {
-    const models::Chunk& chunk = plan_.chunk(pass.chunk);
+    const Chunk& chunk = plan_.chunk(pass.chunk);
     const bool forward = pass.kind == Pass::Kind::forward;
     const auto [entry, is_new] = counters_.try_emplace({pass.kind, pass.chunk});
     if (is_new) {
@@ -67,7 +67,7 @@ class StageWriter {
     return writer_.sequence(calls);
   }
 
-  const models::StepMaker* maker_;
+  const LayerShelf* shelf_;
   int stage_;
   StagePlan plan_;
   ProgramWriter writer_;
@@ -77,8 +77,7 @@ class StageWriter {
 
 }  // namespace
 
-Program write_stage(models::LayerShelf& shelf, GroupFamilies& families, int stage,
-                    std::string name) {
+Program write_stage(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name) {
   return StageWriter(shelf, families, stage, std::move(name)).write();
 }
 

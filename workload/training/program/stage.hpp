@@ -2,13 +2,12 @@
 
 #include <string>
 
-#include "models/blocks/shelf.hpp"
-#include "workload/training/program/writer.hpp"
+#include "workload/steps/writer.hpp"
+#include "workload/training/program/shelf.hpp"
 
 namespace weft::workload {
 
 /// The whole step of one pipeline stage.
-Program write_stage(models::LayerShelf& shelf, GroupFamilies& families, int stage,
-                    std::string name);
+Program write_stage(LayerShelf& shelf, GroupFamilies& families, int stage, std::string name);
 
 }  // namespace weft::workload

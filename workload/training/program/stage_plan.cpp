@@ -17,10 +17,11 @@ bool is_slow_to_launch(const models::Layer& layer) {
   return 2 * host > device;
 }
 
-Pipeline pipeline_of(const models::StepMaker& maker) {
-  const TrainingJob& job = maker.job();
+Pipeline pipeline_of(const LayerShelf& shelf) {
+  const TrainingJob& job = shelf.job();
+  const models::StepMaker& maker = shelf.maker();
   const models::Layout& layout = job.layout;
-  const double bytes = 2 * job.own_tokens() * job.model.hidden;
+  const double bytes = 2 * (job.tokens() / job.sequence_shards()) * job.model.hidden;
   const bool scatters = job.stack.scatter_pipeline_sends && !job.sequence_parallel;
   Pipeline pipeline{
       .schedule = job.schedule,
@@ -36,8 +37,8 @@ Pipeline pipeline_of(const models::StepMaker& maker) {
   return pipeline;
 }
 
-StagePlan::StagePlan(models::LayerShelf& shelf, int stage)
-    : job_(&shelf.maker().job()), data_(shelf.maker()), stage_(stage) {
+StagePlan::StagePlan(LayerShelf& shelf, int stage)
+    : job_(&shelf.job()), data_(shelf.job(), shelf.maker()), stage_(stage) {
   const double size = data_.bucket_size();
   for (int i = stage; i < std::ssize(job_->chunks); i += job_->layout.pp) {
     StageChunk& chunk =

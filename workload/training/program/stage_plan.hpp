@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "models/blocks/shelf.hpp"
+#include "workload/pipeline/pipeline.hpp"
 #include "workload/training/program/data_parallel.hpp"
-#include "workload/training/program/pipeline.hpp"
+#include "workload/training/program/shelf.hpp"
 
 namespace weft::workload {
 
@@ -24,14 +24,14 @@ struct LayerVisit {
 /// Whether the host takes more than half as long to launch a layer as the GPU takes to run it.
 bool is_slow_to_launch(const models::Layer& layer);
 
-Pipeline pipeline_of(const models::StepMaker& maker);
+Pipeline pipeline_of(const LayerShelf& shelf);
 
 /// What one pipeline stage does in a step: the source of both its program and its bounds.
 class StagePlan {
  public:
-  StagePlan(models::LayerShelf& shelf, int stage);
+  StagePlan(LayerShelf& shelf, int stage);
 
-  [[nodiscard]] const models::Chunk& chunk(int index) const { return chunks_[index].place; }
+  [[nodiscard]] const Chunk& chunk(int index) const { return chunks_[index].place; }
   /// Whether any of its transformer layers is slow to launch.
   [[nodiscard]] bool launches_matter() const;
 
@@ -52,7 +52,7 @@ class StagePlan {
   };
 
   struct StageChunk {
-    models::Chunk place;
+    Chunk place;
     std::vector<const models::Layer*> layers;
     std::vector<Bucket> buckets;
 

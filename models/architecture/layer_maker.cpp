@@ -1,0 +1,176 @@
+#include "models/architecture/layer_maker.hpp"
+
+#include <cmath>
+
+#include "models/blocks/block.hpp"
+
+namespace weft::models {
+namespace {
+
+using Split = Linear::Split;
+
+/// One tensor rank's rows of the vocabulary, which Megatron pads to a multiple of 128 for each.
+double vocabulary_shard(const Trunk& trunk, const Layout& layout) {
+  return 128 * std::ceil(trunk.vocab / (128.0 * layout.tp));
+}
+
+double hidden_values(const LayerBuilder& builder) {
+  return builder.own_tokens() * builder.hidden();
+}
+
+/// Backward adds the gradients of the two branches, and with dropout applies the mask again.
+void add_residual(LayerBuilder& builder) {
+  const double values = hidden_values(builder);
+  const double mask = builder.execution().stack.dropout ? values : 0;
+  builder.add(Pointwise{"residual", 6 * values + mask, 6 * values + 5 * mask, mask});
+}
+
+void add_blocks(LayerBuilder& builder, std::span<const Block* const> blocks, bool recomputed) {
+  if (!builder.execution().has_backward) {
+    // Inference engines add the residual inside the next norm's kernel.
+    for (const Block* block : blocks) block->add_steps(builder);
+    return;
+  }
+  // Each block's input is saved, but recomputation needs only the first.
+  builder.keep(2 * hidden_values(builder));
+  builder.checkpoint(recomputed, [&] {
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      if (i > 0) builder.keep(2 * hidden_values(builder));
+      blocks[i]->add_steps(builder);
+      add_residual(builder);
+    }
+  });
+}
+
+void add_lookup(LayerBuilder& builder, bool owns_table) {
+  StepMaker& maker = builder.maker();
+  const double bytes = 2 * builder.tokens() * builder.hidden();
+  const double table = embedding_table_size(builder.trunk(), builder.layout());
+  // Backward makes a dense gradient of the whole table, and adds it to the gradient buffer.
+  const double gradient = 2 * bytes + table * (4 + 2 * builder.execution().gradient_bytes);
+  builder.add(
+      Module{.forward = maker.streaming("lookup", KernelKind::elementwise, 4 * bytes, 3),
+             .backward = maker.streaming("lookup grad", KernelKind::elementwise, gradient, 6),
+             .scratch = 2 * table});
+  if (builder.execution().sequence_parallel) {
+    builder.exchange("embedding", Axis::tp, collectives::Operation::reduce_scatter, bytes);
+  } else {
+    builder.add(Module{.forward = maker.exchange("embedding", Axis::tp,
+                                                 collectives::Operation::all_reduce, bytes)});
+  }
+  if (owns_table) builder.parameters().dense += table;
+}
+
+void add_cross_entropy(LayerBuilder& builder) {
+  const StepMaker& maker = builder.maker();
+  const double logits = builder.tokens() * vocabulary_shard(builder.trunk(), builder.layout());
+  const auto pass = [&](const char* name, double bytes_per_logit, int kernels) {
+    return maker.streaming(name, KernelKind::loss, bytes_per_logit * logits, kernels);
+  };
+  const auto share = [&](const char* name, double floats) {
+    return maker.exchange(name, Axis::tp, collectives::Operation::all_reduce,
+                          4 * floats * builder.tokens());
+  };
+  if (builder.execution().fused_cross_entropy) {
+    // The gradient overwrites the logits.
+    builder.add(Module{.forward = pass("softmax statistics", 2, 1) +
+                                  share("softmax statistics", 3) + pass("cross-entropy", 4, 2),
+                       .backward = pass("cross-entropy grad", 4, 1),
+                       .keeps = 2 * logits});
+    return;
+  }
+  // An fp32 copy goes through maximum, subtraction, exponential, sum and division in turn.
+  builder.add(
+      Module{.forward = with_scratch(
+                 2 * logits, pass("largest logit", 10, 2) + share("largest logit", 1) +
+                                 pass("exponentials", 20, 8) + share("target logit", 1) +
+                                 share("sum of exponentials", 1) + pass("cross-entropy", 8, 3)),
+             .backward = pass("cross-entropy grad", 14, 5),
+             .keeps = 4 * logits,
+             .scratch = 2 * logits});
+}
+
+void add_head(LayerBuilder& builder, bool owns_weights) {
+  builder.keep(2 * hidden_values(builder));
+  builder.norm("final norm", builder.own_tokens(), builder.hidden(), 2);
+  builder.add(Linear{.name = "output",
+                     .tokens = builder.tokens(),
+                     .inputs = builder.hidden(),
+                     .outputs = vocabulary_shard(builder.trunk(), builder.layout()),
+                     .split = Split::columns,
+                     .plain = true,
+                     .owns_weights = owns_weights});
+  add_cross_entropy(builder);
+}
+
+}  // namespace
+
+Layer LayerMaker::embedding() const {
+  LayerBuilder builder = new_builder();
+  const double overhead = builder.execution().stack.micro_batch_overhead;
+  builder.add(Module{.forward = maker_->sync("load batch", overhead)});
+  add_lookup(builder, true);
+  builder.parameters().dense += model_->learned_positions * builder.hidden();
+  return builder.finish("embedding");
+}
+
+Layer LayerMaker::layer(int index, bool recomputed) const {
+  LayerBuilder builder = new_builder();
+  add_blocks(builder, model_->blocks_of(index), recomputed);
+  maker_->enter(GraphScope::full);
+  return builder.finish("layer");
+}
+
+Layer LayerMaker::prediction(bool recomputed) const {
+  LayerBuilder builder = new_builder();
+  const double hidden = builder.hidden();
+  add_lookup(builder, false);
+  builder.keep(4 * hidden_values(builder));
+  builder.norm("embedding norm", builder.own_tokens(), hidden, builder.input_bytes());
+  builder.norm("hidden norm", builder.own_tokens(), hidden, builder.input_bytes());
+  builder.add(Linear{"combine", builder.tokens(), 2 * hidden, hidden / builder.layout().tp,
+                     Split::columns});
+  builder.exchange("combine", Axis::tp, collectives::Operation::all_gather,
+                   2 * builder.tokens() * hidden);
+  add_blocks(builder, model_->blocks_of(model_->layers), recomputed);
+  maker_->enter(GraphScope::full);
+  add_head(builder, false);
+  return builder.finish("multi-token prediction");
+}
+
+Layer LayerMaker::loss() const {
+  LayerBuilder builder = new_builder();
+  add_head(builder, !model_->tied_embeddings);
+  if (builder.layout().shared_embedding) {
+    builder.parameters().dense += embedding_table_size(*model_, builder.layout());
+  }
+  return builder.finish("loss");
+}
+
+Layer LayerMaker::last_logits() const {
+  LayerBuilder builder = new_builder();
+  const double rows = batch_.sequences();
+  const double hidden = builder.hidden();
+  const double shard = vocabulary_shard(*model_, builder.layout());
+  builder.norm("final norm", rows, hidden, 2);
+  if (builder.execution().sequence_parallel) {
+    builder.exchange("last tokens", Axis::tp, collectives::Operation::all_gather,
+                     2 * rows * hidden);
+  }
+  builder.add(Linear{.name = "output",
+                     .tokens = rows,
+                     .inputs = hidden,
+                     .outputs = shard,
+                     .keeps_output = true,
+                     .plain = true,
+                     .owns_weights = !model_->tied_embeddings});
+  builder.exchange("logits", Axis::tp, collectives::Operation::all_gather,
+                   2 * rows * shard * builder.layout().tp);
+  return builder.finish("head");
+}
+
+double embedding_table_size(const Trunk& trunk, const Layout& layout) {
+  return vocabulary_shard(trunk, layout) * trunk.hidden;
+}
+
+}  // namespace weft::models

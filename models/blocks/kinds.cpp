@@ -1,0 +1,21 @@
+#include "models/blocks/block.hpp"
+
+namespace weft::models {
+
+BlockKind latent_attention_kind();
+BlockKind attention_kind();
+BlockKind experts_kind();
+BlockKind mlp_kind();
+
+const std::vector<BlockKind>& block_kinds() {
+  // Attention and the MLP take whatever places are left, so other kinds go before them.
+  static const std::vector<BlockKind> kinds{
+      latent_attention_kind(),
+      attention_kind(),
+      experts_kind(),
+      mlp_kind(),
+  };
+  return kinds;
+}
+
+}  // namespace weft::models

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "models/kernels/kernel_table.hpp"
+#include "models/kernels/profiles.hpp"
+#include "models/sharding/layout.hpp"
+
+namespace weft::models {
+
+/// Megatron's names for the parts of a layer that can be run again rather than saved.
+enum class Recompute : std::uint8_t {
+  full,
+  core_attn,
+  layernorm,
+  mla_up_proj,
+  mlp,
+  mlp_act,
+  moe,
+  moe_act,
+  shared_experts
+};
+inline constexpr std::array<std::string_view, 9> recompute_names{
+    "full",    "core_attn", "layernorm", "mla_up_proj",   "mlp",
+    "mlp_act", "moe",       "moe_act",   "shared_experts"};
+
+enum class ContextExchange : std::uint8_t { ring, alltoall };
+inline constexpr std::array<std::string_view, 2> context_exchange_names{"ring", "alltoall"};
+
+/// What a CUDA graph can replay without the host: the whole step, or a part of each layer.
+enum class GraphScope : std::uint8_t { full, attn, mlp, moe_router };
+inline constexpr std::array<std::string_view, 4> graph_scope_names{"full", "attn", "mlp",
+                                                                   "moe_router"};
+
+enum class Dispatcher : std::uint8_t { alltoall, deepep };
+inline constexpr std::array<std::string_view, 2> dispatcher_names{"alltoall", "deepep"};
+
+struct ExpertRouting {
+  Dispatcher dispatcher = Dispatcher::alltoall;
+  /// Every expert is padded or cut to this multiple of its fair share. Zero drops no token.
+  double capacity_factor = 0;
+  /// The standard deviation of the logarithm of an expert's popularity.
+  double skew = 0;
+  std::uint64_t seed = 1;
+  /// Of each value on its way to an expert. It comes back in 16 bits.
+  double dispatch_bytes = 2;
+};
+
+/// How layers run: all that their cost depends on, besides the model and the batch.
+struct Execution {
+  GpuProfile gpu;
+  StackProfile stack;
+  KernelTable measured_kernels;
+  Precision precision = Precision::bf16;
+  std::vector<GraphScope> cuda_graph;
+  /// Of each key or value that is kept for later tokens.
+  double cache_value_bytes = 2;
+
+  Layout layout;
+  bool sequence_parallel = false;
+  /// Whether tensor-parallel collectives run beside slices of their GEMM.
+  bool pipelines_tp = false;
+  ContextExchange context_exchange = ContextExchange::ring;
+  ExpertRouting routing;
+
+  /// Whether a backward pass follows. The rest matters only if one does.
+  bool has_backward = false;
+  std::vector<Recompute> recompute;
+  double gradient_bytes = 4;
+  /// Whether a reduce-scatter adds up the gradients of micro-batches, so that no rank has to.
+  bool shards_gradients = false;
+  /// Whether weight gradients are a pass of their own.
+  bool defers_weight_gradients = false;
+  bool fused_cross_entropy = true;
+
+  [[nodiscard]] bool recomputes(Recompute part) const {
+    return std::ranges::find(recompute, part) != recompute.end();
+  }
+  [[nodiscard]] bool graphs(GraphScope scope) const {
+    return std::ranges::find(cuda_graph, scope) != cuda_graph.end();
+  }
+  /// Into how many parts a tensor group divides its tokens between GEMMs.
+  [[nodiscard]] int sequence_shards() const { return sequence_parallel ? layout.tp : 1; }
+};
+
+}  // namespace weft::models

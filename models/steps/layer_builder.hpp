@@ -1,0 +1,111 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "models/steps/batch.hpp"
+#include "models/steps/layer.hpp"
+#include "models/steps/step_maker.hpp"
+#include "models/steps/trunk.hpp"
+
+namespace weft::models {
+
+/// One differentiable operation.
+struct Module {
+  Steps forward;
+  Steps backward;
+  /// Bytes that it produces and that its own or the next module's backward needs.
+  double keeps = 0;
+  /// Bytes of gradients and buffers that exist only during its backward.
+  double scratch = 0;
+};
+
+/// A bandwidth-bound operation, by the bytes that it reads and writes each way.
+struct Pointwise {
+  std::string name;
+  double forward = 0;
+  double backward = 0;
+  double keeps = 0;
+  KernelKind kind = KernelKind::elementwise;
+  int kernels = 1;
+};
+
+/// A product with weights, in the dimensions that one rank sees.
+struct Linear {
+  /// How tensor parallelism divides the weights.
+  enum class Split : std::uint8_t { none, columns, rows };
+
+  std::string name;
+  double tokens = 0;
+  double inputs = 0;
+  double outputs = 0;
+  Split split = Split::none;
+  bool keeps_output = false;
+  /// For routed experts, how many there are here. `tokens` is then what each receives.
+  double experts = 0;
+  /// Routers and the output layer stay in 16 bits, and do not pipeline their collectives.
+  bool plain = false;
+  bool owns_weights = true;
+};
+
+/// Records modules in forward order, and derives the backward pass, recomputation and memory.
+class LayerBuilder {
+ public:
+  /// All four must outlive it.
+  LayerBuilder(StepMaker& maker, const Trunk& trunk, const Batch& batch, const ExpertLoad& load)
+      : maker_(&maker), trunk_(&trunk), batch_(&batch), load_(&load) {}
+
+  [[nodiscard]] StepMaker& maker() const { return *maker_; }
+  [[nodiscard]] const Execution& execution() const { return maker_->execution(); }
+  [[nodiscard]] const Layout& layout() const { return execution().layout; }
+  [[nodiscard]] const Trunk& trunk() const { return *trunk_; }
+  [[nodiscard]] const Batch& batch() const { return *batch_; }
+  [[nodiscard]] const ExpertLoad& expert_load() const { return *load_; }
+
+  [[nodiscard]] double hidden() const { return trunk_->hidden; }
+  /// The tokens of the batch that a rank's GEMMs see,
+  [[nodiscard]] double tokens() const { return batch_->tokens() / layout().cp; }
+  /// and those that it holds between them.
+  [[nodiscard]] double own_tokens() const { return tokens() / execution().sequence_shards(); }
+  /// Bytes for each value that is saved as the input of a linear layer.
+  [[nodiscard]] double input_bytes() const { return value_bytes(execution().precision); }
+
+  void add(Module module);
+  void add(const Pointwise& pointwise);
+  void add(const Linear& linear);
+  void keep(double bytes) { add(Module{.keeps = bytes}); }
+  /// Keeps its output at `output_bytes` for each value.
+  void norm(const std::string& name, double rows, double width, double output_bytes);
+  /// The norm of the hidden state, with which a block starts.
+  void input_norm(const std::string& name, double output_bytes);
+  /// A blocking collective, with its adjoint in the backward pass.
+  void exchange(const std::string& name, Axis axis, collectives::Operation operation, double bytes);
+  /// Those of the layer so far. Linear layers and norms count their own.
+  Parameters& parameters() { return layer_.parameters; }
+
+  /// If `recomputed`, what `modules` adds keeps nothing and runs again in the backward pass.
+  void checkpoint(bool recomputed, const std::function<void()>& modules);
+  void checkpoint(Recompute part, const std::function<void()>& modules) {
+    checkpoint(execution().recomputes(part), modules);
+  }
+
+  Layer finish(std::string name);
+
+ private:
+  struct Entry {
+    Module module;
+    int checkpoint = 0;  ///< Neighbours with the same number, if not zero, are rerun together.
+  };
+
+  StepMaker* maker_;
+  const Trunk* trunk_;
+  const Batch* batch_;
+  const ExpertLoad* load_;
+  std::vector<Entry> entries_;
+  Layer layer_;
+  int checkpoints_ = 0;
+  int open_checkpoint_ = 0;
+};
+
+}  // namespace weft::models

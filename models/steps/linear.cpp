@@ -1,0 +1,178 @@
+// A linear layer: its three GEMMs, their quantization, and the tensor-parallel collectives.
+
+#include "models/steps/layer_builder.hpp"
+
+namespace weft::models {
+namespace {
+
+using Split = Linear::Split;
+
+class LinearSteps {
+ public:
+  LinearSteps(StepMaker& maker, const Linear& linear, bool with_bias)
+      : maker_(&maker),
+        execution_(&maker.execution()),
+        linear_(&linear),
+        precision_(linear.plain ? Precision::bf16 : execution_->precision),
+        has_bias_(with_bias && !linear.plain),
+        count_(std::max(1.0, linear.experts)),
+        inputs_(count_ * linear.tokens * linear.inputs),
+        outputs_(count_ * linear.tokens * linear.outputs) {}
+
+  [[nodiscard]] Steps forward() const {
+    const Steps product = gemm("", linear_->tokens, linear_->outputs, linear_->inputs);
+    if (linear_->split == Split::columns && execution_->sequence_parallel) {
+      return quantize(inputs_ / execution_->layout.tp) +
+             gather_then(inputs_ * value_bytes(precision_), product);
+    }
+
+    if (linear_->split != Split::rows) return quantize(inputs_) + product;
+    if (execution_->sequence_parallel)
+      return quantize(inputs_) + then_scatter(product, 2 * outputs_);
+    return quantize(inputs_) + product + start(collectives::Operation::all_reduce, 2 * outputs_) +
+           finish();
+  }
+
+  /// `weight_gradient` runs where the library would run it, and may be empty.
+  [[nodiscard]] Steps backward(const Steps& weight_gradient) const {
+    const Steps product = gemm(" dgrad", linear_->tokens, linear_->inputs, linear_->outputs);
+    if (linear_->split == Split::rows && execution_->sequence_parallel) {
+      // Scales by block differ between the orientations of dgrad and wgrad, so both travel.
+      const double copies = is_quantized(precision_) && !is_scaled_per_tensor(precision_) ? 2 : 1;
+      return quantize(outputs_ / execution_->layout.tp) +
+             gather_then(outputs_ * copies * value_bytes(precision_), product) + weight_gradient;
+    }
+    if (linear_->split != Split::columns) return quantize(outputs_) + product + weight_gradient;
+    if (!execution_->sequence_parallel) {
+      return quantize(outputs_) + product + start(collectives::Operation::all_reduce, 2 * inputs_) +
+             weight_gradient + finish();
+    }
+    // Only a shard of the input was saved. It is gathered again under dgrad.
+    return quantize(outputs_) +
+           start(collectives::Operation::all_gather, inputs_ * value_bytes(precision_)) + product +
+           finish() + start(collectives::Operation::reduce_scatter, 2 * inputs_) + weight_gradient +
+           finish();
+  }
+
+  [[nodiscard]] Steps weight_gradient() const {
+    const double bytes = execution_->gradient_bytes;
+    const bool fused = execution_->stack.fused_accumulation;
+    Steps steps =
+        gemm(" wgrad", linear_->outputs, linear_->inputs, linear_->tokens, fused ? 2 * bytes : 2);
+    // Sharded gradients are added up by the reduce-scatter, not here.
+    if (!fused && !execution_->shards_gradients) {
+      steps += maker_->streaming(linear_->name + " accumulate", KernelKind::elementwise,
+                                 weights() * (2 + 2 * bytes));
+    }
+    if (has_bias_) {
+      steps +=
+          maker_->streaming(linear_->name + " bias grad", KernelKind::elementwise, 2 * outputs_);
+    }
+    return steps;
+  }
+
+  [[nodiscard]] double weights() const { return count_ * linear_->inputs * linear_->outputs; }
+  [[nodiscard]] double biases() const { return has_bias_ ? count_ * linear_->outputs : 0; }
+  [[nodiscard]] double output_bytes() const { return 2 * outputs_; }
+  /// The gradients of the output and the input. With sequence parallelism there is also the
+  /// scattered gradient, and the gathered input, for which the output layer keeps a buffer.
+  [[nodiscard]] double backward_bytes() const {
+    const bool gathers = linear_->split == Split::columns && execution_->sequence_parallel;
+    const double copies = gathers ? (linear_->plain ? 1 : 2) + 1.0 / execution_->layout.tp : 1;
+    return 2 * outputs_ + 2 * copies * inputs_;
+  }
+  /// What a weight gradient that runs later needs: the input and the output's gradient.
+  [[nodiscard]] double deferred_bytes() const {
+    return Bytes::rounded((inputs_ + outputs_) * value_bytes(precision_)).real();
+  }
+
+ private:
+  [[nodiscard]] bool pipelined() const { return execution_->pipelines_tp && !linear_->plain; }
+
+  [[nodiscard]] Steps gemm(const char* suffix, double m, double n, double k,
+                           double output_traffic = 2) const {
+    const bool grouped = linear_->experts > 0;
+    return maker_->gemm(linear_->name + suffix,
+                        {m, n, k, count_, grouped, precision_, output_traffic},
+                        grouped ? KernelKind::expert_gemm : KernelKind::gemm);
+  }
+
+  [[nodiscard]] Steps quantize(double values) const {
+    const double traffic =
+        quantization_traffic(precision_, execution_->gpu.orientations(precision_));
+    return maker_->streaming(linear_->name + " quantize", KernelKind::quantization,
+                             values * traffic, quantization_passes(precision_));
+  }
+
+  [[nodiscard]] Steps start(collectives::Operation operation, double bytes) const {
+    Steps steps = maker_->start(linear_->name, Axis::tp, operation, bytes);
+    if (pipelined() && !steps.empty()) {
+      std::get<step::Start>(steps.front()).slowdown = execution_->stack.tp_overlap_slowdown;
+    }
+    return steps;
+  }
+  [[nodiscard]] Steps finish() const { return maker_->finish(Axis::tp); }
+
+  /// Divides a GEMM into the slice on the rank's own tokens and the rest.
+  [[nodiscard]] std::array<Steps, 2> slice(const Steps& product) const {
+    auto own = std::get<step::Kernel>(product.front());
+    auto rest = own;
+    own.duration = own.duration / execution_->layout.tp;
+    own.launch = Time();
+    rest.duration -= own.duration;
+    return {Steps{own}, Steps{rest}};
+  }
+
+  /// When pipelined, the last slice of the GEMM cannot start until the gather is done,
+  [[nodiscard]] Steps gather_then(double bytes, const Steps& product) const {
+    if (!pipelined()) return start(collectives::Operation::all_gather, bytes) + finish() + product;
+    const auto [one, rest] = slice(product);
+    return start(collectives::Operation::all_gather, bytes) + rest + finish() + one;
+  }
+
+  /// and the scatter cannot start until the first slice is. The pieces are summed afterwards.
+  [[nodiscard]] Steps then_scatter(const Steps& product, double bytes) const {
+    if (!pipelined())
+      return product + start(collectives::Operation::reduce_scatter, bytes) + finish();
+    const auto [one, rest] = slice(product);
+    return one + start(collectives::Operation::reduce_scatter, bytes) + rest + finish() +
+           maker_->streaming(linear_->name + " sum", KernelKind::elementwise,
+                             bytes + bytes / execution_->layout.tp);
+  }
+
+  StepMaker* maker_;
+  const Execution* execution_;
+  const Linear* linear_;
+  Precision precision_;
+  bool has_bias_;
+  double count_;
+  double inputs_;   // values in the whole input
+  double outputs_;  // and output
+};
+
+}  // namespace
+
+void LayerBuilder::add(const Linear& linear) {
+  const LinearSteps steps(*maker_, linear, trunk_->linear_bias);
+  Steps weight_gradient = steps.weight_gradient();
+  Steps deferral;
+  if (execution().defers_weight_gradients) {
+    deferral = hold(MemoryUse::activations, steps.deferred_bytes());
+    layer_.weight_gradient +=
+        weight_gradient + hold(MemoryUse::activations, -steps.deferred_bytes());
+    weight_gradient.clear();
+  }
+  add(Module{.forward = steps.forward(),
+             .backward = steps.backward(weight_gradient),
+             .keeps = linear.keeps_output ? steps.output_bytes() : 0,
+             .scratch = steps.backward_bytes()});
+  if (!deferral.empty())
+    entries_.insert(entries_.end() - 1, {{.backward = deferral}, open_checkpoint_});
+
+  layer_.weight_shapes.insert({linear.outputs, linear.inputs});
+  if (!linear.owns_weights) return;
+  (linear.experts > 0 ? layer_.parameters.expert : layer_.parameters.dense) +=
+      steps.weights() + steps.biases();
+}
+
+}  // namespace weft::models

@@ -1,0 +1,128 @@
+#include "models/steps/step_maker.hpp"
+
+#include <cmath>
+
+namespace weft::models {
+namespace {
+
+// Fused attention also prepares its arguments and statistics, and picks a backend.
+constexpr int attention_launches = 3;
+
+double gemm_speed(const StackProfile& stack, const GemmShape& shape, KernelKind kind) {
+  if (kind == KernelKind::attention) return stack.attention_speed;
+  double speed = stack.gemm_speed * (shape.grouped ? stack.expert_gemm_speed : 1);
+  if (shape.precision == Precision::fp8_mx) speed *= stack.mx_gemm_speed;
+  if (shape.precision == Precision::nvfp4) speed *= stack.fp4_gemm_speed;
+  return speed;
+}
+
+double streaming_speed(const StackProfile& stack, KernelKind kind) {
+  if (kind == KernelKind::optimizer) return stack.optimizer_speed;
+  if (kind == KernelKind::routing) return stack.routing_speed;
+  return kind == KernelKind::quantization ? stack.quantization_speed : stack.elementwise_speed;
+}
+
+collectives::Collective to_collective(const UnevenExchange& exchange) {
+  const std::size_t members = exchange.shares.size();
+  const double piece = exchange.bytes / static_cast<double>(members);
+  auto pairs = std::make_shared<collectives::PairSizes>(members, std::vector<Bytes>(members));
+  Bytes largest;
+  for (std::size_t from = 0; from < members; ++from) {
+    Bytes total;
+    for (std::size_t to = 0; to < members; ++to) {
+      (*pairs)[from][to] = Bytes::rounded(piece * exchange.shares[exchange.outward ? to : from]);
+      total += (*pairs)[from][to];
+    }
+    largest = std::max(largest, total);
+  }
+  return {.operation = collectives::Operation::alltoall,
+          .size = largest,
+          .pair_sizes = std::move(pairs)};
+}
+
+}  // namespace
+
+Time StepMaker::host_time(double seconds) const {
+  const bool graphed = execution_->graphs(GraphScope::full) || execution_->graphs(scope_);
+  return graphed ? Time() : Time::from_seconds(seconds * execution_->gpu.host_slowness);
+}
+
+Time StepMaker::measured_or(const KernelShape& shape, double fitted_seconds) {
+  const std::optional<double> measured = execution_->measured_kernels.seconds(shape);
+  if (measured) used_measured_kernel_ = true;
+  return Time::from_seconds(measured.value_or(fitted_seconds));
+}
+
+std::vector<std::string> StepMaker::warnings() const {
+  if (execution_->measured_kernels.empty() || used_measured_kernel_) return {};
+  return {"no row of compute.kernel_tables has the shape of a kernel in this step"};
+}
+
+Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKind kind) {
+  const StackProfile& stack = execution_->stack;
+  const double speed = pace_ * gemm_speed(stack, shape, kind);
+  const double launch =
+      stack.kernel_launch + (shape.grouped ? shape.count * stack.expert_launch : 0);
+  return {step::Kernel{name, kind,
+                       measured_or(shape, gemm_seconds(execution_->gpu, shape, clock_, speed)),
+                       host_time(launch)}};
+}
+
+Steps StepMaker::attention(const std::string& name, const AttentionShape& shape) {
+  const StackProfile& stack = execution_->stack;
+  const double relative =
+      stack.attention == AttentionKernel::flash2 ? execution_->gpu.flash2_speed : 1;
+  const double speed = pace_ * stack.attention_speed * relative;
+  // A slower inner loop does not lengthen a tile's set-up, which is then worth fewer keys.
+  GpuProfile gpu = execution_->gpu;
+  gpu.attention_ramp *= stack.attention_speed * relative;
+  return {step::Kernel{name, KernelKind::attention,
+                       measured_or(shape, attention_seconds(gpu, shape, clock_, speed)),
+                       host_time(attention_launches * stack.kernel_launch)}};
+}
+
+Steps StepMaker::streaming(const std::string& name, KernelKind kind, double bytes,
+                           int kernels) const {
+  if (bytes == 0) return {};
+  const double each =
+      streaming_seconds(execution_->gpu, bytes / kernels, streaming_speed(execution_->stack, kind));
+  return {step::Kernel{name, kind, Time::from_seconds(kernels * each),
+                       host_time(kernels * execution_->stack.kernel_launch)}};
+}
+
+Steps StepMaker::start(const std::string& name, Axis axis, collectives::Operation operation,
+                       double bytes, int lane) const {
+  if (execution_->layout.group_size(axis) == 1) return {};
+  return {step::Start{.name = name,
+                      .axis = axis,
+                      .operation = operation,
+                      .size = Bytes::rounded(std::ceil(bytes)),
+                      .slowdown = execution_->stack.collective_slowdown,
+                      .launch = host_time(execution_->stack.collective_launch),
+                      .wait = host_time(execution_->stack.collective_wait),
+                      .lane = lane}};
+}
+
+Steps StepMaker::start_uneven(const std::string& name, Axis axis, const UnevenExchange& exchange) {
+  Steps steps = start(name, axis, collectives::Operation::alltoall, exchange.bytes);
+  if (steps.empty() || exchange.shares.empty()) return steps;
+  const auto [entry, is_new] = uneven_.try_emplace(exchange);
+  if (is_new) entry->second = to_collective(exchange);
+  auto& started = std::get<step::Start>(steps.front());
+  started.size = entry->second.size;
+  started.pair_sizes = entry->second.pair_sizes;
+  return steps;
+}
+
+Steps StepMaker::finish(Axis axis, int lane) const {
+  if (execution_->layout.group_size(axis) == 1) return {};
+  return {step::Finish{axis, lane}};
+}
+
+Steps StepMaker::sync(const std::string& name, double host_seconds) const {
+  const Time stall = host_time(execution_->stack.sync_stall + host_seconds);
+  if (stall == Time()) return {};
+  return {step::Sync{name, stall}};
+}
+
+}  // namespace weft::models

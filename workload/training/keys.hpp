@@ -1,0 +1,103 @@
+#pragma once
+
+// The keys of `kind: training`. Those that are bound to a member are read after the others.
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "models/kernels/profile_keys.hpp"
+#include "models/steps/execution_keys.hpp"
+#include "workload/training/job.hpp"
+
+namespace weft::workload {
+
+inline constexpr std::array<std::string_view, 3> gradient_type_names{"fp32", "bf16", "fp16"};
+
+/// One name, a list of them, or "none", which is the default.
+template <class Enum, std::size_t N>
+Type<std::vector<Enum>> set_type(const std::array<std::string_view, N>& names) {
+  const Type<std::vector<Enum>> some = type::one_or_more(type::choice<Enum>(names));
+  return {{form::any_of({form::words({"none"}), some.traits.form}), Value::list()},
+          [read = some.read](const Field& given) {
+            return given.is_scalar() && given.text() == "none" ? std::vector<Enum>() : read(given);
+          }};
+}
+
+using RankOrder = std::array<models::Dimension, 4>;
+Type<RankOrder> rank_order_type();
+
+struct ParallelKeys : KeysOf<models::Layout> {
+  using Layout = models::Layout;
+  Key<int> tp = add("tp", models::degree_type(), "Tensor parallelism", &Layout::tp);
+  Key<int> cp = add("cp", models::degree_type(), "Context parallelism", &Layout::cp);
+  Key<int> dp = add("dp", type::integer(1, topology::Cluster::max_gpus),
+                    "Data parallelism, which is checked if given");
+  Key<int> pp = add("pp", models::degree_type(), "Pipeline stages", &Layout::pp);
+  Key<int> vp = add("vp", models::degree_type(), "Chunks on each stage", &Layout::vp);
+  Key<int> ep = add("ep", models::degree_type(), "Expert parallelism", &Layout::ep);
+  Key<int> etp =
+      add("etp", models::degree_type(), "Tensor parallelism inside experts", &Layout::etp);
+  Key<RankOrder> order = add("order", rank_order_type(),
+                             "How ranks are numbered, from the fastest-varying", &Layout::order);
+};
+
+struct TrainingMoeKeys : KeysOf<models::ExpertRouting> {
+  using Routing = models::ExpertRouting;
+  Key<models::Dispatcher> dispatcher =
+      add("dispatcher", models::dispatcher_type(), models::dispatcher_help, &Routing::dispatcher);
+  Key<double> capacity_factor =
+      add("capacity_factor", type::number(0, 64).or_else(0),
+          "Pads or cuts each expert to this multiple of its share. 0 drops no token",
+          &Routing::capacity_factor);
+  Key<double> skew = add("skew", models::skew_type(), models::skew_help, &Routing::skew);
+};
+
+struct TrainingKeys : WorkloadKeys<KeysOf<TrainingJob>> {
+  Key<models::Model> model = add("model", models::model_type(), models::model_help);
+  Key<models::StackProfile> stack =
+      add("stack", models::stack_type(), "The training software, by name or with overrides");
+  Key<int> seq_length = add("seq_length", type::integer(1, 1 << 26), "Tokens in a sequence");
+  Key<int> micro_batch =
+      add("micro_batch", type::integer(1, 1 << 20).or_else(1), "Sequences in one pass");
+  Key<int> global_batch = add("global_batch", type::integer(1), "Sequences in a step");
+  Key<models::Precision> precision =
+      add("precision", models::precision_type(), "Of the layers' linear GEMMs");
+  Key<Field> parallel = add("parallel", type::section<ParallelKeys>().or_else(Value::map()),
+                            "Degrees of parallelism. Data parallelism takes the remaining GPUs");
+  Key<bool> sequence_parallel =
+      add("sequence_parallel", type::flag(), "By default whenever tp is above 1");
+  Key<models::ContextExchange> context_exchange =
+      add("context_exchange",
+          type::choice<models::ContextExchange>(models::context_exchange_names).or_else("ring"),
+          "How context-parallel ranks share keys and values");
+  Key<Field> schedule = add("schedule", schedule_type(), schedule_help);
+  Key<Field> pipeline_layout =
+      add("pipeline_layout", pipeline_layout_type(),
+          "The layers of each chunk, by a rule, as a list, or in Megatron's notation");
+  Key<Sharding> data_parallel =
+      add("data_parallel", type::choice<Sharding>(sharding_names).or_else("zero1"),
+          "What data-parallel ranks shard");
+  Key<int> shard_size =
+      add("shard_size", type::integer(1), "Ranks that share one copy of the sharded state");
+  Key<std::size_t> grad_dtype = add("grad_dtype", type::one_of(gradient_type_names).or_else("fp32"),
+                                    "Of accumulated gradients");
+  Key<Field> moe = add("moe", type::section<TrainingMoeKeys>(), "How tokens reach their experts");
+  Key<std::vector<Overlap>> overlap =
+      add("overlap", set_type<Overlap>(overlap_names), "Communication that runs beside compute");
+  Key<std::vector<models::Recompute>> recompute =
+      add("recompute", set_type<models::Recompute>(models::recompute_names),
+          "What is run again rather than saved");
+  Key<int> recompute_layers = add("recompute_layers", type::integer(1),
+                                  "With full recomputation, how many of each chunk's first layers");
+  Key<int> offload_layers = add("offload_layers", type::integer(0).or_else(0),
+                                "Layers of each chunk that keep their activations in host memory");
+  Key<bool> fused_cross_entropy =
+      add("fused_cross_entropy", type::flag().or_else(true), "Whether the loss is one kernel",
+          &TrainingJob::fused_cross_entropy);
+  Key<std::vector<models::GraphScope>> cuda_graph =
+      add("cuda_graph", set_type<models::GraphScope>(models::graph_scope_names),
+          "Kernels that cost the host nothing", &TrainingJob::cuda_graph);
+};
+
+}  // namespace weft::workload

@@ -1,0 +1,66 @@
+#include "workload/training/read_layout.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "models/sharding/require_divides.hpp"
+#include "workload/training/keys.hpp"
+
+namespace weft::workload {
+
+Type<RankOrder> rank_order_type() {
+  const auto dimensions =
+      type::one_or_more(type::choice<models::Dimension>(models::dimension_names));
+  Value usual = Value::list();
+  for (const std::string_view name : models::dimension_names) usual.push(name);
+  return {{form::list_of(type::one_of(models::dimension_names).traits.form), usual},
+          [read = dimensions.read](const Field& given) {
+            const std::vector<models::Dimension> named = read(given);
+            RankOrder order = models::Layout().order;
+            if (!std::ranges::is_permutation(named, order)) {
+              given.fail("name each of tp, cp, dp and pp once, from the fastest-varying");
+            }
+            std::ranges::copy(named, order.begin());
+            return order;
+          }};
+}
+
+void read_layout(const Field& parallel, const topology::Cluster& cluster, TrainingJob& job) {
+  const auto& keys = keys_of<ParallelKeys>();
+  const models::Model& model = job.model;
+  models::Layout& layout = job.layout;
+  layout = {};
+  keys.fill(parallel, layout);
+
+  int left = cluster.gpus;
+  model.check({models::Axis::tp, parallel[keys.tp], left, job});
+  left /= layout.tp;
+  models::require_divides(parallel[keys.pp], layout.pp, left,
+                          fmt::format("the {} left of {} by tp={}", counted(left, "GPU"),
+                                      with_commas(cluster.gpus), layout.tp));
+  left /= layout.pp;
+  models::require_divides(parallel[keys.cp], layout.cp, left,
+                          fmt::format("the {} left of {} by tp={} and pp={}", counted(left, "GPU"),
+                                      with_commas(cluster.gpus), layout.tp, layout.pp));
+  layout.dp = left / layout.cp;
+  if (keys.dp.read_if_given(parallel).value_or(layout.dp) != layout.dp) {
+    parallel[keys.dp].fail(fmt::format("tp x cp x pp x dp must be the {}; use {} or leave it out",
+                                       counted(cluster.gpus, "GPU"), layout.dp));
+  }
+  if (layout.vp > 1 && layout.pp == 1)
+    parallel[keys.vp].fail("interleaving needs pp above 1; use 1");
+  if (std::int64_t{layout.pp} * layout.vp > model.layers + 2) {
+    parallel[layout.vp > 1 ? keys.vp : keys.pp].fail(
+        fmt::format("{} with an embedding and a loss cannot fill pp x vp = {} x {} chunks",
+                    counted(model.layers, "layer"), layout.pp, layout.vp));
+  }
+  model.check({models::Axis::etp, parallel[keys.etp], layout.stage_ranks(), job});
+  model.check({models::Axis::ep, parallel[keys.ep], layout.stage_ranks() / layout.etp, job});
+
+  layout.ep_per_domain = models::expert_ranks_per_domain(layout, cluster);
+  layout.shared_embedding = layout.pp > 1 && (model.tied_embeddings || model.mtp_layers > 0);
+}
+
+}  // namespace weft::workload
