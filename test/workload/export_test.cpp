@@ -203,7 +203,7 @@ workload: {model: llama3-8b, seq_length: 2048, micro_batch: 1, global_batch: 16,
            parallel: {tp: 2, pp: 4}})");
   const Field root(document);
   const topology::Cluster cluster = topology::read_cluster(root["cluster"]);
-  const Workload training = read_training_workload({root["workload"], root["compute"], cluster});
+  const Workload training = read_workload({root["workload"], root["compute"], cluster});
   const std::string text = to_yaml(export_program(training));
   const Workload copy = read_back(text, cluster.gpus);
   CHECK(copy.program_of_rank == training.program_of_rank);
