@@ -39,7 +39,7 @@ Type<Field> placement_type() {
 Workload read_workload(const WorkloadInput& input) {
   const auto& keys = keys_of<WorkloadKeys<>>();
   const WorkloadKind& kind = *keys.kind.read(input.section);
-  if (&kind.keys != &keys) kind.keys.check(input.section);  // TRANSITIONAL: always check
+  kind.keys.check(input.section);
 
   // These two end the resolved section, after any defaults that the reader writes.
   std::list<Value> aside;

@@ -171,16 +171,9 @@ int first_equal(const std::vector<Rows>& micro_batches, Pass::Kind kind, int n) 
   return static_cast<int>(first - micro_batches.begin());
 }
 
-std::vector<std::string> schedule_names() {
-  std::vector<std::string> names;
-  for (const PipelineSchedule& schedule : schedules()) names.emplace_back(schedule.name);
-  return names;
-}
-
 struct AicbKeys : WorkloadKeys<> {
   Key<std::string> file = add("file", type::path(), "A workload in AICB's format");
-  Key<Field> schedule = add("schedule", type::field(form::words(schedule_names)),
-                            "The pipeline's; by default 1f1b, or interleaved if vp is above 1");
+  Key<Field> schedule = add("schedule", schedule_type(), schedule_help);
   Key<int> vp = add("vp", type::integer(1).or_else(1), "Chunks on each stage");
 };
 
