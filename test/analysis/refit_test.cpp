@@ -56,9 +56,13 @@ collectives:
   const std::string preset = tree.read("collectives/presets/a100.yaml");
   CHECK_THAT(preset, says("Source: sweeps.csv (2 rows)") &&
                          says("# Thanks to all.\nversion: 1\n") && !says("cluster:"));
-  Value document = test::yaml(preset);
-  CHECK(Field(document)["collectives"]["profile"]["nvlink_efficiency"].number(0) ==
-        Approx(0.5).epsilon(0.03));
+  // So a buffer of 90 GB takes 0.3 s, which the built-in preset does not predict.
+  const test::TemporaryFolder folder;
+  const std::string unseen = folder.write(
+      "t.csv", "collective,gpu,ranks,bytes,time_us\nall_gather,a100,2,90000000000,300000\n");
+  CHECK(test::mean_error(unseen, folder.write("c.yaml", preset + "cluster: {preset: a100}\n")) <
+        0.03);  // two rows do not quite outweigh the start
+  CHECK(test::mean_error(unseen) > 0.2);
   CHECK(tree.read("collectives/presets/a100-40gb.yaml") ==
         "# Collectives on a100-40gb: the same as on a100" + preset.substr(preset.find('\n')));
   CHECK_THROWS_WITH(tree.refit("a10"), says("did you mean 'a100'"));

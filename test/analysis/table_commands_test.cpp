@@ -53,11 +53,12 @@ TEST_CASE("no output of score or calibrate replaces an input, by any name or lin
     fs::create_hard_link(input, out.path("hard"));
     fs::create_directory_symlink(files.folder.path(), out.path("folder"));
 
-    const auto refused = [&, given = arguments, path = input](std::vector<std::string> words) {
+    const auto refused = [&, given = arguments, path = input](std::vector<std::string> words,
+                                                              int status = 2) {
       words.insert(words.end(), given.begin(), given.end());
       CAPTURE(words);
       const test::Outcome outcome = test::weft(words);
-      CHECK(outcome.status == 2);
+      CHECK(outcome.status == status);
       CHECK_THAT(outcome.err, says("would write over the input"));
       CHECK(read_text_file(path) == before);
       CHECK_FALSE(fs::exists(out.path("fitted.yaml")));
@@ -74,7 +75,8 @@ TEST_CASE("no output of score or calibrate replaces an input, by any name or lin
       fs::rename(out.path(link), out.path("001-run.yaml"));
       refused({"score", "--export", out.path()});
     }
-    refused({"score", "--export", input});
+    // Only a run reads the kernel table, so there it is the run that fails.
+    refused({"score", "--export", input}, input == files.kernels ? 1 : 2);
   }
 }
 
