@@ -16,6 +16,7 @@ dependencies:
   - nlohmann_json
   - pugixml
   - simdjson
+  - xxhash
   - yaml-cpp
   - zlib
   # For the tests.

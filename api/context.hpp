@@ -6,6 +6,7 @@
 #include <string>
 
 #include "api/file_log.hpp"
+#include "core/batch_system.hpp"
 #include "core/errors.hpp"
 #include "core/executor.hpp"
 #include "core/progress.hpp"
@@ -28,7 +29,11 @@ struct Context {
   /// Any thread may ask the command to stop. It then throws RunError at its next report.
   std::stop_token stop;
   /// Runs a study's cases. Without one they run in threads of this process.
-  Executor* executor = nullptr;
+  const Executor* executor = nullptr;
+  /// For a sweep's `--executor slurm`, which is refused without it.
+  const BatchSystem* slurm = nullptr;
+  /// The document will only be described, so a command may leave out what its text does not show.
+  bool summary_only = false;
   /// The user's own, which rules may name.
   std::span<const collectives::Algorithm* const> algorithms;
   FileLog files;

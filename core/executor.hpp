@@ -1,8 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
+// Where independent tasks run, such as the cases of a study. A task is a document, and so is its
+// answer. api/task.hpp has the function that maps one to the other.
+
+#include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "core/units.hpp"
@@ -10,25 +13,26 @@
 
 namespace weft::inline core {
 
-/// Independent tasks, such as the cases of a study. Each is a document, and so is its answer.
-struct Tasks {
-  std::size_t count = 0;
-  /// How many may run at once.
-  int workers = 1;
-  /// The wall time that one may take.
-  std::optional<Time> timeout;
-  /// Makes a task, and may be called from any thread.
-  std::function<Value(std::size_t index)> task;
-
-  // These are called on the caller's thread. If one throws, the work is stopped.
-  std::function<void(std::size_t index, Value answer)> on_answer;
-  /// The task crashed or ran out of time. The others go on.
-  std::function<void(std::size_t index, const std::string& why)> on_loss;
-  /// Called several times a second.
-  std::function<void()> on_tick;
+struct Reply {
+  /// If the task was lost, this is what it had found by then, or null.
+  Value answer;
+  /// Why the task did not end, as when it crashed.
+  std::optional<std::string> loss;
 };
 
-/// Decides where tasks run: in threads, or in other processes.
+/// Answers one task after another, for the thread that first calls it.
+class Worker {
+ public:
+  Worker() = default;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  virtual ~Worker() = default;
+
+  /// Gives a task up after `timeout` of wall time, or on `stop`, and can then take the next. Throws
+  /// RunError only if it can run no task at all.
+  virtual Reply run(Value task, std::optional<Time> timeout, const std::stop_token& stop) = 0;
+};
+
 class Executor {
  public:
   Executor() = default;
@@ -36,7 +40,10 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
-  virtual void run(const Tasks& tasks) = 0;
+  /// Any thread may call it.
+  [[nodiscard]] virtual std::unique_ptr<Worker> make_worker() const = 0;
+  /// The file whose code answers the tasks. Stored answers hold for as long as it is unchanged.
+  [[nodiscard]] virtual std::string program() const = 0;
 };
 
 }  // namespace weft::inline core

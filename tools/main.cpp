@@ -6,7 +6,7 @@
 
 #include "core/output_file.hpp"
 #include "tools/cli/command_line.hpp"
-#include "tools/workers/worker.hpp"
+#include "tools/workers/process_executor.hpp"
 
 namespace {
 
@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an ordinary write error
-  if (argc == 2 && argv[1] == weft::tools::worker_argument) return weft::tools::serve_cases();
+  if (argc == 2 && argv[1] == weft::tools::worker_argument) return weft::tools::serve_tasks();
   weft::tools::Console console(std::cout, std::cerr, isatty(STDERR_FILENO) != 0);
-  return weft::tools::run_command_line({argv + 1, argv + argc}, console);
+  return weft::tools::run_command_line({argv + 1, argv + argc}, console, "/proc/self/exe");
 }

@@ -4,8 +4,6 @@
 #include <map>
 #include <set>
 
-#include "tools/workers/worker.hpp"
-
 namespace weft::analysis {
 namespace {
 
@@ -15,7 +13,7 @@ void add_keys_within(const Value& value, const std::string& key, std::set<std::s
 }
 
 /// The keys that a case sets, with those inside its values.
-std::set<std::string> keys_of(const Case& chosen) {
+std::set<std::string> keys_set_by(const Case& chosen) {
   std::set<std::string> keys;
   for (const Setting& setting : chosen.settings) {
     add_keys_within(*setting.value, std::string(setting.key), keys);
@@ -24,13 +22,13 @@ std::set<std::string> keys_of(const Case& chosen) {
 }
 
 /// Reads cases that have the same keys until one is accepted.
-void check_alike(const std::vector<const Case*>& cases, tools::Worker& worker) {
+void check_alike(const std::vector<const Case*>& cases, const CaseReader& read) {
   std::string refusal;
   std::set<const Value*> did_not_help;
   const auto tried = [&](const Setting& setting) { return did_not_help.contains(setting.value); };
   for (const Case* each : cases) {
     if (!refusal.empty() && std::ranges::all_of(each->settings, tried)) continue;
-    const CaseOutcome outcome = worker.run(*each, tools::Depth::read);
+    const CaseOutcome outcome = read(*each);
     // One that crashes or hangs is left to fail in its turn.
     if (outcome.status != CaseStatus::invalid) return;
     if (!outcome.unknown_key) continue;
@@ -42,12 +40,12 @@ void check_alike(const std::vector<const Case*>& cases, tools::Worker& worker) {
 
 }  // namespace
 
-void check_keys(const Study& study, std::span<const std::size_t> known_good) {
+void check_keys(const Study& study, std::span<const std::size_t> known_good,
+                const CaseReader& read) {
   std::map<std::set<std::string>, std::vector<const Case*>> alike;
-  for (const Case& each : study.cases) alike[keys_of(each)].push_back(&each);
-  for (const std::size_t index : known_good) alike.erase(keys_of(study.cases[index]));
-  tools::Worker worker(study);
-  for (const auto& [keys, cases] : alike) check_alike(cases, worker);
+  for (const Case& each : study.cases) alike[keys_set_by(each)].push_back(&each);
+  for (const std::size_t index : known_good) alike.erase(keys_set_by(study.cases[index]));
+  for (const auto& [keys, cases] : alike) check_alike(cases, read);
 }
 
 }  // namespace weft::analysis

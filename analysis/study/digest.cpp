@@ -1,15 +1,14 @@
 #include "analysis/study/digest.hpp"
 
-#include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include <fmt/core.h>
-
-#include "core/hash.hpp"
+#include <sys/stat.h>
+#define XXH_INLINE_ALL  // which spares the program a shared library
+#include <xxhash.h>
 
 namespace weft::analysis {
 namespace {
@@ -28,16 +27,17 @@ std::string read_and_digest(const fs::path& path) {
 }
 
 /// Many cases share a trace, which is read once for as long as it looks the same.
-const std::string& digest_of_file(const fs::path& path) {
-  thread_local std::map<std::tuple<fs::path, fs::file_time_type, std::uintmax_t>, std::string> seen;
-  std::error_code ignored;  // then the file is unreadable too
+std::string digest_of_file(const fs::path& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return "unreadable";
+  thread_local std::map<std::tuple<dev_t, ino_t, off_t, time_t, long>, std::string> seen;
   std::string& digest =
-      seen[{path, fs::last_write_time(path, ignored), fs::file_size(path, ignored)}];
+      seen[{file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec}];
   if (digest.empty()) digest = read_and_digest(path);
   return digest;
 }
 
-void add_files_in(const fs::path& folder, const std::string& prefix, Digest& digest) {
+void list_files(const fs::path& folder, const std::string& prefix, std::vector<fs::path>& list) {
   std::error_code ignored;  // what cannot be listed cannot be read by a case either
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
@@ -45,24 +45,22 @@ void add_files_in(const fs::path& folder, const std::string& prefix, Digest& dig
       files.insert(entry.path());
     }
   }
-  for (const fs::path& file : files) digest.add(file.filename().native()).add(digest_of_file(file));
+  list.insert(list.end(), files.begin(), files.end());
 }
 
 }  // namespace
 
-Digest& Digest::add(std::uint64_t number) {
-  state_ = hash_of(state_ ^ number);
+Digest& Digest::add(std::string_view bytes) {
+  state_ = XXH64(bytes.data(), bytes.size(), state_);
   return *this;
 }
 
-Digest& Digest::add(std::string_view bytes) {
-  add(bytes.size());
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    bytes.copy(reinterpret_cast<char*>(&word), sizeof word, at);
-    add(word);
-  }
-  return *this;
+Digest& Digest::add_content(const Value& document) {
+  if (document.is_scalar()) return add("=").add(document.text());
+  if (!document.is_list() && !document.is_map()) return add("~");
+  add(document.is_list() ? "[" : "{");
+  for (const Value& child : document.children()) add(",").add(child.key()).add_content(child);
+  return add("}");
 }
 
 std::string Digest::hex() const {
@@ -75,9 +73,17 @@ std::string digest_of_path(const std::string& path) {
   if (fs::is_regular_file(status)) return digest_of_file(path);
   if (fs::is_other(status)) return "";
   Digest digest;
-  add_files_in(path, "", digest);
-  add_files_in(fs::path(path).parent_path(), fs::path(path).filename().native() + ".", digest);
+  for (const fs::path& file : files_under(path)) {
+    digest.add(file.filename().native()).add(digest_of_file(file));
+  }
   return digest.hex();
+}
+
+std::vector<fs::path> files_under(const fs::path& path) {
+  std::vector<fs::path> files;
+  list_files(path, "", files);
+  list_files(path.parent_path(), path.filename().native() + ".", files);
+  return files;
 }
 
 }  // namespace weft::analysis

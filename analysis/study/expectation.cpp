@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/study/study_keys.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
@@ -37,9 +38,10 @@ Expectation read_expectation(const Field& entry) {
     if (inner.is_map())
       inner.fail(fmt::format("write '{}.{}' as one key", entry.key(), inner.key()));
   }
-  entry.allow_keys({"min", "max"});
-  wanted.min = read_limit(entry["min"], wanted.field);
-  wanted.max = read_limit(entry["max"], wanted.field);
+  const auto& keys = keys_of<LimitKeys>();
+  keys.check(entry);
+  wanted.min = read_limit(entry[keys.min], wanted.field);
+  wanted.max = read_limit(entry[keys.max], wanted.field);
   if (!wanted.min && !wanted.max) entry.fail("give 'min', 'max' or both");
   if (wanted.min && wanted.max && *wanted.min > *wanted.max) entry.fail("'min' is above 'max'");
   return wanted;

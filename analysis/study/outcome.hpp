@@ -28,8 +28,12 @@ struct CaseOutcome {
   std::string scenario_yaml;
   /// The keys that a search chose, or null.
   Value layout;
-  /// The digest of each path that it read.
+  /// The digest of each path that its scenario names.
   Value files = Value::map();
+  /// The other files that it read, such as those under a prefix.
+  Value also_read = Value::list();
+  /// It was stored without the digest of the code that ran it. It can be merged, but not resumed.
+  bool build_is_unknown = false;
 };
 
 }  // namespace weft::analysis

@@ -60,10 +60,10 @@ Value search_for(const Case& chosen, const Value& section) {
   return settings;
 }
 
-void check_searchable(const Value& scenario) {
-  const SearchSubject subject(scenario);
+void check_searchable(const Value& scenario, collectives::AddedAlgorithms algorithms) {
+  const SearchSubject subject(scenario, algorithms);
   try {
-    simulation::read_scenario(scenario);
+    simulation::read_scenario(scenario, algorithms);
   } catch (const UnknownKey&) {
     throw;
   } catch (const InputError&) {
@@ -71,9 +71,9 @@ void check_searchable(const Value& scenario) {
   }
 }
 
-BestLayout find_best_layout(Value scenario, Value settings) {
+BestLayout find_best_layout(Value scenario, Value settings, const SearchOptions& options) {
   const SearchOutcome outcome =
-      search_layouts(std::move(scenario), read_search_settings(Field(settings)));
+      search_layouts(std::move(scenario), read_search_settings(Field(settings)), options);
   const bool fits = !outcome.candidates.empty();
   const SearchCandidate& best = fits ? outcome.candidates.front() : outcome.closest.value();
   BestLayout found{.layout = best.set, .result = best.document};

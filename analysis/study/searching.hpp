@@ -2,6 +2,7 @@
 
 // A study's `search` section, which gives each case its own best layout.
 
+#include "analysis/search/search.hpp"
 #include "analysis/study/study.hpp"
 #include "core/field.hpp"
 
@@ -14,7 +15,7 @@ void check_search(const Field& section, const Study& study);
 Value search_for(const Case& chosen, const Value& section);
 
 /// Throws InputError for what is wrong with a scenario whatever its layout.
-void check_searchable(const Value& scenario);
+void check_searchable(const Value& scenario, collectives::AddedAlgorithms algorithms);
 
 struct BestLayout {
   Value layout;
@@ -23,6 +24,6 @@ struct BestLayout {
 };
 
 /// The fastest layout that fits in memory, or else the one that comes closest to fitting.
-BestLayout find_best_layout(Value scenario, Value settings);
+BestLayout find_best_layout(Value scenario, Value settings, const SearchOptions& options);
 
 }  // namespace weft::analysis

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "analysis/study/searching.hpp"
+#include "analysis/study/study_keys.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
@@ -80,11 +81,12 @@ Axis read_axis(std::vector<Field> lists) {
 
 /// In the order written.
 std::vector<Axis> read_axes(const Field& owner) {
+  const auto& keys = keys_of<VariationKeys>();
   std::vector<Axis> axes;
   for (const Field& section : owner.entries()) {
-    if (section.key() == "sweep") {
+    if (section.key() == keys.sweep.entry().name) {
       for (const Field& list : keys_to_vary(section)) axes.push_back(read_axis({list}));
-    } else if (section.key() == "zip") {
+    } else if (section.key() == keys.zip.entry().name) {
       const std::vector<Field> groups = section.one_or_more();
       if (groups.empty()) section.fail("the list is empty; give at least one group of keys");
       for (const Field& group : groups) axes.push_back(read_axis(keys_to_vary(group)));
@@ -94,25 +96,26 @@ std::vector<Axis> read_axes(const Field& owner) {
 }
 
 std::vector<Family> read_families(const Field& root) {
-  const Family all{.axes = read_axes(root), .expectations = read_expectations(root["expect"])};
-  if (!root["cases"].present()) return {all};
+  const auto& keys = keys_of<StudyKeys>();
+  const auto& case_keys = keys_of<NamedCaseKeys>();
+  const Family all{.axes = read_axes(root), .expectations = read_expectations(root[keys.expect])};
+  if (!root[keys.cases].present()) return {all};
 
   std::vector<Family> families;
   std::set<std::string> names;
-  for (const Field& entry : root["cases"].items()) {
-    entry.allow_keys({"name", "set", "sweep", "zip", "expect"});
-    const Field name = entry["name"];
+  for (const Field& entry : keys.cases.read(root)) {
+    const Field name = entry[case_keys.name];
     if (name.text().empty() || !names.insert(name.text()).second) {
       name.fail("each case needs a name of its own");
     }
     Family& family = families.emplace_back(
         Family{.name = name.value().text(),
-               .fixed = entries_if_any(entry["set"]),
+               .fixed = entries_if_any(entry[case_keys.set]),
                .axes = read_axes(entry),
-               .expectations = read_expectations(entry["expect"], all.expectations)});
+               .expectations = read_expectations(entry[case_keys.expect], all.expectations)});
     family.axes.insert(family.axes.end(), all.axes.begin(), all.axes.end());
   }
-  if (families.empty()) root["cases"].fail("the list is empty; give at least one case");
+  if (families.empty()) root[keys.cases].fail("the list is empty; give at least one case");
   return families;
 }
 
@@ -181,13 +184,14 @@ void apply_settings(const std::vector<Setting>& settings, Value& scenario) {
 }
 
 Value read_base(const Field& root) {
-  const Field given = root["scenario"];
-  if (given.present() == root["recipe"].present()) {
+  const auto& keys = keys_of<StudyKeys>();
+  const Field given = root[keys.scenario];
+  if (given.present() == root[keys.recipe].present()) {
     root.fail("give 'scenario' (a file, or the scenario itself) or 'recipe', and not both");
   }
   Value scenario;
   if (!given.present()) {
-    scenario = root["recipe"].parsed(workload::find_recipe).scenario;
+    scenario = root[keys.recipe].parsed(workload::find_recipe).scenario;
   } else if (given.is_map()) {
     scenario = given.value();
   } else {
@@ -197,11 +201,34 @@ Value read_base(const Field& root) {
     if (!scenario.is_map()) given.fail("the file holds no scenario");
   }
   std::vector<Setting> settings;
-  for (const Field& key : entries_if_any(root["set"])) {
+  for (const Field& key : entries_if_any(root[keys.set])) {
     settings.push_back({key.value().key(), &key.value()});
   }
   apply_settings(settings, scenario);
   return scenario;
+}
+
+void read_sections(Value document, Study& study) {
+  const auto& keys = keys_of<StudyKeys>();
+  study.file = std::make_unique<Value>(std::move(document));
+  const Field root(*study.file);
+  if (!root.is_map()) root.fail("a study needs 'scenario' and 'sweep'; see examples/studies/");
+  if (root["workload"].present() || root["jobs"].present()) {
+    root.fail("this is a scenario; a study names one under 'scenario', beside 'sweep'");
+  }
+  check_format_version(root);
+  keys.check(root);
+
+  study.scenario = read_base(root);
+  study.timeout = keys.timeout.read_if_given(root);
+  const std::vector<Family> families = read_families(root);
+  check_size(root, families);
+  study.keys = collect_keys(families);
+  for (const Family& family : families) add_cases(family, study);
+  if (const Field search = root[keys.search]; search.present()) {
+    check_search(search, study);
+    study.search = &search.value();
+  }
 }
 
 }  // namespace
@@ -212,22 +239,31 @@ std::vector<Setting> in_order_of_application(std::vector<Setting> settings) {
   return settings;
 }
 
+std::string Study::name() const {
+  return path.empty() ? "study" : fs::path(path).filename().string();
+}
+
 Value Study::scenario_of(const Case& chosen) const {
   Value document = scenario;
   apply_settings(chosen.settings, document);
   return document;
 }
 
-void Study::check_not_varied(std::string_view key, std::string_view option) const {
+void Study::note_override(std::string_view option, std::string_view key, const Value& value) {
   for (const std::string& varied : keys) {
     if (key == varied || key.starts_with(varied + ".")) {
-      throw InputError(fmt::format("{}: the cases of {} set {} themselves", option, path, varied));
+      throw InputError(fmt::format("{}: the cases of {} set {} themselves", option,
+                                   path.empty() ? "the study" : path, varied));
     }
   }
+  const std::string start = fmt::format("{}=", key);
+  std::erase_if(overrides, [&](const std::string& older) { return older.starts_with(start); });
+  overrides.push_back(start + one_line(value));
+  std::ranges::sort(overrides);
 }
 
 std::string Study::portable(std::string text) const {
-  if (text.starts_with(path + ":")) text.replace(0, path.size(), fs::path(path).filename());
+  if (text.starts_with(path + ":")) text.replace(0, path.size(), name());
   if (folder != "/") boost::replace_all(text, folder, "");
   return text;
 }
@@ -236,26 +272,13 @@ Study read_study(const std::string& path) {
   const std::string text = read_text_file(path);
   Study study{.path = path,
               .folder = (fs::weakly_canonical(fs::absolute(path).parent_path()) / "").string()};
-  study.file = std::make_unique<Value>(parse_yaml(text, {.name = path, .folder = study.folder}));
-  const Field root(*study.file);
-  if (!root.is_map()) root.fail("a study needs 'scenario' and 'sweep'; see examples/studies/");
-  if (root["workload"].present() || root["jobs"].present()) {
-    root.fail("this is a scenario; a study names one under 'scenario', beside 'sweep'");
-  }
-  check_format_version(root);
-  root.allow_keys({"version", "scenario", "recipe", "set", "sweep", "zip", "cases", "expect",
-                   "search", "timeout"});
+  read_sections(parse_yaml(text, {.name = path, .folder = study.folder}), study);
+  return study;
+}
 
-  study.scenario = read_base(root);
-  if (root["timeout"].present()) study.timeout = root["timeout"].parsed(parse_timeout);
-  const std::vector<Family> families = read_families(root);
-  check_size(root, families);
-  study.keys = collect_keys(families);
-  for (const Family& family : families) add_cases(family, study);
-  if (const Field search = root["search"]; search.present()) {
-    check_search(search, study);
-    study.search = &search.value();
-  }
+Study read_inline_study(Value document) {
+  Study study{.folder = (fs::current_path() / "").string()};
+  read_sections(std::move(document), study);
   return study;
 }
 

@@ -34,12 +34,15 @@ struct Case {
 };
 
 struct Study {
-  /// As the user gave it.
+  /// As the user gave it. Empty for an inline study.
   std::string path;
-  /// The folder that holds the file: absolute, and ending in a slash.
+  /// The folder that holds the file, or else the working directory: absolute, and ending in a
+  /// slash.
   std::string folder;
   /// What all cases start from. It has not been read as a scenario.
   Value scenario;
+  /// What options have changed in it, such as "cluster.gpus=8", in order of the keys.
+  std::vector<std::string> overrides;
   std::vector<Case> cases;
   /// Every key that some case sets, in the order written.
   std::vector<std::string> keys;
@@ -48,16 +51,20 @@ struct Study {
   const Value* search = nullptr;
   std::unique_ptr<Value> file;
 
+  /// The file's, without its folder.
+  [[nodiscard]] std::string name() const;
   /// Throws InputError if a key has no place in the scenario.
   [[nodiscard]] Value scenario_of(const Case& chosen) const;
-  /// Throws InputError if a case would undo what `option` does to `key`.
-  void check_not_varied(std::string_view key, std::string_view option) const;
+  /// Adds to `overrides`. Throws InputError if a case would undo what `option` does to `key`.
+  void note_override(std::string_view option, std::string_view key, const Value& value);
   /// The text with paths made relative to the study, so that it is the same on every machine.
   [[nodiscard]] std::string portable(std::string text) const;
 };
 
 /// Reads a study file and lists its cases. Throws InputError.
 Study read_study(const std::string& path);
+/// The same for an inline study: one that is given as a document.
+Study read_inline_study(Value document);
 
 /// A time limit for one case. Throws InputError.
 Time parse_timeout(std::string_view text);

@@ -1,12 +1,12 @@
 #include "analysis/study/summary.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "analysis/study/tables.hpp"
+#include "analysis/study/case_name.hpp"
+#include "core/printable.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 
@@ -150,8 +150,10 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
   if (!options_.dry_run) fields.set("folder", case_folder(chosen));
 
   ++counts_[outcome.status];
+  if (outcome.build_is_unknown) ++of_unknown_build_;
   if (outcome.status != CaseStatus::ok) {
     fields.set("error", outcome.error);
+    if (index == 0) error_of_first_case_ = outcome.error;
     return;
   }
   note_warnings(index, outcome.result);
@@ -164,17 +166,19 @@ std::size_t Summary::count(CaseStatus status) const {
   return found == counts_.end() ? 0 : found->second;
 }
 
-void Summary::check_expected_fields() const {
+std::optional<std::string> Summary::fault_of_study() const {
   for (const auto& [where, why] : absences_) {
-    if (!why.empty()) throw InputError(fmt::format("{}: {}", where, why));
+    if (!why.empty()) return fmt::format("{}: {}", where, why);
   }
+  if (count(CaseStatus::invalid) < size()) return std::nullopt;
+  return "every case is invalid; the first: " + error_of_first_case_;
 }
 
 Value Summary::take_document() {
   Value cases = Value::list();
   for (auto& [index, fields] : cases_) cases.push(std::move(fields));
   Value fields = result_document(Value::map(), warnings());
-  fields.set("study", std::filesystem::path(study_.path).filename().string());
+  fields.set("study", study_.name());
   Value& keys = fields.set("keys", Value::list());
   for (const std::string& key : study_.keys) keys.push(key);
   fields.set("columns", list_columns(cases));
@@ -199,6 +203,11 @@ std::vector<std::string> Summary::warnings() const {
     const auto others = static_cast<std::int64_t>(warning.cases) - 1;
     lines.push_back(fmt::format("{}{}: {}", printable(study_.cases[warning.first_case].name),
                                 others > 0 ? " and " + counted(others, "other case") : "", text));
+  }
+  if (of_unknown_build_ > 0) {
+    lines.push_back(
+        fmt::format("{} came from an earlier release; a run without --merge redoes that",
+                    counted(static_cast<std::int64_t>(of_unknown_build_), "case")));
   }
   return lines;
 }

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "analysis/study/folder.hpp"
+#include "analysis/study/outcome.hpp"
+#include "analysis/study/study.hpp"
 
 namespace weft::analysis {
 
@@ -27,8 +29,9 @@ class Summary {
   [[nodiscard]] std::size_t count(CaseStatus status) const;
   [[nodiscard]] std::size_t missed() const { return missed_; }
 
-  /// Throws InputError for an expectation on a field that none of its cases' results has.
-  void check_expected_fields() const;
+  /// What its cases show to be wrong with a whole study: an expectation on a field that no result
+  /// has, or that none of them is valid.
+  [[nodiscard]] std::optional<std::string> fault_of_study() const;
 
   /// docs/sweeps.md lists its fields. The results move into it.
   Value take_document();
@@ -49,7 +52,9 @@ class Summary {
   Options options_;
   std::map<std::size_t, Value> cases_;
   std::map<CaseStatus, std::size_t> counts_;
+  std::string error_of_first_case_;
   std::size_t missed_ = 0;
+  std::size_t of_unknown_build_ = 0;
   /// By Expectation::where. Empty once some result has had the field.
   std::map<std::string, std::string> absences_;
   std::map<std::string, Warning> warnings_;

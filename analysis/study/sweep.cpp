@@ -1,28 +1,19 @@
 #include "analysis/study/sweep.hpp"
 
-#include <algorithm>
-#include <map>
-#include <set>
+#include <chrono>
+#include <filesystem>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "analysis/study/case_name.hpp"
 #include "analysis/study/check_keys.hpp"
-#include "analysis/study/tables.hpp"
+#include "analysis/study/named_files.hpp"
+#include "analysis/study/progress.hpp"
+#include "core/file_listener.hpp"
 #include "core/text.hpp"
-#include "reports/html/pages.hpp"
-#include "tools/workers/pool.hpp"
 
 namespace weft::analysis {
-namespace {
-
-std::vector<std::size_t> cases_in(const Study& study, Shard shard) {
-  std::vector<std::size_t> cases;
-  for (std::size_t i = shard.index; i < study.cases.size(); i += shard.count) cases.push_back(i);
-  return cases;
-}
-
-}  // namespace
 
 Shard parse_shard(std::string_view text) {
   const auto parts = split(text, '/');
@@ -38,29 +29,82 @@ Shard parse_shard(std::string_view text) {
   return {static_cast<int>(*index), static_cast<int>(*count)};
 }
 
-Sweep::Sweep(const Study& study, Summary& summary, SweepListener listener)
-    : study_(study), summary_(summary), listener_(std::move(listener)) {}
+Sweep::Sweep(const Study& study, const Executor& executor, Summary& summary, SweepOptions options)
+    : study_(study),
+      executor_(executor),
+      summary_(summary),
+      options_(std::move(options)),
+      reader_(study, executor, options_.stop) {}
 
-void Sweep::dry_run(Shard shard, int workers) {
-  check_keys(study_, {});
-  const Indices cases = cases_in(study_, shard);
-  tools::run_in_pool(study_, cases,
-                     {.depth = tools::Depth::plan,
-                      .workers = workers,
-                      .on_outcome =
-                          [&](std::size_t index, CaseOutcome outcome) {
-                            outcome.error = study_.portable(outcome.error);
-                            summary_.add(index, std::move(outcome));
-                          },
-                      .on_tick = [&] { listener_.on_progress(summary_.size(), cases.size()); }});
+Sweep::Indices Sweep::own_cases() const {
+  const Shard shard = options_.shard.value_or(Shard());
+  Indices cases;
+  for (std::size_t i = shard.index; i < study_.cases.size(); i += shard.count) cases.push_back(i);
+  return cases;
 }
 
-Sweep::Indices Sweep::resume(const StudyFolder& folder, Shard shard) {
+void Sweep::announce_input(const std::string& path) {
+  const std::string whole = std::filesystem::path(study_.folder) / path;
+  if (inputs_.insert(whole).second) FileListener::tell(FileUse::named, whole);
+}
+
+void Sweep::announce_inputs(const CaseOutcome& outcome) {
+  for (const Value& file : outcome.files.children()) announce_input(file.key());
+  for (const Value& file : outcome.also_read.children()) announce_input(file.text());
+}
+
+std::function<void(std::size_t)> Sweep::start_progress(std::size_t total) const {
+  using Clock = std::chrono::steady_clock;
+  return [this, total, start = Clock::now()](std::size_t done) {
+    options_.on_progress(
+        {.fraction = static_cast<double>(done) / static_cast<double>(total),
+         .describe = [&] { return describe_progress(done, total, Clock::now() - start); },
+         .steps = static_cast<std::int64_t>(done),
+         .worth_logging = true});
+  };
+}
+
+void Sweep::run_cases(const Indices& cases, Depth depth) {
+  const auto keep = [&](std::size_t index, CaseOutcome outcome) {
+    announce_inputs(outcome);
+    outcome.error = study_.portable(outcome.error);
+    if (depth == Depth::simulate) folder_->save(study_.cases[index], outcome);
+    summary_.add(index, std::move(outcome));
+  };
+  const auto report = start_progress(cases.size());
+  run_in_pool(study_, executor_, cases,
+              {.depth = depth, .workers = options_.workers, .on_outcome = keep, .on_tick = [&] {
+                 report(summary_.size() - resumed_);
+               }});
+}
+
+void Sweep::dry_run() {
+  check_keys(study_, {}, [this](const Case& each) { return reader_.run(each, Depth::read); });
+  reader_.rest();
+  run_cases(own_cases(), Depth::plan);
+}
+
+void Sweep::choose_folder(const StudyFolder& folder, bool replace) {
+  folder_ = &folder;
+  const std::vector<std::string> named = files_named_by(study_);
+  for (const std::string& file : named) announce_input(file);
+  claim_.emplace(folder, study_, owner_for(study_, folder.path(), named), replace, reader_);
+}
+
+void Sweep::take_folder() {
+  claim_->take(!options_.shard);
+  reader_.rest();
+  if (claim_->is_locked()) return;
+  options_.on_note("The folder's file system has no locks, so start no other sweep into it.");
+}
+
+Sweep::Indices Sweep::resume() {
   Indices to_run;
   Indices good;
-  for (const std::size_t index : cases_in(study_, shard)) {
-    std::optional<CaseOutcome> outcome = folder.load(study_.cases[index]);
-    if (!outcome || outcome->status == CaseStatus::failed) {
+  for (const std::size_t index : own_cases()) {
+    std::optional<CaseOutcome> outcome = folder_->load(study_.cases[index]);
+    if (outcome) announce_inputs(*outcome);
+    if (!outcome || outcome->status == CaseStatus::failed || outcome->build_is_unknown) {
       to_run.push_back(index);
       continue;
     }
@@ -68,78 +112,75 @@ Sweep::Indices Sweep::resume(const StudyFolder& folder, Shard shard) {
     summary_.add(index, std::move(*outcome));
     ++resumed_;
   }
-  if (!to_run.empty()) check_keys(study_, good);
-  folder.claim();
+  if (!to_run.empty()) {
+    check_keys(study_, good, [this](const Case& each) {
+      CaseOutcome outcome = reader_.run(each, Depth::read);
+      announce_inputs(outcome);
+      return outcome;
+    });
+  }
+  for (const std::size_t index : to_run) folder_->announce_rewrite(study_.cases[index]);
+  take_folder();
   return to_run;
 }
 
-void Sweep::run(const StudyFolder& folder, Shard shard, int workers) {
-  const Indices cases = resume(folder, shard);
-  const auto keep = [&](std::size_t index, CaseOutcome outcome) {
-    outcome.error = study_.portable(outcome.error);
-    folder.save(study_.cases[index], outcome);
-    summary_.add(index, std::move(outcome));
-  };
-  tools::run_in_pool(study_, cases, {.workers = workers, .on_outcome = keep, .on_tick = [&] {
-                                       listener_.on_progress(summary_.size() - resumed_,
-                                                             cases.size());
-                                     }});
+void Sweep::run() {
+  run_cases(resume(), Depth::simulate);
+  claim_->confirm();
 }
 
-void Sweep::run_on_slurm(const StudyFolder& folder, tools::SlurmArray array) {
-  if (std::optional<tools::SlurmJob> earlier = tools::SlurmJob::left_running(folder)) {
-    listener_.on_note(fmt::format("Waiting for Slurm job {}, from an earlier run.", earlier->id()));
+void Sweep::run_as_job(const BatchSystem& queue, JobArray array) {
+  if (const auto earlier = queue.left_running(folder_->path())) {
+    options_.on_note(fmt::format("Waiting for Slurm job {}, from an earlier run.", earlier->id()));
     earlier->wait([] {});
   }
-  const Indices cases = resume(folder, {});
+  const Indices cases = resume();
   if (cases.empty()) return;
   const auto task_of = [&](std::size_t index) { return static_cast<int>(index % array.shards); };
   std::set<int> tasks;
   for (const std::size_t index : cases) {
     tasks.insert(task_of(index));
-    folder.forget(study_.cases[index]);  // or an old failure would hide a lost task
+    folder_->forget(study_.cases[index]);  // or an old failure would hide a lost task
   }
   array.tasks.assign(tasks.begin(), tasks.end());
 
-  tools::SlurmJob job = tools::SlurmJob::submit(array, folder);
-  listener_.on_note(
-      fmt::format("Slurm job {0} has {1}. It outlives Ctrl-C; `scancel {0}` stops it.", job.id(),
-                  counted(std::ssize(tasks), "task")));
+  const std::unique_ptr<BatchJob> job = queue.submit(array, folder_->path());
+  options_.on_note(fmt::format("Slurm job {0} has {1}. It outlives Ctrl-C; `scancel {0}` stops it.",
+                               job->id(), counted(std::ssize(tasks), "task")));
   Indices waiting = cases;
-  job.wait([&] {
-    std::erase_if(waiting, [&](std::size_t index) { return folder.holds(study_.cases[index]); });
-    listener_.on_progress(cases.size() - waiting.size(), cases.size());
+  const auto report = start_progress(cases.size());
+  job->wait([&] {
+    std::erase_if(waiting, [&](std::size_t index) { return folder_->holds(study_.cases[index]); });
+    report(cases.size() - waiting.size());
   });
-  collect(folder, cases, [&](std::size_t index) { return job.describe_loss(task_of(index)); });
+  collect(cases, [&](std::size_t index) { return job->describe_loss(task_of(index)); });
 }
 
-void Sweep::merge(const StudyFolder& folder) {
-  if (!folder.has_cases()) {
-    throw InputError(fmt::format("--merge: no shard has written to {}", folder.path("")));
+void Sweep::merge() {
+  if (!folder_->has("cases")) {
+    throw InputError(fmt::format("--merge: no shard has written to {}", folder_->path("")));
   }
-  folder.claim();
-  collect(folder, cases_in(study_, {}), [](std::size_t index) {
+  take_folder();
+  collect(own_cases(), [](std::size_t index) {
     return fmt::format("no shard has finished it (it is case {}, counting from 0)", index);
   });
 }
 
-void Sweep::collect(const StudyFolder& folder, const Indices& cases,
+void Sweep::collect(const Indices& cases,
                     const std::function<std::string(std::size_t)>& why_absent) {
   for (const std::size_t index : cases) {
-    folder.refresh(study_.cases[index]);
-    std::optional<CaseOutcome> outcome = folder.load(study_.cases[index]);
+    const Case& chosen = study_.cases[index];
+    folder_->refresh(case_folder(chosen));
+    std::optional<CaseOutcome> outcome = folder_->load(chosen);
     if (!outcome) {
-      outcome = {.error = folder.holds(study_.cases[index])
+      outcome = {.error = folder_->holds(chosen)
                               ? "it was run with other inputs, or by another build of Weft"
                               : why_absent(index)};
     }
+    announce_inputs(*outcome);
     summary_.add(index, std::move(*outcome));
   }
-}
-
-void write_summary_files(const Value& document, const StudyFolder& folder) {
-  write_file(folder.path("results.csv"), results_csv(document));
-  write_file(folder.path("report.html"), reports::html::sweep_page(document));
+  claim_->confirm();
 }
 
 }  // namespace weft::analysis

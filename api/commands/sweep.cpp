@@ -1,23 +1,24 @@
 #include "analysis/study/sweep.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "analysis/study/progress.hpp"
-#include "analysis/study/tables.hpp"
+#include "analysis/study/results_csv.hpp"
+#include "analysis/study/threads.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
 #include "core/cores.hpp"
-#include "core/json.hpp"
+#include "core/printable.hpp"
 #include "core/text.hpp"
+#include "core/whole_file.hpp"
+#include "core/yaml.hpp"
 #include "reports/html/pages.hpp"
-#include "tools/workers/process.hpp"
+#include "reports/text/sweep_text.hpp"
 
 namespace weft::api {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr int most_workers = 4096;
 constexpr int default_tasks = 100;
@@ -29,40 +30,36 @@ std::optional<int> count_option(const Request& request, const std::string& name,
   return Field(count).integer(1, most);
 }
 
-struct Plan {
+struct SweepPlan {
   std::string out;
-  analysis::Shard shard;
+  std::optional<analysis::Shard> shard;
   std::optional<int> workers;
   /// Set for --executor slurm.
-  std::optional<tools::SlurmArray> array;
+  std::optional<JobArray> array;
 };
 
-tools::SlurmArray plan_array(const Request& request, const analysis::Study& study,
-                             const Plan& plan) {
-  tools::SlurmArray array{
-      .command = {tools::weft_program(), "sweep", std::filesystem::absolute(study.path),
-                  "--out=" + plan.out},
+JobArray plan_array(const Request& request, const analysis::Study& study, const SweepPlan& plan,
+                    const Context& context) {
+  if (context.slurm == nullptr) {
+    throw InputError("--executor: slurm is offered only by the `weft` command; use that, or local");
+  }
+  if (study.path.empty()) throw InputError("--executor: slurm needs the study in a file");
+  JobArray array{
+      .arguments = {"sweep", std::filesystem::absolute(study.path), "--out=" + plan.out},
       .shards = count_option(request, "--tasks", analysis::max_cases).value_or(default_tasks),
       .workers = plan.workers,
-      .sbatch_options = request.all("--sbatch")};
+      .options = request.all("--sbatch")};
   array.shards = std::min(array.shards, static_cast<int>(study.cases.size()));
-  for (const std::string& option : array.sbatch_options) tools::check_sbatch_option(option);
+  for (const std::string& option : array.options) context.slurm->check_option(option);
   for (const char* option : {"--set", "--backend", "--timeout"}) {
     for (const std::string& value : request.all(option)) {
-      array.command.push_back(fmt::format("{}={}", option, value));
+      array.arguments.push_back(fmt::format("{}={}", option, value));
     }
   }
   return array;
 }
 
-Plan read_plan(const Request& request, const analysis::Study& study) {
-  Plan plan{
-      .out = request.text("--out", std::filesystem::path(study.path).stem().string() + "-results"),
-      .shard = request.parsed("--shard", analysis::parse_shard, "0/1"),
-      .workers = count_option(request, "--jobs", most_workers)};
-  if (plan.out.empty()) throw InputError("--out: name a folder");
-  Value executor = request.value("--executor", "local");
-  const bool slurm = executors.at(Field(executor).one_of(executors)) == "slurm";
+void refuse_clashing_options(const Request& request, bool slurm) {
   for (const char* option : {"--tasks", "--sbatch"}) {
     if (request.has(option) && !slurm) {
       throw InputError(fmt::format("{} needs --executor slurm", option));
@@ -84,104 +81,114 @@ Plan read_plan(const Request& request, const analysis::Study& study) {
           fmt::format("--report needs every case's result, which {} leaves out", option));
     }
   }
-  if (slurm) plan.array = plan_array(request, study, plan);
+}
+
+SweepPlan plan_sweep(const Request& request, const analysis::Study& study, const Context& context) {
+  SweepPlan plan{.out = request.text(
+                     "--out", std::filesystem::path(study.name()).stem().string() + "-results")};
+  if (request.has("--shard")) plan.shard = request.parsed("--shard", analysis::parse_shard);
+  plan.workers = count_option(request, "--jobs", most_workers);
+  if (plan.out.empty()) throw InputError("--out: name a folder");
+  Value executor = request.value("--executor", "local");
+  const bool slurm = executors.at(Field(executor).one_of(executors)) == "slurm";
+  refuse_clashing_options(request, slurm);
+  if (slurm) plan.array = plan_array(request, study, plan, context);
   return plan;
 }
 
 analysis::Study load_study(const Request& request) {
-  analysis::Study study = analysis::read_study(request.text("STUDY"));
+  Value given = request.value("STUDY");
+  analysis::Study study = given.is_map() ? analysis::read_inline_study(std::move(given))
+                                         : analysis::read_study(given.text());
   apply_overrides(request, study.scenario);
   for (const std::string_view assignment : request.all("--set")) {
-    study.check_not_varied(trim(assignment.substr(0, assignment.find('='))), "--set");
+    const std::size_t equals = assignment.find('=');
+    study.note_override("--set", trim(assignment.substr(0, equals)),
+                        parse_yaml_option(assignment.substr(equals + 1), "--set"));
   }
-  if (request.has("--backend")) study.check_not_varied("simulation.backend", "--backend");
-  if (request.has("--timeout"))
+  if (request.has("--backend")) {
+    study.note_override("--backend", "simulation.backend", request.value("--backend"));
+  }
+  if (request.has("--timeout")) {
     study.timeout = request.parsed("--timeout", analysis::parse_timeout);
+  }
   return study;
 }
 
-analysis::SweepListener listener_for(const Context& context) {
-  const auto show = [tell = context.progress(), start = Clock::now()](std::size_t done,
-                                                                      std::size_t total) {
-    tell(
-        {.fraction = total > 0 ? static_cast<double>(done) / static_cast<double>(total) : 1,
-         .describe = [&] { return analysis::describe_progress(done, total, Clock::now() - start); },
-         .worth_logging = true});
-  };
-  return {.on_note = context.on_note, .on_progress = show};
-}
-
-/// "8 cases: 5 ok, 1 missed an expectation, 2 invalid."
-std::string tally(const analysis::Summary& summary, std::size_t resumed) {
-  std::vector<std::string> parts;
-  const auto add = [&parts](std::size_t count, std::string_view what) {
-    if (count == 0) return;
-    parts.push_back(fmt::format("{} {}", with_commas(static_cast<std::int64_t>(count)), what));
-  };
-  add(summary.count(analysis::CaseStatus::ok) - summary.missed(), "ok");
-  add(summary.missed(), "missed an expectation");
-  add(summary.count(analysis::CaseStatus::invalid), "invalid");
-  add(summary.count(analysis::CaseStatus::failed), "failed");
-  return fmt::format("\n{}{}{}.{}\n", counted(static_cast<std::int64_t>(summary.size()), "case"),
-                     parts.empty() ? "" : ": ", join(parts),
-                     resumed > 0 ? fmt::format(" {} from an earlier run.",
-                                               with_commas(static_cast<std::int64_t>(resumed)))
-                                 : "");
-}
-
-void execute(const Request& request, const Plan& plan, const analysis::StudyFolder& folder,
-             analysis::Sweep& sweep) {
-  const int workers = plan.workers.value_or(available_cores());
-  if (request.has("--dry-run")) {
-    sweep.dry_run(plan.shard, workers);
-  } else if (request.has("--merge")) {
-    sweep.merge(folder);
-  } else if (plan.array) {
-    sweep.run_on_slurm(folder, *plan.array);
-  } else {
-    sweep.run(folder, plan.shard, workers);
+/// So that an input among them is refused before the work.
+void expect_sweep_outputs(const Request& request, const analysis::StudyFolder& folder,
+                          FileLog& files) {
+  files.expect_output("the table of results", folder.path(analysis::results_file));
+  files.expect_output("the folder's mark", folder.path(analysis::owner_file));
+  files.expect_output("the folder's lock", folder.path(analysis::lock_file));
+  const std::string report = folder.path(analysis::report_file);
+  if (!request.has("--report") || !same_file(request.text("--report"), report)) {
+    files.expect_output("the folder's report", report);
   }
+}
+
+/// Takes the summary's document, with the exit status that it earns.
+Value conclude_sweep(analysis::Summary& summary, const SweepPlan& plan) {
+  Value document = summary.take_document();
+  // A shard cannot tell from its own cases that the study is bad.
+  const std::optional<std::string> fault = plan.shard ? std::nullopt : summary.fault_of_study();
+  if (fault) {
+    record_failure(document, {Status::bad_input, {*fault}});
+  } else if (summary.count(analysis::CaseStatus::failed) + summary.missed() > 0) {
+    record_failure(document, {Status::study_failed});
+  }
+  return document;
+}
+
+void write_summaries(const Request& request, const Value& document,
+                     const analysis::StudyFolder& folder, ReportFile& copy,
+                     const Context& context) {
+  const std::string path = folder.path(analysis::report_file);
+  write_file(folder.path(analysis::results_file), analysis::results_csv(document));
+  const std::string page = reports::html::sweep_page(document);
+  write_file(path, page);
+  if (failure_of(document).status == Status::bad_input) return;
+  if (copy.wanted()) copy.write(page);
+  context.on_note("Report: " + printable(request.text("--report", path)));
 }
 
 Value run_sweep(const Request& request, Context& context) {
   const analysis::Study study = load_study(request);
-  const Plan plan = read_plan(request, study);
+  const SweepPlan plan = plan_sweep(request, study, context);
   const bool dry = request.has("--dry-run");
-  const bool whole = !request.has("--shard");
-  if (!dry) context.on_note("Output folder: " + analysis::printable(plan.out));
-
-  const analysis::StudyFolder folder(study, plan.out);
-  context.files.expect_output("the table of results", folder.path("results.csv"));
-  ReportFile page(request);
-  analysis::Summary summary(study, {.whole_results = true, .dry_run = dry});
-  analysis::Sweep sweep(study, summary, listener_for(context));
-  execute(request, plan, folder, sweep);
-
-  const Value document = summary.take_document();
-  if (whole && !dry) analysis::write_summary_files(document, folder);
-  Value result = document;
-  details_of(result).set("text", analysis::describe_cases(document) +
-                                     tally(summary, sweep.resumed()) +
-                                     (dry ? "Nothing was simulated.\n" : ""));
-
-  try {
-    // A shard cannot tell either of these from its own cases.
-    if (whole) summary.check_expected_fields();
-    if (whole && summary.count(analysis::CaseStatus::invalid) == summary.size()) {
-      throw InputError("every case is invalid; the first: " +
-                       document.find("cases")->children().front().find("error")->text());
-    }
-  } catch (const InputError& error) {
-    record_failure(result, {Status::bad_input, {error.what()}});
-    return result;
+  const analysis::ThreadExecutor threads(context.algorithms);
+  const Executor& executor = context.executor != nullptr ? *context.executor : threads;
+  analysis::Summary summary(study, {.whole_results = !context.summary_only, .dry_run = dry});
+  analysis::Sweep sweep(study, executor, summary,
+                        {.shard = plan.shard,
+                         .workers = plan.workers.value_or(available_cores()),
+                         .on_note = context.on_note,
+                         .on_progress = context.progress(),
+                         .stop = context.stop});
+  if (dry) {
+    sweep.dry_run();
+    return conclude_sweep(summary, plan);
   }
-  if (page.wanted()) page.write(reports::html::sweep_page(document));
-  if (whole && !dry)
-    context.on_note("Report: " +
-                    analysis::printable(request.text("--report", folder.path("report.html"))));
-  if (summary.count(analysis::CaseStatus::failed) + summary.missed() > 0)
-    record_failure(result, {Status::study_failed});
-  return result;
+
+  const analysis::StudyFolder folder(study, plan.out,
+                                     analysis::digest_of_build(executor, context.algorithms));
+  expect_sweep_outputs(request, folder, context.files);
+  sweep.choose_folder(folder, request.has("--replace"));
+  ReportFile page(request);
+  if (!context.summary_only) context.on_note("Output folder: " + printable(plan.out));
+  if (request.has("--merge")) {
+    sweep.merge();
+  } else if (plan.array) {
+    sweep.run_as_job(*context.slurm, *plan.array);
+  } else {
+    sweep.run();
+  }
+
+  Value document = conclude_sweep(summary, plan);
+  details_of(document).set("folder", plan.out);
+  details_of(document).set("resumed", sweep.resumed());
+  if (!plan.shard) write_summaries(request, document, folder, page, context);
+  return document;
 }
 
 }  // namespace
@@ -194,6 +201,7 @@ Command sweep_command() {
                        Option::Kind::document},
                       Option::output("--out", "DIR",
                                      "The output folder (default: the study's name with -results)"),
+                      {"--replace", "", "Write over another study's results in that folder"},
                       report_option(),
                       set_option(),
                       backend_option(),
@@ -207,7 +215,7 @@ Command sweep_command() {
                       {"--sbatch", "OPTION", "For sbatch, as in --sbatch=--time=60; repeatable",
                        Option::Count::any}},
           .run = run_sweep,
-          .describe = ready_text};
+          .describe = reports::describe_sweep};
 }
 
 }  // namespace weft::api

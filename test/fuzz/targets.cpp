@@ -10,7 +10,7 @@
 #include "analysis/compare/comparison.hpp"
 #include "analysis/measurements/formats.hpp"
 #include "analysis/simai/prices.hpp"
-#include "analysis/study/folder.hpp"
+#include "analysis/study/case_name.hpp"
 #include "collectives/files/algorithm_file.hpp"
 #include "core/field.hpp"
 #include "core/file_listener.hpp"

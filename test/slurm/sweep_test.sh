@@ -55,6 +55,10 @@ END
   exits_with 0 "${sweep[@]}"
   says '8 from an earlier run'
   (($(jobs_so_far) == 1)) || fail "a finished study was submitted again"
+
+  # The tasks share the folder that their command has taken over.
+  exits_with 0 "${sweep[@]}" --set simulation.seed=2 --replace
+  says '8 cases: 6 ok, 2 invalid\.$'
 }
 
 # A case that reads a pipe waits there, which holds its task still.
@@ -119,8 +123,10 @@ test_refusals_submit_nothing() {
   before=$(jobs_so_far)
   exits_with 1 "${sweep[@]}" --sbatch=--partition=third
   says 'Slurm did not take the job: .*invalid partition'
-  exits_with 2 "${sweep[@]}" --set cluster.gups=2
+  exits_with 2 "${sweep[@]}" --set cluster.gups=2 --replace
   says "unknown key 'gups'"
+  exits_with 2 "${sweep[@]}" --set cluster.gpus=4
+  says 'holds the results of another study'
   (($(jobs_so_far) == before)) || fail "a refused study was submitted"
 }
 

@@ -1,17 +1,13 @@
-// Studies that are split up, interrupted and run again. A case that reads a pipe waits there, which
-// lets a test catch it in the act.
+// Studies that are split up, interrupted and run again.
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <future>
 #include <map>
-#include <thread>
 #include <utility>
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include "test/tools/sweeping.hpp"
 #include "tools/workers/process.hpp"
@@ -23,52 +19,12 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Times = std::vector<double>;
 
-const std::string pipe_in_the_middle = "sweep: {workload.file: [flow.csv, pipe.csv, last.csv]}\n";
-
-template <class Condition>
-void eventually(Condition condition) {
-  for (int tries = 0; !condition(); ++tries) {
-    if (tries == 12'000) FAIL("gave up waiting");
-    std::this_thread::sleep_for(10ms);
-  }
+/// Makes the bench start its workers through a script.
+void wrap_program(StudyBench& bench, const std::string& first) {
+  bench.program =
+      bench.write("weft.sh", "#!/bin/sh\n" + first + "\nexec '" WEFT_PROGRAM "' \"$@\"\n");
+  fs::permissions(bench.program, fs::perms::owner_all);
 }
-
-struct PipeBench : StudyBench {
-  explicit PipeBench(const std::string& rest = "")
-      : StudyBench(one_flow + pipe_in_the_middle + rest) {
-    put("last.csv", flow_of("150000000000"));
-    REQUIRE(mkfifo(path("pipe.csv").c_str(), 0600) == 0);
-  }
-
-  /// Returns the writing end, once a case has opened the other.
-  [[nodiscard]] int await_reader() const {
-    int end = -1;
-    eventually([&] {
-      return (end = open(path("pipe.csv").c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0;
-    });
-    return end;
-  }
-
-  void replace_pipe() const {
-    fs::remove(path("pipe.csv"));
-    put("pipe.csv", flow_of("100000000000"));
-  }
-};
-
-/// While it lives, studies start their workers through a script.
-struct WrappedProgram {
-  WrappedProgram(const StudyBench& bench, const std::string& first) {
-    const std::string script =
-        bench.write("weft.sh", "#!/bin/sh\n" + first + "\nexec '" + real + "' \"$@\"\n");
-    fs::permissions(script, fs::perms::owner_all);
-    tools::set_weft_program(script);
-  }
-  WrappedProgram(const WrappedProgram&) = delete;
-  WrappedProgram& operator=(const WrappedProgram&) = delete;
-  ~WrappedProgram() { tools::set_weft_program(real); }
-
-  std::string real = tools::weft_program();
-};
 
 /// Moves the time of every file under `folder` back, so that any later write shows.
 std::map<fs::path, fs::file_time_type> age_files(const std::string& folder) {
@@ -126,13 +82,13 @@ expect: {stats.events: {min: 1}}
   CHECK(bench.sweep({"--merge"}).status == 0);
   CHECK(bench.csv() == serial);
 
-  CHECK_THAT(bench.sweep({"--merge", "--set", "simulation.seed=7"}).out,
+  CHECK_THAT(bench.sweep({"--merge", "--set", "simulation.seed=7", "--replace"}).out,
              says("run with other inputs"));
 }
 
 TEST_CASE("Only cases whose inputs changed are redone") {
   const std::string both = "sweep: {workload.file: [flow.csv, other.csv]}\n";
-  const StudyBench bench(one_flow + both);
+  StudyBench bench(one_flow + both);
   bench.put("other.csv", flow_of("1000"));
   REQUIRE(bench.sweep().status == 0);
   const Texts all{"file=flow.csv", "file=other.csv"};
@@ -155,10 +111,10 @@ TEST_CASE("Only cases whose inputs changed are redone") {
     CHECK(redone(bench) == Texts{"file=new.csv"});
   }
   SECTION("the scenario") {
-    CHECK(redone(bench, {"--json", "--backend", "analytical"}) == all);
+    CHECK(redone(bench, {"--json", "--backend", "analytical", "--replace"}) == all);
   }
   SECTION("the program") {
-    const WrappedProgram another(bench, "");
+    wrap_program(bench, "");
     CHECK(redone(bench) == all);
   }
   SECTION("a damaged result") {
@@ -222,11 +178,12 @@ TEST_CASE("A study leaves other people's files alone") {
   const std::string beside_result =
       "out/" + of_cases(bench.sweep({"--json"}), "folder").at(0) + "/plot.txt";
   bench.put(beside_result, "mine");
-  CHECK(redone(bench, {"--json", "--backend", "analytical"}) == Texts{"base"});
+  CHECK(redone(bench, {"--json", "--backend", "analytical", "--replace"}) == Texts{"base"});
   CHECK(read_text_file(bench.path("out/notes.txt")) == "mine");
   CHECK(read_text_file(bench.path(beside_result)) == "mine");
 
-  CHECK(bench.sweep({}, "flow.csv").status == 1);  // a file, not a folder
+  CHECK(bench.sweep({}, "out/notes.txt").status == 1);  // a file, not a folder
+  CHECK(bench.sweep({}, "flow.csv").status == 2);       // and an input as well
 }
 
 TEST_CASE("A case that hangs times out alone, and is tried again") {
@@ -240,10 +197,10 @@ TEST_CASE("A case that hangs times out alone, and is tried again") {
 }
 
 TEST_CASE("A case that crashes fails alone") {
-  const PipeBench bench;
-  const WrappedProgram noting_its_id(bench, "echo $$ >'" + bench.path("id") + "'");
+  PipeBench bench;
+  wrap_program(bench, "echo $$ >'" + bench.path("id") + "'");
   auto running = std::async(std::launch::async, [&] { return bench.sweep({"--json", "-j", "1"}); });
-  const tools::Socket pipe(bench.await_reader());
+  const HeldPipe pipe = bench.await_reader();
   kill(std::stoi(read_text_file(bench.path("id"))), SIGKILL);
   const Outcome outcome = running.get();
   CHECK(outcome.status == 3);
@@ -270,18 +227,15 @@ TEST_CASE("Killed midway and run again, a study loses and repeats no finished ca
         fs::recursive_directory_iterator(bench.path("out")),
         [&](const auto& entry) { return entry.path().native().ends_with(ending); });
   };
-  tools::Process study(
-      {"sh", "-c", "echo $$ >\"$0\"; exec \"$@\"", bench.path("id"), tools::weft_program(), "sweep",
-       bench.path("study.yaml"), "--out", bench.path("out"), "-j", "1"},
-      {});
-  const int end = bench.await_reader();
-  const tools::Socket pipe(end);
+  tools::ChildProcess study(
+      {WEFT_PROGRAM, "sweep", bench.path("study.yaml"), "--out", bench.path("out"), "-j", "1"});
+  const HeldPipe pipe = bench.await_reader();
   eventually([&] { return files_named("status.json") == 1; });
-  kill(std::stoi(read_text_file(bench.path("id"))), signal);
+  study.signal(signal);
   CHECK(study.wait().signal == signal);
 
   // The worker goes with its study, which leaves the pipe without a reader.
-  pollfd watched{.fd = end};
+  pollfd watched{.fd = pipe.end()};
   CHECK(poll(&watched, 1, 60'000) == 1);
   CHECK(files_named(".tmp") == 0);
 

@@ -3,6 +3,7 @@
 #include "analysis/study/progress.hpp"
 #include "core/json.hpp"
 #include "test/tools/sweeping.hpp"
+#include "tools/workers/process.hpp"
 
 namespace weft::test {
 namespace {
@@ -74,7 +75,8 @@ TEST_CASE("A study starts from a file or a recipe, changed by set and --set") {
             "cluster: {preset: ideal, gpus: 2}\nworkload: {kind: flows, file: flow.csv}\n");
   bench.put("inner/flow.csv", flow_of("30000000000"));  // not the one beside the study
   CHECK(step_times(bench.sweep({"--json"})) == Times{3});
-  CHECK(step_times(bench.sweep({"--json", "--set", "cluster.nic_bandwidth=5GB/s"})) == Times{6});
+  CHECK(step_times(bench.sweep({"--json", "--set", "cluster.nic_bandwidth=5GB/s", "--replace"})) ==
+        Times{6});
 
   bench.put("study.yaml",
             "recipe: llama3-405b-b200-fp8_cs-v2\nsweep: {workload.model.vocab: [64000]}\n");
@@ -296,6 +298,39 @@ TEST_CASE("Names from users stay text") {
   }
   CHECK_THAT(bench.csv(), says("\n\"'=cmd(\"\"x\"\"),y\","));
   CHECK_THAT(bench.sweep().out, says("../up [2J line"));
+}
+
+TEST_CASE("Worker processes and threads give the same document") {
+  StudyBench bench(small_llama + "sweep: {workload.parallel.tp: [2, 3, 4]}\n");
+  const Outcome in_processes = bench.sweep({"--json"}, "processes");
+  CHECK(of_cases(in_processes, "status") == Texts{"ok", "invalid", "ok"});
+  bench.program.clear();
+  CHECK(bench.sweep({"--json"}, "threads").out == in_processes.out);
+  CHECK(bench.csv("threads") == bench.csv("processes"));
+  CHECK_THAT(bench.sweep({}, "threads").out, says("3 from an earlier run"));
+
+  const Outcome refused = bench.sweep({"--executor", "slurm"});
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.err, says("slurm is offered only by the `weft` command"));
+}
+
+TEST_CASE("A program that is missing is an error, and one that is no worker fails its cases") {
+  StudyBench bench(one_flow);
+  bench.program = bench.path("absent");
+  CHECK(bench.sweep().status == 1);
+  bench.program = bench.path("flow.csv");
+  CHECK_THAT(bench.sweep().err, says("flow.csv cannot be started"));
+  bench.program = bench.write("quits.sh", "#!/bin/sh\nexit 7\n");
+  fs::permissions(bench.program, fs::perms::owner_all);
+  CHECK(of_cases(bench.sweep({"--json"}), "error") == Texts{"crashed with exit status 7"});
+}
+
+TEST_CASE("Another program's two streams and status come back") {
+  const tools::Printed printed = tools::run_program({"sh", "-c", "echo a b; echo c >&2; exit 1"});
+  CHECK(printed.out == "a b\nc\n");
+  CHECK(!printed.succeeded);
+  CHECK(tools::run_program({"printf", "%s|", "a \"b\"", "", "$c"}).out == "a \"b\"||$c|");
+  CHECK_THROWS_WITH(tools::run_program({"weft-has-no-such-program"}), says("cannot be started"));
 }
 
 TEST_CASE("Time left follows the pace so far") {

@@ -12,6 +12,8 @@
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "tools/cli/examples.hpp"
+#include "tools/workers/process_executor.hpp"
+#include "tools/workers/slurm.hpp"
 
 namespace weft::tools {
 namespace {
@@ -96,10 +98,18 @@ Value request_from(const Command& command, const CLI::App& parsed) {
   return request;
 }
 
-Status run_and_print(const Command& command, const CLI::App& parsed, Console& console) {
+Status run_and_print(const Command& command, const CLI::App& parsed, Console& console,
+                     const std::string& program) {
   api::Context context{.on_progress = [&](const Progress& progress) { console.show(progress); },
                        .on_note = [&](const std::string& line) { console.note(line); },
                        .on_warning = [&](const std::string& line) { console.warn(line); }};
+  const ProcessExecutor processes(program);
+  const Slurm slurm(processes);
+  if (!program.empty()) {
+    context.executor = &processes;
+    context.slurm = &slurm;
+  }
+  context.summary_only = parsed.count(json_option.name()) == 0;
   Value document = api::run(command, request_from(command, parsed), context);
   const std::vector<std::string> warnings = warnings_of(document);
   const Failure failure = failure_of(document);
@@ -110,7 +120,7 @@ Status run_and_print(const Command& command, const CLI::App& parsed, Console& co
   return failure.status;
 }
 
-Status dispatch(std::vector<std::string> words, Console& console) {
+Status dispatch(std::vector<std::string> words, Console& console, const std::string& program) {
   const std::span<const Command> commands = api::all_commands();
   CLI::App app("Weft simulates the networks and collectives of GPU clusters.", "weft");
   app.set_version_flag("--version", "weft " + std::string(weft_version()));
@@ -144,14 +154,14 @@ Status dispatch(std::vector<std::string> words, Console& console) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
   if (chosen == commands.end()) throw InputError("the command must come first; see --help");
-  return run_and_print(*chosen, *app.get_subcommand(chosen->name), console);
+  return run_and_print(*chosen, *app.get_subcommand(chosen->name), console, program);
 }
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> words, Console& console) {
+int run_command_line(std::vector<std::string> words, Console& console, const std::string& program) {
   try {
-    return static_cast<int>(dispatch(std::move(words), console));
+    return static_cast<int>(dispatch(std::move(words), console, program));
   } catch (const InputError& error) {
     console.error(error.what());
     return static_cast<int>(Status::bad_input);

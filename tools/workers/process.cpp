@@ -1,131 +1,143 @@
 #include "tools/workers/process.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cerrno>
 #include <csignal>
-#include <filesystem>
-#include <system_error>
-#include <utility>
+#include <iterator>
+#include <mutex>
+#include <utility>  // which Boost 1.74's Asio forgets
 
+#include <boost/asio/local/connect_pair.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/version.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/socket.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#if BOOST_VERSION >= 108600
+#define BOOST_PROCESS_USE_STD_FS
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/extend.hpp>
+#include <boost/process/v1/io.hpp>
+#include <boost/process/v1/posix.hpp>
+namespace process = boost::process::v1;
+#else
+#include <boost/process/child.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/posix.hpp>
+namespace process = boost::process;
+#endif
+
+#include "core/cbor.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace weft::tools {
 namespace {
 
-std::string& chosen_program() {
-  static std::string path;
-  return path;
-}
+using LocalSocket = boost::asio::local::stream_protocol;
 
-template <class Call>
-auto despite_signals(Call call) {
-  auto outcome = call();
-  while (outcome < 0 && errno == EINTR) outcome = call();
-  return outcome;
-}
+constexpr int child_descriptor = 3;
 
-[[noreturn]] void cannot_start(const std::string& program, int error) {
-  throw RunError(
-      fmt::format("{} cannot be started: {}", program, std::generic_category().message(error)));
+/// Boost opens descriptors that any child would inherit, so children are started one at a time.
+std::mutex starting_mutex;
+
+[[noreturn]] void cannot_start(const std::string& program, std::string_view why) {
+  throw RunError(fmt::format("{} cannot be started: {}", program, why));
 }
 
 }  // namespace
 
-void Socket::reset(int descriptor) {
-  if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = descriptor;
+struct Channel::Stream : LocalSocket::iostream {};
+
+Channel::Channel(std::optional<int> descriptor) : stream_(std::make_unique<Stream>()) {
+  boost::system::error_code ignored;  // then nothing can be sent or received
+  if (descriptor) stream_->socket().assign(LocalSocket(), *descriptor, ignored);
 }
 
-bool Socket::send(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const auto sent = despite_signals(
-        [&] { return ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL); });
-    if (sent < 0) return false;
-    bytes.remove_prefix(sent);
+Channel::~Channel() = default;
+
+Channel Channel::to_parent() {
+  return Channel(child_descriptor);
+}
+
+bool Channel::send(const Value& message) {
+  // Past the stream, whose buffer is small. Unlike a pipe, a socket raises no SIGPIPE.
+  boost::system::error_code error;
+  boost::asio::write(static_cast<LocalSocket::socket&>(stream_->socket()),
+                     boost::asio::buffer(to_cbor(message)), error);
+  return !error;
+}
+
+std::optional<Value> Channel::receive(Deadline deadline) {
+  stream_->expires_at(deadline);
+  return read_cbor(*stream_);
+}
+
+struct ChildProcess::Handle {
+  process::child child;
+};
+
+ChildProcess::ChildProcess(const std::vector<std::string>& words) {
+  const std::scoped_lock lock(starting_mutex);
+  try {
+    Channel theirs;
+    auto& ours = channel_.stream_->socket();
+    boost::asio::local::connect_pair(ours, theirs.stream_->socket());
+    fcntl(ours.native_handle(), F_SETFD, FD_CLOEXEC);
+    handle_ = std::make_unique<Handle>(Handle{process::child(
+        words, (process::std_in < process::null), (process::std_out > process::null),
+        process::posix::fd.bind(child_descriptor, theirs.stream_->socket().native_handle()),
+        process::extend::on_exec_setup([](auto&) { prctl(PR_SET_PDEATHSIG, SIGKILL); }))});
+  } catch (const std::runtime_error& error) {
+    cannot_start(words.front(), error.what());
   }
-  return true;
 }
 
-bool Socket::wait(std::chrono::milliseconds longest) const {
-  pollfd watched{.fd = descriptor_, .events = POLLIN};
-  return poll(&watched, 1, static_cast<int>(longest.count())) > 0;
+ChildProcess::~ChildProcess() {
+  if (!handle_) return;
+  // Boost's own way leaves a zombie.
+  signal(SIGKILL);
+  std::error_code ignored;
+  handle_->child.wait(ignored);
 }
 
-bool Socket::receive(std::string& bytes) const {
-  std::array<char, 1U << 15U> block{};
-  const auto size = despite_signals([&] { return read(descriptor_, block.data(), block.size()); });
-  if (size <= 0) return false;
-  bytes.append(block.data(), size);
-  return true;
+void ChildProcess::signal(int number) const {
+  kill(handle_->child.id(), number);
 }
 
-Process::Process(std::vector<std::string> words, const std::vector<int>& shared) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    cannot_start(words.front(), errno);
-  }
-  socket_.reset(ends[0]);
-  const Socket theirs(ends[1]);
-
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  for (const int descriptor : shared)
-    posix_spawn_file_actions_adddup2(&actions, ends[1], descriptor);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
-    if (std::ranges::count(shared, stream) > 0) continue;
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  }
-  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) cannot_start(words.front(), error);
-}
-
-Process::~Process() {
-  if (id_ == 0) return;
-  kill(id_, SIGKILL);
-  despite_signals([&] { return waitpid(id_, nullptr, 0); });
-}
-
-Ending Process::wait() {
-  const int id = std::exchange(id_, 0);
-  ensure(id != 0, "a process ends once");
-  int status = 0;
-  despite_signals([&] { return waitpid(id, &status, 0); });
+Ending ChildProcess::wait() {
+  ensure(handle_ != nullptr, "a process ends once");
+  const std::unique_ptr<Handle> handle = std::move(handle_);
+  std::error_code ignored;  // under a parent that ignores SIGCHLD, there is no status to be had
+  handle->child.wait(ignored);
+  const int status = handle->child.native_exit_code();
   if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
   return {.exit_status = WEXITSTATUS(status)};
 }
 
-Printed run_program(std::vector<std::string> words) {
-  Process process(std::move(words), {STDOUT_FILENO, STDERR_FILENO});
+Printed run_program(const std::vector<std::string>& words) {
+  // Boost searches the PATH only with the help of a shared library.
+  std::vector<std::string> command{"/usr/bin/env"};
+  command.insert(command.end(), words.begin(), words.end());
+  const std::scoped_lock lock(starting_mutex);
   Printed printed;
-  while (process.socket().receive(printed.out)) {
+  int status = 0;
+  try {
+    process::ipstream output;
+    process::child child(command, (process::std_in < process::null),
+                         ((process::std_out & process::std_err) > output));
+    printed.out.assign(std::istreambuf_iterator<char>(output), {});
+    child.wait();
+    status = child.exit_code();
+  } catch (const process::process_error& error) {
+    cannot_start(words.front(), error.code().message());
   }
-  const Ending ending = process.wait();
-  printed.succeeded = ending.signal == 0 && ending.exit_status == 0;
+  constexpr int not_found = 127;
+  if (status == not_found) cannot_start(words.front(), trim(split(printed.out, ':').back()));
+  printed.succeeded = status == 0;
   return printed;
-}
-
-std::string weft_program() {
-  if (!chosen_program().empty()) return chosen_program();
-  std::error_code error;
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe", error);
-  if (error) throw RunError("a study needs /proc/self/exe to start its cases: " + error.message());
-  return path.string();
-}
-
-void set_weft_program(std::string path) {
-  chosen_program() = std::move(path);
 }
 
 }  // namespace weft::tools

@@ -1,30 +1,40 @@
 #pragma once
 
+// Other programs, started without a shell. Boost.Process is slow to compile, so only process.cpp
+// includes it.
+
 #include <chrono>
+#include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "core/value.hpp"
 
 namespace weft::tools {
 
-/// One end of a local socket, which it closes.
-class Socket {
+/// Carries documents both ways between a process and its child.
+class Channel {
  public:
-  explicit Socket(int descriptor = -1) : descriptor_(descriptor) {}
-  Socket(const Socket&) = delete;
-  Socket& operator=(const Socket&) = delete;
-  ~Socket() { reset(-1); }
+  using Deadline = std::chrono::steady_clock::time_point;
 
-  void reset(int descriptor);
+  /// The end that a ChildProcess is started with.
+  static Channel to_parent();
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
+
   /// False if the other end is gone.
-  [[nodiscard]] bool send(std::string_view bytes) const;
-  /// Whether receive() would return at once, after waiting no longer than this.
-  [[nodiscard]] bool wait(std::chrono::milliseconds longest) const;
-  /// Appends what has come. False if the other end is gone.
-  [[nodiscard]] bool receive(std::string& bytes) const;
+  [[nodiscard]] bool send(const Value& message);
+  /// Nothing if the other end is gone, or at the deadline. The channel is then of no more use.
+  [[nodiscard]] std::optional<Value> receive(Deadline deadline = Deadline::max());
 
  private:
-  int descriptor_;
+  friend class ChildProcess;
+  struct Stream;
+  explicit Channel(std::optional<int> descriptor = {});
+
+  std::unique_ptr<Stream> stream_;
 };
 
 /// How a process ended. Both are 0 if all went well.
@@ -33,22 +43,25 @@ struct Ending {
   int exit_status = 0;
 };
 
-/// Another program, started without a shell and killed with this object. Its standard input is
-/// empty, and its standard output is thrown away unless it goes to the socket.
-class Process {
+/// It is killed with this object, or when the thread that started it ends, however that comes
+/// about. Its standard input is empty, and its standard output is thrown away.
+class ChildProcess {
  public:
-  /// `shared` lists the program's descriptors that lead to socket(). Throws RunError.
-  Process(std::vector<std::string> words, const std::vector<int>& shared);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process();
+  /// The first word is the path of the program. Throws RunError.
+  explicit ChildProcess(const std::vector<std::string>& words);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
 
-  [[nodiscard]] const Socket& socket() const { return socket_; }
+  [[nodiscard]] Channel& channel() { return channel_; }
+  /// Any thread may call it, until wait() is called.
+  void signal(int number) const;
   Ending wait();
 
  private:
-  Socket socket_;
-  int id_ = 0;
+  struct Handle;
+  Channel channel_;
+  std::unique_ptr<Handle> handle_;
 };
 
 struct Printed {
@@ -56,12 +69,7 @@ struct Printed {
   bool succeeded = false;
 };
 
-/// Runs a program to its end. Throws RunError if it cannot be started.
-Printed run_program(std::vector<std::string> words);
-
-/// The path of the `weft` command: this process's own program, unless another was set.
-std::string weft_program();
-/// For programs that embed Weft. Call it before any study runs.
-void set_weft_program(std::string path);
+/// Runs a program on the PATH to its end. Throws RunError if it cannot be started.
+Printed run_program(const std::vector<std::string>& words);
 
 }  // namespace weft::tools

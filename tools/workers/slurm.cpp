@@ -1,14 +1,20 @@
 #include "tools/workers/slurm.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
+#include <map>
 #include <thread>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
+#include "core/errors.hpp"
+#include "core/file_listener.hpp"
+#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
+#include "core/whole_file.hpp"
 #include "tools/workers/process.hpp"
 
 namespace weft::tools {
@@ -37,9 +43,9 @@ std::string shell_word(const std::string& word) {
   return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
 
-std::string script_for(const SlurmArray& array) {
-  std::string command;
-  for (const std::string& word : array.command) command += shell_word(word) + " ";
+std::string script_for(const std::string& program, const JobArray& array) {
+  std::string command = shell_word(program) + " ";
+  for (const std::string& word : array.arguments) command += shell_word(word) + " ";
   return fmt::format(
       "#!/bin/sh\n"
       "# Written by `weft sweep`. Each task of the array runs one shard of the study.\n"
@@ -67,48 +73,22 @@ std::optional<std::string> job_id_in(const std::string& printed) {
   return std::nullopt;
 }
 
-}  // namespace
+class SlurmJob : public BatchJob {
+ public:
+  SlurmJob(std::string id, fs::path folder) : id_(std::move(id)), folder_(std::move(folder)) {}
 
-void check_sbatch_option(const std::string& option) {
-  if (!option.starts_with("--") || option == "--") {
-    throw InputError(fmt::format(
-        "--sbatch: give one long option at a time, as in --sbatch=--partition=cpu; found '{}'",
-        option));
-  }
-  const std::string name = option.substr(0, option.find('='));
-  for (const char* own : {"--array", "--output", "--wrap"}) {
-    if (name == own) throw InputError(fmt::format("--sbatch: Weft sets {} itself", name));
-  }
-  if (name == "--clusters") {
-    throw InputError("--sbatch: set SLURM_CLUSTERS instead of --clusters, so that squeue follows");
-  }
-}
+  [[nodiscard]] const std::string& id() const override { return id_; }
+  void wait(const std::function<void()>& on_tick) override;
+  [[nodiscard]] std::string describe_loss(int task) const override;
+  /// Whether any task is still to end. Throws RunError if Slurm does not answer.
+  bool poll();
 
-SlurmJob SlurmJob::submit(const SlurmArray& array, const analysis::StudyFolder& folder) {
-  const fs::path script = fs::absolute(folder.path("slurm/job.sh"));
-  analysis::write_file(script, script_for(array));
-  std::vector<std::string> words{"sbatch", "--parsable", "--job-name=weft-sweep",
-                                 "--array=" + format_index_list(array.tasks),
-                                 "--output=" + log_pattern(script.parent_path())};
-  words.insert(words.end(), array.sbatch_options.begin(), array.sbatch_options.end());
-  words.push_back(script);
-  const Printed printed = run_program(words);
-  const std::optional<std::string> id = job_id_in(printed.out);
-  if (!printed.succeeded || !id) {
-    throw RunError(fmt::format("Slurm did not take the job: {}", trim(printed.out)));
-  }
-  analysis::write_file(folder.path(id_file), *id + "\n");
-  return {*id, folder};
-}
-
-std::optional<SlurmJob> SlurmJob::left_running(const analysis::StudyFolder& folder) {
-  if (!fs::exists(folder.path(id_file))) return std::nullopt;
-  const std::optional<std::string> id = job_id_in(read_text_file(folder.path(id_file)));
-  if (!id) return std::nullopt;
-  SlurmJob job(*id, folder);
-  if (!job.poll()) return std::nullopt;
-  return job;
-}
+ private:
+  std::string id_;
+  fs::path folder_;
+  /// As last seen, by task.
+  std::map<std::string, std::string> states_;
+};
 
 bool SlurmJob::poll() {
   const Printed printed = run_program({"squeue", "--noheader", "--array", "--states=all", "--me",
@@ -143,8 +123,7 @@ void SlurmJob::wait(const std::function<void()>& on_tick) {
     std::this_thread::sleep_for(
         std::clamp<Clock::duration>((Clock::now() - start) / 10, 500ms, longest_pause));
   }
-  std::error_code ignored;  // left behind, it costs the next run one question
-  fs::remove(folder_->path(id_file), ignored);
+  remove_file(folder_ / id_file);
 }
 
 std::string SlurmJob::describe_loss(int task) const {
@@ -152,7 +131,54 @@ std::string SlurmJob::describe_loss(int task) const {
   const auto state = states_.find(std::to_string(task));
   if (state != states_.end() && is_final(state->second)) text += " (" + state->second + ")";
   const std::string log = fmt::format("slurm/{}_{}.log", id_, task);
-  return text + (fs::exists(folder_->path(log)) ? "; see " + log : " and left no log");
+  return text + (fs::exists(folder_ / log) ? "; see " + log : " and left no log");
+}
+
+}  // namespace
+
+void Slurm::check_option(const std::string& option) const {
+  if (!option.starts_with("--") || option == "--") {
+    throw InputError(fmt::format(
+        "--sbatch: give one long option at a time, as in --sbatch=--partition=cpu; found '{}'",
+        option));
+  }
+  const std::string name = option.substr(0, option.find('='));
+  for (const char* own : {"--array", "--output", "--wrap"}) {
+    if (name == own) throw InputError(fmt::format("--sbatch: Weft sets {} itself", name));
+  }
+  if (name == "--clusters") {
+    throw InputError("--sbatch: set SLURM_CLUSTERS instead of --clusters, so that squeue follows");
+  }
+}
+
+std::unique_ptr<BatchJob> Slurm::submit(const JobArray& array, const std::string& folder) const {
+  const fs::path script = fs::absolute(fs::path(folder) / "slurm/job.sh");
+  write_file(script, script_for(executor_.program(), array));
+  // Opened first, so that no job is submitted whose id cannot be kept.
+  OutputFile running(fs::path(folder) / id_file);
+  std::vector<std::string> words{"sbatch", "--parsable", "--job-name=weft-sweep",
+                                 "--array=" + format_index_list(array.tasks),
+                                 "--output=" + log_pattern(script.parent_path())};
+  words.insert(words.end(), array.options.begin(), array.options.end());
+  words.push_back(script);
+  const Printed printed = run_program(words);
+  const std::optional<std::string> id = job_id_in(printed.out);
+  if (!printed.succeeded || !id) {
+    throw RunError(fmt::format("Slurm did not take the job: {}", trim(printed.out)));
+  }
+  running.write(*id + "\n");
+  running.commit();
+  return std::make_unique<SlurmJob>(*id, folder);
+}
+
+std::unique_ptr<BatchJob> Slurm::left_running(const std::string& folder) const {
+  const fs::path path = fs::path(folder) / id_file;
+  if (!fs::exists(path)) return nullptr;
+  const FileListener hidden;
+  const std::optional<std::string> id = job_id_in(read_text_file(path));
+  if (!id) return nullptr;
+  auto job = std::make_unique<SlurmJob>(*id, folder);
+  return job->poll() ? std::move(job) : nullptr;
 }
 
 }  // namespace weft::tools

@@ -1,12 +1,9 @@
-#include "analysis/study/tables.hpp"
+#include "analysis/study/results_csv.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/study/study.hpp"
 #include "core/table.hpp"
-#include "core/text.hpp"
-#include "core/text_table.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -24,10 +21,6 @@ const Value* entry(const Value& fields, std::string_view section, std::string_vi
 const Value* setting(const Value& fields, std::string_view section, std::string_view key) {
   const Value* found = fields.find(section);
   return found != nullptr ? found->find(key) : nullptr;
-}
-
-std::string verdict(const Value& fields) {
-  return fields.find("missed")->children().empty() ? fields.find("status")->text() : "missed";
 }
 
 std::vector<std::string> texts(const Value& list) {
@@ -48,42 +41,7 @@ std::vector<std::string> layout_keys(const Value& cases) {
   return keys;
 }
 
-/// "tp=8 pp=4", without what is 1 or empty, and with long lists cut short.
-std::string describe_layout(const Value* layout) {
-  if (layout == nullptr) return "";
-  std::vector<std::string> parts;
-  for (const Value& chosen : layout->children()) {
-    std::string text = one_line(chosen);
-    if (text == "1" || text == "[]") continue;
-    if (chosen.children().size() > 4) text = "[" + one_line(chosen.children().front()) + ", ...]";
-    parts.push_back(std::string(split(chosen.key(), '.').back()) + "=" + text);
-  }
-  return join(parts, " ");
-}
-
-std::string describe_step(const Value& fields) {
-  const std::optional<double> seconds = to_number(cell(entry(fields, "result", "step_time_s")));
-  return seconds ? to_string(Time::from_seconds(*seconds)) : "";
-}
-
 }  // namespace
-
-std::string describe_cases(const Value& document) {
-  const Value& cases = *document.find("cases");
-  const bool searched = !layout_keys(cases).empty();
-  const bool timed = std::ranges::count(texts(*document.find("columns")), "step_time_s") > 0;
-  const auto row = [&](std::vector<std::string> cells) {
-    if (!searched) cells.erase(cells.begin() + 3);
-    if (!timed) cells.erase(cells.begin() + 2);
-    return cells;
-  };
-  TextTable table(row({"Case", "Status", ">Step", "Layout", "Reason"}));
-  for (const Value& each : cases.children()) {
-    table.add(row({printable(cell(each.find("name"))), verdict(each), describe_step(each),
-                   describe_layout(each.find("layout")), printable(cell(each.find("reason")))}));
-  }
-  return table.str();
-}
 
 std::string results_csv(const Value& document) {
   const Value& cases = *document.find("cases");
@@ -110,11 +68,6 @@ std::string results_csv(const Value& document) {
     csv += csv_row(cells);
   }
   return csv;
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return text;
 }
 
 }  // namespace weft::analysis

@@ -1,4 +1,4 @@
-#include "tools/workers/pool.hpp"
+#include "analysis/study/runner.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -9,11 +9,13 @@
 #include <utility>
 #include <vector>
 
-namespace weft::tools {
+#include "analysis/study/searching.hpp"
+#include "simulation/override.hpp"
+
+namespace weft::analysis {
 namespace {
 
-using namespace std::chrono_literals;
-using Finished = std::pair<std::size_t, analysis::CaseOutcome>;
+using Finished = std::pair<std::size_t, CaseOutcome>;
 
 /// Carries outcomes, or an exception, from the workers' threads to the caller's.
 class Mailbox {
@@ -46,15 +48,41 @@ class Mailbox {
 
 }  // namespace
 
-void run_in_pool(const analysis::Study& study, std::span<const std::size_t> indices,
+CaseOutcome CaseRunner::run(const Case& chosen, Depth depth) {
+  return run(chosen, {}, study_.search != nullptr ? search_for(chosen, *study_.search) : Value(),
+             depth);
+}
+
+CaseOutcome CaseRunner::resolve(const Case& chosen, const Value& layout) {
+  return run(chosen, layout, {}, Depth::resolve);
+}
+
+CaseOutcome CaseRunner::run(const Case& chosen, const Value& layout, Value search, Depth depth) {
+  Value scenario;
+  try {
+    scenario = study_.scenario_of(chosen);
+    for (const Value& key : layout.children()) {
+      simulation::set_scenario_key(scenario, key.key(), key);
+    }
+  } catch (const InputError& error) {
+    return {.status = CaseStatus::invalid, .error = error.what(), .unknown_key = true};
+  }
+  if (!worker_) worker_ = executor_.make_worker();
+  const Reply reply =
+      worker_->run(make_task(std::move(scenario), std::move(search), depth), study_.timeout, stop_);
+  if (stop_.stop_requested()) throw RunError("the command was stopped");
+  return outcome_of(reply);
+}
+
+void run_in_pool(const Study& study, const Executor& executor, std::span<const std::size_t> indices,
                  const PoolOptions& options) {
   Mailbox mailbox;
   std::atomic<std::size_t> next = 0;
   const auto supervise = [&](const std::stop_token& stop) {
     try {
-      Worker worker(study);
+      CaseRunner runner(study, executor, stop);
       for (std::size_t at = next++; at < indices.size() && !stop.stop_requested(); at = next++) {
-        mailbox.post({indices[at], worker.run(study.cases[indices[at]], options.depth, stop)});
+        mailbox.post({indices[at], runner.run(study.cases[indices[at]], options.depth)});
       }
     } catch (...) {
       mailbox.post_current_exception();
@@ -64,7 +92,7 @@ void run_in_pool(const analysis::Study& study, std::span<const std::size_t> indi
   for (std::jthread& thread : threads) thread = std::jthread(supervise);
 
   for (std::size_t left = indices.size(); left > 0;) {
-    for (auto& [index, outcome] : mailbox.collect(200ms)) {
+    for (auto& [index, outcome] : mailbox.collect(std::chrono::milliseconds(200))) {
       options.on_outcome(index, std::move(outcome));
       --left;
     }
@@ -72,4 +100,4 @@ void run_in_pool(const analysis::Study& study, std::span<const std::size_t> indi
   }
 }
 
-}  // namespace weft::tools
+}  // namespace weft::analysis

@@ -1,0 +1,2 @@
+# This folder holds the output of `weft sweep`.
+version: 1

@@ -1,0 +1,103 @@
+#include "tools/workers/process_executor.hpp"
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "api/task.hpp"
+#include "core/errors.hpp"
+#include "tools/workers/process.hpp"
+
+// The parent sends a task. The child sends any number of {partial: ANSWER}, then {whole: ANSWER}.
+
+namespace weft::tools {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+Value message_with(std::string_view key, Value answer) {
+  Value message = Value::map();
+  message.set(key, std::move(answer));
+  return message;
+}
+
+std::string describe_crash(Ending ending) {
+  if (ending.signal == 0) return fmt::format("crashed with exit status {}", ending.exit_status);
+  return fmt::format("crashed with signal {} ({}){}", ending.signal, strsignal(ending.signal),
+                     ending.signal == SIGKILL ? ", as when the machine runs out of memory" : "");
+}
+
+class ProcessWorker : public Worker {
+ public:
+  explicit ProcessWorker(std::string program) : program_(std::move(program)) {}
+
+  Reply run(Value task, std::optional<Time> timeout, const std::stop_token& stop) override {
+    if (!process_) process_.emplace(std::vector{program_, std::string(worker_argument)});
+    const Clock::time_point deadline =
+        timeout ? Clock::now() + std::chrono::nanoseconds(timeout->picoseconds() / 1000)
+                : Clock::time_point::max();
+    Reply reply;
+    if (exchange(task, deadline, stop, reply.answer) && !stop.stop_requested()) return reply;
+
+    const bool timed_out = timeout && Clock::now() >= deadline;
+    process_->signal(SIGKILL);  // one that is already dying keeps its own cause
+    const Ending ending = process_->wait();
+    process_.reset();
+    // Ctrl-C and schedulers signal the study as well, a moment later. That is no fault of the case.
+    if (ending.signal == SIGINT || ending.signal == SIGTERM) std::this_thread::sleep_for(2s);
+    reply.loss = timed_out ? "timed out after " + to_string(*timeout) : describe_crash(ending);
+    return reply;
+  }
+
+ private:
+  /// Returns whether `answer` is whole.
+  bool exchange(const Value& task, Clock::time_point deadline, const std::stop_token& stop,
+                Value& answer) {
+    const std::stop_callback interrupt(stop, [this] { process_->signal(SIGKILL); });
+    if (!process_->channel().send(task)) return false;
+    while (std::optional<Value> message = process_->channel().receive(deadline)) {
+      const bool is_whole = message->find("whole") != nullptr;
+      answer = std::move(message->children().front());
+      if (is_whole) return true;
+    }
+    return false;
+  }
+
+  std::string program_;
+  std::optional<ChildProcess> process_;
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> ProcessExecutor::make_worker() const {
+  return std::make_unique<ProcessWorker>(program());
+}
+
+std::string ProcessExecutor::program() const {
+  std::error_code error;
+  const std::filesystem::path path = std::filesystem::canonical(program_, error);
+  if (error) {
+    throw RunError(
+        fmt::format("a study needs {} to start its cases: {}", program_, error.message()));
+  }
+  return path;
+}
+
+int serve_tasks() {
+  Channel parent = Channel::to_parent();
+  const auto send_partial = [&parent](const Value& answer) {
+    if (!parent.send(message_with("partial", answer))) throw RunError("the study has ended");
+  };
+  const api::Context context;
+  while (std::optional<Value> task = parent.receive()) {
+    Value answer = api::answer_task(std::move(*task), context, send_partial);
+    if (!parent.send(message_with("whole", std::move(answer)))) return 1;
+  }
+  return 0;
+}
+
+}  // namespace weft::tools
