@@ -1,5 +1,4 @@
 weft_layer(api "^(public|refit)/")
-weft_embed(weft_api schema_sources ../schema)
 target_link_libraries(weft_api PUBLIC weft_analysis weft_reports)
 
 # The installed library. Users see only the public header, and link none of the layers or their

@@ -34,6 +34,17 @@ Form quantity(std::string_view units, std::string advice) {
   return form::pattern(fmt::format("^{}{}$", decimal, units), std::move(advice));
 }
 
+/// Text of some pattern, or a whole number. As one schema and not a choice of two, an editor shows
+/// the pattern's advice.
+Form text_or_count(Form text, std::int64_t most = std::numeric_limits<std::int64_t>::max()) {
+  return [text = std::move(text), most](Value& definitions) {
+    Value schema = text(definitions);
+    schema.fill_from(range<std::int64_t>("integer", 0, most)(definitions));
+    schema.set("type", from_json(R"(["string", "integer"])"));
+    return schema;
+  };
+}
+
 }  // namespace
 
 namespace form {
@@ -153,9 +164,8 @@ Type<std::string> path() {
 }
 
 Type<Bytes> size() {
-  return {{form::any_of({quantity("(B|KiB|MiB|GiB|TiB|KB|kB|MB|GB|TB)?",
-                                  "Write a size, such as 4096, 64MiB or 1.5GB."),
-                         literal(R"({"type": "integer", "minimum": 0})")})},
+  return {{text_or_count(quantity("(B|KiB|MiB|GiB|TiB|KB|kB|MB|GB|TB)?",
+                                  "Write a size, such as 4096, 64MiB or 1.5GB."))},
           &Field::bytes};
 }
 
@@ -171,10 +181,9 @@ Type<Bytes> size(Bytes least, Bytes most) {
 }
 
 Type<Time> time() {
-  return {{form::any_of({quantity("(ps|ns|us|ms|s|µs|μs|min|h)",
-                                  "Write a time with its unit, such as 500ns, 1.5us or 2ms."),
-                         literal(R"({"enum": [0, "0"]})")})},
-          &Field::time};
+  const Form text = form::pattern(fmt::format("^0$|^{}(ps|ns|us|ms|s|µs|μs|min|h)$", decimal),
+                                  "Write a time with its unit, such as 500ns, 1.5us or 2ms.");
+  return {{text_or_count(text, 0)}, &Field::time};
 }
 
 Type<Rate> rate() {
@@ -184,9 +193,8 @@ Type<Rate> rate() {
 }
 
 Type<Field> indices() {
-  const Form part = form::any_of(
-      {form::pattern("^[0-9][-0-9:, ]*$", "Write indices, such as 3, 0-7,16 or 0-63:8."),
-       integer(0).traits.form});
+  const Form part = text_or_count(
+      form::pattern("^[0-9][-0-9:, ]*$", "Write indices, such as 3, 0-7,16 or 0-63:8."));
   return field(form::any_of({part, form::list_of(part)}));
 }
 

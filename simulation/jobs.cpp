@@ -7,11 +7,16 @@
 
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "simulation/scenario_keys.hpp"
 #include "topology/placement.hpp"
 #include "workload/program/kinds.hpp"
 
 namespace weft::simulation {
 namespace {
+
+const workload::WorkloadKeys<>& common_keys() {
+  return keys_of<workload::WorkloadKeys<>>();
+}
 
 class JobReader {
  public:
@@ -21,33 +26,34 @@ class JobReader {
   Job read(const Field& section, const Field& size, Job job) {
     const int gpus =
         size.present() ? size.integer(1, scenario_.cluster.gpus) : scenario_.cluster.gpus;
-    job.gpus = placer_.place(section["placement"].or_else("packed"), size, gpus, nodes_taken(job));
+    job.gpus = placer_.place(common_keys().placement.read(section), size, gpus, nodes_taken(job));
     topology::Cluster part = scenario_.cluster;
     part.gpus = gpus;
-    job.workload =
-        workload::read_workload({section, root_["compute"], part, scenario_.simulation.seed});
+    const Field compute = root_[keys_of<ScenarioKeys>().compute];
+    job.workload = workload::read_workload({section, compute, part, scenario_.simulation.seed});
     return job;
   }
 
   Job read_entry(const Field& entry) {
-    entry.allow_keys({"name", "gpus", "workload", "start", "after"});
+    const auto& keys = keys_of<JobKeys>();
     std::vector<std::string> names;
     for (const Job& earlier : scenario_.jobs) names.push_back(earlier.name);
-    Job job{.name = entry["name"].text()};
+    Job job = keys.read(entry);
     if (job.name.empty() || std::ranges::count(names, job.name) > 0) {
-      entry["name"].fail("each job needs a name of its own");
+      entry[keys.name].fail("each job needs a name of its own");
     }
-    if (entry["start"].present()) job.start = entry["start"].time();
-    for (const Field& name :
-         entry["after"].present() ? entry["after"].one_or_more() : std::vector<Field>()) {
+    job.start = keys.start.read_if_given(entry).value_or(Time());
+    const Field after = entry[keys.after];
+    for (const Field& name : after.present() ? after.one_or_more() : std::vector<Field>()) {
       const auto found = std::ranges::find(names, name.text());
       if (found == names.end()) name.fail(unknown_name("earlier job", name.text(), names));
       job.after.push_back(static_cast<int>(found - names.begin()));
     }
-    if (!entry["gpus"].present()) entry["gpus"].fail("this key is required");
-    if (entry["workload"]["gpus"].present())
-      entry["workload"]["gpus"].fail("the job's own 'gpus' says this");
-    return read(entry["workload"], entry["gpus"], std::move(job));
+    if (!entry[keys.gpus].present()) entry[keys.gpus].fail("this key is required");
+    if (const Field own = entry[keys.workload][common_keys().gpus]; own.present()) {
+      own.fail("the job's own 'gpus' says this");
+    }
+    return read(entry[keys.workload], entry[keys.gpus], std::move(job));
   }
 
  private:
@@ -116,20 +122,21 @@ void append(const Job& job, workload::Workload& all) {
 }  // namespace
 
 void read_jobs(const Field& root, Scenario& scenario) {
+  const auto& keys = keys_of<ScenarioKeys>();
   JobReader reader(root, scenario);
-  if (!root["jobs"].present()) {
-    Job job = reader.read(root["workload"], root["workload"]["gpus"], {});
+  if (!root[keys.jobs].present()) {
+    Job job = reader.read(root[keys.workload], root[keys.workload][common_keys().gpus], {});
     scenario.workload = std::move(job.workload);
     scenario.placement = std::move(job.gpus);
     return;
   }
-  if (root["workload"].present()) root["jobs"].fail("give either 'workload' or 'jobs'");
-  for (const Field& entry : root["jobs"].items()) {
+  if (root[keys.workload].present()) root[keys.jobs].fail("give either 'workload' or 'jobs'");
+  for (const Field& entry : keys.jobs.read(root)) {
     const Job& job = scenario.jobs.emplace_back(reader.read_entry(entry));
     append(job, scenario.workload);
     scenario.placement.insert(scenario.placement.end(), job.gpus.begin(), job.gpus.end());
   }
-  if (scenario.jobs.empty()) root["jobs"].fail("list at least one job");
+  if (scenario.jobs.empty()) root[keys.jobs].fail("list at least one job");
 }
 
 }  // namespace weft::simulation

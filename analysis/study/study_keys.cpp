@@ -1,5 +1,6 @@
 #include "analysis/study/study_keys.hpp"
 
+#include "analysis/search/settings.hpp"
 #include "analysis/study/study.hpp"
 #include "workload/training/recipes.hpp"
 
@@ -50,7 +51,7 @@ Type<Field> limit() {
 }
 
 Type<Field> search() {
-  return type::field(supplied("search"));
+  return type::field(form::section<SearchKeys>());
 }
 
 Type<Time> timeout() {

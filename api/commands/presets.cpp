@@ -1,134 +1,21 @@
-#include "models/presets/presets.hpp"
-
-#include <algorithm>
-
-#include <fmt/core.h>
-
-#include "api/commands/common.hpp"
+#include "analysis/presets/catalogue.hpp"
+#include "api/commands/commands.hpp"
 #include "api/schema/schema.hpp"
-#include "collectives/settings.hpp"
-#include "core/json.hpp"
-#include "core/text.hpp"
-#include "core/text_table.hpp"
-#include "core/yaml.hpp"
-#include "workload/training/recipes.hpp"
+#include "core/result_document.hpp"
+#include "reports/text/presets_text.hpp"
 
 namespace weft::api {
 namespace {
 
-struct Entry {
-  std::string name;
-  std::string summary;
-  std::string text;
-};
-
-struct Category {
-  std::string name;
-  std::vector<Entry> entries;
-};
-
-Category from_shelf(std::string name, const PresetShelf& shelf) {
-  Category category{std::move(name)};
-  for (const Preset& preset : shelf.all()) {
-    category.entries.push_back(
-        {std::string(preset.name), std::string(preset.summary()), std::string(preset.text)});
-  }
-  return category;
-}
-
-std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
-  std::string rest;
-  for (const std::string_view line : split(trim(text), '\n')) {
-    const auto opens_line = [line](std::string_view start) { return line.starts_with(start); };
-    if (std::ranges::none_of(starts, opens_line)) rest += fmt::format("{}\n", line);
-  }
-  return rest;
-}
-
-/// A cluster's collective profile, continued by the shared figures unless it has its own.
-std::string library_section(const std::string& name) {
-  const Preset& own = *collectives::library_presets().find(name);
-  std::string text = without_lines(own.text, {"version:"});
-  if (own.parse().find("collectives")->find("profile")->find("infiniband") != nullptr) return text;
-  for (const Preset& shared : collectives::shared_library_presets().all()) {
-    text += without_lines(shared.text, {"version:", "collectives:", "  profile:"});
-  }
-  return text;
-}
-
-/// Each layer keeps its own section of a cluster. Together they make one cluster file.
-Category clusters() {
-  Category category = from_shelf("clusters", topology::cluster_presets());
-  for (Entry& entry : category.entries) {
-    const std::string_view section = "\ncluster:\n";
-    entry.text.insert(entry.text.find(section) + section.size(), "  preset: " + entry.name + "\n");
-    entry.text +=
-        fmt::format("\n{}\n{}", library_section(entry.name),
-                    without_lines(models::gpu_presets().find(entry.name)->text, {"version:"}));
-  }
-  return category;
-}
-
-Category recipe_scenarios() {
-  Category category{"recipes"};
-  for (const workload::Recipe& recipe : workload::recipes()) {
-    category.entries.push_back({recipe.name, recipe.summary(), to_yaml(recipe.scenario)});
-  }
-  return category;
-}
-
-Value list(const std::vector<Category>& categories) {
-  Value fields = Value::map();
-  std::vector<std::string> sections;
-  for (const Category& category : categories) {
-    Value& items = fields.set(category.name, Value::list());
-    TextTable table({category.name + ":", ""});
-    for (const Entry& entry : category.entries) {
-      Value& item = items.push(Value::map());
-      item.set("name", entry.name);
-      item.set("summary", entry.summary);
-      table.add({"  " + entry.name, entry.summary});
-    }
-    sections.push_back(table.str());
-  }
-  return with_text(fields, join(sections, "\n"), {});
-}
-
-Value schema_document(const Request& request) {
-  if (request.has("NAME")) throw InputError("give a preset's name or --schema, and not both");
-  Value fields = Value::map();
-  const Value& schema = fields.set("schema", request.parsed("--schema", file_schema));
-  return with_text(fields, to_json(schema), {});
-}
-
 Value run_presets(const Request& request, Context& /*context*/) {
   if (request.has("--schema")) {
-    return schema_document(request);
+    if (request.has("NAME")) throw InputError("give a preset's name or --schema, and not both");
+    Value fields = Value::map();
+    fields.set("schema", request.parsed("--schema", file_schema));
+    return result_document(fields, {});
   }
-  const std::vector<Category> categories{clusters(), from_shelf("models", models::model_presets()),
-                                         from_shelf("stacks", models::stack_presets()),
-                                         recipe_scenarios()};
-  if (!request.has("NAME")) {
-    return list(categories);
-  }
-  const std::string name = request.text("NAME");
-  std::vector<std::string> valid;
-  for (const Category& category : categories) {
-    if (category.name == name) {
-      return list({category});
-    }
-    valid.push_back(category.name);
-    for (const Entry& entry : category.entries) {
-      valid.push_back(entry.name);
-      if (entry.name != name) continue;
-      Value fields = Value::map();
-      fields.set("name", entry.name);
-      fields.set("summary", entry.summary);
-      fields.set("yaml", entry.text);
-      return with_text(fields, entry.text, {});
-    }
-  }
-  throw InputError(unknown_name("preset", name, valid));
+  return request.has("NAME") ? analysis::look_up_preset(request.text("NAME"))
+                             : analysis::list_presets();
 }
 
 }  // namespace
@@ -141,7 +28,7 @@ Command presets_command() {
                       {"--schema", "KIND",
                        "Print the JSON Schema of a scenario, cluster or study file"}},
           .run = run_presets,
-          .describe = ready_text};
+          .describe = reports::describe_presets};
 }
 
 }  // namespace weft::api

@@ -1,21 +1,19 @@
-"""Holds the schemas that `weft presets --schema` prints to the readers and to real files."""
+"""Holds the schemas that `weft presets --schema` prints to real files and to the manual."""
 
-import copy
 import functools
 import json
 import os
-import shutil
+import re
 import subprocess
-import tempfile
 import unittest
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 from jsonschema import Draft7Validator
-from probing import Prober, Schema
 
-PROBES = yaml.safe_load(Path(__file__).with_name("probes.yaml").read_text())
+KINDS = ("scenario", "cluster", "study")
 
 
 def run(*words: str | Path) -> subprocess.CompletedProcess[str]:
@@ -48,7 +46,7 @@ class RealFiles(unittest.TestCase):
         self.check("scenario", words, result["scenario"])
 
     def test_the_schemas_are_valid(self) -> None:
-        for kind in PROBES:
+        for kind in KINDS:
             Draft7Validator.check_schema(schema_of(kind))
         self.assertIn("Valid: scenario, cluster, study", run("presets", "--schema", "x").stderr)
 
@@ -80,6 +78,12 @@ class RealFiles(unittest.TestCase):
                 workload = {"kind": "training", kind: section}
                 self.check("scenario", name, {"cluster": {}, "workload": workload})
 
+    def test_files_with_every_section(self) -> None:
+        samples = yaml.safe_load(Path(__file__).with_name("samples.yaml").read_text())
+        for kind in KINDS:
+            for number, document in enumerate(samples[kind]):
+                self.check(kind, f"{kind} {number}", document)
+
     def test_wrong_files(self) -> None:
         # Each is valid with the first of the two values, and not with the second.
         job = "{cluster: {}, workload: {kind: %s}}"
@@ -91,11 +95,18 @@ class RealFiles(unittest.TestCase):
             ("cluster", "cluster: {packets: {mtu: %s}}", "4KiB", "4K"),
             ("cluster", "cluster: {faults: [{gpu: 1, %s}]}", "speed: 0.5", "at: 1s"),
             ("cluster", "{cluster: {}, %s: {}}", "compute", "workload"),
+            ("cluster", "cluster: {fabric: {kind: %s, radix: 64}}", "fat_tree", "torus"),
+            ("cluster", "cluster: {packets: {dcqcn: {%s: 1}}}", "gain", "round_trips"),
+            ("cluster", "{cluster: {}, collectives: {rules: [{channels: %s}]}}", "auto", "65"),
+            ("cluster", "{cluster: {}, collectives: {profile: {efa: {post: %s}}}}", "1us", "1GB/s"),
+            ("cluster", "{cluster: {}, compute: {%s: 0.5}}", "gemm_efficiency", "gemm_eficiency"),
             ("scenario", "{cluster: {}, %s}", "jobs: []", "version: 1"),
             ("scenario", job, "training", "train"),
             ("scenario", job % "%s, seq_length: 8", "training", "flows"),
             ("scenario", job % "training, overlap: [%s]", "tp", "dp"),
             ("scenario", job % "program, blocks: {b: [{ops: [{compute: %s}]}]}", "1us", "1"),
+            ("study", "{scenario: s.yaml, search: {%s: 2}}", "tp", "keep"),
+            ("study", "{scenario: s.yaml, set: {workload.%s.pair: 0-1}}", "groups", "parallel"),
             ("study", "{scenario: s.yaml, sweep: {%s: [8]}}", "cluster.gpus", "cluster.gpu"),
             ("study", "{scenario: s.yaml, sweep: {cluster.gpus: %s}}", "[8]", "8"),
             ("study", "{scenario: s.yaml, zip: [{workload.precision: [%s]}]}", "bf16", "bf8"),
@@ -106,50 +117,34 @@ class RealFiles(unittest.TestCase):
                 self.assertNotEqual(complaints(kind, yaml.safe_load(text % wrong)), [])
 
 
-class Readers(unittest.TestCase):
+def keys_in(schema: Any) -> Iterator[tuple[str, Any]]:
+    """The name and schema of each key of every section. Dotted keys only repeat these."""
+    if isinstance(schema, dict) and "patternProperties" not in schema:
+        if schema.get("additionalProperties") is False:
+            yield from schema["properties"].items()
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from keys_in(part)
+
+
+class Keys(unittest.TestCase):
     def setUp(self) -> None:
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-        shutil.copytree("examples", self.folder, dirs_exist_ok=True)
-        small = self.folder / "small.json"
-        small.write_text(json.dumps(PROBES["scenario"][1]))
-        printed("run", small, "--dry-run", "--export-chakra", self.folder / "exported")
+        self.keys = [key for kind in KINDS for key in keys_in(schema_of(kind))]
+        self.assertLessEqual({"ll_hop", "buffered", "zip"}, {name for name, _ in self.keys})
 
-    def read(self, kind: str, document: Any) -> str:
-        path = self.folder / "probe.json"
-        path.write_text(json.dumps(document))
-        commands: dict[str, list[str | Path]] = {
-            "scenario": ["run", path, "--dry-run"],
-            "cluster": ["topology", "--cluster", path, "--gpus", "2"],
-            "study": ["sweep", path, "--dry-run"],
-        }
-        outcome = run(*commands[kind])
-        assert outcome.returncode in (0, 2), f"{document}: {outcome.stderr}"
-        return outcome.stderr.strip() if outcome.returncode else ""
+    def test_every_key_has_help(self) -> None:
+        self.assertEqual([name for name, schema in self.keys if not schema["description"]], [])
 
-    def test_the_readers_take_what_the_schemas_do(self) -> None:
-        prober = Prober()
-        for kind, documents in PROBES.items():
-            for document in documents:
-                self.assertEqual(complaints(kind, document), [])
-                prober.probe(schema_of(kind), functools.partial(self.read, kind), document)
-        self.assertFalse(faults := prober.disagreements(), "\n" + "\n".join(faults))
-
-    def test_probing_finds_faults_in_both_directions(self) -> None:
-        schema: Schema = copy.deepcopy(schema_of("scenario"))
-        schema["properties"] = {"simulation": schema["properties"]["simulation"]}
-        keys = schema["properties"]["simulation"]["properties"]
-        keys["speed"] = keys.pop("fold")
-        keys["backend"]["enum"][0] = "quantum"
-        keys["seed"]["type"] = "number"
-        prober = Prober()
-        prober.probe(schema, functools.partial(self.read, "scenario"), PROBES["scenario"][0])
-        faults = "\n".join(prober.disagreements())
-        self.assertIn("lacks the key simulation.fold", faults)
-        self.assertIn("no reader takes ['speed']", faults)
-        self.assertIn("lacks ['analytical'] for simulation.backend", faults)
-        self.assertIn("offers quantum for simulation.backend", faults)
-        self.assertIn("takes 1.5 for simulation.seed", faults)
+    def test_every_key_is_in_the_manual(self) -> None:
+        # As code, since a word of prose that happens to be a key does not explain it.
+        code = [
+            span
+            for page in Path("docs").rglob("*.md")
+            for span in re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.DOTALL)
+        ]
+        words = set(re.findall(r"\w+(?:-[0-9.]+)?", " ".join(code)))
+        self.assertEqual(sorted({name for name, _ in self.keys} - words), [])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
 # Valid files that together have every section, and every kind of fabric, workload and operation.
-# probing.py spoils them one key at a time. Paths start from examples/.
 scenario:
   - cluster:
       preset: ideal
