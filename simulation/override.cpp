@@ -8,6 +8,8 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "models/architecture/model.hpp"
+#include "simulation/scenario_keys.hpp"
+#include "workload/training/keys.hpp"
 
 namespace weft::simulation {
 namespace {
@@ -16,14 +18,15 @@ namespace {
 /// for a preset. Writes the long form if `key` sets something inside one.
 void expand_short_form(Value& document, std::string_view key) {
   const auto parts = split(key, '.');
-  if (parts.size() < 3 || parts[0] != "workload" || (parts[1] != "model" && parts[1] != "stack"))
-    return;
-  Value* workload = document.find("workload");
+  if (parts.size() < 3 || parts[0] != keys_of<ScenarioKeys>().workload) return;
+  const auto& keys = keys_of<workload::TrainingKeys>();
+  if (parts[1] != keys.model && parts[1] != keys.stack) return;
+  Value* workload = document.find(parts[0]);
   Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
   if (named == nullptr || !named->is_scalar()) return;
   const Value name = *named;
   named->assign(Value::map());
-  named->set(parts[1] == "model" && models::names_model_file(name.text()) ? "file" : "preset",
+  named->set(parts[1] == keys.model && models::names_model_file(name.text()) ? "file" : "preset",
              name);
 }
 

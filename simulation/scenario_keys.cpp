@@ -2,6 +2,7 @@
 
 #include "backends/packet/congestion/packet_spec.hpp"
 #include "collectives/settings_keys.hpp"
+#include "models/kernels/profile_keys.hpp"
 #include "workload/program/kinds.hpp"
 
 namespace weft::simulation {
@@ -15,7 +16,7 @@ Form collectives_form() {
 }
 
 Form compute_form() {
-  return [](Value& /*definitions*/) { return Value::map(); };  // TRANSITIONAL
+  return form::section<models::ComputeKeys>();
 }
 
 Form workload_form() {

@@ -1,4 +1,5 @@
 # Valid files that together have every section, and every kind of fabric, workload and operation.
+# Paths start from examples/.
 scenario:
   - cluster:
       preset: ideal

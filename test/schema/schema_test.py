@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
+import tempfile
 import unittest
 from collections.abc import Iterator
 from pathlib import Path
@@ -80,9 +82,22 @@ class RealFiles(unittest.TestCase):
 
     def test_files_with_every_section(self) -> None:
         samples = yaml.safe_load(Path(__file__).with_name("samples.yaml").read_text())
+        folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, folder)
+        shutil.copytree("examples", folder, dirs_exist_ok=True)
+        path = folder / "sample.json"
+        path.write_text(json.dumps(samples["scenario"][1]))
+        printed("run", path, "--dry-run", "--export-chakra", folder / "exported")
+        readers: dict[str, list[str | Path]] = {
+            "scenario": ["run", path, "--dry-run"],
+            "cluster": ["topology", "--cluster", path, "--gpus", "2"],
+            "study": ["sweep", path, "--dry-run"],
+        }
         for kind in KINDS:
             for number, document in enumerate(samples[kind]):
                 self.check(kind, f"{kind} {number}", document)
+                path.write_text(json.dumps(document))
+                printed(*readers[kind])
 
     def test_wrong_files(self) -> None:
         # Each is valid with the first of the two values, and not with the second.
