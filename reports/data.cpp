@@ -18,6 +18,10 @@ std::vector<Data> Data::items() const {
   return items;
 }
 
+Data Data::first() const {
+  return present() && !value_->children().empty() ? Data(value_->children().front()) : Data();
+}
+
 std::string Data::text() const {
   if (!present()) return "";
   if (value_->is_scalar()) return value_->text();

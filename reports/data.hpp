@@ -28,6 +28,8 @@ class Data {
   Data operator[](std::string_view key) const;
   /// The items of a list, or the entries of a map.
   [[nodiscard]] std::vector<Data> items() const;
+  /// Absent if there are no items.
+  [[nodiscard]] Data first() const;
   /// A list or a map is written on one line.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::optional<double> number() const;

@@ -1,11 +1,9 @@
 #include "simulation/result_fields.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <set>
-#include <span>
 
 #include "core/field.hpp"
+#include "simulation/packet_fields.hpp"
 #include "topology/survey/inventory.hpp"
 
 namespace weft::simulation {
@@ -85,50 +83,6 @@ Value tier_fields(const backends::TierResult& tier) {
     Value& traffic =
         hottest.push(load_fields(link.name(), link)).set("bytes_by_group", Value::map());
     for (const auto& [group, bytes] : link.traffic) traffic.set(group, std::round(bytes));
-  }
-  return fields;
-}
-
-/// The deepest queues and then the links paused longest, at most `each` of either and none twice.
-std::vector<Share<backends::QueueCounts>> worst_links(const backends::PacketResult& packets,
-                                                      std::size_t each) {
-  std::vector<Share<backends::QueueCounts>> links;
-  std::set<std::string> listed;
-  for (const std::span worst : {std::span(packets.deepest), std::span(packets.most_paused)}) {
-    for (const Share<backends::QueueCounts>& link : worst.first(std::min(each, worst.size()))) {
-      if (listed.insert(link.name).second) links.push_back(link);
-    }
-  }
-  return links;
-}
-
-void add_counts(const backends::QueueCounts& counts, Value& fields) {
-  fields.set("peak_queue_bytes", counts.peak_queue.count());
-  fields.set("pauses", counts.pauses);
-  fields.set("paused_s", counts.paused.seconds());
-  fields.set("marks", counts.marks);
-  fields.set("drops", counts.drops);
-}
-
-Value packet_fields(const backends::PacketResult& packets) {
-  Value fields = Value::map();
-  fields.set("sent", packets.sent);
-  fields.set("retransmissions", packets.retransmissions);
-  fields.set("timeouts", packets.timeouts);
-  add_counts(packets, fields);
-  fields.set("flows", packets.flows);
-  Value& times = fields.set("flow_time_s", Value::map());
-  times.set("p50", packets.flow_time.p50.seconds());
-  times.set("p90", packets.flow_time.p90.seconds());
-  times.set("p99", packets.flow_time.p99.seconds());
-  times.set("max", packets.flow_time.max.seconds());
-  fields.set("fluid_step_time_s", packets.fluid_step_time.seconds());
-  Value& links = fields.set("worst_links", Value::list());
-  for (const auto& [name, counts] :
-       worst_links(packets, packets.deepest.size() + packets.most_paused.size())) {
-    Value& link = links.push(Value::map());
-    link.set("name", name);
-    add_counts(counts, link);
   }
   return fields;
 }

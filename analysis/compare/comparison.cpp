@@ -7,88 +7,39 @@
 #include <fmt/core.h>
 
 #include "analysis/compare/settings.hpp"
+#include "core/result_document.hpp"
 #include "core/text.hpp"
-#include "core/text_table.hpp"
-#include "core/units.hpp"
 
 namespace weft::analysis {
 namespace {
 
-using Unit = HeadlineFigure::Unit;
 using Results = std::vector<StoredResult>;
 
 constexpr std::size_t most_settings_in_label = 4;
-constexpr std::size_t longest_heading = 20;
 constexpr std::size_t longest_value = 40;
 
-/// One figure of every result.
-struct Row {
-  std::string key;
-  std::string title;
-  Unit unit = Unit::seconds;
-  std::vector<std::optional<double>> values;
-};
+/// There is no percentage of zero, unless nothing changed.
+Value change_between(double from, double to) {
+  const double percent = from == to ? 0 : 100 * (to - from) / from;
+  Value change = Value::map();
+  change.set("change", from == to ? 0 : to - from);
+  change.set("percent", std::isfinite(percent) ? Value(percent) : Value());
+  return change;
+}
 
-std::vector<Row> headline_rows(const Results& results) {
-  std::vector<Row> rows;
-  for (const HeadlineFigure& figure : headline_figures) {
-    Row row{std::string(figure.key), std::string(figure.title), figure.unit};
-    for (const StoredResult& result : results) row.values.push_back(result.figure(figure.key));
-    if (std::ranges::any_of(row.values, [](auto value) { return value.has_value(); }))
-      rows.push_back(row);
+Value difference_between(const StoredResult& first, const StoredResult& second) {
+  Value difference = Value::map();
+  for (const std::string_view key : headline_figures) {
+    const std::optional<double> from = first.figure(key);
+    const std::optional<double> to = second.figure(key);
+    if (from && to) difference.set(key, change_between(*from, *to));
   }
-  return rows;
-}
-
-std::vector<Row> breakdown_rows(const Results& results) {
-  std::vector<Row> rows;
-  for (const StoredResult& source : results) {
-    for (const Value& part : source.breakdown().children()) {
-      if (std::ranges::count(rows, part.key(), &Row::key) > 0) continue;
-      Row& row = rows.emplace_back(Row{part.key(), "  " + part.key()});
-      for (const StoredResult& result : results) row.values.emplace_back(result.part(part.key()));
-    }
+  Value& parts = difference.set("breakdown_s", Value::map());
+  for (const StoredResult* source : {&first, &second}) {
+    for (const Value& part : source->breakdown().children())
+      parts.set(part.key(), change_between(first.part(part.key()), second.part(part.key())));
   }
-  return rows;
-}
-
-struct Change {
-  double amount = 0;
-  /// Of the first. There is none of zero, unless nothing changed.
-  std::optional<double> percent;
-};
-
-/// From the first of exactly two results to the second.
-std::optional<Change> change_in(const Row& row) {
-  const std::optional<double> from = row.values.front();
-  const std::optional<double> to = row.values.back();
-  if (row.values.size() != 2 || !from || !to) return std::nullopt;
-  if (*from == *to) return Change{0, 0};
-  const double percent = 100 * (*to - *from) / *from;
-  return Change{*to - *from, std::isfinite(percent) ? std::optional(percent) : std::nullopt};
-}
-
-void add_changes(const std::vector<Row>& rows, Value& fields) {
-  for (const Row& row : rows) {
-    const std::optional<Change> change = change_in(row);
-    if (!change) continue;
-    Value& entry = fields.set(row.key, Value::map());
-    entry.set("change", change->amount);
-    entry.set("percent", change->percent ? Value(*change->percent) : Value());
-  }
-}
-
-std::string show(double value, Unit unit) {
-  if (unit == Unit::seconds) return to_string(Time::from_seconds(value));
-  if (unit == Unit::bytes) return to_string(Bytes::rounded(value));
-  if (unit == Unit::fraction) return fmt::format("{:.1f}%", 100 * value);
-  return value < 1000 ? fmt::format("{:.4g}", value) : with_commas(std::llround(value));
-}
-
-std::string show_amount(double amount, Unit unit) {
-  if (amount == 0) return "0";
-  if (unit == Unit::fraction) return fmt::format("{:+.1f} points", 100 * amount);
-  return (amount < 0 ? "-" : "+") + show(std::abs(amount), unit);
+  return difference;
 }
 
 /// Without control characters, and cut between characters if it is long.
@@ -152,79 +103,34 @@ std::vector<std::string> caveats(const Results& results) {
   return warnings;
 }
 
-void add_row(const Row& row, TextTable& table) {
-  std::vector<std::string> cells{row.title};
-  for (const std::optional<double>& value : row.values)
-    cells.push_back(value ? show(*value, row.unit) : "-");
-  if (row.values.size() == 2) {
-    const std::optional<Change> change = change_in(row);
-    cells.push_back(change ? show_amount(change->amount, row.unit) : "");
-    cells.push_back(change && change->percent ? fmt::format("{:+.1f}%", *change->percent) : "-");
+Value comparison_fields(const Results& results, const std::vector<std::string>& keys) {
+  const std::vector<std::string> labels = label_results(results, keys);
+  Value fields = Value::map();
+  Value& entries = fields.set("results", Value::list());
+  for (std::size_t i = 0; const StoredResult& result : results) {
+    Value& entry = entries.push(Value::map());
+    entry.set("file", result.file);
+    entry.set("label", labels[i++]);
+    Value& set = entry.set("set", Value::map());
+    for (const std::string& key : keys) set.set(key, setting_of(result.scenario(), key));
+    entry.set("result", result.document);
   }
-  table.add(std::move(cells));
+  if (results.size() == 2) fields.set("difference", difference_between(results[0], results[1]));
+  return fields;
 }
 
 }  // namespace
 
-ResultComparison compare_results(std::vector<StoredResult> results) {
-  ResultComparison comparison{.settings = differing_settings(results),
-                              .warnings = caveats(results)};
-  comparison.labels = label_results(results, comparison.settings);
-  comparison.results = std::move(results);
-  return comparison;
-}
-
-Value comparison_fields(const ResultComparison& comparison) {
-  Value fields = Value::map();
-  Value& results = fields.set("results", Value::list());
-  for (std::size_t i = 0; const StoredResult& result : comparison.results) {
-    Value& entry = results.push(Value::map());
-    entry.set("file", result.file);
-    entry.set("label", comparison.labels[i++]);
-    Value& set = entry.set("set", Value::map());
-    for (const std::string& key : comparison.settings)
-      set.set(key, setting_of(result.scenario(), key));
-    entry.set("result", result.document);
-  }
-  if (comparison.results.size() == 2) {
-    Value& difference = fields.set("difference", Value::map());
-    add_changes(headline_rows(comparison.results), difference);
-    add_changes(breakdown_rows(comparison.results), difference.set("breakdown_s", Value::map()));
-  }
-  return fields;
-}
-
-std::string describe_comparison(const ResultComparison& comparison) {
-  const Results& results = comparison.results;
-  std::vector<std::string> headings{""};
-  std::string legend;
-  const bool numbered = std::ranges::any_of(
-      results, [](const StoredResult& result) { return result.file.size() > longest_heading; });
-  for (int number = 1; const StoredResult& result : results) {
-    if (numbered) legend += fmt::format("({}) {}\n", number, result.file);
-    headings.push_back(">" + (numbered ? fmt::format("({})", number++) : result.file));
-  }
-  if (results.size() == 2) headings.insert(headings.end(), {">difference", ">"});
-  TextTable table(headings);
-  const auto add_line = [&](std::vector<std::string> cells) {
-    cells.resize(headings.size());
-    table.add(std::move(cells));
-  };
-  for (const std::string& key : comparison.settings) {
-    std::vector<std::string> cells{key};
+Value compare_results(const Results& results) {
+  const std::vector<std::string> keys = differing_settings(results);
+  Value document = result_document(comparison_fields(results, keys), caveats(results));
+  Value& settings = details_of(document).set("settings", Value::map());
+  for (const std::string& key : keys) {
+    Value& values = settings.set(key, Value::list());
     for (const StoredResult& result : results)
-      cells.push_back(brief(setting_of(result.scenario(), key)));
-    add_line(cells);
+      values.push(brief(setting_of(result.scenario(), key)));
   }
-  add_line({});
-  for (const Row& row : headline_rows(results)) add_row(row, table);
-  add_line({});
-  add_line({"breakdown"});
-  for (const Row& row : breakdown_rows(results)) {
-    if (std::ranges::any_of(row.values, [](auto value) { return value != 0; })) add_row(row, table);
-  }
-  return (numbered ? legend + "\n" : "") + table.str() +
-         (comparison.settings.empty() ? "\nNo setting differs.\n" : "");
+  return document;
 }
 
 }  // namespace weft::analysis

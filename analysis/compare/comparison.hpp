@@ -1,25 +1,13 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "analysis/compare/stored_result.hpp"
 
 namespace weft::analysis {
 
-struct ResultComparison {
-  std::vector<StoredResult> results;
-  /// The dotted keys that differ.
-  std::vector<std::string> settings;
-  /// One for each result, and no two alike.
-  std::vector<std::string> labels;
-  std::vector<std::string> warnings;
-};
-
-ResultComparison compare_results(std::vector<StoredResult> results);
-
-/// The fields of `weft compare --json`.
-Value comparison_fields(const ResultComparison& comparison);
-std::string describe_comparison(const ResultComparison& comparison);
+/// The result of `weft compare`. `details.settings` has each dotted key that differs, with its
+/// value in each result as the labels name it.
+Value compare_results(const std::vector<StoredResult>& results);
 
 }  // namespace weft::analysis

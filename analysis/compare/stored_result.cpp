@@ -85,12 +85,12 @@ StoredResult read_stored_result(const std::string& path) {
   for (const Field& part : root["breakdown_s"].entries()) {
     static_cast<void>(part.number(0, longest_seconds));
   }
-  for (const HeadlineFigure& figure : headline_figures) {
-    if (!root[figure.key].present()) continue;
-    Value kept = root[figure.key].value();  // reading would turn a count into a real number
-    const bool is_time = figure.unit == HeadlineFigure::Unit::seconds;
-    static_cast<void>(root[figure.key].number(0, is_time ? longest_seconds : largest_figure));
-    if (kept.kind() == Value::Kind::integer) root[figure.key].value().assign(std::move(kept));
+  for (const std::string_view figure : headline_figures) {
+    if (!root[figure].present()) continue;
+    Value kept = root[figure].value();  // reading would turn a count into a real number
+    const bool is_time = figure.ends_with("_s");
+    static_cast<void>(root[figure].number(0, is_time ? longest_seconds : largest_figure));
+    if (kept.kind() == Value::Kind::integer) root[figure].value().assign(std::move(kept));
   }
   return stored;
 }

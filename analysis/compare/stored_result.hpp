@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,21 +9,10 @@
 
 namespace weft::analysis {
 
-/// A figure by which results are compared.
-struct HeadlineFigure {
-  enum class Unit : std::uint8_t { seconds, bytes, fraction, count };
-  std::string_view key;
-  std::string_view title;
-  Unit unit;
-};
-inline constexpr auto headline_figures = std::to_array<HeadlineFigure>({
-    {"step_time_s", "step time", HeadlineFigure::Unit::seconds},
-    {"tokens_per_s_per_gpu", "tokens/s/GPU", HeadlineFigure::Unit::count},
-    {"mfu", "MFU", HeadlineFigure::Unit::fraction},
-    {"peak_memory_bytes", "peak memory", HeadlineFigure::Unit::bytes},
-    {"mean_flow_time_s", "mean flow time", HeadlineFigure::Unit::seconds},
-    {"cost", "cost", HeadlineFigure::Unit::count},
-});
+/// The fields by which results are compared.
+inline constexpr auto headline_figures =
+    std::to_array<std::string_view>({"step_time_s", "tokens_per_s_per_gpu", "mfu",
+                                     "peak_memory_bytes", "mean_flow_time_s", "cost"});
 
 /// A document that `weft run --json` wrote, in this release or another.
 struct StoredResult {

@@ -26,7 +26,7 @@ class Search {
   Search(Value document, const SearchSettings& settings, const SearchOptions& options)
       : settings_(settings),
         options_(options),
-        threads_(std::max(1, options.threads)),
+        threads_(options.algorithms.empty() ? std::max(1, options.threads) : 1),
         subject_(std::move(document), options.algorithms),
         space_(subject_, settings),
         fabrics_(threads_),

@@ -66,6 +66,7 @@ struct SearchOptions {
   /// The outcome does not depend on it.
   int threads = 1;
   ProgressListener on_progress;
+  /// With any, the search keeps to the caller's thread, since they need not be safe on others.
   collectives::AddedAlgorithms algorithms;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/simai/estimate.hpp"
+#include "core/progress.hpp"
 #include "simulation/scenario.hpp"
 
 namespace weft::analysis::simai {
@@ -14,6 +15,7 @@ Prices price_by_bus_bandwidth(const std::string& path, const workload::AicbFile&
 
 /// By running each collective on the scenario's cluster, in all its groups at once.
 Prices price_by_simulation(simulation::Scenario scenario, const workload::AicbFile& file,
-                           const models::Layout& layout, std::vector<std::string>& warnings);
+                           const models::Layout& layout, std::vector<std::string>& warnings,
+                           const ProgressListener& on_progress);
 
 }  // namespace weft::analysis::simai

@@ -26,10 +26,11 @@ workload::Workload each_once(const Prices& prices, const models::Layout& layout)
 }  // namespace
 
 Prices price_by_simulation(simulation::Scenario scenario, const workload::AicbFile& file,
-                           const models::Layout& layout, std::vector<std::string>& warnings) {
+                           const models::Layout& layout, std::vector<std::string>& warnings,
+                           const ProgressListener& on_progress) {
   Prices prices = unpriced_collectives(file, layout);
   scenario.workload = each_once(prices, layout);
-  const simulation::Result result = simulation::simulate(scenario);
+  const simulation::Result result = simulation::simulate(scenario, {.on_progress = on_progress});
   warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
 
   for (auto& price : prices) {

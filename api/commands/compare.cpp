@@ -1,8 +1,8 @@
 #include "analysis/compare/comparison.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
-#include "core/result_document.hpp"
 #include "reports/html/pages.hpp"
+#include "reports/text/compare_text.hpp"
 
 namespace weft::api {
 namespace {
@@ -13,12 +13,10 @@ Value run_compare(const Request& request, Context& /*context*/) {
     results.push_back(analysis::read_stored_result(path));
   if (results.size() < 2) throw InputError("give at least two results to compare");
   ReportFile page(request);
-  const analysis::ResultComparison comparison = analysis::compare_results(std::move(results));
-  const Value fields = analysis::comparison_fields(comparison);
-  if (page.wanted())
-    page.write(reports::html::compare_page(result_document(fields, comparison.warnings)));
-  return with_text(fields, analysis::describe_comparison(comparison) + page.mention(),
-                   comparison.warnings);
+  Value document = analysis::compare_results(results);
+  if (page.wanted()) page.write(reports::html::compare_page(document));
+  page.mention_in(document);
+  return document;
 }
 
 }  // namespace
@@ -34,7 +32,7 @@ Command compare_command() {
                        Option::Count::at_least_one},
                       report_option()},
           .run = run_compare,
-          .describe = ready_text};
+          .describe = reports::describe_comparison};
 }
 
 }  // namespace weft::api

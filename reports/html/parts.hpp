@@ -1,23 +1,44 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reports/data.hpp"
 #include "reports/html/bars.hpp"
-#include "workload/program/program.hpp"
 
 namespace weft::reports::html {
 
-/// "tensor-parallel communication".
-std::string part_phrase(workload::Part part);
-/// "pipeline bubble", "tp".
-std::string part_label(workload::Part part);
-/// A part has the same colour on every page.
-std::string part_colour(workload::Part part);
-std::vector<workload::Part> all_parts();
+/// One of the parts into which a step's time is divided.
+struct Part {
+  /// Its key in a result's `breakdown_s`.
+  std::string_view name;
+  std::string_view phrase;
 
-/// The parts of a result's `breakdown_s`.
+  /// "pipeline bubble", "tp".
+  [[nodiscard]] std::string label() const;
+  /// It is the same on every page.
+  [[nodiscard]] std::string colour() const { return std::string(name); }
+};
+
+inline constexpr auto all_parts = std::to_array<Part>({
+    {"compute", "compute"},
+    {"optimizer", "the optimizer"},
+    {"host", "host overhead"},
+    {"pipeline_bubble", "the pipeline bubble"},
+    {"tp", "tensor-parallel communication"},
+    {"cp", "context-parallel communication"},
+    {"ep", "expert-parallel communication"},
+    {"pp", "pipeline communication"},
+    {"dp", "data-parallel communication"},
+    {"other", "communication and waiting"},
+});
+
+/// Its position in all_parts.
+std::size_t place_of_part(std::string_view name);
+
+/// The parts of a result's `breakdown_s`, in the order of all_parts.
 std::vector<Segment> breakdown_segments(Data result);
 
 }  // namespace weft::reports::html

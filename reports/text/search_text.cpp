@@ -69,13 +69,13 @@ std::string what_was_searched(Data search) {
 }
 
 std::string best_layouts(Data search) {
-  if (search["layouts"].items().empty()) return "";
+  if (!search["layouts"].first().present()) return "";
   const char* found = search["exact"].is_true() ? "" : " found";
   std::string text = fmt::format("The fastest{} within the {} that a GPU has for tensors:\n{}",
                                  found, to_string(search["memory_limit_bytes"].bytes()),
                                  layouts_table(search, LayoutRows::fastest));
   const Time limit = search["frontier_limit_s"].time();
-  if (limit > search["layouts"].items().front()["step_time_s"].time()) {
+  if (limit > search["layouts"].first()["step_time_s"].time()) {
     text += fmt::format(
         "\nTime against memory: up to {}, each is the fastest{} in its memory or less:\n{}",
         to_string(limit), found, layouts_table(search, LayoutRows::frontier));

@@ -1,9 +1,12 @@
 #include "analysis/search/search.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "analysis/search/report.hpp"
+#include "collectives/plan/algorithm.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
@@ -123,6 +126,39 @@ pipeline_layout: [balanced]
 recompute: [[], [layernorm, mlp_act], [full]]
 data_parallel: [zero1, fsdp])";
 
+/// The ring under another name, which notes any call from a thread other than its maker's.
+class OwnRing final : public collectives::Algorithm {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "own_ring"; }
+  [[nodiscard]] bool implements(collectives::Operation operation) const override {
+    if (std::this_thread::get_id() != home_) strayed = true;
+    return ring_->implements(operation);
+  }
+  [[nodiscard]] int channels(const collectives::Team& team,
+                             const collectives::Collective& collective,
+                             collectives::Protocol protocol,
+                             const collectives::Profile& profile) const override {
+    return ring_->channels(team, collective, protocol, profile);
+  }
+  [[nodiscard]] collectives::Schedule schedule(const collectives::Call& call,
+                                               int channel) const override {
+    return ring_->schedule(call, channel);
+  }
+  void lay_out(const collectives::Call& call, collectives::PatternBuilder& pattern) const override {
+    ring_->lay_out(call, pattern);
+  }
+  [[nodiscard]] collectives::Pace pace(const collectives::PhasePattern& phase,
+                                       const collectives::Pricing& pricing) const override {
+    return ring_->pace(phase, pricing);
+  }
+
+  mutable std::atomic<bool> strayed = false;
+
+ private:
+  const collectives::Algorithm* ring_ = collectives::find_algorithm("ring");
+  std::thread::id home_ = std::this_thread::get_id();
+};
+
 }  // namespace
 
 TEST_CASE("a search finds what simulating every layout does") {
@@ -147,6 +183,47 @@ TEST_CASE("a search does not depend on its threads") {
   const std::string settings = dense_dimensions + "\nfrontier: 1.3";
   const std::string serial = to_json(search_document(search(dense, settings, 1)));
   CHECK(to_json(search_document(search(dense, settings, 5))) == serial);
+}
+
+TEST_CASE("a search reports progress on its caller's thread, and can be stopped from there") {
+  const SearchSettings settings{.tp = {4, 8}, .cp = {1}, .pp = {1, 2}, .keep = 2};
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<bool> strayed = false;
+  std::vector<double> fractions;
+  std::string last_line;
+  const auto listen = [&](const Progress& progress) {
+    if (std::this_thread::get_id() != caller) strayed = true;
+    fractions.push_back(progress.fraction);
+    last_line = progress.describe();
+  };
+  search_layouts(test::yaml(dense), settings, {.threads = 3, .on_progress = listen});
+  CHECK(!strayed);
+  REQUIRE(!fractions.empty());
+  CHECK(std::ranges::is_sorted(fractions));
+  CHECK(fractions.back() <= 1);
+  CHECK_THAT(last_line, says("simulated"));
+
+  const auto stop_after_one = [](const Progress& progress) {
+    if (progress.steps > 0) throw RunError("enough");
+  };
+  CHECK_THROWS_WITH(
+      search_layouts(test::yaml(dense), settings, {.threads = 3, .on_progress = stop_after_one}),
+      says("enough"));
+}
+
+TEST_CASE("a search uses an added algorithm, on one thread") {
+  const Value scenario =
+      test::yaml(dense + "collectives: {rules: [{group: tp, algorithm: own_ring}]}");
+  const SearchSettings settings{.tp = {4, 8}, .cp = {1}, .pp = {1, 2}, .keep = 2};
+  CHECK_THROWS_WITH(search_layouts(scenario, settings), says("own_ring"));
+  const OwnRing ring;
+  const std::array<const collectives::Algorithm*, 1> added{&ring};
+  const SearchOutcome outcome =
+      search_layouts(scenario, settings, {.threads = 4, .algorithms = added});
+  CHECK(std::ranges::count(outcome.candidates.at(0).result.transfers, "own_ring",
+                           &backends::TransferSummary::algorithm) > 0);
+  CHECK(outcome.baseline.has_value());
+  CHECK(!ring.strayed);
 }
 
 TEST_CASE("a search that is cut short says so") {
@@ -239,6 +316,24 @@ workload: {kind: training, model: config.json, seq_length: 2048, global_batch: 3
     const Value document = found.json();
     CHECK(to_json(*document.find("candidates")->children().front().find("result")) ==
           to_json(test::weft({"run", best, "--json"}).json()));
+  }
+
+  SECTION("does not write over a file that its scenario names") {
+    const std::string site = "cluster: {preset: h100}";
+    const std::string model = R"({"model_type": "llama", "hidden_size": 2048, "vocab_size": 32000,
+        "num_hidden_layers": 6, "num_attention_heads": 16, "intermediate_size": 8192})";
+    for (const std::string& input :
+         {folder.write("site.yaml", site), folder.write("config.json", model)}) {
+      // No layout is valid, so the refusal comes before any is tried.
+      const test::Outcome found = run(R"(
+cluster: {file: site.yaml, gpus: 16}
+workload: {kind: training, model: config.json, seq_length: 2048, global_batch: 32})",
+                                      {"--tp=3", "-j4", "-o", input});
+      CHECK(found.status == 2);
+      CHECK_THAT(found.err, says("--output would write over the input"));
+    }
+    CHECK(read_text_file(folder.path("site.yaml")) == site);
+    CHECK(read_text_file(folder.path("config.json")) == model);
   }
 
   SECTION("places the scenario's own layout, even an invalid one") {

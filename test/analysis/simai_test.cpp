@@ -105,6 +105,24 @@ TEST_CASE("weft simai refuses bad flags and bandwidths, and then writes nothing"
   CHECK_FALSE(std::filesystem::exists("results"));
 }
 
+TEST_CASE("weft simai does not write over its inputs") {
+  const Simai simai;
+  const std::string bandwidths = "label\nTP:\nallreduce,: null";
+  std::filesystem::create_directory("results");
+  (void)simai.folder.write("w.txt", workload);
+  (void)simai.folder.write("results/wEndToEnd.csv", workload);
+  (void)simai.folder.write("results/bEndToEnd.csv", bandwidths);
+  // Each has a second fault, which the work would have found.
+  for (const char* flags :
+       {"-g 6 -r w -w results/wEndToEnd.csv", "-g 8 -r b -w w.txt -busbw results/bEndToEnd.csv"}) {
+    const auto outcome = Simai::run(flags);
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, says("would write over the input"));
+  }
+  CHECK(read_text_file("results/wEndToEnd.csv") == workload);
+  CHECK(read_text_file("results/bEndToEnd.csv") == bandwidths);
+}
+
 TEST_CASE("weft simai meets SimAI's own totals") {
   const auto totals = shared("expected/totals.csv");
   const auto bandwidths = shared("busbw.yaml");

@@ -20,6 +20,7 @@
 #include "core/yaml.hpp"
 #include "models/architecture/model.hpp"
 #include "models/kernels/kernel_table.hpp"
+#include "reports/text/compare_text.hpp"
 #include "simulation/simulate.hpp"
 #include "topology/fabric.hpp"
 #include "topology/import/import.hpp"
@@ -98,9 +99,8 @@ std::string result(const std::string& path) {
       analysis::read_stored_result("test/fuzz/seeds/result/run.json");
   analysis::StoredResult stored = analysis::read_stored_result(path);
   stored.file = "stored";
-  const analysis::ResultComparison comparison = analysis::compare_results({other, stored});
-  return analysis::describe_comparison(comparison) +
-         to_json(analysis::comparison_fields(comparison));
+  const Value comparison = analysis::compare_results({other, stored});
+  return reports::describe_comparison(comparison) + to_json(comparison);
 }
 
 std::string scenario(const std::string& path) {

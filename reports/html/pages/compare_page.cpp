@@ -56,7 +56,7 @@ void answer_for_pair(Results pair, Page& page) {
         parts, {}, [&](const Segment& part) { return part.value * change; });
     page.conclude(fmt::format("The largest {} is {}, in {}.", change < 0 ? "saving" : "loss",
                               show(std::abs(most->value), Unit::seconds),
-                              part_phrase(static_cast<workload::Part>(most - parts.begin()))));
+                              all_parts.at(most - parts.begin()).phrase));
   }
   for (const Data& entry : pair) {
     if (!entry["result"]["fits_in_memory"].is_false()) continue;

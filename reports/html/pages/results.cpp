@@ -45,7 +45,7 @@ Html largest_part(const std::string& whose, Data result) {
   const std::vector<Segment> parts = breakdown_segments(result);
   const auto largest = std::ranges::max_element(parts, {}, &Segment::value);
   return fmt::format("{} step is {} {}.", whose, show(largest->value / step, Unit::share),
-                     part_phrase(static_cast<workload::Part>(largest - parts.begin())));
+                     all_parts.at(largest - parts.begin()).phrase);
 }
 
 std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view section) {

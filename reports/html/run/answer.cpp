@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
@@ -22,12 +21,11 @@ std::string time_and_share(const Run& run, Time time) {
 void add_time_figures(const Run& run, Page& page) {
   Time exposed;
   Time hidden;
-  for (const workload::Part part : all_parts()) {
-    if (part < workload::Part::tp) continue;
-    exposed += run.result.breakdown[part];
-    hidden += run.result.hidden[part];
+  for (const Data& part : run["hidden_communication_s"].items()) {
+    exposed += run.exposed(part.key());
+    hidden += part.time();
   }
-  const Time compute = run.result.breakdown[workload::Part::compute];
+  const Time compute = run.exposed("compute");
   page.figure("Compute", show(compute.seconds(), Unit::seconds),
               show(run.share_of_step(compute), Unit::share) + " of the step");
   page.figure("Communication and waiting", show(exposed.seconds(), Unit::seconds),
@@ -36,140 +34,135 @@ void add_time_figures(const Run& run, Page& page) {
                   : show(run.share_of_step(exposed), Unit::share) + " of the step");
 }
 
+void add_memory_figure(const Run& run, Page& page) {
+  const Data fullest = run.fullest_stage();
+  if (!fullest.present()) return;
+  const bool overflows = run["fits_in_memory"].is_false();
+  std::string note = "on " + run.name_of(fullest["first_rank"]);
+  if (run.is_training()) {
+    note = fmt::format("{} {}", overflows ? "does not fit in" : "fits in",
+                       to_string(run.recorded("gpu_memory")["capacity_bytes"].bytes()));
+  }
+  page.figure("Peak memory", to_string(fullest["peak_memory_bytes"].bytes()), note, overflows);
+}
+
 void add_figures(const Run& run, Page& page) {
-  const simulation::Result& result = run.result;
+  const auto shown = [&run](const char* field, Unit unit) {
+    return show(run[field].number_or_zero(), unit);
+  };
   page.figure(run.has_breakdown() ? "Step time" : "Time to finish",
-              show(result.step_time.seconds(), Unit::seconds),
-              "on " + counted(std::llround(run.fields["gpus"].number_or_zero()), "GPU"));
-  if (result.training) {
-    page.figure("Throughput", show(result.training->tokens_per_s_per_gpu, Unit::plain),
-                "tokens/s per GPU");
-    page.figure("MFU", show(result.training->mfu, Unit::share), "of the GPUs' peak FLOP/s");
+              shown("step_time_s", Unit::seconds), "on " + counted(run["gpus"].integer(), "GPU"));
+  if (run.is_training()) {
+    page.figure("Throughput", shown("tokens_per_s_per_gpu", Unit::plain), "tokens/s per GPU");
+    page.figure("MFU", shown("mfu", Unit::share), "of the GPUs' peak FLOP/s");
   }
-  if (const auto fullest =
-          std::ranges::max_element(result.stages, {}, &backends::StageResult::peak_memory);
-      fullest->peak_memory > Bytes()) {
-    const bool overflows = result.training && !result.training->fits_in_memory;
-    std::string note = "on " + run.name_of(fullest->first_rank);
-    if (result.training) {
-      note = fmt::format("{} {}", overflows ? "does not fit in" : "fits in",
-                         to_string(run.memory_facts()->memory_capacity));
-    }
-    page.figure("Peak memory", to_string(fullest->peak_memory), note, overflows);
-  }
-  if (!result.training && run.has_breakdown() && result.breakdown[workload::Part::compute] > Time())
+  add_memory_figure(run, page);
+  if (!run.is_training() && run.has_breakdown() && run.exposed("compute") > Time())
     add_time_figures(run, page);
-  if (run.scenario.workload.flow_count > 0) {
-    page.figure("Mean flow time", show(result.mean_flow_time.seconds(), Unit::seconds),
-                "over " + counted(run.scenario.workload.flow_count, "flow"));
+  if (run.flows() > 0) {
+    page.figure("Mean flow time", shown("mean_flow_time_s", Unit::seconds),
+                "over " + counted(run.flows(), "flow"));
   }
-  if (const Time lost = result.lost_to_contention.value_or(Time());
-      run.share_of_step(lost) >= 0.0005) {
-    page.figure("Lost to contention", show(lost.seconds(), Unit::seconds),
-                show(run.share_of_step(lost), Unit::share) + " of the time");
+  if (const double lost = run.share_of_step(run["lost_to_contention_s"].time()); lost >= 0.0005) {
+    page.figure("Lost to contention", shown("lost_to_contention_s", Unit::seconds),
+                show(lost, Unit::share) + " of the time");
   }
-  if (const auto cost = run.fields["cost"].number()) {
-    page.figure("Cost", show(*cost, Unit::plain),
-                "the network is " + show(run.fields["network_cost"].number_or_zero(), Unit::plain));
+  if (run["cost"].present()) {
+    page.figure("Cost", shown("cost", Unit::plain),
+                "the network is " + shown("network_cost", Unit::plain));
   }
 }
 
 /// What limits the longest of the transfers in this part of the breakdown.
-Html limit_on(const Run& run, workload::Part part) {
-  const auto longest = std::ranges::find(run.result.transfers, part, [&](const auto& transfer) {
-    return run.part_of(transfer.group);
-  });
-  if (longest == run.result.transfers.end()) return ".";
-  const Html limit = longest->binding_link.empty()
-                         ? Html("latency or a copy rate, not by a link")
-                         : "the link " + tag("code", longest->binding_link);
-  return fmt::format("; its {} of {} is limited by ", longest->operation,
-                     to_string(longest->size)) +
-         limit + ".";
+Html limit_on(const Run& run, const Part& part) {
+  for (const Data& transfer : run["transfers"].items()) {
+    if (run.part_of(transfer["group"].text()).name != part.name) continue;
+    const Data link = transfer["binding_link"];
+    const Html limit = link.present() ? "the link " + tag("code", link.text())
+                                      : Html("latency or a copy rate, not by a link");
+    return fmt::format("; its {} of {} is limited by ", transfer["op"].text(),
+                       to_string(transfer["bytes"].bytes())) +
+           limit + ".";
+  }
+  return ".";
 }
 
 void explain_breakdown(const Run& run, Page& page) {
-  const backends::PartTimes& times = run.result.breakdown;
-  std::vector<workload::Part> parts = all_parts();
-  std::ranges::stable_sort(parts, std::greater(), [&](workload::Part part) { return times[part]; });
-  const workload::Part first = parts[0];
-  const workload::Part second = parts[1];
-  const bool only_transfers =
-      first == workload::Part::other && times[first] == run.result.step_time;
+  const auto time_in = [&run](const Part& part) { return run.exposed(part.name); };
+  auto parts = all_parts;
+  std::ranges::stable_sort(parts, std::greater(), time_in);
+  const Part& first = parts[0];
+  const Part& second = parts[1];
+  const bool takes_all = time_in(first) == run.step_time();
+  const std::string culprit(takes_all && first.name == "other" ? "communication" : first.phrase);
   page.conclude(
-      tag("b",
-          capitalised(only_transfers ? "communication" : part_phrase(first)) + " bounds the step") +
-      (times[first] == run.result.step_time
-           ? ", and takes all of it"
-           : ", taking " + show(run.share_of_step(times[first]), Unit::share) + " of it") +
+      tag("b", capitalised(culprit) + " bounds the step") +
+      (takes_all ? ", and takes all of it"
+                 : ", taking " + show(run.share_of_step(time_in(first)), Unit::share) + " of it") +
       limit_on(run, first));
-  if (run.share_of_step(times[second]) < notable) return;
-  page.conclude(fmt::format("Next comes {}, with {}", part_phrase(second),
-                            time_and_share(run, times[second])) +
-                limit_on(run, second));
+  if (run.share_of_step(time_in(second)) < notable) return;
+  page.conclude(
+      fmt::format("Next comes {}, with {}", second.phrase, time_and_share(run, time_in(second))) +
+      limit_on(run, second));
 }
 
 /// A slow GPU that has the most compute holds up all the rest.
 void name_straggler(const Run& run, Page& page) {
-  const int rank = run.result.busiest_rank;
-  const int gpu = run.scenario.placement.empty() ? rank : run.scenario.placement[rank];
-  for (const topology::Fault& fault : run.scenario.cluster.faults) {
-    if (fault.target != topology::Fault::Target::gpu || fault.index != gpu ||
-        fault.at >= run.result.step_time)
-      continue;
-    page.conclude("The most compute is on " +
-                  tag("b", fmt::format("rank {}, which runs at {} speed", rank,
-                                       show(fault.speed, Unit::share))) +
-                  ".");
+  for (const Data& speed : run.recorded("busiest_rank_speeds").items()) {
+    page.conclude(
+        "The most compute is on " +
+        tag("b", fmt::format("rank {}, which runs at {} speed", run["busiest_rank"].text(),
+                             show(speed.number_or_zero(), Unit::share))) +
+        ".");
   }
 }
 
 void explain_jobs(const Run& run, Page& page) {
-  const simulation::JobResult& last =
-      *std::ranges::max_element(run.result.jobs, {}, &simulation::JobResult::end);
-  const simulation::JobResult& worst =
-      *std::ranges::max_element(run.result.jobs, {}, &simulation::JobResult::slowdown);
-  page.conclude("The last job to end is " + tag("b", last.name) + ".");
-  if (worst.slowdown() < 1 + notable) {
+  const std::vector<Data> jobs = run["jobs"].items();
+  const auto end_of = [](Data job) { return job["start_s"].time() + job["step_time_s"].time(); };
+  const auto slowdown_of = [](Data job) { return job["slowdown"].number_or_zero(); };
+  const Data last = *std::ranges::max_element(jobs, {}, end_of);
+  const Data worst = *std::ranges::max_element(jobs, {}, slowdown_of);
+  page.conclude("The last job to end is " + tag("b", last["name"].text()) + ".");
+  if (slowdown_of(worst) < 1 + notable) {
     page.conclude("Sharing the fabric slows no job by as much as 1%.");
   } else {
-    page.conclude("Sharing the fabric hurts " + tag("b", worst.name) + " most: it takes " +
-                  tag("b", show(worst.slowdown(), Unit::factor)) + " as long as it would alone.");
+    page.conclude("Sharing the fabric hurts " + tag("b", worst["name"].text()) +
+                  " most: it takes " + tag("b", show(slowdown_of(worst), Unit::factor)) +
+                  " as long as it would alone.");
   }
 }
 
 void name_busiest_link(const Run& run, Page& page) {
-  const backends::LinkResult* busiest = nullptr;
-  for (const backends::TierResult& tier : run.result.tiers) {
-    if (tier.hottest.empty()) continue;
-    const backends::LinkResult& link = tier.hottest.front();
+  const auto use = [](Data link) { return link["mean_utilisation"].number_or_zero(); };
+  Data busiest;
+  for (const Data& tier : run["tiers"].items()) {
     // Of equals the later tier is named, since PCIe only repeats what its NIC carries.
-    if (busiest == nullptr || link.mean_utilisation >= busiest->mean_utilisation) busiest = &link;
+    const Data link = tier["hottest"].first();
+    if (link.present() && use(link) >= use(busiest)) busiest = link;
   }
-  if (busiest == nullptr) return;
-  page.conclude("The busiest link is " + tag("code", busiest->name()) + ", at " +
-                tag("b", show(busiest->mean_utilisation, Unit::share)) + " of its capacity.");
+  if (!busiest.present()) return;
+  page.conclude("The busiest link is " + tag("code", busiest["name"].text()) + ", at " +
+                tag("b", show(use(busiest), Unit::share)) + " of its capacity.");
 }
 
 }  // namespace
 
 void add_answer(const Run& run, Page& page) {
   add_figures(run, page);
-  const simulation::Result& result = run.result;
-  if (result.training && !result.training->fits_in_memory) {
+  if (run["fits_in_memory"].is_false())
     page.conclude(tag("b", "bad", "This layout does not fit in memory."));
-  }
-  if (result.step_time == Time()) page.conclude("Nothing in this workload takes any time.");
+  if (run.step_time() == Time()) page.conclude("Nothing in this workload takes any time.");
   if (run.has_breakdown()) explain_breakdown(run, page);
-  if (result.breakdown[workload::Part::compute] > Time()) name_straggler(run, page);
-  if (!result.jobs.empty()) explain_jobs(run, page);
-  if (run.scenario.workload.flow_count > 0 && result.jobs.empty()) {
+  if (run.exposed("compute") > Time()) name_straggler(run, page);
+  if (run.has_jobs()) {
+    explain_jobs(run, page);
+  } else if (run.flows() > 0) {
     page.conclude("The last flow ends at " +
-                  tag("b", show(result.step_time.seconds(), Unit::seconds)) + ".");
+                  tag("b", show(run.step_time().seconds(), Unit::seconds)) + ".");
   }
   if (!run.has_breakdown()) name_busiest_link(run, page);
-  if (const Time lost = result.lost_to_contention.value_or(Time());
-      run.share_of_step(lost) >= notable) {
+  if (const Time lost = run["lost_to_contention_s"].time(); run.share_of_step(lost) >= notable) {
     page.conclude(fmt::format("With links to themselves, transfers would save {}.",
                               time_and_share(run, lost)));
   }

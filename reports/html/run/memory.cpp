@@ -10,53 +10,52 @@ namespace weft::reports::html {
 namespace {
 
 constexpr std::size_t most_curves = 5;
+constexpr std::size_t most_stages = 32;
 
-/// What is left for tensors once the context, buffers and allocator slack have their share.
 std::optional<Limit> room_for_tensors(const Run& run) {
-  const workload::TrainingFacts* facts = run.memory_facts();
-  if (facts == nullptr) return std::nullopt;
-  const double room =
-      (facts->memory_capacity - facts->memory_reserved).real() / (1 + facts->allocator_slack);
+  const Data memory = run.recorded("gpu_memory");
+  if (!memory.present()) return std::nullopt;
+  const double room = memory["for_tensors_bytes"].number_or_zero();
   return Limit{room, fmt::format("room for tensors: {} of the GPU's {}", show(room, Unit::bytes),
-                                 to_string(facts->memory_capacity))};
+                                 to_string(memory["capacity_bytes"].bytes()))};
 }
 
-double peak_of(const Overview::Rank* rank) {
-  return std::ranges::max(rank->memory.steps(), {}, &Envelope::Step::highest).highest;
+double peak_of(Data rank) {
+  double peak = 0;
+  for (const Data& step : rank["memory"].items())
+    peak = std::max(peak, step["highest_bytes"].number_or_zero());
+  return peak;
 }
 
 /// Evenly spaced, except that the fullest takes the place of its nearest.
-std::vector<const Overview::Rank*> ranks_to_draw(const Overview& overview) {
-  std::vector<const Overview::Rank*> all;
-  for (const Overview::Rank& rank : overview.ranks()) {
-    if (!rank.memory.steps().empty()) all.push_back(&rank);
-  }
+std::vector<Data> ranks_to_draw(const Run& run) {
+  std::vector<Data> all = run.recorded("traced_ranks").items();
+  std::erase_if(all, [](Data rank) { return !rank["memory"].first().present(); });
   if (all.size() <= most_curves) return all;
-  std::vector<const Overview::Rank*> chosen(most_curves);
   const std::size_t last = all.size() - 1;
+  const std::size_t fullest = std::ranges::max_element(all, {}, peak_of) - all.begin();
+  const std::size_t nearest = (fullest * (most_curves - 1) + last / 2) / last;
+  std::vector<Data> chosen(most_curves);
   for (std::size_t i = 0; i < most_curves; ++i) chosen[i] = all[i * last / (most_curves - 1)];
-  const auto fullest = std::ranges::max_element(all, {}, peak_of);
-  if (std::ranges::count(chosen, *fullest) == 0) {
-    chosen[((fullest - all.begin()) * (most_curves - 1) + last / 2) / last] = *fullest;
-  }
+  const auto is_fullest = [&](Data rank) { return &rank.value() == &all[fullest].value(); };
+  if (std::ranges::none_of(chosen, is_fullest)) chosen[nearest] = all[fullest];
   return chosen;
 }
 
 Html over_time(const Run& run) {
   Chart chart{.x = {"time", Unit::seconds, Axis::Spacing::exact}, .y = {"allocated", Unit::bytes}};
-  for (const Overview::Rank* rank : ranks_to_draw(run.recording.overview())) {
-    Series series{run.name_of(rank->number), nth_colour(chart.series.size())};
+  for (const Data& rank : ranks_to_draw(run)) {
+    Series series{run.name_of(rank["rank"]), nth_colour(chart.series.size())};
     double level = 0;
-    const auto move_to = [&](Time at, double gibibytes) {
-      series.points.push_back({at.seconds(), gibibytes * (1_GiB).real()});
-      level = gibibytes;
-    };
-    for (const Envelope::Step& step : rank->memory.steps()) {
-      if (step.at > Time()) move_to(step.at, level);
-      if (step.highest != step.last) move_to(step.at, step.highest);
-      move_to(step.at, step.last);
+    for (const Data& step : rank["memory"].items()) {
+      const double at = step["at_s"].number_or_zero();
+      const double highest = step["highest_bytes"].number_or_zero();
+      if (at > 0) series.points.push_back({at, level});
+      level = step["last_bytes"].number_or_zero();
+      if (highest != level) series.points.push_back({at, highest});
+      series.points.push_back({at, level});
     }
-    move_to(run.result.step_time, level);
+    series.points.push_back({run.step_time().seconds(), level});
     chart.series.push_back(std::move(series));
   }
   if (const auto room = room_for_tensors(run)) chart.limits.push_back(*room);
@@ -66,18 +65,20 @@ Html over_time(const Run& run) {
 Html at_the_peak(const Run& run) {
   // In the order of their colours, with what stays all step first.
   std::vector<std::string> kinds;
-  if (run.memory_facts() != nullptr) kinds = {"weights", "gradients", "optimizer", "activations"};
+  if (run.recorded("gpu_memory").present())
+    kinds = {"weights", "gradients", "optimizer", "activations"};
   Bars chart{.unit = Unit::bytes, .limit = room_for_tensors(run)};
-  for (const backends::StageResult& stage : run.result.stages) {
-    if (stage.peak_memory == Bytes() || chart.bars.size() == Overview::most_ranks) continue;
+  for (const Data& stage : run["stages"].items()) {
+    const Bytes peak = stage["peak_memory_bytes"].bytes();
+    if (peak == Bytes() || chart.bars.size() == most_stages) continue;
     std::map<std::size_t, Segment> segments;
-    for (const auto& [name, size] : stage.memory) {
-      const std::size_t kind = std::ranges::find(kinds, name) - kinds.begin();
-      if (kind == kinds.size()) kinds.push_back(name);
-      if (size > Bytes()) segments[kind] = {name, nth_colour(kind), size.real()};
+    for (const Data& size : stage["memory_bytes"].items()) {
+      const std::size_t kind = std::ranges::find(kinds, size.key()) - kinds.begin();
+      if (kind == kinds.size()) kinds.push_back(size.key());
+      if (size.bytes() > Bytes())
+        segments[kind] = {size.key(), nth_colour(kind), size.number_or_zero()};
     }
-    Bar& bar = chart.bars.emplace_back(
-        Bar{run.name_of(stage.first_rank), {}, to_string(stage.peak_memory)});
+    Bar& bar = chart.bars.emplace_back(Bar{run.name_of(stage["first_rank"]), {}, to_string(peak)});
     for (const auto& [kind, segment] : segments) bar.segments.push_back(segment);
   }
   return chart.html();
@@ -87,7 +88,7 @@ Html at_the_peak(const Run& run) {
 
 void add_memory(const Run& run, Page& page) {
   page.section("Memory",
-               run.memory_facts() != nullptr
+               run.recorded("gpu_memory").present()
                    ? "Tensors on one GPU. The rest of its capacity goes to the CUDA context, "
                      "communication buffers and allocator slack."
                    : "What each program allocates on one GPU.",

@@ -7,7 +7,7 @@
 #include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
 #include "reports/html/table.hpp"
-#include "reports/text/run_report.hpp"
+#include "reports/text/run_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -26,16 +26,17 @@ Html heat_legend() {
   return tag("ul", "legend", entries);
 }
 
-Html heat_cells(const TierHeat& heat) {
+Html heat_cells(Data heat) {
   Html cells;
-  for (const auto& [links, link] : heat.cells) {
-    std::string tip = fmt::format(
-        "{}\n{} mean, {} peak, of {}", link.name(), show(link.mean_utilisation, Unit::share),
-        show(link.peak_utilisation.value_or(0), Unit::share), to_string(link.capacity));
-    if (links > 1) tip += "\nthe busiest of " + counted(links, "link");
-    cells += element(
-        "span",
-        {{"class", "mark"}, {"style", heat_style(link.mean_utilisation)}, {"data-tip", tip}});
+  for (const Data& cell : heat["cells"].items()) {
+    const double mean = cell["mean_utilisation"].number_or_zero();
+    std::string tip =
+        fmt::format("{}\n{} mean, {} peak, of {}", cell["hottest"].text(), show(mean, Unit::share),
+                    show(cell["peak_utilisation"].number_or_zero(), Unit::share),
+                    to_string(cell["capacity_bytes_per_s"].rate()));
+    if (const std::int64_t links = cell["links"].integer(); links > 1)
+      tip += "\nthe busiest of " + counted(links, "link");
+    cells += element("span", {{"class", "mark"}, {"style", heat_style(mean)}, {"data-tip", tip}});
   }
   return tag("div", "cells", cells);
 }
@@ -46,18 +47,20 @@ void add_links(const Run& run, Page& page) {
   Html rows;
   SortableTable table(
       {"Tier", "Mean use", "Peak use", "Carried", "Busiest link", "Its mean use", "Its traffic"});
-  for (const backends::TierResult& tier : run.result.tiers) {
-    if (tier.hottest.empty()) continue;
-    const TierHeat& heat = run.recording.heat().at(tier.name);
-    rows += tag("div", tier.name + tag("small", counted(heat.links, "link"))) + heat_cells(heat);
-    const backends::LinkResult& link = tier.hottest.front();
-    table.add({{tier.name},
-               quantity(tier.mean_utilisation, Unit::share),
-               quantity(tier.peak_utilisation, Unit::share),
-               quantity(tier.bytes, Unit::bytes),
-               {link.name()},
-               quantity(link.mean_utilisation, Unit::share),
-               prose(describe_shares(link.traffic))});
+  for (const Data& tier : run["tiers"].items()) {
+    const Data link = tier["hottest"].first();
+    if (!link.present()) continue;
+    const std::string name = tier["name"].text();
+    const Data heat = run.recorded("heat")[name];
+    rows += tag("div", name + tag("small", counted(heat["links"].integer(), "link"))) +
+            heat_cells(heat);
+    table.add({{name},
+               quantity(tier["mean_utilisation"].number(), Unit::share),
+               quantity(tier["peak_utilisation"].number(), Unit::share),
+               quantity(tier["bytes"].number(), Unit::bytes),
+               {link["name"].text()},
+               quantity(link["mean_utilisation"].number(), Unit::share),
+               prose(describe_shares(link["bytes_by_group"]))});
   }
   if (rows.empty()) return;
   page.section("Links",
@@ -69,19 +72,24 @@ void add_links(const Run& run, Page& page) {
 void add_transfers(const Run& run, Page& page) {
   SortableTable table({"Group", "From rank", "Operation", "Ranks", "Size", "Count", "Each", "Total",
                        "Slowed by", "Algorithm", "Limited by"});
-  for (const backends::TransferSummary& each : run.result.transfers) {
-    const double slowed = each.time_alone > Time() ? each.time / each.time_alone - 1 : 0;
-    table.add({{swatch(part_colour(run.part_of(each.group))) + each.group},
-               {std::to_string(each.first_rank), each.first_rank},
-               {each.operation},
-               quantity(each.ranks, Unit::plain),
-               quantity(each.size.real(), Unit::bytes),
-               quantity(each.count, Unit::plain),
-               quantity(each.time.seconds(), Unit::seconds),
-               quantity(each.time.seconds() * static_cast<double>(each.count), Unit::seconds),
+  for (const Data& each : run["transfers"].items()) {
+    const std::string group = each["group"].text();
+    const Time time = each["time_s"].time();
+    const Time alone = each["time_alone_s"].time();
+    const double slowed = alone > Time() ? time / alone - 1 : 0;
+    const Data algorithm = each["algorithm"];
+    const Data link = each["binding_link"];
+    table.add({{swatch(run.part_of(group).colour()) + group},
+               {each["first_rank"].text(), each["first_rank"].number()},
+               {each["op"].text()},
+               quantity(each["ranks"].number(), Unit::plain),
+               quantity(each["bytes"].number(), Unit::bytes),
+               quantity(each["count"].number(), Unit::plain),
+               quantity(time.seconds(), Unit::seconds),
+               quantity(time.seconds() * each["count"].number_or_zero(), Unit::seconds),
                slowed >= 0.0005 ? quantity(slowed, Unit::change) : Cell{},
-               {each.algorithm.empty() ? "" : each.algorithm + "/" + each.protocol},
-               {each.binding_link.empty() ? "latency or copy rate" : each.binding_link}});
+               {algorithm.present() ? algorithm.text() + "/" + each["protocol"].text() : ""},
+               {link.present() ? link.text() : "latency or copy rate"}});
   }
   page.section("Transfers",
                "Counts and times are for one group, hidden under compute or not, and leave out "

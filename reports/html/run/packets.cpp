@@ -15,7 +15,7 @@ std::string count_of(Data count) {
 void conclude(const Run& run, Data packets, Page& page) {
   const double fluid = packets["fluid_step_time_s"].number_or_zero();
   if (fluid <= 0) return;
-  const std::string change = show(run.result.step_time.seconds() / fluid - 1, Unit::change);
+  const std::string change = show(run.step_time().seconds() / fluid - 1, Unit::change);
   page.figure("Against the flow backend", change, "which gives " + show(fluid, Unit::seconds));
   const Data worst = packets["worst_links"];
   if (worst.items().empty() || packets["peak_queue_bytes"].number_or_zero() == 0) return;
@@ -66,7 +66,7 @@ Html queues_table(Data packets) {
 }  // namespace
 
 void add_packets(const Run& run, Page& page) {
-  const Data packets = run.fields["packets"];
+  const Data packets = run["packets"];
   if (packets["sent"].number_or_zero() == 0) return;
   conclude(run, packets, page);
   page.section(

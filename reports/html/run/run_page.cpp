@@ -2,57 +2,53 @@
 
 #include <fmt/core.h>
 
+#include "core/result_document.hpp"
 #include "core/yaml.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
 #include "reports/html/table.hpp"
-#include "reports/text/run_report.hpp"
+#include "reports/text/run_text.hpp"
 
 namespace weft::reports::html {
 namespace {
 
-std::string meaning_of(workload::Part part, const simulation::Result& result) {
-  switch (part) {
-    case workload::Part::compute:
-      return result.kernels.size() > 1 ? describe_shares(result.kernels) : "kernels";
-    case workload::Part::optimizer:
-      return "updating the weights";
-    case workload::Part::host:
-      return "waiting for the CPU";
-    case workload::Part::pipeline_bubble:
-      return "waiting for another stage";
-    default:
-      return part_phrase(part);
+std::string meaning_of(const Part& part, const Run& run) {
+  if (part.name == "compute") {
+    const std::string kernels = describe_kernels(run);
+    return kernels.empty() ? "kernels" : kernels;
   }
+  if (part.name == "optimizer") return "updating the weights";
+  if (part.name == "host") return "waiting for the CPU";
+  if (part.name == "pipeline_bubble") return "waiting for another stage";
+  return std::string(part.phrase);
 }
 
 void add_breakdown(const Run& run, Page& page) {
-  const simulation::Result& result = run.result;
-  if (!run.has_breakdown() || result.breakdown[workload::Part::other] == result.step_time) return;
+  if (!run.has_breakdown() || run.exposed("other") == run.step_time()) return;
   SortableTable table({"Part", "Time", "Share", "Hidden under compute", "What it is"});
-  for (const workload::Part part : all_parts()) {
-    const Time time = result.breakdown[part];
-    const Time hidden = result.hidden[part];
+  for (const Part& part : all_parts) {
+    const Time time = run.exposed(part.name);
+    const Time hidden = run.hidden(part.name);
     if (time == Time() && hidden == Time()) continue;
-    table.add({{swatch(part_colour(part)) + part_label(part)},
+    table.add({{swatch(part.colour()) + part.label()},
                quantity(time.seconds(), Unit::seconds),
                quantity(run.share_of_step(time), Unit::share),
                hidden > Time() ? quantity(hidden.seconds(), Unit::seconds) : Cell{},
-               prose(meaning_of(part, result))});
+               prose(meaning_of(part, run))});
   }
   page.section("Where the time goes",
                fmt::format("The step on {}, which has the most compute. Communication "
                            "counts only while compute waits for it.",
-                           run.name_of(result.busiest_rank)),
-               whole_bar(breakdown_segments(run.fields), Unit::seconds) + table.html());
+                           run.name_of(run["busiest_rank"])),
+               whole_bar(breakdown_segments(run), Unit::seconds) + table.html());
 }
 
 void add_jobs(const Run& run, Page& page) {
   Bars chart{.unit = Unit::seconds};
   SortableTable table(
       {"Job", "Start", "Time", "Alone", "Slowdown", "Tokens/s per GPU", "MFU", "Peak memory"});
-  for (const Data& job : run.fields["jobs"].items()) {
+  for (const Data& job : run["jobs"].items()) {
     const double time = job["step_time_s"].number_or_zero();
     const double alone = std::min(time, job["time_alone_s"].number_or_zero());
     chart.bars.push_back({job["name"].text(),
@@ -72,17 +68,13 @@ void add_jobs(const Run& run, Page& page) {
 }
 
 void add_flows(const Run& run, Page& page) {
-  constexpr std::size_t most_steps = 400;
-  std::vector<Time> ends = run.result.flow_finish;
-  if (ends.empty()) return;
-  std::ranges::sort(ends);
+  const std::vector<Data> steps = run.recorded("flows_ended").items();
+  if (steps.empty()) return;
   Series ended{.points = {{0, 0}}};
-  const std::size_t steps = std::min(most_steps, ends.size());
-  for (std::size_t step = 1; step <= steps; ++step) {
-    const std::size_t count = step * ends.size() / steps;
-    const double at = ends[count - 1].seconds();
+  for (const Data& step : steps) {
+    const double at = step["at_s"].number_or_zero();
     ended.points.push_back({at, ended.points.back().y});
-    ended.points.push_back({at, static_cast<double>(count) / static_cast<double>(ends.size())});
+    ended.points.push_back({at, step["share"].number()});
   }
   const Chart chart{.x = {"time", Unit::seconds, Axis::Spacing::exact},
                     .y = {"flows that have ended", Unit::share},
@@ -92,46 +84,37 @@ void add_flows(const Run& run, Page& page) {
 }
 
 void add_scenario(const Run& run, Page& page) {
-  page.section("Scenario", describe_method(run.scenario, run.result),
+  page.section("Scenario", describe_method(run),
                folded("With every default filled in; it reruns to the same result",
-                      tag("pre", to_yaml(run.scenario.resolved))));
+                      tag("pre", to_yaml(run["scenario"].value()))));
 }
 
 }  // namespace
 
-std::string Run::name_of(int rank) const {
-  const std::vector<int>& programs = scenario.workload.program_of_rank;
-  const backends::StageResult& stage = result.stages[programs[rank]];
-  const auto namesakes =
-      std::ranges::count(result.stages, stage.name, &backends::StageResult::name);
-  const bool stands_for_stage =
-      !stage.name.empty() && namesakes == 1 && result.stages.size() > 1 && rank == stage.first_rank;
-  return stands_for_stage ? stage.name : fmt::format("rank {}", rank);
+Run::Run(const Value& document) : RunData(document) {
+  for (const Data& rank : recorded("named_ranks").items())
+    names_of_ranks_.emplace(rank["rank"].integer(), rank["name"].text());
+  for (const Data& group : recorded("groups").items())
+    parts_of_groups_.emplace(group["name"].text(), place_of_part(group["part"].text()));
 }
 
-workload::Part Run::part_of(const std::string& group) const {
-  const auto family =
-      std::ranges::find(scenario.workload.groups, group, &workload::GroupFamily::title);
-  return family != scenario.workload.groups.end() ? family->part : workload::Part::other;
+std::string Run::name_of(Data rank) const {
+  const auto found = names_of_ranks_.find(rank.integer());
+  return found != names_of_ranks_.end() ? found->second : "rank " + rank.text();
 }
 
-const workload::TrainingFacts* Run::memory_facts() const {
-  if (scenario.workload.training) return &*scenario.workload.training;
-  for (const simulation::Job& job : scenario.jobs) {
-    if (job.workload.training) return &*job.workload.training;
-  }
-  return nullptr;
+const Part& Run::part_of(const std::string& group) const {
+  const auto found = parts_of_groups_.find(group);
+  return all_parts.at(found != parts_of_groups_.end() ? found->second : place_of_part("other"));
 }
 
-std::string run_page(const std::string& title, const simulation::Scenario& scenario,
-                     const simulation::Result& result, const RunRecording& recording,
-                     const std::string& trace_path) {
-  const Value fields = simulation::result_fields(scenario, result);
-  const Run run{scenario, result, Data(fields), recording, trace_path};
-  Page page("run", title);
-  for (const std::string& line : scenario.workload.description) page.describe(line);
-  page.describe(topology::describe_cluster(scenario.cluster));
-  page.warn(result.warnings);
+std::string run_page(const Value& document) {
+  const Run run(document);
+  const Data details = run["details"];
+  Page page("run", details["title"].text());
+  for (const std::string& line : details["workload"].texts()) page.describe(line);
+  page.describe(details["cluster"].text());
+  page.warn(warnings_of(document));
   for (const auto add : {add_answer, add_jobs, add_breakdown, add_flows, add_packets, add_timeline,
                          add_memory, add_links, add_transfers, add_scenario}) {
     add(run, page);

@@ -1,36 +1,32 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 
-#include "reports/data.hpp"
 #include "reports/html/page.hpp"
-#include "reports/html/run/recording.hpp"
+#include "reports/html/parts.hpp"
+#include "reports/run_data.hpp"
 
 namespace weft::reports::html {
 
-/// All that is known of one run.
-struct Run {
-  const simulation::Scenario& scenario;
-  const simulation::Result& result;
-  /// The fields of its JSON document.
-  Data fields;
-  const RunRecording& recording;
-  /// The trace that was written with it, if any.
-  std::string trace_path;
+/// The document of a run that was recorded for a page.
+class Run : public RunData {
+ public:
+  explicit Run(const Value& document);
 
-  [[nodiscard]] double share_of_step(Time time) const {
-    return result.step_time > Time() ? time / result.step_time : 0;
+  /// What was gathered for the page alone.
+  [[nodiscard]] Data recorded(std::string_view key) const {
+    return (*this)["details"]["page"][key];
   }
-  /// Flows and several jobs have no one rank whose step tells the story.
-  [[nodiscard]] bool has_breakdown() const {
-    return result.step_time > Time() && scenario.workload.flow_count == 0 && result.jobs.empty();
-  }
-  /// "stage 2", or "rank 17" if its program has no name or another rank that is shown has it too.
-  [[nodiscard]] std::string name_of(int rank) const;
+  /// "stage 2" for the rank that stands for a stage, or else "rank 17".
+  [[nodiscard]] std::string name_of(Data rank) const;
   /// Where the breakdown puts a group's transfers.
-  [[nodiscard]] workload::Part part_of(const std::string& group) const;
-  /// What the GPUs have room for, if the workload says.
-  [[nodiscard]] const workload::TrainingFacts* memory_facts() const;
+  [[nodiscard]] const Part& part_of(const std::string& group) const;
+
+ private:
+  std::map<std::int64_t, std::string> names_of_ranks_;
+  std::map<std::string, std::size_t> parts_of_groups_;
 };
 
 /// The headline figures, and what bounds the step.

@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "core/field.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
@@ -18,14 +19,42 @@ constexpr double resolution = 4000;
 constexpr double pointable = 0.004;
 constexpr double per_character = 0.0075;
 
-constexpr std::array<std::string_view, activity_names.size()> activity_colours{
-    "forward", "backward", "weight-gradient", "paired", "optimizer", "compute", "host", ""};
+/// What a lane can spend its time on, in the order of the legend.
+struct Activity {
+  std::string_view name;
+  std::string_view colour;
+};
+constexpr auto activities = std::to_array<Activity>({
+    {"forward", "forward"},
+    {"backward", "backward"},
+    {"weight gradient", "weight-gradient"},
+    {"forward with backward", "paired"},
+    {"optimizer", "optimizer"},
+    {"compute", "compute"},
+    {"host", "host"},
+});
+
+/// A slice of a lane, or several that are too short to be told apart.
+struct Span {
+  explicit Span(Data fields)
+      : from(fields["from_s"].time()),
+        length(fields["to_s"].time() - from),
+        name(fields["name"].text()),
+        busy(fields["busy_s"].items()) {}
+
+  Time from;
+  Time length;
+  /// Empty if it is several.
+  std::string name;
+  /// The seconds spent on each activity, under its name.
+  std::vector<Data> busy;
+};
 
 class TimelineDrawing {
  public:
   explicit TimelineDrawing(const Run& run)
-      : run_(run), crowded_(run.recording.overview().ranks().size() > 6) {
-    for (const Overview::Rank& rank : run.recording.overview().ranks()) draw_rank(rank);
+      : run_(run), crowded_(run.recorded("traced_ranks").items().size() > 6) {
+    for (const Data& rank : run.recorded("traced_ranks").items()) draw_rank(rank);
   }
 
   [[nodiscard]] int ranks() const { return ranks_; }
@@ -38,7 +67,7 @@ class TimelineDrawing {
       paths += element("path", {{"class", "fill " + colour}, {"d", outline}});
     }
     const Scale scale({.unit = Unit::seconds, .spacing = Axis::Spacing::exact}, 0,
-                      run_.result.step_time.seconds());
+                      run_.step_time().seconds());
     const Html drawing = element(
         "svg",
         {{"role", "img"}, {"aria-label", "Timeline"}, {"style", fmt::format("height:{}px", y_)}},
@@ -55,36 +84,37 @@ class TimelineDrawing {
   };
 
   /// Kernels first, and then transfers in the order of the breakdown.
-  [[nodiscard]] std::vector<const Overview::Lane*> lanes_of(const Overview::Rank& rank) const {
-    std::vector<const Overview::Lane*> lanes;
-    for (const Overview::Lane& lane : rank.lanes) {
-      // A sender of flows does nothing else but wait for the next to be due.
-      if (lane.transfers || run_.scenario.workload.flow_count == 0 || !run_.result.jobs.empty())
-        lanes.push_back(&lane);
-    }
-    std::ranges::stable_sort(lanes, {}, [this](const Overview::Lane* lane) {
-      return lane->transfers ? 1 + static_cast<int>(run_.part_of(lane->name)) : 0;
+  [[nodiscard]] std::vector<Data> lanes_of(Data rank) const {
+    std::vector<Data> lanes = rank["lanes"].items();
+    // A sender of flows does nothing else but wait for the next to be due.
+    if (run_.flows() > 0 && !run_.has_jobs())
+      std::erase_if(lanes, [](Data lane) { return lane["transfers"].is_false(); });
+    std::ranges::stable_sort(lanes, {}, [this](Data lane) -> std::size_t {
+      if (lane["transfers"].is_false()) return 0;
+      return 1 + place_of_part(run_.part_of(lane["name"].text()).name);
     });
     return lanes;
   }
 
-  void draw_rank(const Overview::Rank& rank) {
-    const std::string name = run_.name_of(rank.number);
+  void draw_rank(Data rank) {
+    const std::string name = run_.name_of(rank["rank"]);
     const int top = y_;
-    for (const Overview::Lane* lane : lanes_of(rank)) {
-      const std::vector<Span> spans = lane->strip.spans();
+    for (const Data& lane : lanes_of(rank)) {
+      const std::vector<Data> spans = lane["spans"].items();
       if (spans.empty()) continue;
+      const std::string lane_name = lane["name"].text();
+      const bool transfers = lane["transfers"].is_true();
       const bool first = y_ == top;
       const int tall = crowded_ ? 16 : 26;
       const int thin = crowded_ ? 4 : 11;
-      Row row{.title = name + ", " + lane->name, .height = first || !lane->transfers ? tall : thin};
-      if (lane->transfers) row.transfer_colour = colour_of_group(lane->name);
+      Row row{.title = name + ", " + lane_name, .height = first || !transfers ? tall : thin};
+      if (transfers) row.transfer_colour = colour_of_group(lane_name);
       if (first) {
-        label(name, "left name", rank.title, row.height);
+        label(name, "left name", rank["title"].text(), row.height);
       } else if (row.height >= 10) {
-        label(lane->name.substr(lane->name.rfind('/') + 1), "left lane", row.title, row.height);
+        label(lane_name.substr(lane_name.rfind('/') + 1), "left lane", row.title, row.height);
       }
-      for (const Span& span : spans) draw_span(span, row);
+      for (const Data& span : spans) draw_span(Span(span), row);
       y_ += row.height + (crowded_ ? 1 : 2);
     }
     if (y_ == top) return;
@@ -92,21 +122,21 @@ class TimelineDrawing {
     ++ranks_;
   }
 
-  std::string colour_of(Activity activity) {
-    auto& [name, colour] = legend_[static_cast<std::size_t>(activity)];
+  std::string colour_of(const std::string& activity) {
+    const auto* found = std::ranges::find(activities, activity, &Activity::name);
+    ensure(found != activities.end(), "pages know every activity");
+    auto& [name, colour] = legend_[found - activities.begin()];
     // Backward passes have the colour that compute has elsewhere.
-    const bool outside_passes =
-        activity == Activity::compute && run_.recording.overview().has_passes();
-    name = outside_passes ? "other kernels" : name_in(activity_names, activity);
-    return colour = outside_passes ? "kernels" : name_in(activity_colours, activity);
+    const bool outside_passes = activity == "compute" && run_.recorded("has_passes").is_true();
+    name = outside_passes ? "other kernels" : activity;
+    return colour = outside_passes ? "kernels" : found->colour;
   }
 
   std::string colour_of_group(const std::string& group) {
-    const workload::Part part = run_.part_of(group);
-    legend_[activity_names.size() + static_cast<std::size_t>(part)] = {
-        part == workload::Part::other ? "communication" : part_label(part) + " transfers",
-        part_colour(part)};
-    return part_colour(part);
+    const Part& part = run_.part_of(group);
+    legend_[activities.size() + place_of_part(part.name)] = {
+        part.name == "other" ? "communication" : part.label() + " transfers", part.colour()};
+    return part.colour();
   }
 
   void label(const std::string& text, const char* classes, const std::string& tip, int height) {
@@ -121,16 +151,16 @@ class TimelineDrawing {
   /// Each activity takes the share of the row's height that it took of the span's time.
   void draw_span(const Span& span, const Row& row) {
     const double x = run_.share_of_step(span.from);
-    const double width = run_.share_of_step(span.to - span.from);
+    const double width = run_.share_of_step(span.length);
+    double total = 0;
+    for (const Data& activity : span.busy) total += activity.number_or_zero();
+    const double density = std::min(1.0, total / span.length.seconds());
     double bottom = y_ + row.height;
-    for (std::size_t i = 0; i < span.busy.size(); ++i) {
-      if (span.busy.at(i) == 0) continue;
-      std::string colour = row.transfer_colour;
-      if (colour.empty()) {
-        colour = colour_of(static_cast<Activity>(i));
-      }
+    for (const Data& activity : span.busy) {
+      const std::string colour =
+          row.transfer_colour.empty() ? colour_of(activity.key()) : row.transfer_colour;
       if (!span.name.empty() && width >= pointable) return draw_slice(span, row, colour);
-      const double height = row.height * span.density() * span.busy.at(i) / span.total();
+      const double height = row.height * density * activity.number_or_zero() / total;
       // Never so narrow that it vanishes.
       const double across =
           std::max(1.0, std::round(resolution * (x + width)) - std::round(resolution * x));
@@ -142,9 +172,9 @@ class TimelineDrawing {
 
   void draw_slice(const Span& span, const Row& row, const std::string& colour) {
     const double x = run_.share_of_step(span.from);
-    const double width = run_.share_of_step(span.to - span.from);
+    const double width = run_.share_of_step(span.length);
     const std::string tip = fmt::format("{}\n{}\n{} from {}", span.name, row.title,
-                                        show((span.to - span.from).seconds(), Unit::seconds),
+                                        show(span.length.seconds(), Unit::seconds),
                                         show(span.from.seconds(), Unit::seconds));
     // The sliver taken off the end parts it from a neighbour of the same colour.
     marks_ += element("rect", {{"class", colour},
@@ -179,21 +209,22 @@ Html how_to_zoom(const Run& run) {
   const Html perfetto =
       element("a", {{"href", "https://ui.perfetto.dev"}, {"rel", "noreferrer"}}, "ui.perfetto.dev");
   const char* gain = "To zoom in on every kernel and follow the critical path, ";
-  if (run.trace_path.empty()) {
+  const Data trace = run["details"]["trace"];
+  if (!trace.present()) {
     return gain + ("run again with " + tag("code", "--trace step.pftrace")) + ", open " + perfetto +
            " and drop that file on it.";
   }
-  return gain + ("open " + perfetto) + " and drop " + tag("code", run.trace_path) + " on it.";
+  return gain + ("open " + perfetto) + " and drop " + tag("code", trace.text()) + " on it.";
 }
 
 }  // namespace
 
 void add_timeline(const Run& run, Page& page) {
-  if (run.result.step_time == Time()) return;
+  if (run.step_time() == Time()) return;
   const TimelineDrawing drawing(run);
   if (drawing.ranks() == 0) return;
   const std::string shown = fmt::format("This is {} of {}. ", drawing.ranks(),
-                                        counted(run.scenario.workload.ranks(), "rank"));
+                                        counted(run["details"]["ranks"].integer(), "rank"));
   page.section("Timeline",
                "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too "
                "short to draw, a bar's height is the share of the time that they fill.",

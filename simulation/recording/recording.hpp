@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "reports/html/run/overview.hpp"
-#include "simulation/simulate.hpp"
+#include "core/value.hpp"
+#include "simulation/recording/overview.hpp"
+#include "simulation/run_options.hpp"
 
-namespace weft::reports::html {
+namespace weft::simulation {
 
 /// The links of one tier in order, in a bounded number of cells.
 struct TierHeat {
@@ -31,11 +32,14 @@ class RunRecording {
  public:
   /// Joins `options`. A trace or a reader of links that is already there is told all that it would
   /// have been.
-  explicit RunRecording(simulation::RunOptions& options);
+  explicit RunRecording(RunOptions& options);
 
-  [[nodiscard]] const Overview& overview() const { return overview_; }
-  /// By the name of the tier.
-  [[nodiscard]] const std::map<std::string, TierHeat>& heat() const { return heat_; }
+  /// A list with the lanes and the memory of each rank that was traced.
+  [[nodiscard]] Value ranks() const;
+  /// Whether any loop was a pass of training.
+  [[nodiscard]] bool has_passes() const { return overview_.has_passes(); }
+  /// The cells of each tier, by its name.
+  [[nodiscard]] Value heat() const;
 
  private:
   Overview overview_;
@@ -43,4 +47,4 @@ class RunRecording {
   std::map<std::string, TierHeat> heat_;
 };
 
-}  // namespace weft::reports::html
+}  // namespace weft::simulation

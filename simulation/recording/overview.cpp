@@ -1,11 +1,11 @@
-#include "reports/html/run/overview.hpp"
+#include "simulation/recording/overview.hpp"
 
 #include <algorithm>
 
 #include "core/field.hpp"
 #include "core/text.hpp"
 
-namespace weft::reports::html {
+namespace weft::simulation {
 namespace {
 
 constexpr std::size_t most_lanes_of_a_kind = 6;
@@ -119,4 +119,4 @@ void Overview::sample(Counter counter, Time at, double value) {
   if (Envelope* memory = counters_[static_cast<std::size_t>(counter)]) memory->sample(at, value);
 }
 
-}  // namespace weft::reports::html
+}  // namespace weft::simulation

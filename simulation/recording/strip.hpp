@@ -8,7 +8,7 @@
 
 #include "core/units.hpp"
 
-namespace weft::reports::html {
+namespace weft::simulation {
 
 enum class Activity : std::uint8_t {
   forward,
@@ -81,4 +81,4 @@ class Envelope {
   std::vector<Step> steps_;
 };
 
-}  // namespace weft::reports::html
+}  // namespace weft::simulation

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/timeline/timeline.hpp"
-#include "reports/html/run/strip.hpp"
+#include "simulation/recording/strip.hpp"
 
-namespace weft::reports::html {
+namespace weft::simulation {
 
 /// Reduces a trace to what a page can draw: for each rank its passes, its transfers by group, and
 /// its memory. Its size does not depend on the length of the run.
@@ -73,4 +73,4 @@ class Overview final : public Timeline {
   std::vector<Envelope*> counters_;
 };
 
-}  // namespace weft::reports::html
+}  // namespace weft::simulation

@@ -1,10 +1,10 @@
-#include "reports/html/run/strip.hpp"
+#include "simulation/recording/strip.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-namespace weft::reports::html {
+namespace weft::simulation {
 namespace {
 
 /// `next` begins no earlier than `span`. Where within a joined span its work lay is not known, so
@@ -83,4 +83,4 @@ void Envelope::append(const Step& step) {
   }
 }
 
-}  // namespace weft::reports::html
+}  // namespace weft::simulation

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/request.hpp"
+#include "core/output_file.hpp"
+#include "simulation/result.hpp"
+#include "simulation/run_options.hpp"
+#include "simulation/scenario.hpp"
+
+namespace weft::api {
+
+/// The traces, tables and exports that a run writes. They are opened before it starts.
+class RunOutputs {
+ public:
+  /// Both must outlive it. Throws InputError for an output that this run cannot give.
+  RunOutputs(const Request& request, const simulation::Scenario& scenario);
+
+  /// With which a simulation feeds them.
+  [[nodiscard]] const simulation::RunOptions& options() const { return options_; }
+
+  /// The exports, which need no simulation. Adds to `warnings` what Chakra cannot express.
+  void write_workload(std::vector<std::string>& warnings);
+  void write_result(const simulation::Result& result);
+
+ private:
+  void check_options() const;
+  void open_links(const std::string& path);
+  [[nodiscard]] std::string exported_program() const;
+  [[nodiscard]] const std::string& workload_key(std::string_view key) const;
+
+  const Request& request_;
+  const simulation::Scenario& scenario_;
+  simulation::RunOptions options_;
+  std::unique_ptr<Timeline> timeline_;
+  std::optional<OutputFile> flows_;
+  std::optional<OutputFile> links_;
+  std::optional<OutputFile> program_;
+};
+
+}  // namespace weft::api

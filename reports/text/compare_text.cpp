@@ -1,0 +1,135 @@
+#include "reports/text/compare_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/text_table.hpp"
+#include "reports/data.hpp"
+#include "reports/text/report_line.hpp"
+
+namespace weft::reports {
+namespace {
+
+struct ComparedFigure {
+  enum class Unit : std::uint8_t { seconds, bytes, fraction, count };
+  std::string_view field;
+  std::string_view title;
+  Unit unit = Unit::seconds;
+
+  [[nodiscard]] std::string show(double value) const {
+    if (unit == Unit::seconds) return to_string(Time::from_seconds(value));
+    if (unit == Unit::bytes) return to_string(Bytes::rounded(value));
+    if (unit == Unit::fraction) return fmt::format("{:.1f}%", 100 * value);
+    return value < 1000 ? fmt::format("{:.4g}", value) : with_commas(std::llround(value));
+  }
+
+  [[nodiscard]] std::string show_change(double amount) const {
+    if (amount == 0) return "0";
+    if (unit == Unit::fraction) return fmt::format("{:+.1f} points", 100 * amount);
+    return (amount < 0 ? "-" : "+") + show(std::abs(amount));
+  }
+};
+
+constexpr auto compared_figures = std::to_array<ComparedFigure>({
+    {"step_time_s", "step time", ComparedFigure::Unit::seconds},
+    {"tokens_per_s_per_gpu", "tokens/s/GPU", ComparedFigure::Unit::count},
+    {"mfu", "MFU", ComparedFigure::Unit::fraction},
+    {"peak_memory_bytes", "peak memory", ComparedFigure::Unit::bytes},
+    {"mean_flow_time_s", "mean flow time", ComparedFigure::Unit::seconds},
+    {"cost", "cost", ComparedFigure::Unit::count},
+});
+
+/// A column for each result, and for exactly two their difference.
+class ComparisonTable {
+ public:
+  explicit ComparisonTable(Data comparison)
+      : results_(comparison["results"].items()), difference_(comparison["difference"]) {
+    for (const Data& key : comparison["details"]["settings"].items()) {
+      std::vector<std::string> cells = key.texts();
+      cells.insert(cells.begin(), key.key());
+      rows_.push_back(std::move(cells));
+    }
+    rows_.emplace_back();
+    add_headlines();
+    rows_.emplace_back();
+    rows_.push_back({"breakdown"});
+    add_parts();
+  }
+
+  [[nodiscard]] std::string str() const {
+    constexpr std::size_t longest_heading = 20;
+    const bool by_number = std::ranges::any_of(
+        results_, [](Data entry) { return entry["file"].text().size() > longest_heading; });
+    std::vector<std::string> headings{""};
+    std::string legend;
+    for (const Data& entry : results_) {
+      const std::string number = fmt::format("({})", headings.size());
+      legend += fmt::format("{} {}\n", number, entry["file"].text());
+      headings.push_back(">" + (by_number ? number : entry["file"].text()));
+    }
+    if (difference_.present()) headings.insert(headings.end(), {">difference", ">"});
+    TextTable table(headings);
+    for (std::vector<std::string> cells : rows_) {
+      cells.resize(headings.size());
+      table.add(std::move(cells));
+    }
+    return (by_number ? legend + "\n" : "") + table.str();
+  }
+
+ private:
+  using Values = std::vector<std::optional<double>>;
+
+  void add_headlines() {
+    for (const ComparedFigure& figure : compared_figures) {
+      Values values;
+      for (const Data& entry : results_) values.push_back(entry["result"][figure.field].number());
+      if (std::ranges::any_of(values, [](auto value) { return value.has_value(); }))
+        add_row(figure, values, difference_[figure.field]);
+    }
+  }
+
+  void add_parts() {
+    std::vector<std::string> parts;
+    for (const Data& entry : results_) {
+      for (const Data& part : entry["result"]["breakdown_s"].items()) {
+        if (std::ranges::count(parts, part.key()) == 0) parts.push_back(part.key());
+      }
+    }
+    for (const std::string& part : parts) {
+      Values values;
+      for (const Data& entry : results_)
+        values.emplace_back(entry["result"]["breakdown_s"][part].number_or_zero());
+      if (std::ranges::any_of(values, [](auto value) { return value != 0; }))
+        add_row({part, "  " + part}, values, difference_["breakdown_s"][part]);
+    }
+  }
+
+  void add_row(const ComparedFigure& figure, const Values& values, Data change) {
+    std::vector<std::string>& cells = rows_.emplace_back(1, std::string(figure.title));
+    for (const std::optional<double>& value : values)
+      cells.push_back(value ? figure.show(*value) : "-");
+    if (!difference_.present()) return;
+    const std::optional<double> percent = change["percent"].number();
+    cells.push_back(change.present() ? figure.show_change(change["change"].number_or_zero()) : "");
+    cells.push_back(percent ? fmt::format("{:+.1f}%", *percent) : "-");
+  }
+
+  std::vector<Data> results_;
+  Data difference_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace
+
+std::string describe_comparison(const Value& document) {
+  const Data comparison(document);
+  const bool any_differs = comparison["details"]["settings"].first().present();
+  return ComparisonTable(comparison).str() + (any_differs ? "" : "\nNo setting differs.\n") +
+         report_line(comparison);
+}
+
+}  // namespace weft::reports

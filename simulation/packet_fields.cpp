@@ -1,0 +1,66 @@
+#include "simulation/packet_fields.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "backends/packet/congestion/packet_spec.hpp"
+#include "core/field.hpp"
+
+namespace weft::simulation {
+namespace {
+
+void add_counts(const backends::QueueCounts& counts, Value& fields) {
+  fields.set("peak_queue_bytes", counts.peak_queue.count());
+  fields.set("pauses", counts.pauses);
+  fields.set("paused_s", counts.paused.seconds());
+  fields.set("marks", counts.marks);
+  fields.set("drops", counts.drops);
+}
+
+/// The deepest queues and then the links paused longest, at most `each` of either and none twice.
+Value worst_links(const backends::PacketResult& packets, std::size_t each) {
+  Value links = Value::list();
+  std::set<std::string> listed;
+  for (const std::span worst : {std::span(packets.deepest), std::span(packets.most_paused)}) {
+    for (const auto& [name, counts] : worst.first(std::min(each, worst.size()))) {
+      if (!listed.insert(name).second) continue;
+      Value& link = links.push(Value::map());
+      link.set("name", name);
+      add_counts(counts, link);
+    }
+  }
+  return links;
+}
+
+}  // namespace
+
+Value packet_fields(const backends::PacketResult& packets) {
+  Value fields = Value::map();
+  fields.set("sent", packets.sent);
+  fields.set("retransmissions", packets.retransmissions);
+  fields.set("timeouts", packets.timeouts);
+  add_counts(packets, fields);
+  fields.set("flows", packets.flows);
+  Value& times = fields.set("flow_time_s", Value::map());
+  times.set("p50", packets.flow_time.p50.seconds());
+  times.set("p90", packets.flow_time.p90.seconds());
+  times.set("p99", packets.flow_time.p99.seconds());
+  times.set("max", packets.flow_time.max.seconds());
+  fields.set("fluid_step_time_s", packets.fluid_step_time.seconds());
+  fields.set("worst_links",
+             worst_links(packets, packets.deepest.size() + packets.most_paused.size()));
+  return fields;
+}
+
+Value packet_details(const backends::PacketSpec& spec, const backends::PacketResult& packets) {
+  constexpr std::size_t links_in_summary = 3;
+  Value details = Value::map();
+  details.set("flow_control", name_in(backends::flow_control_names, spec.flow_control));
+  if (spec.scheme != nullptr) details.set("congestion_control", spec.scheme->name);
+  details.set("lossless", spec.lossless());
+  details.set("worst_links", worst_links(packets, links_in_summary));
+  return details;
+}
+
+}  // namespace weft::simulation

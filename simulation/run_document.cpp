@@ -1,0 +1,40 @@
+#include "simulation/run_document.hpp"
+
+#include "core/result_document.hpp"
+#include "simulation/packet_fields.hpp"
+#include "simulation/result_fields.hpp"
+#include "topology/cluster.hpp"
+
+namespace weft::simulation {
+namespace {
+
+void add_scenario_details(const Scenario& scenario, Value& details) {
+  Value& lines = details.set("workload", Value::list());
+  for (const std::string& line : scenario.workload.description) lines.push(line);
+  details.set("cluster", topology::describe_cluster(scenario.cluster));
+  details.set("ranks", scenario.workload.ranks());
+  details.set("flows", scenario.workload.flow_count);
+}
+
+}  // namespace
+
+Value run_document(const Scenario& scenario, const Result& result) {
+  Value document = result_document(result_fields(scenario, result), result.warnings);
+  Value& details = details_of(document);
+  add_scenario_details(scenario, details);
+  if (result.training && result.stages.size() > 1) {
+    const int program = scenario.workload.program_of_rank[result.busiest_rank];
+    details.set("busiest_stage", result.stages[program].name);
+  }
+  if (result.packets)
+    details.set("packets", packet_details(*scenario.simulation.packets, *result.packets));
+  return document;
+}
+
+Value dry_run_document(const Scenario& scenario, const std::vector<std::string>& warnings) {
+  Value document = result_document(scenario_fields(scenario), warnings);
+  add_scenario_details(scenario, details_of(document));
+  return document;
+}
+
+}  // namespace weft::simulation
