@@ -29,10 +29,6 @@ void ReportFile::mention_in(Value& document) const {
   if (wanted()) details_of(document).set("report", path_);
 }
 
-std::string ReportFile::mention() const {
-  return wanted() ? fmt::format("\nReport: {}\n", path_) : "";
-}
-
 std::string title_from_files(const std::vector<std::string>& paths) {
   constexpr std::size_t most_named = 3;
   std::vector<std::string> names;

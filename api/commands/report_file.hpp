@@ -22,8 +22,6 @@ class ReportFile {
   void write(const std::string& page);
   /// Names it in a result, for reports::report_line, if it is wanted.
   void mention_in(Value& document) const;
-  /// TRANSITIONAL: use mention_in.
-  [[nodiscard]] std::string mention() const;
 
  private:
   std::string path_;

@@ -1,11 +1,5 @@
 #include "topology/survey/inventory.hpp"
 
-#include <cmath>
-
-#include <fmt/core.h>
-
-#include "core/text.hpp"
-
 namespace weft::topology {
 
 Inventory take_inventory(const SwitchMap& map) {
@@ -51,15 +45,6 @@ std::optional<Cost> cost_of(const Cluster& cluster, const Inventory& inventory) 
 std::optional<Cost> cost_of(const Cluster& cluster) {
   if (!cluster.prices) return std::nullopt;
   return cost_of(cluster, take_inventory(map_switches(build_as_cabled(cluster))));
-}
-
-std::string to_string(const Cost& cost) {
-  const auto amount = [](double money) {
-    return money < 1000 ? fmt::format("{:.4g}", money) : with_commas(std::llround(money));
-  };
-  if (cost.gpus == 0) return amount(cost.network) + " for the network";
-  return fmt::format("{}, of which the network is {} ({:.1f}%)", amount(cost.total()),
-                     amount(cost.network), 100 * cost.network / cost.total());
 }
 
 void add_cost_fields(const Cost& cost, Value& fields) {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/value.hpp"
@@ -45,8 +44,6 @@ struct Cost {
 std::optional<Cost> cost_of(const Cluster& cluster, const Inventory& inventory);
 std::optional<Cost> cost_of(const Cluster& cluster);
 
-/// "31,200,000, of which the network is 5,600,000 (17.9%)".
-std::string to_string(const Cost& cost);
 /// Sets `cost` and `network_cost` in a result.
 void add_cost_fields(const Cost& cost, Value& fields);
 
