@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/search/report.hpp"
+#include "analysis/search/document.hpp"
 #include "analysis/search/subject.hpp"
 #include "core/text.hpp"
 

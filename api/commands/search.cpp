@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/search/report.hpp"
+#include "analysis/search/document.hpp"
 #include "analysis/search/scenario_file.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "analysis/search/report.hpp"
+#include "analysis/search/document.hpp"
 #include "collectives/plan/algorithm.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/search/report.hpp"
+#include "analysis/search/document.hpp"
 
 #include <algorithm>
 
