@@ -137,6 +137,29 @@ TEST_CASE("run_command: simai") {
   CHECK_THAT(contents(folder.path("results/my-EndToEnd.csv")), says("Total time"));
 }
 
+TEST_CASE("run_command: sweep, whose status and errors tell of cases that went wrong") {
+  const TemporaryFolder folder;
+  const std::string scenario = folder.write("s.yaml", six_milliseconds);
+  const auto sweep = [&](const std::string& more) {
+    const std::string study = folder.write("study.yaml", "scenario: " + scenario + "\n" + more);
+    return run_command("sweep", {{"study", study}, {"out", folder.path("out")}, {"jobs", "2"}});
+  };
+  const std::string sizes = "sweep: {workload.size: [200MB, 400MB]}\n";
+  const Result fine = sweep(sizes);
+  CHECK(fine.number("cases.0.result.step_time_s") == Approx(6e-3));
+  CHECK(fine.number("cases.1.result.step_time_s") == Approx(12e-3));
+  CHECK(fine.status() == 0);
+  CHECK(fine.errors().empty());
+  CHECK_THAT(fine.summary(), says("2 cases: 2 ok"));
+  CHECK(fs::exists(folder.path("out/results.csv")));
+
+  const Result missed = sweep(sizes + "expect: {step_time_s: {max: 0.01}}");
+  CHECK(missed.status() == 3);
+  CHECK(missed.text("cases.1.status") == "missed");
+  REQUIRE(missed.errors().size() == 1);
+  CHECK_THAT(missed.errors()[0], says("expectation"));
+}
+
 TEST_CASE("a wrong command or option is refused with the nearest right one") {
   const Scenario scenario = Scenario::from_text(six_milliseconds);
   CHECK_THROWS_AS(run_command("rnu", scenario), InputError);
