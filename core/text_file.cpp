@@ -62,8 +62,8 @@ std::int32_t length_of(std::string_view bytes) {
 
 /// Linking the library of ICU's detector would add a fifth to every start, and few files need it.
 void* load_from_icu(const char* function) {
-  static void* const library = dlopen("libicui18n.so." U_ICU_VERSION_SHORT, RTLD_LAZY);
-  if (library == nullptr) throw RunError("ICU's libicui18n cannot be loaded");
+  void* const library = dlopen("libicui18n.so." U_ICU_VERSION_SHORT, RTLD_LAZY);
+  if (library == nullptr) throw RunError(fmt::format("ICU cannot be loaded: {}", dlerror()));
   return dlsym(library, function);
 }
 #define WEFT_ICU(function) \

@@ -155,9 +155,13 @@ TEST_CASE("run_command: sweep, whose status and errors tell of cases that went w
 
   const Result missed = sweep(sizes + "expect: {step_time_s: {max: 0.01}}");
   CHECK(missed.status() == 3);
-  CHECK(missed.text("cases.1.status") == "missed");
-  REQUIRE(missed.errors().size() == 1);
-  CHECK_THAT(missed.errors()[0], says("expectation"));
+  CHECK(missed.boolean("cases.0.expect.0.met"));
+  CHECK_FALSE(missed.boolean("cases.1.expect.0.met"));
+
+  const Result invalid = sweep("sweep: {cluster.gpus: [0, -1]}");
+  CHECK(invalid.status() == 2);
+  REQUIRE(invalid.errors().size() == 1);
+  CHECK_THAT(invalid.errors()[0], says("cluster.gpus"));
 }
 
 TEST_CASE("a wrong command or option is refused with the nearest right one") {
