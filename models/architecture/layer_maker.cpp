@@ -1,7 +1,9 @@
 #include "models/architecture/layer_maker.hpp"
 
 #include <cmath>
+#include <utility>
 
+#include "core/errors.hpp"
 #include "models/blocks/block.hpp"
 
 namespace weft::models {
@@ -29,6 +31,7 @@ void add_blocks(LayerBuilder& builder, std::span<const Block* const> blocks, boo
   if (!builder.execution().has_backward) {
     // Inference engines add the residual inside the next norm's kernel.
     for (const Block* block : blocks) block->add_steps(builder);
+    builder.maker().enter(GraphScope::full);
     return;
   }
   // Each block's input is saved, but recomputation needs only the first.
@@ -40,6 +43,7 @@ void add_blocks(LayerBuilder& builder, std::span<const Block* const> blocks, boo
       add_residual(builder);
     }
   });
+  builder.maker().enter(GraphScope::full);
 }
 
 void add_lookup(LayerBuilder& builder, bool owns_table) {
@@ -105,6 +109,11 @@ void add_head(LayerBuilder& builder, bool owns_weights) {
 
 }  // namespace
 
+LayerMaker::LayerMaker(const Model& model, StepMaker& maker, Batch batch, ExpertLoad load)
+    : model_(&model), maker_(&maker), batch_(std::move(batch)), load_(std::move(load)) {
+  ensure(batch_.tokens() > 0, "a batch has a token");
+}
+
 Layer LayerMaker::embedding() const {
   LayerBuilder builder = new_builder();
   const double overhead = builder.execution().stack.micro_batch_overhead;
@@ -117,7 +126,6 @@ Layer LayerMaker::embedding() const {
 Layer LayerMaker::layer(int index, bool recomputed) const {
   LayerBuilder builder = new_builder();
   add_blocks(builder, model_->blocks_of(index), recomputed);
-  maker_->enter(GraphScope::full);
   return builder.finish("layer");
 }
 
@@ -133,7 +141,6 @@ Layer LayerMaker::prediction(bool recomputed) const {
   builder.exchange("combine", Axis::tp, collectives::Operation::all_gather,
                    2 * builder.tokens() * hidden);
   add_blocks(builder, model_->blocks_of(model_->layers), recomputed);
-  maker_->enter(GraphScope::full);
   add_head(builder, false);
   return builder.finish("multi-token prediction");
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "models/architecture/model.hpp"
 #include "models/steps/layer_builder.hpp"
 
@@ -11,8 +9,7 @@ namespace weft::models {
 class LayerMaker {
  public:
   /// The model and the maker must outlive it.
-  LayerMaker(const Model& model, StepMaker& maker, Batch batch, ExpertLoad load = {})
-      : model_(&model), maker_(&maker), batch_(std::move(batch)), load_(std::move(load)) {}
+  LayerMaker(const Model& model, StepMaker& maker, Batch batch, ExpertLoad load = {});
 
   [[nodiscard]] const StepMaker& maker() const { return *maker_; }
 

@@ -1,52 +1,30 @@
-#include "models/sharding/layout.hpp"
-
 #include "test/workload/training/training.hpp"
-#include "workload/steps/groups.hpp"
-#include "workload/steps/loops.hpp"
 #include "workload/training/chunks.hpp"
 #include "workload/training/recipes.hpp"
 
-namespace weft::models {
+namespace weft::workload {
 namespace {
 
 using test::generate;
-using Ranks = std::vector<int>;
+using Sizes = std::vector<int>;
 
-Ranks layers_of(const std::string& layout, int layers, int chunks, int mtp_layers = 0) {
+Sizes layers_of(const std::string& layout, int layers, int chunks, int mtp_layers = 0) {
   Value document = test::yaml("layout: " + layout);
-  Ranks sizes;
-  for (const workload::Chunk& chunk : workload::read_chunks(
-           Field(document)["layout"], {.layers = layers, .mtp_layers = mtp_layers}, chunks)) {
+  Sizes sizes;
+  for (const Chunk& chunk : read_chunks(Field(document)["layout"],
+                                        {.layers = layers, .mtp_layers = mtp_layers}, chunks)) {
     sizes.push_back(chunk.layers);
   }
   return sizes;
 }
 
-TEST_CASE("ranks are numbered as in Megatron, or in a chosen order") {
-  // rank = tp + 2 cp + 4 dp + 8 pp
-  Layout layout{.tp = 2, .cp = 2, .dp = 2, .pp = 2, .ep = 2, .etp = 2};
-  CHECK(workload::groups_of(layout, Axis::tp).members.at(1) == Ranks{2, 3});
-  CHECK(workload::groups_of(layout, Axis::cp).members.at(1) == Ranks{1, 3});
-  CHECK(workload::groups_of(layout, Axis::dp).members.at(1) == Ranks{1, 3, 5, 7});
-  CHECK(workload::groups_of(layout, Axis::pp).members.at(1) == Ranks{1, 9});
-  CHECK(workload::groups_of(layout, Axis::ep).members.at(1) == Ranks{1, 3});
-  CHECK(workload::groups_of(layout, Axis::expert_dp).members.at(1) == Ranks{1, 5});
-  CHECK(layout.describe_rank(11) == "pp 1, dp 0, cp 1, tp 1, ep 1");
-
-  // rank = tp + 2 cp + 4 pp + 8 dp
-  layout.order = {Dimension::tp, Dimension::cp, Dimension::pp, Dimension::dp};
-  CHECK(workload::groups_of(layout, Axis::dp).members.at(1) == Ranks{1, 3, 9, 11});
-  CHECK(workload::groups_of(layout, Axis::pp).members.at(1) == Ranks{1, 5});
-  CHECK(workload::groups_of(layout, Axis::expert_dp).members.at(1) == Ranks{1, 9});
-}
-
 TEST_CASE("a pipeline layout is a rule, a list or a string") {
-  CHECK(layers_of("even", 8, 4) == Ranks{2, 2, 2, 2});
-  CHECK(layers_of("embedding_and_loss_count_as_layers", 6, 4) == Ranks{1, 2, 2, 1});
-  CHECK(layers_of("balanced", 10, 4) == Ranks{2, 3, 3, 2});
-  CHECK(layers_of("balanced", 11, 4) == Ranks{3, 3, 3, 2});
-  CHECK(layers_of("[1, 0, 5]", 6, 3) == Ranks{1, 0, 5});
-  CHECK(layers_of("'Et*3|(t*4|)*2t*2mL'", 13, 4, 1) == Ranks{3, 4, 4, 2});
+  CHECK(layers_of("even", 8, 4) == Sizes{2, 2, 2, 2});
+  CHECK(layers_of("embedding_and_loss_count_as_layers", 6, 4) == Sizes{1, 2, 2, 1});
+  CHECK(layers_of("balanced", 10, 4) == Sizes{2, 3, 3, 2});
+  CHECK(layers_of("balanced", 11, 4) == Sizes{3, 3, 3, 2});
+  CHECK(layers_of("[1, 0, 5]", 6, 3) == Sizes{1, 0, 5});
+  CHECK(layers_of("'Et*3|(t*4|)*2t*2mL'", 13, 4, 1) == Sizes{3, 4, 4, 2});
 
   CHECK_THROWS_WITH(layers_of("even", 126, 16), says("embedding_and_loss_count_as_layers"));
   CHECK_THROWS_WITH(layers_of("'Et|tL'", 3, 2), says("has 2 layers, and the model has 3"));
@@ -79,24 +57,14 @@ TEST_CASE("an impossible layout names its rule and the nearest choices") {
   CHECK_THROWS_WITH(generate(8, {"compute.sustained_clok=1"}), says("'sustained_clock'"));
 }
 
-TEST_CASE("the loop that saves most is found") {
-  const auto loop = [](const Ranks& items) {
-    const workload::Loop found = workload::leading_loop(items);
-    return std::pair{static_cast<int>(found.period), static_cast<int>(found.count)};
-  };
-  CHECK(loop({1, 2, 3}) == std::pair{1, 1});
-  CHECK(loop({1, 1, 1, 2}) == std::pair{1, 3});
-  CHECK(loop({1, 1, 2, 1, 1, 2, 1}) == std::pair{3, 2});
-}
-
 TEST_CASE("more micro-batches make no larger a program") {
   const std::string schedule = GENERATE("parallel.vp=2", "schedule=1f1b", "schedule=zero_bubble");
   const auto size = [&](const std::string& batch) {
-    const workload::Workload workload =
+    const Workload workload =
         generate(8, {"parallel.pp=4", schedule, batch, "overlap=[grad_reduce, param_gather, p2p]"});
     std::size_t ops = 0;
-    for (const workload::Program& program : workload.programs) {
-      for (const workload::Block& block : program.blocks) ops += block.size();
+    for (const Program& program : workload.programs) {
+      for (const Block& block : program.blocks) ops += block.size();
     }
     return ops;
   };
@@ -104,20 +72,20 @@ TEST_CASE("more micro-batches make no larger a program") {
 }
 
 TEST_CASE("every recipe makes a workload, and a missing one lists those that exist") {
-  std::vector<workload::Recipe> all = workload::recipes();
+  std::vector<Recipe> all = recipes();
   CHECK(all.size() == 39);
-  for (workload::Recipe& recipe : all) {
+  for (Recipe& recipe : all) {
     INFO(recipe.name);
     CHECK_NOTHROW(test::generate_in_place(recipe.scenario));
   }
-  workload::Recipe alias = workload::find_recipe("llama3-405b-b200-fp8_cs-v2");
+  Recipe alias = find_recipe("llama3-405b-b200-fp8_cs-v2");
   CHECK(alias.alias_of == "llama3-405b-gb200-fp8_cs-v2");
   CHECK(Field(alias.scenario)["cluster"]["preset"].text() == "b200");
-  workload::Recipe other_precision = workload::find_recipe("llama3-405b-b200-fp8_mx-v1");
+  Recipe other_precision = find_recipe("llama3-405b-b200-fp8_mx-v1");
   CHECK(Field(other_precision.scenario)["workload"]["precision"].text() == "fp8_mx");
-  CHECK_THROWS_WITH(workload::find_recipe("llama3-405b-h100-nvfp4-v1"),
+  CHECK_THROWS_WITH(find_recipe("llama3-405b-h100-nvfp4-v1"),
                     says("llama3-405b-h100-fp8_cs-v2") && !says("b200"));
 }
 
 }  // namespace
-}  // namespace weft::models
+}  // namespace weft::workload
