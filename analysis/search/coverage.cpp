@@ -55,11 +55,11 @@ class SpaceSurvey {
 };
 
 /// "none", "layernorm+mlp_act".
-std::string name_parts(const std::vector<workload::Recompute>& parts) {
+std::string name_parts(const std::vector<models::Recompute>& parts) {
   std::vector<std::string> names;
   names.reserve(parts.size());
-  for (const workload::Recompute part : parts)
-    names.emplace_back(name_in(workload::recompute_names, part));
+  for (const models::Recompute part : parts)
+    names.emplace_back(name_in(models::recompute_names, part));
   return names.empty() ? "none" : join(names, "+");
 }
 

@@ -30,29 +30,28 @@ Type<std::vector<T>> distinct(Type<T> item) {
 }
 
 /// "none", "full", "layernorm+mlp_act", or a list of parts.
-std::vector<workload::Recompute> read_parts(const Field& field) {
-  std::vector<workload::Recompute> parts;
+std::vector<models::Recompute> read_parts(const Field& field) {
+  std::vector<models::Recompute> parts;
   if (field.is_scalar() && field.text() == "none") return parts;
   for (const Field& item : field.one_or_more()) {
     const std::string text = item.text();
     for (const std::string_view name : split(text, '+')) {
-      const auto* found = std::ranges::find(workload::recompute_names, trim(name));
-      if (found == workload::recompute_names.end()) {
+      const auto* found = std::ranges::find(models::recompute_names, trim(name));
+      if (found == models::recompute_names.end()) {
         std::vector<std::string> valid{"none"};
-        valid.insert(valid.end(), workload::recompute_names.begin(),
-                     workload::recompute_names.end());
+        valid.insert(valid.end(), models::recompute_names.begin(), models::recompute_names.end());
         item.fail(unknown_name("part", name, valid));
       }
-      parts.push_back(static_cast<workload::Recompute>(found - workload::recompute_names.begin()));
+      parts.push_back(static_cast<models::Recompute>(found - models::recompute_names.begin()));
     }
   }
   std::ranges::sort(parts);
   return parts;
 }
 
-Type<std::vector<workload::Recompute>> recomputation() {
+Type<std::vector<models::Recompute>> recomputation() {
   const Form parts =
-      form::any_of({type::one_of(workload::recompute_names).traits.form, form::pattern("\\+")});
+      form::any_of({type::one_of(models::recompute_names).traits.form, form::pattern("\\+")});
   return {
       {form::any_of({form::words(std::vector<std::string>{"none"}), parts, form::list_of(parts)})},
       read_parts};

@@ -16,7 +16,7 @@ struct SearchSettings {
   std::vector<int> ep;
   std::vector<int> micro_batch;
   std::vector<Value> pipeline_layout;
-  std::vector<std::vector<workload::Recompute>> recompute;
+  std::vector<std::vector<models::Recompute>> recompute;
   std::vector<workload::Sharding> data_parallel;
 
   int keep = 10;

@@ -43,20 +43,19 @@ std::vector<int> usual_vp(const models::Model& model, int pp) {
 }
 
 /// From nothing, through what is cheap to run again, to everything.
-std::vector<std::vector<workload::Recompute>> usual_recomputations(
-    const workload::TrainingJob& job) {
-  using enum workload::Recompute;
+std::vector<std::vector<models::Recompute>> usual_recomputations(const workload::TrainingJob& job) {
+  using enum models::Recompute;
   const models::Model& model = job.model;
-  std::vector<workload::Recompute> attention;
+  std::vector<models::Recompute> attention;
   if (job.stack.attention == models::AttentionKernel::unfused) attention.push_back(core_attn);
   if (model.has_part(mla_up_proj)) attention.push_back(mla_up_proj);
-  const workload::Recompute activation = model.has_part(moe_act) ? moe_act : mlp_act;
-  const auto with_attention = [&](std::vector<workload::Recompute> parts) {
+  const models::Recompute activation = model.has_part(moe_act) ? moe_act : mlp_act;
+  const auto with_attention = [&](std::vector<models::Recompute> parts) {
     parts.insert(parts.end(), attention.begin(), attention.end());
     std::ranges::sort(parts);
     return parts;
   };
-  std::vector<std::vector<workload::Recompute>> ladder{{}};
+  std::vector<std::vector<models::Recompute>> ladder{{}};
   if (!attention.empty()) ladder.push_back(attention);
   ladder.push_back(with_attention({activation}));
   ladder.push_back(with_attention({layernorm, activation}));
@@ -171,7 +170,7 @@ void LayoutSpace::add_variants(LayoutChoice choice) {
 
   for (const int micro_batch : micro_batches) {
     choice.micro_batch = micro_batch;
-    for (const std::vector<workload::Recompute>& parts : recomputations_) {
+    for (const std::vector<models::Recompute>& parts : recomputations_) {
       choice.recompute = parts;
       for (const workload::Sharding sharding : shardings) {
         choice.sharding = sharding;

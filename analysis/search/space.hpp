@@ -33,7 +33,7 @@ class LayoutSpace {
 
   const SearchSubject* subject_;
   const SearchSettings* settings_;
-  std::vector<std::vector<workload::Recompute>> recomputations_;
+  std::vector<std::vector<models::Recompute>> recomputations_;
   std::map<std::pair<int, int>, std::vector<Value>> pipeline_layouts_;
   std::vector<LayoutChoice> choices_;
 };

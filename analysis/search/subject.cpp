@@ -68,8 +68,8 @@ Value SearchSubject::set_of(const LayoutChoice& choice) const {
   set.set("workload.micro_batch", choice.micro_batch);
   set.set("workload.pipeline_layout", *choice.pipeline_layout);
   Value& parts = set.set("workload.recompute", Value::list());
-  for (const workload::Recompute part : choice.recompute)
-    parts.push(name_in(workload::recompute_names, part));
+  for (const models::Recompute part : choice.recompute)
+    parts.push(name_in(models::recompute_names, part));
   set.set("workload.data_parallel", name_in(workload::sharding_names, choice.sharding));
 
   // Keys that only restate a layout must follow it.
@@ -92,7 +92,7 @@ void SearchSubject::apply(const LayoutChoice& choice, Value& document) const {
     document.set_path(key, std::move(value));
   }
   Value& workload = *document.find("workload");
-  if (std::ranges::count(choice.recompute, workload::Recompute::full) == 0)
+  if (std::ranges::count(choice.recompute, models::Recompute::full) == 0)
     workload.erase("recompute_layers");
   if (choice.sharding == workload::Sharding::ddp) workload.erase("shard_size");
 }

@@ -19,7 +19,7 @@ struct LayoutChoice {
   int micro_batch = 1;
   /// Owned by the LayoutSpace or the SearchSubject that the choice came from.
   const Value* pipeline_layout = nullptr;
-  std::vector<workload::Recompute> recompute;
+  std::vector<models::Recompute> recompute;
   workload::Sharding sharding = workload::Sharding::zero1;
 };
 

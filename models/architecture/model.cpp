@@ -1,6 +1,7 @@
 #include "models/architecture/model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 

@@ -199,7 +199,7 @@ TEST_CASE("an exported workload reads back the same") {
 TEST_CASE("an exported training step reads back, and exports the same again") {
   Value document = test::yaml(R"(
 cluster: {preset: h100, gpus: 16}
-workload: {model: llama3-8b, seq_length: 2048, micro_batch: 1, global_batch: 16,
+workload: {kind: training, model: llama3-8b, seq_length: 2048, micro_batch: 1, global_batch: 16,
            parallel: {tp: 2, pp: 4}})");
   const Field root(document);
   const topology::Cluster cluster = topology::read_cluster(root["cluster"]);

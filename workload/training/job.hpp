@@ -22,10 +22,6 @@ enum class Overlap : std::uint8_t { tp, grad_reduce, param_gather, p2p, moe_a2a 
 inline constexpr std::array<std::string_view, 5> overlap_names{"tp", "grad_reduce", "param_gather",
                                                                "p2p", "moe_a2a"};
 
-// Search names these through workload.
-using models::Recompute;
-using models::recompute_names;
-
 /// A checked description of one training step: how its layers run, and all that surrounds them.
 struct TrainingJob : models::Execution {
   models::Model model;
