@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "core/result_document.hpp"
 #include "simulation/override.hpp"
 #include "simulation/scenario.hpp"
 
@@ -49,17 +48,6 @@ Value document_for_request(const Request& request) {
   if (request.has("--cluster")) document = document_for_cluster(request.value("--cluster"));
   apply_overrides(request, document);
   return document;
-}
-
-Value with_text(const Value& fields, const std::string& text,
-                const std::vector<std::string>& warnings) {
-  Value document = result_document(fields, warnings);
-  details_of(document).set("text", text);
-  return document;
-}
-
-std::string ready_text(const Value& document) {
-  return document.find("details")->find("text")->text();
 }
 
 }  // namespace weft::api

@@ -3,7 +3,6 @@
 // The options that several commands share.
 
 #include <string>
-#include <vector>
 
 #include "api/commands/commands.hpp"
 #include "core/result_document.hpp"
@@ -23,10 +22,5 @@ Value document_for_cluster(const Value& cluster);
 
 /// The same with --set and --backend applied, for commands in which --cluster is optional.
 Value document_for_request(const Request& request);
-
-// TRANSITIONAL: text belongs in reports/, made from the document.
-Value with_text(const Value& fields, const std::string& text,
-                const std::vector<std::string>& warnings);
-std::string ready_text(const Value& document);
 
 }  // namespace weft::api

@@ -108,7 +108,7 @@ TEST_CASE("a report appears only on success, and replaces no other file of its c
       {{"run", llama, "--trace", folder.path("t.json"), "--trace-window", "99s:"},
        "after the step"},
       {{"calibrate", table, "-o", same}, "--output and --report"},
-      {{"score", same}, "TABLE and --report"},
+      {{"score", same}, "out.json: cannot be read"},
       {{"search", llama, "-o", same}, "--output and --report"},
       {{"sweep", study, "--shard", "0/2"}, "--report needs every case"}};
   for (auto [words, why] : refusals) {
@@ -118,6 +118,12 @@ TEST_CASE("a report appears only on success, and replaces no other file of its c
     CHECK_THAT(outcome.err, says(why));
     CHECK_FALSE(std::filesystem::exists(path));
   }
+
+  std::filesystem::copy_file(table, path);
+  const test::Outcome outcome = weft({"score", same, "--report=" + path});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, says("--report would write over the input"));
+  CHECK(read_text_file(path) == read_text_file(table));
 }
 
 }  // namespace
