@@ -1,6 +1,7 @@
 #include "core/presets.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/field.hpp"
 #include "core/text.hpp"
@@ -13,7 +14,13 @@ std::string_view Preset::summary() const {
 }
 
 Value Preset::parse() const {
-  return parse_yaml(text, {.name = "preset " + std::string(name)});
+  // Parsing would be much of the work in a study of small cases.
+  thread_local std::map<std::pair<std::string, std::string>, Value> parsed;
+  Value& document = parsed[{std::string(name), std::string(text)}];
+  if (document.kind() == Value::Kind::null) {
+    document = parse_yaml(text, {.name = "preset " + std::string(name)});
+  }
+  return document;
 }
 
 std::vector<std::string> PresetShelf::names() const {
