@@ -99,6 +99,12 @@ bool say_the_same(const Value& a, const Value& b, bool anywhere) {
           fs::path(a.text()).filename() == fs::path(b.text()).filename());
 }
 
+/// For a case that got no scenario. Reading cannot confirm that a search finds no valid layout.
+bool is_refused_alike(const CaseOutcome& old, const CaseOutcome& now, const Study& study) {
+  if (now.status == CaseStatus::ok) return study.search != nullptr;
+  return now.status == old.status && study.portable(now.error) == old.error;
+}
+
 /// The cases whose results still hold, or nothing if one shows the folder to be another study's.
 std::optional<FolderRecords> compare_cases(const StudyFolder& folder, const Study& study,
                                            CaseRunner& runner) {
@@ -117,7 +123,7 @@ std::optional<FolderRecords> compare_cases(const StudyFolder& folder, const Stud
     if (stored.is_map()) {
       // Other files in the same place were edited. In another place they are another study's.
       if (!say_the_same(stored, parse_yaml(now.scenario_yaml, {}), same_files)) return std::nullopt;
-    } else if (now.status != old->status || study.portable(now.error) != old->error) {
+    } else if (!is_refused_alike(*old, now, study)) {
       continue;  // it has no result to lose
     }
     if (!same_files) continue;

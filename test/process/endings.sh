@@ -64,6 +64,12 @@ for writer in "${writers[@]}"; do
   expect 1 '*error: *: cannot be written: Permission denied'
 done
 
+# Each worker may cost its study one descriptor, or a machine with many cores would run out.
+start "many workers"
+echo "{scenario: examples/flows.yaml, sweep: {simulation.seed: [$(seq -s, 24)]}}" >../seeds.yaml
+attempt 'ulimit -n 64' "$weft" sweep ../seeds.yaml --dry-run --jobs 24
+expect 0 ''
+
 start "one of several outputs fails"
 attempt : "$weft" run "$examples/flows.yaml" --trace t.pftrace --flows-out f.csv \
   --export-chakra job --links-out l.csv --export-program /dev/full

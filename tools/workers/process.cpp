@@ -5,9 +5,9 @@
 #include <mutex>
 #include <utility>  // which Boost 1.74's Asio forgets
 
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/local/connect_pair.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/version.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -43,13 +43,21 @@ constexpr int child_descriptor = 3;
 /// Boost opens descriptors that any child would inherit, so children are started one at a time.
 std::mutex starting_mutex;
 
+/// Unlike a pipe, a socket raises no SIGPIPE when its reader has died.
+LocalSocket::socket unopened_socket() {
+  static boost::asio::io_context shared;  // or each stream would open three more descriptors
+  return LocalSocket::socket(shared);
+}
+
 [[noreturn]] void cannot_start(const std::string& program, std::string_view why) {
   throw RunError(fmt::format("{} cannot be started: {}", program, why));
 }
 
 }  // namespace
 
-struct Channel::Stream : LocalSocket::iostream {};
+struct Channel::Stream : LocalSocket::iostream {
+  Stream() : LocalSocket::iostream(unopened_socket()) {}
+};
 
 Channel::Channel(std::optional<int> descriptor) : stream_(std::make_unique<Stream>()) {
   boost::system::error_code ignored;  // then nothing can be sent or received
@@ -62,16 +70,15 @@ Channel Channel::to_parent() {
   return Channel(child_descriptor);
 }
 
-bool Channel::send(const Value& message) {
-  // Past the stream, whose buffer is small. Unlike a pipe, a socket raises no SIGPIPE.
-  boost::system::error_code error;
-  boost::asio::write(static_cast<LocalSocket::socket&>(stream_->socket()),
-                     boost::asio::buffer(to_cbor(message)), error);
-  return !error;
+void Channel::give_up_at(std::chrono::steady_clock::time_point deadline) {
+  stream_->expires_at(deadline);
 }
 
-std::optional<Value> Channel::receive(Deadline deadline) {
-  stream_->expires_at(deadline);
+bool Channel::send(const Value& message) {
+  return !(*stream_ << to_cbor(message) << std::flush).fail();
+}
+
+std::optional<Value> Channel::receive() {
   return read_cbor(*stream_);
 }
 

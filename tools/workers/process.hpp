@@ -16,18 +16,18 @@ namespace weft::tools {
 /// Carries documents both ways between a process and its child.
 class Channel {
  public:
-  using Deadline = std::chrono::steady_clock::time_point;
-
   /// The end that a ChildProcess is started with.
   static Channel to_parent();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
+  /// From then on it is as if the other end were gone.
+  void give_up_at(std::chrono::steady_clock::time_point deadline);
   /// False if the other end is gone.
   [[nodiscard]] bool send(const Value& message);
-  /// Nothing if the other end is gone, or at the deadline. The channel is then of no more use.
-  [[nodiscard]] std::optional<Value> receive(Deadline deadline = Deadline::max());
+  /// Nothing if the other end is gone.
+  [[nodiscard]] std::optional<Value> receive();
 
  private:
   friend class ChildProcess;

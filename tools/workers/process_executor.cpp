@@ -58,8 +58,10 @@ class ProcessWorker : public Worker {
   bool exchange(const Value& task, Clock::time_point deadline, const std::stop_token& stop,
                 Value& answer) {
     const std::stop_callback interrupt(stop, [this] { process_->signal(SIGKILL); });
-    if (!process_->channel().send(task)) return false;
-    while (std::optional<Value> message = process_->channel().receive(deadline)) {
+    Channel& channel = process_->channel();
+    channel.give_up_at(deadline);
+    if (!channel.send(task)) return false;
+    while (std::optional<Value> message = channel.receive()) {
       const bool is_whole = message->find("whole") != nullptr;
       answer = std::move(message->children().front());
       if (is_whole) return true;
