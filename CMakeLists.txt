@@ -3,7 +3,8 @@ project(weft VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "A discrete-event simulator of GPU-cluster networks and collectives")
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
-option(WEFT_UNITY "Compile each folder as one file, which is several times quicker" ON)
+option(WEFT_UNITY "Compile each subfolder of a layer as one file, which is quicker" ON)
+option(WEFT_PRECOMPILE "Precompile the standard headers, which is quicker still" ON)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Catch2 QUIET)
   set(tests_by_default ${Catch2_FOUND})

@@ -15,7 +15,7 @@ install(FILES ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION ${packag
 
 # These stay side by side, as in the source tree, so that their links to each other hold.
 set(share ${CMAKE_INSTALL_DATADIR}/weft)
-install(FILES README.md CONTRIBUTING.md LICENSE environment.yml DESTINATION ${share})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE environment.yml DESTINATION ${share})
 install(DIRECTORY docs examples DESTINATION ${share} PATTERN build EXCLUDE
         PATTERN "*.py" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
                                    WORLD_READ WORLD_EXECUTE)

@@ -12,17 +12,37 @@ endfunction()
 function(weft_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   weft_warnings(${target})
-  # Standard headers and their templates cost more than our own code, so a folder shares them.
+  # Standard headers and their templates cost more than our own code, so a subfolder shares them.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEFT_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    cmake_path(RELATIVE_PATH folder)
+    string(REGEX MATCH "^[a-z_]+" group ${folder})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${target}_${group})
   endforeach()
 endfunction()
+
+# Makes a target that precompiles HEADER, for weft_use_headers. Its options must match theirs.
+function(weft_precompile name header)
+  set(empty ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  file(CONFIGURE OUTPUT ${empty} CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${empty})
+  weft_configure(${name})
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  target_precompile_headers(${name} PRIVATE ${header} ${ARGN})
+  # ccache knows Clang's precompiled header by its content.
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
+function(weft_use_headers target name)
+  if(WEFT_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM ${name})
+  endif()
+endfunction()
+
+weft_precompile(weft_headers cmake/common_headers.hpp)
 
 # Makes the library weft_NAME from every source file under the current folder, except those
 # that match a regular expression given after it.
@@ -33,6 +53,7 @@ function(weft_layer name)
   endif()
   add_library(weft_${name} STATIC ${sources})
   weft_configure(weft_${name})
+  weft_use_headers(weft_${name} weft_headers)
 endfunction()
 
 # Compiles the YAML, CSS and JavaScript files in FOLDER into TARGET, as
@@ -50,5 +71,5 @@ function(weft_embed target function folder)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/presets.cpp.in ${output} @ONLY)
   target_sources(${target} PRIVATE ${output})
-  set_source_files_properties(${output} PROPERTIES UNITY_GROUP presets)
+  set_source_files_properties(${output} PROPERTIES UNITY_GROUP ${target}_)
 endfunction()

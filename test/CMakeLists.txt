@@ -1,22 +1,31 @@
 find_package(Catch2 REQUIRED)
 
+# Optimising assertion macros takes longer than running them. Files that are compiled as one shadow
+# each other's constants.
+function(weft_configure_test target)
+  target_compile_options(${target} PRIVATE -O0 -Wno-shadow)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+endfunction()
+
+weft_precompile(weft_test_headers ../cmake/common_headers.hpp support/testing.hpp)
+weft_configure_test(weft_test_headers)
+target_link_libraries(weft_test_headers PRIVATE Catch2::Catch2)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(weft_test_support STATIC ${support})
 weft_configure(weft_test_support)
+weft_configure_test(weft_test_support)
+weft_use_headers(weft_test_support weft_test_headers)
 target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
 
 # One program per layer, run from the top of the source tree.
 add_custom_target(layer_tests)
 foreach(layer core topology collectives models workload backends simulation analysis reports api tools)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  if(NOT sources)
-    continue()
-  endif()
   add_executable(${layer}_test ${sources})
   weft_configure(${layer}_test)
-  # Optimising assertion macros takes longer than running them. Files that are compiled as one
-  # shadow each other's constants.
-  target_compile_options(${layer}_test PRIVATE -O0 -Wno-shadow)
+  weft_configure_test(${layer}_test)
+  weft_use_headers(${layer}_test weft_test_headers)
   # A test may reach its layer through those that use it, as by writing a scenario.
   target_link_libraries(${layer}_test PRIVATE weft_test_support weft_tools)
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

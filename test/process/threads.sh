@@ -6,6 +6,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export TSAN_OPTIONS=halt_on_error=1
 
+# A program built without it would pass whatever it did.
+TSAN_OPTIONS=help=1 "$weft" --version >"$work/flags" 2>&1
+grep -q ThreadSanitizer "$work/flags" || { echo "$weft does not run under ThreadSanitizer" && exit 1; }
+
 cat >"$work/scenario.yaml" <<'END'
 cluster: {preset: h100, gpus: 16}
 workload:

@@ -30,7 +30,8 @@ namespace weft::test {
 Value yaml(std::string_view text);
 
 /// The path of a file under ../shared, which holds measurements that are not ours to ship. If it
-/// is absent this says so and returns nothing, and the test should return.
+/// is absent this says so and returns nothing, and the test should return. With
+/// WEFT_NEEDS_SHARED set, the test fails instead.
 std::optional<std::string> shared_file(const std::string& relative_path);
 
 /// A folder that is removed with all that it holds.
