@@ -1,6 +1,6 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n)  # i18n is loaded only when a file needs it
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -6,16 +6,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <system_error>
 
-#include <boost/config/helper_macros.hpp>
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <unicode/ucnv.h>
-#include <unicode/ucnv_cb.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
 
@@ -56,61 +51,15 @@ std::string read_bytes(const std::string& path) {
   return bytes;
 }
 
-std::int32_t length_of(std::string_view bytes) {
-  return static_cast<std::int32_t>(bytes.size());
-}
-
-/// Linking the library of ICU's detector would add a fifth to every start, and few files need it.
-void* load_from_icu(const char* function) {
-  void* const library = dlopen("libicui18n.so." U_ICU_VERSION_SHORT, RTLD_LAZY);
-  if (library == nullptr) throw RunError(fmt::format("ICU cannot be loaded: {}", dlerror()));
-  return dlsym(library, function);
-}
-#define WEFT_ICU(function) \
-  reinterpret_cast<decltype(&(function))>(load_from_icu(BOOST_STRINGIZE(function)))
-
-Encoding detect_utf16(std::string_view sample) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::shared_ptr<UCharsetDetector> detector(WEFT_ICU(ucsdet_open)(&status),
-                                                   WEFT_ICU(ucsdet_close));
-  WEFT_ICU(ucsdet_setText)(detector.get(), sample.data(), length_of(sample), &status);
-  std::int32_t count = 0;
-  const UCharsetMatch** matches = WEFT_ICU(ucsdet_detectAll)(detector.get(), &count, &status);
-  for (const UCharsetMatch* match : std::span(matches, count)) {
-    const std::string name = WEFT_ICU(ucsdet_getName)(match, &status);
-    // One stray zero in 8-bit text earns a confidence of 20.
-    const bool is_likely = WEFT_ICU(ucsdet_getConfidence)(match, &status) > 20;
-    if (is_likely && name.starts_with("UTF-16")) return {name};
-  }
-  return {};
-}
-
-/// ICU calls this with the bytes that are not UTF-8.
-void read_as_windows_1252(const void* /*context*/, UConverterToUnicodeArgs* output,
-                          const char* bytes, std::int32_t count, UConverterCallbackReason reason,
-                          UErrorCode* status) {
-  if (reason != UCNV_ILLEGAL) return;
-  const icu::UnicodeString text(bytes, count, "windows-1252");
-  *status = U_ZERO_ERROR;
-  ucnv_cbToUWriteUChars(output, text.getBuffer(), text.length(), 0, status);
-}
-
-std::string to_utf8(std::string_view bytes, const std::string& encoding, const std::string& path) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUConverterPointer converter(ucnv_open(encoding.c_str(), &status));
-  ucnv_setToUCallBack(converter.getAlias(),
-                      encoding == "UTF-8" ? read_as_windows_1252 : UCNV_TO_U_CALLBACK_STOP, nullptr,
-                      nullptr, nullptr, &status);
-  // A byte becomes at most three.
-  std::string text(std::min<std::size_t>(3 * bytes.size(), INT32_MAX), '\0');
-  const auto length = ucnv_toAlgorithmic(UCNV_UTF8, converter.getAlias(), text.data(),
-                                         length_of(text), bytes.data(), length_of(bytes), &status);
-  if (status == U_TRUNCATED_CHAR_FOUND || status == U_ILLEGAL_CHAR_FOUND) {
+std::string to_utf8(const std::string& bytes, const std::string& path) {
+  const std::string encoding = encoding_of(bytes);
+  if (encoding.starts_with("UTF-32")) refuse(path, "is UTF-32 text; save it as UTF-8");
+  const icu::UnicodeString characters(bytes.data(), static_cast<std::int32_t>(bytes.size()), encoding.c_str());
+  if (encoding.starts_with("UTF-16") && characters.indexOf(u'\uFFFD') >= 0) {
     refuse(path, "is damaged UTF-16 text, with half a character; save it again as UTF-8");
   }
-  if (U_FAILURE(status) != 0)
-    refuse(path, "cannot be decoded: " + std::string(u_errorName(status)));
-  return text.substr(0, length);
+  std::string text;
+  return characters.tempSubString(characters[0] == u'\uFEFF' ? 1 : 0).toUTF8String(text);
 }
 
 void refuse_packed(std::string_view bytes, const std::string& path) {
@@ -139,18 +88,18 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
-Encoding encoding_of(std::string_view bytes) {
+std::string encoding_of(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  std::int32_t mark = 0;
-  if (const char* name =
-          ucnv_detectUnicodeSignature(bytes.data(), length_of(bytes), &mark, &status)) {
-    return {name, static_cast<std::size_t>(mark)};
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+  std::int32_t count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  // Likeliest first. ICU gives any text up to 20 as UTF-16, and cannot tell code pages apart.
+  for (const UCharsetMatch* match : std::span(matches, count)) {
+    std::string name = ucsdet_getName(match, &status);
+    if (name.starts_with("UTF") && ucsdet_getConfidence(match, &status) > 20) return name;
   }
-  // The detector is slow, and mistakes one 8-bit encoding for another. So it sees only the place of
-  // a zero byte, which no 8-bit text holds.
-  const std::size_t zero = bytes.substr(0, 4096).find('\0');
-  if (zero == std::string_view::npos) return {};
-  return detect_utf16(bytes.substr(zero - zero % 2, 32));
+  return "windows-1252";
 }
 
 std::string read_text_file(const std::string& path) {
@@ -159,14 +108,10 @@ std::string read_text_file(const std::string& path) {
 
 std::string decode_text(std::string bytes, const std::string& path) {
   refuse_packed(bytes, path);
-  const auto [encoding, mark_bytes] = encoding_of(bytes);
-  if (encoding != "UTF-8" && !encoding.starts_with("UTF-16")) {
-    refuse(path, fmt::format("is {} text; save it as UTF-8", encoding));
+  // Most files, and nearly all large ones, are ASCII already.
+  if (!std::ranges::all_of(bytes, [](unsigned char c) { return c > 0 && c < 0x80; })) {
+    bytes = to_utf8(bytes, path);
   }
-  bytes.erase(0, mark_bytes);
-  const bool is_ascii =
-      encoding == "UTF-8" && std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; });
-  if (!is_ascii) bytes = to_utf8(bytes, encoding, path);
   refuse_binary(bytes, path);
   unify_line_ends(bytes);
   return bytes;

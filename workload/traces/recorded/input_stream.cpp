@@ -35,8 +35,9 @@ InputStream::InputStream(std::string path)
 }
 
 void InputStream::read_as_text() {
-  if (const Encoding encoding = encoding_of(peek()); encoding.name == "UTF-8") {
-    skip(encoding.mark_bytes);
+  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+  if (!encoding_of(peek().substr(0, 64)).starts_with("UTF-16")) {
+    if (peek().starts_with(utf8_mark)) skip(utf8_mark.size());
     return;
   }
   std::string bytes;
