@@ -44,11 +44,6 @@ add_subdirectory(reports)
 add_subdirectory(api)
 add_subdirectory(tools)
 
-# TRANSITIONAL: until the includes obey the table.
-foreach(layer topology analysis reports)
-  target_link_libraries(weft_${layer} PRIVATE weft_tools)
-endforeach()
-
 include(cmake/Install.cmake)
 
 if(WEFT_TESTS)

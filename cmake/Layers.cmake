@@ -2,6 +2,8 @@ function(weft_warnings target)
   # Fused multiply-add would make results differ between processors.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+  # A file that a unity build includes is no header, so its own types may stay anonymous.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   # It takes every reference that comes from a temporary view, such as a Field, to dangle.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     target_compile_options(${target} PRIVATE -Wno-dangling-reference)

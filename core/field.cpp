@@ -68,12 +68,6 @@ void Field::allow_keys(std::span<const std::string_view> keys) const {
   }
 }
 
-Field Field::section(std::string_view key, Names keys) const {
-  Field child = (*this)[key].or_else(Value::map());
-  child.allow_keys(keys);
-  return child;
-}
-
 std::vector<Field> Field::items() const {
   if (!value().is_list()) fail(fmt::format("expected a list, found {}", describe(*value_)));
   std::vector<Field> fields;

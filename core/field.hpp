@@ -42,8 +42,6 @@ class Field {
   /// Refuses any key of this map that is not listed.
   void allow_keys(Names keys) const { allow_keys(std::span(keys.begin(), keys.size())); }
   void allow_keys(std::span<const std::string_view> keys) const;
-  /// The map under `key`, made if absent, holding only the keys listed.
-  [[nodiscard]] Field section(std::string_view key, Names keys) const;
   /// The items of a list.
   [[nodiscard]] std::vector<Field> items() const;
   /// The items of a list, or this field alone if it is something else.

@@ -104,13 +104,14 @@ Form named(std::string name, Form form) {
   };
 }
 
-Form variants(std::string selector, std::function<std::vector<Variant>()> list) {
-  return [selector = std::move(selector), list = std::move(list)](Value& definitions) {
+Form variants(std::string name, std::string selector, std::function<std::vector<Variant>()> list) {
+  return [name = std::move(name), selector = std::move(selector),
+          list = std::move(list)](Value& definitions) {
     Value schema = from_json(R"({"type": ["object", "null"], "properties": {}, "allOf": []})");
     Value any = Value::list();
     for (const auto& [word, keys] : list()) {
       const Form section = [table = keys](Value& shared) { return table->schema(shared); };
-      const Value reference = named(fmt::format("{}_{}", selector, word), section)(definitions);
+      const Value reference = named(fmt::format("{}_{}", name, word), section)(definitions);
       Value& rule = schema.find("allOf")->push(Value::map());
       Value& condition = rule.set("if", schema_with("type", "object"));
       condition.set("required", Value::list()).push(selector);

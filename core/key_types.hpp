@@ -34,8 +34,8 @@ struct Variant {
   std::string_view word;
   const KeyTable* keys;
 };
-/// `selector` is that key, which each variant's table also declares.
-Form variants(std::string selector, std::function<std::vector<Variant>()> list);
+/// `selector` is that key, which each variant's table also declares. `name` is the section's.
+Form variants(std::string name, std::string selector, std::function<std::vector<Variant>()> list);
 
 }  // namespace weft::inline core::form
 

@@ -54,7 +54,8 @@ std::string read_bytes(const std::string& path) {
 std::string to_utf8(const std::string& bytes, const std::string& path) {
   const std::string encoding = encoding_of(bytes);
   if (encoding.starts_with("UTF-32")) refuse(path, "is UTF-32 text; save it as UTF-8");
-  const icu::UnicodeString characters(bytes.data(), static_cast<std::int32_t>(bytes.size()), encoding.c_str());
+  const icu::UnicodeString characters(bytes.data(), static_cast<std::int32_t>(bytes.size()),
+                                      encoding.c_str());
   if (encoding.starts_with("UTF-16") && characters.indexOf(u'\uFFFD') >= 0) {
     refuse(path, "is damaged UTF-16 text, with half a character; save it again as UTF-8");
   }
@@ -91,7 +92,8 @@ void unify_line_ends(std::string& text) {
 std::string encoding_of(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()),
+                 &status);
   std::int32_t count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   // Likeliest first. ICU gives any text up to 20 as UTF-16, and cannot tell code pages apart.

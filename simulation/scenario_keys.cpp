@@ -28,7 +28,7 @@ Form workload_form() {
     return variants;
   };
   const std::string_view selector = keys_of<workload::WorkloadKeys<>>().kind;
-  return form::named("workload", form::variants(std::string(selector), kinds));
+  return form::named("workload", form::variants("workload", std::string(selector), kinds));
 }
 
 }  // namespace weft::simulation

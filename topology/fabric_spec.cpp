@@ -62,7 +62,7 @@ Type<const FabricFamily*> family_type() {
 
 Form fabric_form() {
   const std::string_view selector = keys_of<FabricKeys>().kind;
-  return form::variants(std::string(selector), [] {
+  return form::variants("fabric", std::string(selector), [] {
     std::vector<form::Variant> variants;
     for (const FabricFamily& family : fabric_families()) {
       variants.push_back({family.name, family.keys});

@@ -41,7 +41,7 @@ class AnalyticalNetwork final : public FluidNetwork {
     std::map<LinkId, double> weights;
     for (const LinkUse& use : traffic.uses_of(phase)) weights[use.link] += use.weight;
     collectives::Bottleneck pace{.rate = phase.cap};
-    for (const auto [link, weight] : weights) {
+    for (const auto& [link, weight] : weights) {
       const Rate rate(capacities_[link] / weight);
       if (rate < pace.rate) pace = {rate, link};
     }

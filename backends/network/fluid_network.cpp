@@ -80,7 +80,7 @@ std::vector<Network::Unfinished> FluidNetwork::withdraw(
   drop_fluids(left);
 
   std::vector<Unfinished> unfinished;
-  for (const auto [id, bytes] : left) {
+  for (const auto& [id, bytes] : left) {
     Run& run = runs_[id];
     unfinished.push_back({run.transfer, run.token, left_of(run, bytes)});
     carried_[run.transfer] -= unfinished.back().left.bytes;

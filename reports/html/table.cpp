@@ -12,7 +12,7 @@ namespace weft::reports::html {
 namespace {
 
 /// A browser takes seconds to lay out more.
-constexpr std::size_t most_rows = 2000;
+constexpr std::size_t most_table_rows = 2000;
 constexpr std::size_t most_unscrolled_rows = 35;
 
 Html cell_html(const Cell& cell, bool numeric) {
@@ -39,7 +39,7 @@ Cell prose(const std::string& text) {
 
 void SortableTable::add(std::vector<Cell> cells) {
   ensure(cells.size() == headings_.size(), "a row has a cell for each heading");
-  if (rows_.size() < most_rows) {
+  if (rows_.size() < most_table_rows) {
     rows_.push_back(std::move(cells));
   } else {
     ++left_out_;

@@ -93,7 +93,7 @@ TEST_CASE("reading a field resolves the document") {
   CHECK(root["on"].boolean());
   CHECK(root["size"].bytes() == 1024_B);
   CHECK(root["ranks"].indices(8) == std::vector{0, 1, 5});
-  CHECK(root.section("more", {"x"})["x"].or_else(0.5).number(0) == 0.5);
+  CHECK(root["more"].or_else(Value::map())["x"].or_else(0.5).number(0) == 0.5);
   CHECK(compact(document) ==
         R"({"n":8,"on":true,"size":"1KiB","ranks":["0-1","5"],"more":{"x":0.5}})");
 }

@@ -139,7 +139,7 @@ TEST_CASE("keys: a named form may contain itself") {
 
 TEST_CASE("keys: each variant of a section applies when its word is given") {
   Value definitions = Value::map();
-  const Value schema = form::variants("medium", [] {
+  const Value schema = form::variants("medium", "medium", [] {
     return std::vector<form::Variant>{{"copper", &keys_of<CableKeys>()},
                                       {"fibre", &keys_of<SpliceKeys>()}};
   })(definitions);

@@ -19,7 +19,7 @@ constexpr double widest_factor = 30;
 /// Headers take at least 1% of any link.
 constexpr double best_share = 0.99;
 /// Repeat runs differ by 2 to 4%.
-constexpr FitOptions options{.noise = 0.02, .prior = 0.04};
+constexpr FitOptions profile_fit_options{.noise = 0.02, .prior = 0.04};
 
 // A parameter as a plain number: microseconds, GB/s, a share, or bytes.
 double number_at(const Time* place) {
@@ -194,7 +194,7 @@ class ProfileFit {
       for (std::size_t i = 0; i < free.size(); ++i) free[i]->set(values[i]);
       return errors(samples_);
     };
-    const Fit fit = fit_least_squares(unknowns, errors_at, options);
+    const Fit fit = fit_least_squares(unknowns, errors_at, profile_fit_options);
     for (std::size_t i = 0; i < free.size(); ++i) {
       free[i]->set(fit.values[i]);
       free[i]->report.determined = fit.determined[i] || free[i]->restarted;
@@ -205,7 +205,7 @@ class ProfileFit {
   /// it may be what is slow. Restarts the one whose lowering removes most of the loss, if any
   /// removes half.
   bool find_hidden_limit() {
-    double least = robust_loss(errors(samples_), options.noise) / 2;
+    double least = robust_loss(errors(samples_), profile_fit_options.noise) / 2;
     Knob* found = nullptr;
     double best = 0;
     for (Knob& knob : knobs_) {
@@ -213,7 +213,7 @@ class ProfileFit {
       const double before = knob.get();
       for (int step = 1; step <= 15; ++step) {
         knob.set(before * std::pow(0.9, step));
-        const double loss = robust_loss(errors(samples_), options.noise);
+        const double loss = robust_loss(errors(samples_), profile_fit_options.noise);
         if (loss < least) std::tie(least, found, best) = std::tuple(loss, &knob, knob.get());
       }
       knob.set(before);
@@ -251,13 +251,13 @@ class ProfileFit {
       return !knob.report.section.empty() && knob.report.section != engine_of(*sample.testbed);
     });
     const double before = knob.get();
-    const double present = robust_loss(errors(samples), options.noise);
+    const double present = robust_loss(errors(samples), profile_fit_options.noise);
     // A threshold moves only for a gain that noise would not give.
-    double least = present - std::max(0.05 * options.noise, 0.01 * present);
+    double least = present - std::max(0.05 * profile_fit_options.noise, 0.01 * present);
     double best = before;
     for (const double value : trial_values(knob, samples)) {
       knob.set(value);
-      const double loss = robust_loss(errors(samples), options.noise);
+      const double loss = robust_loss(errors(samples), profile_fit_options.noise);
       knob.report.determined = knob.report.determined || loss != present;
       if (loss < least) {
         least = loss;

@@ -10,7 +10,7 @@
 namespace weft::reports::html {
 namespace {
 
-constexpr std::size_t most_bars = 20;
+constexpr std::size_t most_layout_bars = 20;
 
 Point point_of(Data entry, Data figures) {
   return {peak_memory.of(figures).value_or(0), step_time.of(figures), layout_name(entry["set"])};
@@ -111,7 +111,7 @@ class SearchPage {
   [[nodiscard]] Html steps() const {
     Bars chart{.unit = Unit::seconds};
     for (const Data& candidate :
-         std::span(candidates_).first(std::min(most_bars, candidates_.size()))) {
+         std::span(candidates_).first(std::min(most_layout_bars, candidates_.size()))) {
       chart.bars.push_back(step_bar(layout_name(candidate["set"]), candidate["result"]));
     }
     if (own_["result"].present() && !own_["rank"].present()) {

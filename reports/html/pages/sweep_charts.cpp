@@ -9,7 +9,7 @@
 namespace weft::reports::html {
 namespace {
 
-constexpr std::size_t most_rows = 40;
+constexpr std::size_t most_charted_values = 40;
 constexpr std::size_t most_ticks = 12;
 /// What fits along an axis on a phone.
 constexpr std::size_t most_label_characters = 36;
@@ -131,7 +131,7 @@ Html spread(const SweepGrid& grid, const Dimension& x) {
 Html best_by_value(const SweepGrid& grid, const Dimension& by) {
   Bars chart{.unit = Unit::seconds};
   for (std::size_t value = 0; const auto& group : cases_by_value(grid, by)) {
-    if (value == most_rows) return chart.html() + note("The table has the rest.");
+    if (value == most_charted_values) return chart.html() + note("The table has the rest.");
     Bar& bar = chart.bars.emplace_back(step_bar(by.values[value++], group.front().result()));
     if (!group.front().ran()) bar.remark = group.front().status();
   }

@@ -9,7 +9,7 @@
 namespace weft::reports::html {
 namespace {
 
-constexpr std::size_t most_curves = 5;
+constexpr std::size_t most_stages = 5;
 constexpr std::size_t most_stages = 32;
 
 std::optional<Limit> room_for_tensors(const Run& run) {
@@ -31,12 +31,12 @@ double peak_of(Data rank) {
 std::vector<Data> ranks_to_draw(const Run& run) {
   std::vector<Data> all = run.recorded("traced_ranks").items();
   std::erase_if(all, [](Data rank) { return !rank["memory"].first().present(); });
-  if (all.size() <= most_curves) return all;
+  if (all.size() <= most_stages) return all;
   const std::size_t last = all.size() - 1;
   const std::size_t fullest = std::ranges::max_element(all, {}, peak_of) - all.begin();
-  const std::size_t nearest = (fullest * (most_curves - 1) + last / 2) / last;
-  std::vector<Data> chosen(most_curves);
-  for (std::size_t i = 0; i < most_curves; ++i) chosen[i] = all[i * last / (most_curves - 1)];
+  const std::size_t nearest = (fullest * (most_stages - 1) + last / 2) / last;
+  std::vector<Data> chosen(most_stages);
+  for (std::size_t i = 0; i < most_stages; ++i) chosen[i] = all[i * last / (most_stages - 1)];
   const auto is_fullest = [&](Data rank) { return &rank.value() == &all[fullest].value(); };
   if (std::ranges::none_of(chosen, is_fullest)) chosen[nearest] = all[fullest];
   return chosen;

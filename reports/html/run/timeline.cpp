@@ -14,7 +14,7 @@ namespace weft::reports::html {
 namespace {
 
 /// Paths run from 0 to this across the step.
-constexpr double resolution = 4000;
+constexpr double strip_width = 4000;
 /// Of the width. A narrower span can be neither pointed at nor labelled.
 constexpr double pointable = 0.004;
 constexpr double per_character = 0.0075;
@@ -71,7 +71,7 @@ class TimelineDrawing {
     const Html drawing = element(
         "svg",
         {{"role", "img"}, {"aria-label", "Timeline"}, {"style", fmt::format("height:{}px", y_)}},
-        scale.along_bottom() + stretched(resolution, y_, paths) + marks_);
+        scale.along_bottom() + stretched(strip_width, y_, paths) + marks_);
     return tag("div", "chart", legend.html() + tag("div", "lanes", drawing));
   }
 
@@ -163,8 +163,8 @@ class TimelineDrawing {
       const double height = row.height * density * activity.number_or_zero() / total;
       // Never so narrow that it vanishes.
       const double across =
-          std::max(1.0, std::round(resolution * (x + width)) - std::round(resolution * x));
-      outlines_[colour] += fmt::format("M{:.0f} {:.5g}h{:.0f}v-{:.2g}h-{:.0f}z", resolution * x,
+          std::max(1.0, std::round(strip_width * (x + width)) - std::round(strip_width * x));
+      outlines_[colour] += fmt::format("M{:.0f} {:.5g}h{:.0f}v-{:.2g}h-{:.0f}z", strip_width * x,
                                        bottom, across, height, across);
       bottom -= height;
     }
