@@ -1,4 +1,4 @@
-weft_layer(api "^(public|refit)/")
+weft_layer(api EXCEPT "^(public|refit)/")
 target_link_libraries(weft_api PUBLIC weft_analysis weft_reports)
 
 # The installed library. Users see only the public header, and link none of the layers or their
@@ -10,6 +10,7 @@ target_include_directories(weft_shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_
 target_compile_features(weft_shared PUBLIC cxx_std_17)
 target_compile_definitions(weft_shared PRIVATE WEFT_INSIDE_LIBRARY)
 weft_warnings(weft_shared)
+target_compile_options(weft_shared PRIVATE ${WEFT_COLD_OPTIONS})
 target_link_libraries(weft_shared PRIVATE weft_api)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/public/exports.map)

@@ -1,4 +1,4 @@
-weft_layer(tools "^(main\\.cpp|bench/|refit/)")
+weft_layer(tools EXCEPT "^(main\\.cpp|bench/|refit/)")
 target_link_libraries(weft_tools PUBLIC weft_api PRIVATE CLI11::CLI11 Threads::Threads)
 file(RELATIVE_PATH to_share ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weft)
 target_compile_definitions(weft_tools PRIVATE WEFT_BIN_TO_SHARE="${to_share}")
@@ -18,6 +18,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/analysis/calibration/r
      ${PROJECT_SOURCE_DIR}/api/refit/*.cpp)
 add_library(weft_refit STATIC EXCLUDE_FROM_ALL ${sources})
 weft_configure(weft_refit)
+target_compile_options(weft_refit PRIVATE ${WEFT_COLD_OPTIONS})
 target_link_libraries(weft_refit PUBLIC weft_analysis)
 add_executable(refit_step EXCLUDE_FROM_ALL refit/main.cpp)
 weft_configure(refit_step)

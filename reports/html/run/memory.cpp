@@ -9,8 +9,8 @@
 namespace weft::reports::html {
 namespace {
 
-constexpr std::size_t most_stages = 5;
-constexpr std::size_t most_stages = 32;
+constexpr std::size_t most_memory_curves = 5;
+constexpr std::size_t most_memory_curves = 32;
 
 std::optional<Limit> room_for_tensors(const Run& run) {
   const Data memory = run.recorded("gpu_memory");
@@ -31,12 +31,12 @@ double peak_of(Data rank) {
 std::vector<Data> ranks_to_draw(const Run& run) {
   std::vector<Data> all = run.recorded("traced_ranks").items();
   std::erase_if(all, [](Data rank) { return !rank["memory"].first().present(); });
-  if (all.size() <= most_stages) return all;
+  if (all.size() <= most_memory_curves) return all;
   const std::size_t last = all.size() - 1;
   const std::size_t fullest = std::ranges::max_element(all, {}, peak_of) - all.begin();
-  const std::size_t nearest = (fullest * (most_stages - 1) + last / 2) / last;
-  std::vector<Data> chosen(most_stages);
-  for (std::size_t i = 0; i < most_stages; ++i) chosen[i] = all[i * last / (most_stages - 1)];
+  const std::size_t nearest = (fullest * (most_memory_curves - 1) + last / 2) / last;
+  std::vector<Data> chosen(most_memory_curves);
+  for (std::size_t i = 0; i < most_memory_curves; ++i) chosen[i] = all[i * last / (most_memory_curves - 1)];
   const auto is_fullest = [&](Data rank) { return &rank.value() == &all[fullest].value(); };
   if (std::ranges::none_of(chosen, is_fullest)) chosen[nearest] = all[fullest];
   return chosen;
@@ -70,7 +70,7 @@ Html at_the_peak(const Run& run) {
   Bars chart{.unit = Unit::bytes, .limit = room_for_tensors(run)};
   for (const Data& stage : run["stages"].items()) {
     const Bytes peak = stage["peak_memory_bytes"].bytes();
-    if (peak == Bytes() || chart.bars.size() == most_stages) continue;
+    if (peak == Bytes() || chart.bars.size() == most_memory_curves) continue;
     std::map<std::size_t, Segment> segments;
     for (const Data& size : stage["memory_bytes"].items()) {
       const std::size_t kind = std::ranges::find(kinds, size.key()) - kinds.begin();
