@@ -4,8 +4,6 @@ project(weft VERSION 1.0.0 LANGUAGES CXX
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_UNITY "Compile each subfolder of a layer as one file, which is quicker" ON)
-# Most code runs once for each command. Optimised for size, it compiles in two thirds of the time.
-set(WEFT_COLD_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-Os>" CACHE STRING "For code outside the hot paths")
 option(WEFT_PRECOMPILE "Precompile the standard headers, which is quicker still" ON)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Catch2 QUIET)

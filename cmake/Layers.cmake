@@ -44,6 +44,18 @@ function(weft_use_headers target name)
   endif()
 endfunction()
 
+# Most code runs once for each command. Optimised for size, and without GCC's slowest passes, it
+# compiles in half the time. GCC then knows too little to tell what is initialised.
+set(cold_options -Os)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND cold_options -fno-expensive-optimizations -fno-gcse -fno-ipa-cp -fno-ipa-icf
+       -fno-ipa-modref -fno-ipa-sra -fno-schedule-insns2 -fno-thread-jumps -fno-tree-pre
+       -fno-tree-pta -fno-tree-vrp -Wno-maybe-uninitialized)
+endif()
+if(NOT DEFINED WEFT_COLD_OPTIONS AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(WEFT_COLD_OPTIONS ${cold_options})
+endif()
+
 weft_precompile(weft_hot_headers cmake/common_headers.hpp)
 weft_precompile(weft_cold_headers cmake/common_headers.hpp)
 target_compile_options(weft_cold_headers PRIVATE ${WEFT_COLD_OPTIONS})

@@ -5,6 +5,7 @@ target_compile_definitions(weft_tools PRIVATE WEFT_BIN_TO_SHARE="${to_share}")
 
 add_executable(weft main.cpp)
 weft_configure(weft)
+target_compile_options(weft PRIVATE ${WEFT_COLD_OPTIONS})
 target_link_libraries(weft PRIVATE weft_tools)
 set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/schema)

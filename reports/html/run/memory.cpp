@@ -10,7 +10,7 @@ namespace weft::reports::html {
 namespace {
 
 constexpr std::size_t most_memory_curves = 5;
-constexpr std::size_t most_memory_curves = 32;
+constexpr std::size_t most_stages = 32;
 
 std::optional<Limit> room_for_tensors(const Run& run) {
   const Data memory = run.recorded("gpu_memory");
@@ -70,7 +70,7 @@ Html at_the_peak(const Run& run) {
   Bars chart{.unit = Unit::bytes, .limit = room_for_tensors(run)};
   for (const Data& stage : run["stages"].items()) {
     const Bytes peak = stage["peak_memory_bytes"].bytes();
-    if (peak == Bytes() || chart.bars.size() == most_memory_curves) continue;
+    if (peak == Bytes() || chart.bars.size() == most_stages) continue;
     std::map<std::size_t, Segment> segments;
     for (const Data& size : stage["memory_bytes"].items()) {
       const std::size_t kind = std::ranges::find(kinds, size.key()) - kinds.begin();
