@@ -15,7 +15,7 @@ from pages import Page, read_pages
 LINK = re.compile(r"\]\((?![a-z]+:)([^)#\s]*)(?:#([^)\s]*))?\)")
 # Capitals mark a placeholder, as in test/LAYER.
 SOURCE_PATH = re.compile(
-    r"`((?:core|topology|collectives|workload|backends|tools|api|test|examples|docs)/[a-z0-9_./-]*)[` ]"
+    r"`((?:core|topology|collectives|models|workload|backends|simulation|analysis|reports|tools|api|test|examples|docs)/[a-z0-9_./-]*)[` ]"
 )
 
 
