@@ -53,7 +53,6 @@ std::string read_bytes(const std::string& path) {
 
 std::string to_utf8(const std::string& bytes, const std::string& path) {
   const std::string encoding = encoding_of(bytes);
-  if (encoding.starts_with("UTF-32")) refuse(path, "is UTF-32 text; save it as UTF-8");
   const icu::UnicodeString characters(bytes.data(), static_cast<std::int32_t>(bytes.size()),
                                       encoding.c_str());
   if (encoding.starts_with("UTF-16") && characters.indexOf(u'\uFFFD') >= 0) {

@@ -10,7 +10,7 @@ inline constexpr std::size_t max_text_file_bytes = std::size_t{1} << 30;
 
 /// A user's text file as UTF-8 with `\n` line ends. Every reader of text goes through here.
 ///
-/// The file may be UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark.
+/// The file may be UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte-order mark.
 /// Throws InputError if it is unreadable, binary or over the limit.
 std::string read_text_file(const std::string& path);
 /// The same, for bytes that are already read. `path` is for messages.

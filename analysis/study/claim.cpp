@@ -48,17 +48,23 @@ void Claim::judge() {
     found_ = {{.description = fmt::format("a study that cannot be told ({})", error.what())}};
   }
   standing_ = judged_text_ ? compare() : Standing::vacant;
-  if (standing_ != Standing::other || replace_) return;
+  if (standing_ != Standing::other || replace_ || folder_.has_only_errors()) return;
   throw InputError(fmt::format(
       "--out: {} holds the results of another study. They are from {}, and this is {}. Choose "
-      "another folder, or add --replace to write over them",
+      "another folder; or repeat their --set and --backend; or add --replace to write over them",
       printable(folder_.path()), found_.owner.description, claimant_.description));
 }
 
 Claim::Standing Claim::compare() const {
   const bool same_content = found_.owner.content == claimant_.content;
-  if (std::ranges::find_first_of(claimant_.places, found_.owner.places) != claimant_.places.end()) {
-    return same_content ? Standing::same : Standing::edited;
+  const auto place = std::ranges::find_first_of(claimant_.places, found_.owner.places);
+  if (place != claimant_.places.end()) {
+    if (same_content) return Standing::same;
+    // Any project may have a study at the same path from its results, so that alone is too little.
+    const auto is_stored = [this](const Case& each) { return folder_.holds(each); };
+    if (place == claimant_.places.begin() || std::ranges::any_of(study_.cases, is_stored)) {
+      return Standing::edited;
+    }
   }
   if (!same_content) return Standing::other;
   if (found_.owner.places == claimant_.places) return Standing::same;  // inline, so it has none
@@ -95,7 +101,7 @@ void Claim::take(bool sums_up) {
 void Claim::record() {
   if (standing_ == Standing::other) {
     // Or they would pass for this study's, should it be stopped or be only a shard.
-    for (const auto name : {results_file, report_file}) remove_file(folder_.path(name));
+    folder_.forget_summaries();
   } else {
     for (const auto& [chosen, outcome] : found_.outdated) folder_.save_record(*chosen, outcome);
   }

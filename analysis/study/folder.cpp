@@ -94,6 +94,16 @@ bool StudyFolder::holds(const Case& chosen) const {
   return has(file_of(chosen, case_record));
 }
 
+bool StudyFolder::has_only_errors() const {
+  std::error_code ignored;  // it may have no cases
+  bool any = false;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path("cases"), ignored)) {
+    if (fs::exists(entry.path() / case_result, ignored)) return false;
+    any = true;
+  }
+  return any;
+}
+
 void StudyFolder::refresh(std::string_view subfolder) const {
   // NFS remembers that a file was absent until its folder is opened again.
   fs::path folder = path_;
@@ -114,6 +124,10 @@ void StudyFolder::forget(const Case& chosen) const {
   if (!has(case_folder(chosen))) return;
   announce_rewrite(chosen);  // so that all three go, or none
   for (const auto name : case_files) remove_file(path(file_of(chosen, name)));
+}
+
+void StudyFolder::forget_summaries() const {
+  for (const auto name : {results_file, report_file}) remove_file(path(name));
 }
 
 void StudyFolder::save(const Case& chosen, const CaseOutcome& outcome) const {

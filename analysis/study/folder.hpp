@@ -39,6 +39,8 @@ class StudyFolder {
   [[nodiscard]] bool has_same_files(const CaseOutcome& outcome) const;
   /// Whether load() is worth trying.
   [[nodiscard]] bool holds(const Case& chosen) const;
+  /// Whether it has cases and none has a result, as a mistyped option leaves it.
+  [[nodiscard]] bool has_only_errors() const;
   /// Call before reading what another machine has just written in this subfolder.
   void refresh(std::string_view subfolder = "") const;
 
@@ -46,6 +48,7 @@ class StudyFolder {
   /// Writes only the record of how it ended, beside the case's other files.
   void save_record(const Case& chosen, const CaseOutcome& outcome) const;
   void forget(const Case& chosen) const;
+  void forget_summaries() const;
   /// Lets FileListeners refuse now what save() would replace later.
   void announce_rewrite(const Case& chosen) const;
 

@@ -151,8 +151,9 @@ FolderRecords migrate_folder(const StudyFolder& folder, const Study& study, cons
       return std::move(*records);
     }
   }
-  return {{.description = fmt::format("{} as Weft 1.0.0 ran it, whose cases differ",
-                                      printable(name.value_or("a study")))}};
+  return {{.description = fmt::format(
+               "{} as Weft 1.0.0 ran it, whose cases differ, as they would after an edit",
+               printable(name.value_or("a study")))}};
 }
 
 }  // namespace weft::analysis

@@ -41,7 +41,8 @@ Owner owner_for(const Study& study, const std::string& folder,
                 std::span<const std::string> named_files) {
   Owner owner{.description = "an inline study", .content = digest_of_study(study, named_files)};
   const std::string overrides = join(study.overrides, "\n");
-  if (!study.path.empty()) {
+  std::error_code ignored;
+  if (fs::is_regular_file(study.path, ignored)) {  // a pipe may bring any study
     const fs::path file = real_path(study.path);
     owner.description = file;
     for (const fs::path& place : {file, file.lexically_relative(real_path(folder))}) {

@@ -16,7 +16,7 @@ struct Owner {
   /// Copies of a study have the same.
   std::string content;
   /// Digests of the paths at which that content has been, each with the study's overrides. A path
-  /// is there both whole and as seen from the folder, which survives moving the two together.
+  /// is there whole and then as seen from the folder, which survives moving the two together.
   std::vector<std::string> places;
 
   bool operator==(const Owner&) const = default;

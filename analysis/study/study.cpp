@@ -258,7 +258,11 @@ void Study::note_override(std::string_view option, std::string_view key, const V
   }
   const std::string start = fmt::format("{}=", key);
   std::erase_if(overrides, [&](const std::string& older) { return older.starts_with(start); });
-  overrides.push_back(start + one_line(value));
+  // A relative path means another file in another working directory.
+  const std::string text = one_line(value);
+  std::error_code ignored;
+  const bool is_path = text.find_first_of("./") != std::string::npos && fs::exists(text, ignored);
+  overrides.push_back(start + (is_path ? fs::canonical(text, ignored).string() : text));
   std::ranges::sort(overrides);
 }
 

@@ -101,9 +101,11 @@ void Sweep::take_folder() {
 Sweep::Indices Sweep::resume() {
   Indices to_run;
   Indices good;
+  bool replaces_cases = false;
   for (const std::size_t index : own_cases()) {
     std::optional<CaseOutcome> outcome = folder_->load(study_.cases[index]);
     if (outcome) announce_inputs(*outcome);
+    replaces_cases = replaces_cases || (!outcome && folder_->holds(study_.cases[index]));
     if (!outcome || outcome->status == CaseStatus::failed || outcome->build_is_unknown) {
       to_run.push_back(index);
       continue;
@@ -121,6 +123,8 @@ Sweep::Indices Sweep::resume() {
   }
   for (const std::size_t index : to_run) folder_->announce_rewrite(study_.cases[index]);
   take_folder();
+  // Were this run stopped, or only a shard, they would contradict the cases.
+  if (replaces_cases) folder_->forget_summaries();
   return to_run;
 }
 

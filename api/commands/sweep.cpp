@@ -70,7 +70,7 @@ void refuse_clashing_options(const Request& request, bool slurm) {
       throw InputError(fmt::format("{}: --executor slurm shards and merges by itself", option));
     }
   }
-  for (const char* option : {"--shard", "--dry-run", "--jobs", "--timeout"}) {
+  for (const char* option : {"--shard", "--dry-run", "--jobs", "--timeout", "--replace"}) {
     if (request.has(option) && request.has("--merge")) {
       throw InputError(fmt::format("{} has no place beside --merge, which runs nothing", option));
     }
@@ -115,12 +115,24 @@ analysis::Study load_study(const Request& request) {
   return study;
 }
 
+bool lies_within(const std::string& path, const std::string& folder) {
+  std::error_code ignored;  // opening the file reports it
+  const auto real = [&](const std::string& each) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(each, ignored), ignored)
+        .string();
+  };
+  return real(path).starts_with(real(folder) + "/");
+}
+
 /// So that an input among them is refused before the work.
 void expect_sweep_outputs(const Request& request, const analysis::StudyFolder& folder,
                           FileLog& files) {
   files.expect_output("the table of results", folder.path(analysis::results_file));
   files.expect_output("the folder's mark", folder.path(analysis::owner_file));
   files.expect_output("the folder's lock", folder.path(analysis::lock_file));
+  if (request.has("--report") && lies_within(request.text("--report"), folder.path("cases"))) {
+    throw InputError("--report: the folder `cases` is the study's own; write somewhere else");
+  }
   const std::string report = folder.path(analysis::report_file);
   if (!request.has("--report") || !same_file(request.text("--report"), report)) {
     files.expect_output("the folder's report", report);

@@ -33,6 +33,7 @@ TEST_CASE("text comes back as UTF-8 whatever its encoding") {
     CHECK(read_back(utf16(u"time: 5µs €\r\n", big_endian)) == expected);
     CHECK(read_back(utf16(u"\uFEFF\U0001F9F5", big_endian)) == "\U0001F9F5");  // a surrogate pair
   }
+  CHECK(read_back("\xFF\xFE\0\0a\0\0\0"s) == "a");  // UTF-32
   CHECK(read_back("").empty());
 }
 
@@ -63,8 +64,6 @@ TEST_CASE("what is not text is refused") {
   CHECK_THROWS_WITH(read_back("\xFF\xFE"
                               "a\0b"s),
                     says("half a character"));
-  CHECK_THROWS_WITH(read_back("\xFF\xFE\0\0a\0\0\0"s), says("is UTF-32"));
-  CHECK_THROWS_WITH(read_back("\0\0\xFE\xFF\0\0\0a"s), says("is UTF-32"));
   CHECK_THROWS_WITH(read_back("\xFF\xFE\x3E\xD8z\0"s), says("damaged UTF-16"));
   CHECK_THROWS_WITH(read_back("\xFF\xFE\x3E\xD8"s), says("damaged UTF-16"));
 }

@@ -4,6 +4,7 @@ usage: check.py TOP_OF_THE_TREE
 """
 
 import graphlib
+import itertools
 import re
 import sys
 import tempfile
@@ -49,7 +50,7 @@ def cycles_in(edges):
             return
         except graphlib.CycleError as error:
             cycle = error.args[1][::-1]
-            steps = [edges[a][b] for a, b in zip(cycle, cycle[1:])]
+            steps = [edges[a][b] for a, b in itertools.pairwise(cycle)]
             yield "folders include each other: " + "; ".join(steps)
             del edges[cycle[0]][cycle[1]]
 

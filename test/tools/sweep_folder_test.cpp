@@ -125,6 +125,40 @@ TEST_CASE("A study stays the same when it is edited, moved or copied") {
   }
 }
 
+TEST_CASE("Results that were moved beside another study of the same name are not its own") {
+  const StudyBench bench(two_seeds);
+  REQUIRE(bench.sweep().status == 0);
+  const StudyBench elsewhere(one_flow + "sweep: {cluster.gpus: [2, 3]}\n");
+  fs::rename(bench.path("out"), elsewhere.path("out"));
+  check_refused(elsewhere, {});
+}
+
+TEST_CASE("An override names a file, however its path is spelt") {
+  const StudyBench bench(two_seeds);
+  const std::string other = bench.write("other.csv", flow_of("1000"));
+  REQUIRE(bench.sweep({"--set", "workload.file=" + other}).status == 0);
+  CHECK(bench.sweep({"--set", "workload.file=" + bench.path("out/../other.csv")}).status == 0);
+  check_refused(bench, {"--set", "workload.file=" + bench.path("flow.csv")});
+}
+
+TEST_CASE("A mistyped override does not claim the folder") {
+  const StudyBench bench(two_seeds);
+  REQUIRE(bench.sweep({"--set", "cluster.gpus=abc"}).status == 2);
+  CHECK(step_times(bench.sweep({"--set", "cluster.gpus=3", "--json"})) == Times{1, 1});
+}
+
+TEST_CASE("The table never outlives the cases that it sums up") {
+  const StudyBench bench(two_seeds);
+  REQUIRE(bench.sweep().status == 0);
+  check_refused(bench, {half_rate, "--merge", "--replace"}, "no place beside --merge");
+  const fs::path first = fs::directory_iterator(bench.path("out/cases"))->path();
+  check_refused(bench, {"--report", first / "result.json"}, "the study's own");
+
+  bench.put("flow.csv", flow_of("1000"));
+  REQUIRE(bench.sweep({"--shard", "0/2"}).status == 0);
+  CHECK(!fs::exists(bench.path("out/results.csv")));
+}
+
 TEST_CASE("A folder whose mark cannot be read is nobody's to resume") {
   const StudyBench bench(two_seeds);
   REQUIRE(bench.sweep().status == 0);

@@ -36,7 +36,8 @@ std::vector<Data> ranks_to_draw(const Run& run) {
   const std::size_t fullest = std::ranges::max_element(all, {}, peak_of) - all.begin();
   const std::size_t nearest = (fullest * (most_memory_curves - 1) + last / 2) / last;
   std::vector<Data> chosen(most_memory_curves);
-  for (std::size_t i = 0; i < most_memory_curves; ++i) chosen[i] = all[i * last / (most_memory_curves - 1)];
+  for (std::size_t i = 0; i < most_memory_curves; ++i)
+    chosen[i] = all[i * last / (most_memory_curves - 1)];
   const auto is_fullest = [&](Data rank) { return &rank.value() == &all[fullest].value(); };
   if (std::ranges::none_of(chosen, is_fullest)) chosen[nearest] = all[fullest];
   return chosen;

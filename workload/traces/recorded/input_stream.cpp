@@ -36,7 +36,8 @@ InputStream::InputStream(std::string path)
 
 void InputStream::read_as_text() {
   constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-  if (!encoding_of(peek().substr(0, 64)).starts_with("UTF-16")) {
+  const std::string encoding = encoding_of(peek().substr(0, 64));
+  if (encoding == "UTF-8" || encoding == "windows-1252") {
     if (peek().starts_with(utf8_mark)) skip(utf8_mark.size());
     return;
   }
