@@ -14,16 +14,9 @@ namespace {
 /// Up to here a second replay is too quick to notice.
 constexpr std::int64_t cheap_events = 2'000'000;
 
-bool begins_later(const topology::Fault& fault) {
-  return fault.at > Time();
-}
-
-Time first_fault(const topology::Cluster& cluster) {
-  Time first = Time::never();
-  for (const topology::Fault& fault : cluster.faults) {
-    if (begins_later(fault)) first = std::min(first, fault.at);
-  }
-  return first;
+topology::Cluster without_faults_from(Time horizon, topology::Cluster cluster) {
+  std::erase_if(cluster.faults, [&](const topology::Fault& fault) { return fault.at >= horizon; });
+  return cluster;
 }
 
 backends::PacketWork packet_work_in(const Result& fluid, const backends::PacketSpec& spec) {
@@ -112,29 +105,40 @@ Session::Outlook Session::look_ahead(const backends::Step& step, const RunOption
   return outlook;
 }
 
-/// Null unless faults that begin later may be all that keeps the step from folding.
-Session::Site* Session::steady_site_for(const backends::Step& step) {
-  if (first_fault(scenario_.cluster) == Time::never()) return nullptr;
-  topology::Cluster steady = scenario_.cluster;
-  std::erase_if(steady.faults, begins_later);
-  if (!obstacles_to_folding(steady, settings_, step).empty()) return nullptr;
-  if (!steady_site_) steady_site_ = std::make_unique<Site>(steady, *this);
-  return steady_site_.get();
+/// The moments before which the step might fold better than it can with all its faults: that of the
+/// first timed fault, and that of the first which changes a link.
+std::vector<Time> Session::horizons(const backends::Step& step) const {
+  const topology::Cluster& cluster = scenario_.cluster;
+  Time first = Time::never();
+  for (const topology::Fault& fault : cluster.faults) {
+    if (fault.at > Time()) first = std::min(first, fault.at);
+  }
+  if (first == Time::never()) return {};
+  if (!obstacles_to_folding(without_faults_from(first, cluster), settings_, step).empty())
+    return {};
+  const std::vector<Time> changes = backends::times_of_change(cluster);
+  if (changes.empty() || changes.front() == first) return {first};
+  return {first, changes.front()};
+}
+
+Session::Site& Session::site_until(Time horizon) {
+  std::unique_ptr<Site>& site = earlier_sites_[horizon];
+  if (!site) site = std::make_unique<Site>(without_faults_from(horizon, scenario_.cluster), *this);
+  return *site;
 }
 
 Result Session::run(const backends::Step& step, const RunOptions& options) {
   const auto [warnings, fluid_step_time] = look_ahead(step, options);
   // A fault breaks the symmetry, but only if the step lasts until it begins. So the step is first
   // run without, as far as that moment.
-  if (Site* steady = steady_site_for(step)) {
-    const PlannedStep planned(step, steady->next_planning(), options, warnings);
-    const Time until = first_fault(scenario_.cluster);
+  for (const Time until : horizons(step)) {
+    const PlannedStep planned(step, site_until(until).next_planning(), options, warnings);
     // What a timeline has been told cannot be taken back.
     const bool worth_trying = planned.folded() && (options.timeline == nullptr ||
                                                    planned.time_on(settings_.backend, until));
     if (auto result = worth_trying ? planned.run(fluid_step_time, until) : std::nullopt) {
       for (const topology::Fault& fault : scenario_.cluster.faults) {
-        if (begins_later(fault)) result->warnings.push_back(topology::warn_of_late(fault));
+        if (fault.at >= until) result->warnings.push_back(topology::warn_of_late(fault));
       }
       measure_contention(planned, step, options, *result);
       return std::move(*result);
@@ -148,8 +152,8 @@ Result Session::run(const backends::Step& step, const RunOptions& options) {
 
 std::vector<std::string> Session::check(const backends::Step& step) {
   const RunOptions options;
-  Site* steady = steady_site_for(step);
-  Site& site = steady != nullptr ? *steady : *site_;
+  const std::vector<Time> moments = horizons(step);
+  Site& site = moments.empty() ? *site_ : site_until(moments.front());
   return PlannedStep(step, site.next_planning(), options, look_ahead(step, options).warnings)
       .warnings();
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,13 +49,14 @@ class Session {
   };
 
   Outlook look_ahead(const backends::Step& step, const RunOptions& options);
-  Site* steady_site_for(const backends::Step& step);
+  std::vector<Time> horizons(const backends::Step& step) const;
+  Site& site_until(Time horizon);
 
   const Scenario& scenario_;
   backends::Settings settings_;
   std::unique_ptr<Site> site_;
-  /// Without the faults that begin later. It is made when a step could use it.
-  std::unique_ptr<Site> steady_site_;
+  /// Without the faults that begin at some moment or later, by that moment.
+  std::map<Time, std::unique_ptr<Site>> earlier_sites_;
   /// The same cluster on the flow backend, if this one is of packets.
   std::unique_ptr<Session> fluid_;
 };

@@ -17,7 +17,7 @@ std::vector<Field> values_of(const Field& field) {
 
 /// One value to try, or a list of them.
 template <class T>
-Type<std::vector<T>> distinct(Type<T> item) {
+Type<std::vector<T>> distinct(const Type<T>& item) {
   return {type::one_or_more(item).traits, [read = item.read](const Field& given) {
             std::vector<T> values;
             for (const Field& each : values_of(given)) {

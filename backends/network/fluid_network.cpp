@@ -19,23 +19,41 @@ TransferId FluidNetwork::add(const Traffic& traffic) {
 void FluidNetwork::start(TransferId transfer, int token, const Portion& portion) {
   const auto batch = std::prev(std::ranges::upper_bound(batches_, transfer, {}, &Batch::first));
   const std::span<const Traffic::Phase> phases = batch->traffic->phases_of(transfer - batch->first);
-  carried_[transfer] += portion.bytes;
+  const bool same_shape = portion.phases == std::ssize(phases);
   const int run = runs_.acquire();
   runs_[run] = {.transfer = transfer,
                 .token = token,
-                .phase = phases.data(),
+                .phase = phases.data() + (same_shape ? portion.phase : 0),
                 .end_phase = phases.data() + phases.size(),
-                .portion = portion,
+                .of_phase = same_shape ? portion.of_phase : portion.of_all,
+                .of_later = same_shape ? portion.of_later : portion.of_all,
                 .binding = no_link,
                 .batch = static_cast<int>(batch - batches_.begin()),
                 .version = runs_[run].version};
+  if (portion.phases == 0) {
+    ++carried_[transfer];
+  } else {
+    count_ahead(runs_[run], 1);
+  }
   begin_phase(run);
+}
+
+/// Counts what a run has yet to move as carried, or with a sign of -1 takes that back.
+void FluidNetwork::count_ahead(const Run& run, double sign) {
+  for (const Traffic::Phase* phase = run.phase; phase != run.end_phase; ++phase) {
+    carried_in_part_[phase] += sign * (phase == run.phase ? run.of_phase : run.of_later).bytes;
+  }
+}
+
+std::span<const Traffic::Phase> FluidNetwork::phases_of(const Run& run) const {
+  const Batch& batch = batches_[run.batch];
+  return batch.traffic->phases_of(run.transfer - batch.first);
 }
 
 void FluidNetwork::begin_phase(int run) {
   runs_[run].moving = false;
   runs_[run].phase_began = parts_.engine.now();
-  const Time delay = phase_of(run).delay.scaled(runs_[run].portion.delay);
+  const Time delay = phase_of(run).delay.scaled(runs_[run].of_phase.delay);
   parts_.engine.schedule(parts_.engine.now() + delay, *this, {~run, runs_[run].version});
 }
 
@@ -49,7 +67,7 @@ void FluidNetwork::on_event(Ticket ticket) {
   runs_[run].phase_began = parts_.engine.now();
   runs_[run].moving = true;
   if (phase_of(run).bytes > 0) {
-    move_fluids(run, phase_of(run).bytes * runs_[run].portion.bytes);
+    move_fluids(run, phase_of(run).bytes * runs_[run].of_phase.bytes);
   } else {
     finish_phase(run, no_link);
   }
@@ -63,6 +81,7 @@ void FluidNetwork::finish_phase(int run, LinkId binding) {
     state.binding = binding;
   }
   if (++state.phase < state.end_phase) {
+    state.of_phase = state.of_later;
     begin_phase(run);
     return;
   }
@@ -70,11 +89,12 @@ void FluidNetwork::finish_phase(int run, LinkId binding) {
   parts_.client.on_delivered(state.token, state.binding);
 }
 
-std::vector<Network::Unfinished> FluidNetwork::withdraw(
-    const std::function<bool(TransferId)>& chosen) {
+std::vector<Network::Unfinished> FluidNetwork::withdraw(const Chooser& chosen) {
   Leftovers left;
   for (int id = 0; id < runs_.size(); ++id) {
-    if (runs_[id].phase != runs_[id].end_phase && chosen(runs_[id].transfer)) left[id] = 0;
+    const Run& run = runs_[id];
+    if (run.phase == run.end_phase) continue;
+    if (chosen(run.transfer, static_cast<int>(run.phase - phases_of(run).data()))) left[id] = 0;
   }
   if (left.empty()) return {};
   drop_fluids(left);
@@ -83,7 +103,8 @@ std::vector<Network::Unfinished> FluidNetwork::withdraw(
   for (const auto& [id, bytes] : left) {
     Run& run = runs_[id];
     unfinished.push_back({run.transfer, run.token, left_of(run, bytes)});
-    carried_[run.transfer] -= unfinished.back().left.bytes;
+    run.of_phase = unfinished.back().left.of_phase;
+    count_ahead(run, -1);
     run.phase = run.end_phase;
     ++run.version;
     runs_.release(id);
@@ -91,31 +112,46 @@ std::vector<Network::Unfinished> FluidNetwork::withdraw(
   return unfinished;
 }
 
-/// The bytes of different phases count by the time that they take.
 Network::Portion FluidNetwork::left_of(const Run& run, double bytes_left) const {
-  Portion whole{0, 0};
-  Portion rest{0, 0};
-  const Batch& batch = batches_[run.batch];
-  for (const Traffic::Phase& phase : batch.traffic->phases_of(run.transfer - batch.first)) {
-    const double rate = phase.alone.rate.bytes_per_second();
-    whole.bytes += phase.bytes / rate;
-    whole.delay += phase.delay.seconds();
-    if (&phase == run.phase && run.moving) {
-      rest.bytes += bytes_left / rate;
-    } else if (&phase >= run.phase) {
-      rest.bytes += phase.bytes * run.portion.bytes / rate;
-      rest.delay += phase.delay.seconds() * run.portion.delay;
-    }
+  const std::span<const Traffic::Phase> phases = phases_of(run);
+  Portion left{.phases = static_cast<int>(phases.size()),
+               .phase = static_cast<int>(run.phase - phases.data()),
+               .of_phase = run.of_phase,
+               .of_later = run.of_later};
+  if (run.moving) {
+    left.of_phase = {bytes_left / run.phase->bytes, 0};
+  } else if (run.phase->delay > Time()) {
+    const double waited = (parts_.engine.now() - run.phase_began) / run.phase->delay;
+    left.of_phase.delay = std::max(0.0, left.of_phase.delay - waited);
   }
-  if (!run.moving) rest.delay -= (parts_.engine.now() - run.phase_began).seconds();
-  return {whole.bytes > 0 ? rest.bytes / whole.bytes : run.portion.bytes,
-          whole.delay > 0 ? std::max(0.0, rest.delay / whole.delay) : 0};
+
+  // The bytes of different phases count by the time that they take.
+  Shares whole{0, 0};
+  Shares rest{0, 0};
+  for (const Traffic::Phase& phase : phases) {
+    const double seconds = phase.bytes / phase.alone.rate.bytes_per_second();
+    whole.bytes += seconds;
+    whole.delay += phase.delay.seconds();
+    if (&phase < run.phase) continue;
+    const Shares& shares = &phase == run.phase ? left.of_phase : left.of_later;
+    rest.bytes += seconds * shares.bytes;
+    rest.delay += phase.delay.seconds() * shares.delay;
+  }
+  left.of_all = {whole.bytes > 0 ? rest.bytes / whole.bytes : run.of_later.bytes,
+                 whole.delay > 0 ? rest.delay / whole.delay : 0};
+  return left;
 }
 
 void FluidNetwork::for_each_carried(const CarriedVisitor& visit) const {
   for (const auto& [traffic, first] : batches_) {
     for (TransferId id = 0; id < std::ssize(traffic->transfers); ++id) {
-      if (carried_[first + id] > 0) visit({first + id, *traffic, id, carried_[first + id]});
+      const Traffic::Range phases = traffic->transfers[id].phases;
+      for (int phase = phases.first; phase < phases.end(); ++phase) {
+        const auto part = carried_in_part_.find(&traffic->phases[phase]);
+        const double times =
+            carried_[first + id] + (part != carried_in_part_.end() ? part->second : 0);
+        if (times > 0) visit({first + id, *traffic, phase, times});
+      }
     }
   }
 }

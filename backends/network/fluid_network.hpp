@@ -14,7 +14,7 @@ class FluidNetwork : public Network, protected EventHandler {
 
   TransferId add(const Traffic& traffic) override;
   void start(TransferId transfer, int token, const Portion& portion) final;
-  std::vector<Unfinished> withdraw(const std::function<bool(TransferId)>& chosen) final;
+  std::vector<Unfinished> withdraw(const Chooser& chosen) final;
   void for_each_carried(const CarriedVisitor& visit) const override;
 
  protected:
@@ -47,7 +47,8 @@ class FluidNetwork : public Network, protected EventHandler {
     int token;
     const Traffic::Phase* phase;
     const Traffic::Phase* end_phase;  // equal to `phase` once it is over
-    Portion portion;
+    Shares of_phase;
+    Shares of_later;
     Time phase_began;  // its delay, and then its movement
     Time longest_phase;
     LinkId binding;  // in the longest phase
@@ -58,12 +59,16 @@ class FluidNetwork : public Network, protected EventHandler {
 
   void on_event(Ticket ticket) final;
   void begin_phase(int run);
+  [[nodiscard]] std::span<const Traffic::Phase> phases_of(const Run& run) const;
   [[nodiscard]] Portion left_of(const Run& run, double bytes_left) const;
+  void count_ahead(const Run& run, double sign);
 
   NetworkParts parts_;
   std::vector<Batch> batches_;
   Pool<Run> runs_;
-  std::vector<double> carried_;  // by transfer
+  std::vector<double> carried_;  // by transfer, counting those that began at their start
+  /// What withdrawing and resuming add to that.
+  std::map<const Traffic::Phase*, double> carried_in_part_;
 };
 
 /// Gives each transfer its links to itself.

@@ -43,10 +43,19 @@ class Network {
   /// Those that it was made with keep theirs. The traffic must outlive the network.
   virtual TransferId add(const Traffic& traffic) = 0;
 
-  /// Of a transfer's bytes and of its delays: all of both, unless it was withdrawn on the way.
-  struct Portion {
+  struct Shares {
     double bytes = 1;
     double delay = 1;
+  };
+  /// How much of a transfer is to run: all of it, unless it was withdrawn on the way.
+  struct Portion {
+    /// For a plan with another number of phases than the one that was withdrawn.
+    Shares of_all;
+    int phases = 0;
+    /// For a plan with as many: where it goes on.
+    int phase = 0;
+    Shares of_phase;
+    Shares of_later;
   };
   virtual void start(TransferId transfer, int token, const Portion& portion) = 0;
 
@@ -55,21 +64,23 @@ class Network {
     int token;
     Portion left;
   };
-  /// Gives up the chosen transfers that are in flight. The others go on undisturbed.
-  virtual std::vector<Unfinished> withdraw(const std::function<bool(TransferId)>& chosen) = 0;
+  /// Is asked of a transfer in flight, and the phase that it has reached.
+  using Chooser = std::function<bool(TransferId transfer, int phase)>;
+  /// Gives up the chosen transfers. The others go on undisturbed.
+  virtual std::vector<Unfinished> withdraw(const Chooser& chosen) = 0;
 
   /// Transfers keep their routes, so those that cross a link which dies must be withdrawn first.
   virtual void set_capacities(std::span<const LinkCapacity> changes) = 0;
 
   struct Carried {
     TransferId transfer;
-    /// Where its plan is.
     const Traffic& traffic;
-    TransferId in_traffic;
+    /// Among those of the traffic.
+    int phase;
     double times;
   };
   using CarriedVisitor = std::function<void(const Carried&)>;
-  /// Says how many times each transfer has run.
+  /// Says how many times each phase of each transfer has run.
   virtual void for_each_carried(const CarriedVisitor& visit) const = 0;
   /// Once it has come to rest: a cycle of links that each wait for the next, if there is one.
   [[nodiscard]] virtual std::vector<LinkId> deadlock() const { return {}; }

@@ -23,12 +23,11 @@ void LinkTotals::for_each_use(Visit visit) const {
   }
   subject_.replay.for_each_carried([&](const Network::Carried& carried) {
     const Traffic& traffic = carried.traffic;
-    for (const Traffic::Phase& phase : traffic.phases_of(carried.in_traffic)) {
-      for (const LinkUse& use : traffic.uses_of(phase)) {
-        const double taken = use.weight * phase.bytes * carried.times;
-        visit(family[carried.transfer], use.link, taken * phase.efficiency[traffic.kinds[use.link]],
-              taken / wiring.traffic.capacities[use.link]);
-      }
+    const Traffic::Phase& phase = traffic.phases[carried.phase];
+    for (const LinkUse& use : traffic.uses_of(phase)) {
+      const double taken = use.weight * phase.bytes * carried.times;
+      visit(family[carried.transfer], use.link, taken * phase.efficiency[traffic.kinds[use.link]],
+            taken / wiring.traffic.capacities[use.link]);
     }
   });
 }

@@ -42,7 +42,7 @@ class PacketNetwork final : public FlowNetwork {
     auto batch = batches_.begin();
     FlowNetwork::for_each_carried([&](const Carried& carried) {
       while (&batch->whole->packets->in_nodes != &carried.traffic) ++batch;  // they come in order
-      visit({carried.transfer, *batch->whole, carried.in_traffic, carried.times});
+      visit({carried.transfer, *batch->whole, carried.phase, carried.times});
     });
   }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "backends/networks.hpp"
 #include "backends/replay/cut_off.hpp"
+#include "topology/islands.hpp"
 
 namespace weft::backends {
 namespace {
@@ -83,83 +83,100 @@ std::vector<Time> times_of_change(const topology::Cluster& cluster) {
 
 FabricChanges::FabricChanges(const Subject& subject, Engine& engine, Network& network,
                              std::function<bool()> over)
-    : subject_(subject),
-      network_(network),
-      over_(std::move(over)),
-      times_(times_of_change(subject.planning.planner.fabric().cluster())),
-      originals_(subject.wiring.traffic.transfers.size()) {
-  std::iota(originals_.begin(), originals_.end(), 0);
-  for (int index = 0; index < std::ssize(times_); ++index) {
-    engine.schedule(times_[index], *this, {.subject = index});
+    : subject_(subject), network_(network), over_(std::move(over)), engine_(engine) {
+  for (const Time at : times_of_change(subject.planning.planner.fabric().cluster())) {
+    engine.schedule(at, *this, {});
   }
 }
 
 void FabricChanges::start(TransferId transfer, int token, const Network::Portion& portion) {
-  if (plans_.empty()) return network_.start(transfer, token, portion);
-  const Plan& plan = plans_[transfer];
-  if (plan.stale) plan_again(subject_.wiring.ranks[plan.rank].job);
-  network_.start(plan.in_network, token, portion);
+  if (transfers_.empty()) return network_.start(transfer, token, portion);
+  if (transfers_[transfer].stale) plan_again(transfers_[transfer]);
+  network_.start(transfers_[transfer].latest, token, portion);
 }
 
-void FabricChanges::on_event(Ticket ticket) {
+// What ends at this very moment has got through.
+void FabricChanges::on_event(Ticket /*ticket*/) {
+  engine_.at_end_of_instant(*this);
+}
+
+void FabricChanges::on_end_of_instant() {
   if (over_()) return;
-  if (plans_.empty()) list_plans();
   const topology::Fabric& before = fabric_ ? *fabric_ : subject_.planning.planner.fabric();
   auto after = std::make_unique<topology::Fabric>(
-      before.cluster(), fabric_options(subject_.planning.settings, times_[ticket.subject]));
+      before.cluster(), fabric_options(subject_.planning.settings, engine_.now()));
   const std::vector<LinkCapacity> changes = differences(before.graph(), after->graph());
   if (changes.empty()) return;
+  if (!fabric_) list_transfers();
   fabric_ = std::move(after);
 
-  mark_stale(changes);
+  std::vector<bool> changed(fabric_->graph().links.size());
+  for (const LinkCapacity& change : changes) changed[change.link] = true;
+  for (Transfer& each : transfers_) each.stale = each.stale || crosses(each.latest, 0, changed);
   const auto unfinished =
-      network_.withdraw([this](TransferId id) { return plans_[original(id)].stale; });
+      network_.withdraw([&](TransferId id, int phase) { return crosses(id, phase, changed); });
   network_.set_capacities(changes);
   for (const auto& [id, token, left] : unfinished) start(original(id), token, left);
 }
 
-void FabricChanges::list_plans() {
+void FabricChanges::list_transfers() {
   const Wiring& wiring = subject_.wiring;
-  plans_.resize(wiring.traffic.transfers.size());
+  transfers_.resize(wiring.traffic.transfers.size());
   for (int rank = 0; rank < std::ssize(wiring.ranks); ++rank) {
     for (int site = 0; const Code::Site& each : subject_.codes[wiring.ranks[rank].program].sites) {
-      const TransferId id = wiring.binding(rank, site++).transfer;
-      if (id >= 0) plans_[id] = {rank, each.op, &wiring.traffic, id, id};
+      const Wiring::Binding& bound = wiring.binding(rank, site++);
+      if (bound.transfer < 0) continue;
+      transfers_[bound.transfer] = {rank, each.op, bound.meeting, bound.transfer};
     }
   }
+  for (TransferId id = 0; id < std::ssize(transfers_); ++id)
+    plans_.push_back({id, &wiring.traffic, id});
 }
 
-void FabricChanges::mark_stale(std::span<const LinkCapacity> changes) {
-  std::vector<bool> changed(subject_.wiring.traffic.capacities.size());
-  for (const LinkCapacity& change : changes) changed[change.link] = true;
-  const auto is_changed = [&changed](const LinkUse& use) -> bool { return changed[use.link]; };
-  for (Plan& plan : plans_) {
-    for (const Traffic::Phase& phase : plan.traffic->phases_of(plan.in_traffic)) {
-      plan.stale = plan.stale || std::ranges::any_of(plan.traffic->uses_of(phase), is_changed);
+bool FabricChanges::crosses(TransferId id, int from_phase, const std::vector<bool>& links) const {
+  const Traffic& traffic = *plans_[id].traffic;
+  for (const Traffic::Phase& phase : traffic.phases_of(plans_[id].in_traffic).subspan(from_phase)) {
+    for (const LinkUse& use : traffic.uses_of(phase)) {
+      if (links[use.link]) return true;
     }
   }
+  return false;
 }
 
-/// A job at a time, since one that has ended may well be cut off.
-void FabricChanges::plan_again(int job) {
-  refuse_cut_off_ranks(*fabric_, subject_.wiring, subject_.codes, job);
+/// Whether its ranks can still reach each other.
+bool FabricChanges::can_run(const Transfer& transfer, const std::vector<int>& islands) const {
+  const topology::GpuId own = subject_.step.gpu_of(transfer.rank);
+  const auto is_reached = [&](int rank) {
+    const topology::GpuId other = subject_.step.gpu_of(rank);
+    return fabric_->domain_of(other) == fabric_->domain_of(own) ||
+           (islands[other] == islands[own] && !fabric_->cut_off(own) && !fabric_->cut_off(other));
+  };
+  if (transfer.meeting < 0) return is_reached(std::get<op::Flow>(transfer.op->action).destination);
+  const Wiring& wiring = subject_.wiring;
+  return std::ranges::all_of(wiring.members_of(wiring.meetings[transfer.meeting]), is_reached);
+}
+
+/// Plans the rest of the job's stale transfers with it, except those that are cut off: they may
+/// never be needed.
+void FabricChanges::plan_again(const Transfer& needed) {
+  const auto job_of = [this](const Transfer& each) { return subject_.wiring.ranks[each.rank].job; };
+  const std::vector<int> islands = topology::islands_of_gpus(*fabric_);
+  if (!can_run(needed, islands)) {
+    refuse_cut_off_ranks(*fabric_, subject_.wiring, subject_.codes, job_of(needed));
+  }
   collectives::Planner planner(*fabric_, subject_.planning.planner.settings());
   OperationPlanner operations(subject_.step, {planner, subject_.planning.settings});
-  const std::size_t first = originals_.size();
-  for (TransferId id = 0; id < std::ssize(plans_); ++id) {
-    Plan& plan = plans_[id];
-    if (!plan.stale || subject_.wiring.ranks[plan.rank].job != job) continue;
-    plan.in_traffic = operations.add(plan.rank, plan.op->action);
-    originals_.push_back(id);
+  Traffic& traffic = traffics_.emplace_back();
+  for (TransferId id = 0; id < std::ssize(transfers_); ++id) {
+    Transfer& each = transfers_[id];
+    if (!each.stale || job_of(each) != job_of(needed)) continue;
+    if (&each != &needed && !can_run(each, islands)) continue;
+    each.latest = static_cast<TransferId>(plans_.size());  // as the network will number it
+    each.stale = false;
+    plans_.push_back({id, &traffic, operations.add(each.rank, each.op->action)});
   }
-  const Traffic& traffic = traffics_.emplace_back(operations.finish());
-  const TransferId offset = network_.add(traffic);
-  for (const TransferId id : std::span(originals_).subspan(first)) {
-    Plan& plan = plans_[id];
-    plan.traffic = &traffic;
-    plan.in_network = offset + plan.in_traffic;
-    plan.stale = false;
-  }
+  traffic = operations.finish();
+  network_.add(traffic);
 }
 
 }  // namespace weft::backends

@@ -34,33 +34,43 @@ class FabricChanges final : private EventHandler {
   /// Starts one of the wiring's transfers, as it now runs.
   void start(TransferId transfer, int token, const Network::Portion& portion);
   /// The wiring's transfer that one of the network's stands for.
-  [[nodiscard]] TransferId original(TransferId id) const { return originals_[id]; }
+  [[nodiscard]] TransferId original(TransferId id) const {
+    return plans_.empty() ? id : plans_[id].original;
+  }
 
  private:
   /// One of the wiring's transfers.
-  struct Plan {
-    /// A rank that starts it, and by which operation.
+  struct Transfer {
+    /// A rank that starts it, by which operation, and whom it meets there.
     int rank = 0;
     const workload::Op* op = nullptr;
-    const Traffic* traffic = nullptr;
-    TransferId in_traffic = 0;
-    TransferId in_network = 0;
+    int meeting = -1;
+    /// The network's transfer that now runs for it, unless that crosses a link which has changed.
+    TransferId latest = 0;
     bool stale = false;
+  };
+  /// One of the network's transfers.
+  struct Plan {
+    TransferId original;
+    const Traffic* traffic;
+    TransferId in_traffic;
   };
 
   void on_event(Ticket ticket) override;
-  void list_plans();
-  void mark_stale(std::span<const LinkCapacity> changes);
-  void plan_again(int job);
+  void on_end_of_instant() override;
+  void list_transfers();
+  [[nodiscard]] bool crosses(TransferId id, int from_phase, const std::vector<bool>& links) const;
+  [[nodiscard]] bool can_run(const Transfer& transfer, const std::vector<int>& islands) const;
+  void plan_again(const Transfer& needed);
 
   Subject subject_;
   Network& network_;
   std::function<bool()> over_;
-  std::vector<Time> times_;
-  /// Null until the first change.
+  Engine& engine_;
+  // These are empty until the first change.
   std::unique_ptr<topology::Fabric> fabric_;
-  std::vector<Plan> plans_;            // empty until then too
-  std::vector<TransferId> originals_;  // by the network's transfer
+  std::vector<Transfer> transfers_;
+  std::vector<Plan> plans_;
   std::deque<Traffic> traffics_;
 };
 

@@ -108,14 +108,15 @@ TEST_CASE("a withdrawn transfer frees its links, and says what it had left") {
   live.send_at(Time(), 1, 0, 2 * one_ms_of_data);
   live.send_at(Time(), 2, 0, 4 * one_ms_of_data);
   std::vector<Network::Unfinished> given_up;
-  live.at(2_ms, [&] { given_up = live.network().withdraw([](TransferId id) { return id == 1; }); });
+  live.at(2_ms,
+          [&] { given_up = live.network().withdraw([](TransferId id, int) { return id == 1; }); });
   // Each has moved 50 MB by then, and the first has the link to itself for its other 50.
   const auto times = live.finish_times();
   CHECK(times.at(1) == about(3));
   CHECK_FALSE(times.contains(2));
   REQUIRE(given_up.size() == 1);
   CHECK(given_up[0].token == 2);
-  CHECK(given_up[0].left.bytes == about(0.75));
+  CHECK(given_up[0].left.of_phase.bytes == about(0.75));
 }
 
 }  // namespace weft::backends

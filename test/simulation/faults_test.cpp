@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
@@ -47,6 +49,58 @@ TEST_CASE("a fault can begin while a transfer is in flight") {
   const Result late = ring_with("{nic: 2, speed: 0, at: 1s}", backend);
   CHECK(late.step_time == 7_ms);
   CHECK_THAT(late.warnings.at(0), says("after the step has ended"));
+}
+
+TEST_CASE("a fault slows only the phases that are still to come") {
+  // 0.1 ms in the nodes, 50 MB through each NIC in 1 ms, and 0.1 ms in the nodes again.
+  const std::string backend = GENERATE("analytical", "flow", "packet");
+  const auto run = [&](const std::string& faults) {
+    return simulated(fmt::format(R"(
+cluster: {{preset: ideal, gpus: 4, gpus_per_node: 2, faults: [{}]}}
+collectives: {{rules: [algorithm: hierarchical]}}
+workload: {{kind: collective, op: all_reduce, size: 100MB}}
+simulation: {{backend: {}}})",
+                                 faults, backend));
+  };
+  const auto ms = [&](const std::string& faults) { return run(faults).step_time / 1_ms; };
+  CHECK(ms("{nic: 0, speed: 0.1, at: 99us}") == Approx(10.2).epsilon(0.003));
+  CHECK(ms("{nic: 0, speed: 0.1, at: 600us}") == Approx(5.7).epsilon(0.003));
+  CHECK(ms("{nic: 0, speed: 0, at: 1150us}, {nic: 1, speed: 0, at: 1150us}") ==
+        Approx(1.2).epsilon(0.003));
+  const auto nic_bytes = [&](const std::string& faults) {
+    const Result result = run(faults);
+    return std::ranges::find(result.tiers, "nic", &backends::TierResult::name)->bytes;
+  };
+  CHECK(nic_bytes("{nic: 0, speed: 0.1, at: 600us}") == Approx(nic_bytes("")));
+}
+
+TEST_CASE("a rank may be cut off once it has nothing more to send") {
+  const auto run = [](const std::string& faults) {
+    return simulated("cluster: {preset: ideal, gpus: 4, faults: [" + faults + R"(]}
+workload:
+  kind: program
+  programs:
+    - {ranks: 0, ops: [{send: 5MB, to: 1}]}
+    - {ranks: 1, ops: [{receive: 5MB, from: 0}]}
+    - {ranks: 2, ops: [{send: 50MB, to: 3}]}
+    - {ranks: 3, ops: [{receive: 50MB, from: 2}]})")
+        .step_time;
+  };
+  // The first message arrives at 100 us, and the second is half way at 500 us.
+  CHECK(run("{nic: 0, speed: 0, at: 100us}") == 1_ms);
+  CHECK(run("{nic: 0, speed: 0, at: 200us}, {nic: 2, speed: 0.5, at: 500us}") == 1500_us);
+  CHECK_THROWS_WITH(run("{nic: 0, speed: 0, at: 99us}"), says("cut rank 0"));
+}
+
+TEST_CASE("a late fault costs nothing beside an early one") {
+  const auto replayed = [](const std::string& late) {
+    return simulated("cluster: {preset: ideal, gpus: 8, faults: [{gpu: 1, speed: 0.5, at: 1us}" +
+                     late + R"(]}
+workload: {kind: program, programs: [{ranks: 0-7, ops: [compute: 4ms]}]})")
+        .replayed_ranks;
+  };
+  CHECK(replayed("") == 2);
+  CHECK(replayed(", {nic: 0, speed: 0, at: 1s}") == 2);
 }
 
 TEST_CASE("a fault that changes nothing costs nothing") {
