@@ -44,7 +44,7 @@ struct ParameterKeys : KeysOf<Costs> {
     for (const Parameter& parameter : parameters_of(costs)) {
       const auto declare = [&](const auto* place) {
         auto type = type_at(place);
-        this->add(parameter.key, std::move(type).from(Basis::fitted), parameter.meaning);
+        this->add(parameter.key, std::move(type).from(parameter.basis), parameter.meaning);
       };
       std::visit(declare, parameter.place);
     }

@@ -11,10 +11,11 @@ std::vector<Parameter> parameters_of(Profile& profile) {
       {"ll128_hop", &profile.hop.ll128, "the same under LL128"},
       {"simple_hop", &profile.hop.simple, "the same for one slice under Simple, with its fence"},
       {"ll_rate", &profile.channel_rate.ll, "what one channel forwards, under LL"},
-      {"ll128_rate", &profile.channel_rate.ll128, "the same under LL128"},
+      {"ll128_rate", &profile.channel_rate.ll128, "the same under LL128", Basis::assumed},
       {"simple_rate", &profile.channel_rate.simple, "the same under Simple"},
       {"copy_rate", &profile.copy_rate, "what one channel copies out of its FIFO"},
-      {"tree_rate", &profile.tree_rate, "what one channel of a tree reduces and broadcasts"},
+      {"tree_rate", &profile.tree_rate, "what one channel of a tree reduces and broadcasts",
+       Basis::assumed},
       {"connection_rate", &profile.connection_rate, "what one channel sends to a NIC"},
       {"nvlink_efficiency", &profile.nvlink_efficiency, "share of NVLink's nominal rate"},
       {"drift", &profile.drift, "the last channel ends sqrt(drift x time) after the mean"},
@@ -27,19 +28,22 @@ std::vector<Parameter> parameters_of(Profile& profile) {
       {"p2p_rate", &profile.p2p_rate, "the same under Simple"},
       {"p2p_efficiency", &profile.p2p_efficiency, "share of NVLink's rate in an all-to-all"},
       {"tuner_ll_limit", &profile.tuner_ll_limit,
-       "the rate NCCL expects of LL in one node, which sets where it switches", true},
+       "the rate NCCL expects of LL in one node, which sets where it switches", Basis::fitted,
+       true},
   };
 }
 
 std::vector<Parameter> parameters_of(NetworkCosts& network) {
   return {
       {"latency", &network.latency, "more for a hop through the proxies and NICs"},
-      {"flush", &network.flush, "more again under Simple"},
+      {"flush", &network.flush, "more again under Simple", Basis::assumed},
       {"post", &network.post, "the proxy's time for each message"},
       {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},
-      {"p2p_efficiency", &network.p2p_efficiency, "the same for sends and receives"},
+      {"p2p_efficiency", &network.p2p_efficiency, "the same for sends and receives",
+       Basis::assumed},
       {"tree_efficiency", &network.tree_efficiency, "the same for a tree on more than two nodes"},
-      {"sharp_efficiency", &network.sharp_efficiency, "the same when the switches reduce"},
+      {"sharp_efficiency", &network.sharp_efficiency, "the same when the switches reduce",
+       Basis::assumed},
   };
 }
 
@@ -50,16 +54,17 @@ std::vector<Parameter> parameters_of(InferenceCosts& inference) {
       {"launch", &inference.launch, "to start and end a kernel, in a CUDA graph"},
       {"peer", &inference.peer, "more for each peer"},
       {"barrier", &inference.barrier, "before each of two-shot's phases"},
-      {"handover", &inference.handover, "more for an all-reduce that is left to NCCL"},
+      {"handover", &inference.handover, "more for an all-reduce that is left to NCCL",
+       Basis::assumed},
       {"block_rate", &inference.block_rate, "what one thread block sums"},
       {"one_shot_efficiency", &inference.one_shot_efficiency, "share of NVLink's nominal rate"},
       {"two_shot_efficiency", &inference.two_shot_efficiency, "the same for two-shot"},
-      {"one_shot_limit_2", &one.at(0), "the largest one-shot on 2 GPUs", true},
-      {"one_shot_limit_4", &one.at(1), "the largest one-shot on 3 or 4", true},
-      {"one_shot_limit_8", &one.at(2), "the largest one-shot on 5 to 8", true},
-      {"two_shot_limit_2", &two.at(0), "the largest two-shot on 2 GPUs", true},
-      {"two_shot_limit_4", &two.at(1), "the largest two-shot on 3 or 4", true},
-      {"two_shot_limit_8", &two.at(2), "the largest two-shot on 5 to 8", true},
+      {"one_shot_limit_2", &one.at(0), "the largest one-shot on 2 GPUs", Basis::fitted, true},
+      {"one_shot_limit_4", &one.at(1), "the largest one-shot on 3 or 4", Basis::fitted, true},
+      {"one_shot_limit_8", &one.at(2), "the largest one-shot on 5 to 8", Basis::fitted, true},
+      {"two_shot_limit_2", &two.at(0), "the largest two-shot on 2 GPUs", Basis::fitted, true},
+      {"two_shot_limit_4", &two.at(1), "the largest two-shot on 3 or 4", Basis::fitted, true},
+      {"two_shot_limit_8", &two.at(2), "the largest two-shot on 5 to 8", Basis::fitted, true},
   };
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collectives/plan/protocol.hpp"
+#include "core/keys.hpp"
 #include "core/units.hpp"
 
 namespace weft::collectives {
@@ -96,6 +97,8 @@ struct Parameter {
   /// A plain number is a share of a link's nominal rate.
   std::variant<Time*, Rate*, double*, Bytes*> place;
   std::string_view meaning;
+  /// In most presets of measured systems.
+  Basis basis = Basis::fitted;
   /// It decides what runs rather than how long that takes, so times jump as it changes.
   bool selects = false;
 };

@@ -18,14 +18,14 @@ class ProfileKeys : public KeysOf<Profile> {
   void add_figure(std::string_view name, double Profile::* member, double least, double most,
                   Basis basis, std::string_view help) {
     this->add(name, type::number(least, most).from(basis), help, member);
-    figures_.push_back({name, member, least, most, false, help, basis});
+    figures_.push_back({name, member, least, most, false, help});
   }
   /// The member is in seconds. A fit stays within `most`, but a user need not.
   void add_time(std::string_view name, double Profile::* member, double most, Basis basis,
                 std::string_view help) {
     const auto seconds = [](const Field& given) { return given.time().seconds(); };
     this->add(name, Type<double>{type::time().from(basis).traits, seconds}, help, member);
-    figures_.push_back({name, member, 0, most, true, help, basis});
+    figures_.push_back({name, member, 0, most, true, help});
   }
 
  private:

@@ -107,7 +107,6 @@ struct FittedParameter {
   double most;
   bool is_time = false;
   std::string_view help;
-  Basis basis = Basis::none;
 };
 
 std::span<const FittedParameter<GpuProfile>> gpu_parameters();

@@ -17,7 +17,6 @@ namespace weft::reports::html {
 struct Metric {
   std::string_view field;
   std::string_view title;
-  bool more_is_better = false;
 
   [[nodiscard]] Unit unit() const { return unit_of_field(field); }
   [[nodiscard]] std::optional<double> of(Data result) const { return result[field].number(); }
@@ -25,8 +24,8 @@ struct Metric {
   [[nodiscard]] std::string text(Data result) const;
 };
 inline constexpr Metric step_time{"step_time_s", "step time"};
-inline constexpr Metric throughput{"tokens_per_s_per_gpu", "tokens/s per GPU", true};
-inline constexpr Metric mfu{"mfu", "MFU", true};
+inline constexpr Metric throughput{"tokens_per_s_per_gpu", "tokens/s per GPU"};
+inline constexpr Metric mfu{"mfu", "MFU"};
 inline constexpr Metric peak_memory{"peak_memory_bytes", "peak memory"};
 inline constexpr Metric mean_flow_time{"mean_flow_time_s", "mean flow time"};
 inline constexpr Metric cost{"cost", "cost"};
