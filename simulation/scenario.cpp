@@ -14,6 +14,7 @@
 #include "simulation/scenario_keys.hpp"
 #include "topology/import/import.hpp"
 #include "workload/program/kinds.hpp"
+#include "workload/training/recipes.hpp"
 
 namespace weft::simulation {
 namespace {
@@ -104,6 +105,10 @@ Scenario read_scenario(Value document, collectives::AddedAlgorithms added) {
   }
   check_rule_groups(root[keys.collectives], scenario.workload);
   return scenario;
+}
+
+Value recipe_scenario(const std::string& name) {
+  return workload::find_recipe(name).scenario;
 }
 
 }  // namespace weft::simulation

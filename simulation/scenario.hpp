@@ -39,6 +39,9 @@ struct Scenario {
   std::vector<std::string> warnings;
 };
 
+/// The document of a published training configuration. Throws InputError for an unknown name.
+Value recipe_scenario(const std::string& name);
+
 /// Checks a scenario document and generates its workload. Throws InputError.
 Scenario read_scenario(Value document, collectives::AddedAlgorithms added = {});
 /// Reads all but the workload, for commands that bring their own.

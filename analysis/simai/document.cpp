@@ -5,6 +5,7 @@
 
 #include "core/field.hpp"
 #include "core/result_document.hpp"
+#include "topology/cluster.hpp"
 #include "workload/program/program.hpp"
 
 namespace weft::analysis::simai {
@@ -40,6 +41,10 @@ Value estimate_document(const workload::AicbFile& file, const models::Layout& la
   Value& lines = details_of(document).set("workload", Value::list());
   for (const std::string& line : workload::describe_aicb(file, layout)) lines.push(line);
   return document;
+}
+
+void mention_cluster(const simulation::Scenario& setting, Value& document) {
+  details_of(document).set("cluster", topology::describe_cluster(setting.cluster));
 }
 
 }  // namespace weft::analysis::simai

@@ -9,7 +9,6 @@
 #include "simulation/recording/page_details.hpp"
 #include "simulation/run_document.hpp"
 #include "simulation/simulate.hpp"
-#include "workload/training/recipes.hpp"
 
 namespace weft::api {
 namespace {
@@ -18,9 +17,8 @@ simulation::Scenario load_scenario(const Request& request, const Context& contex
   if (request.has("SCENARIO") == request.has("--recipe")) {
     throw InputError("give a scenario file or --recipe NAME, and not both");
   }
-  Value document = request.has("--recipe")
-                       ? request.parsed("--recipe", workload::find_recipe).scenario
-                       : request.document("SCENARIO");
+  Value document = request.has("--recipe") ? request.parsed("--recipe", simulation::recipe_scenario)
+                                           : request.document("SCENARIO");
   apply_overrides(request, document);
   return simulation::read_scenario(std::move(document), context.algorithms);
 }

@@ -1,16 +1,11 @@
 #include "api/commands/run_outputs.hpp"
 
-#include <array>
-
 #include <fmt/core.h>
 
 #include "core/json.hpp"
-#include "core/table.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
-#include "workload/program/file/export.hpp"
-#include "workload/synthetic/flows.hpp"
-#include "workload/traces/chakra/export.hpp"
+#include "simulation/exports.hpp"
 
 namespace weft::api {
 namespace {
@@ -41,17 +36,21 @@ RunOutputs::RunOutputs(const Request& request, const simulation::Scenario& scena
     options_.timeline = timeline_.get();
   }
   if (request.has("--flows-out")) flows_.emplace(request.text("--flows-out"));
-  if (request.has("--links-out")) open_links(request.text("--links-out"));
+  if (request.has("--links-out")) {
+    options_.on_link = simulation::start_links_csv(links_.emplace(request.text("--links-out")));
+  }
   if (request.has("--export-program")) program_.emplace(request.text("--export-program"));
 }
 
 void RunOutputs::write_workload(std::vector<std::string>& warnings) {
   if (request_.has("--export-chakra")) {
-    const auto lost = workload::export_chakra(scenario_.workload, request_.text("--export-chakra"));
+    const auto lost = simulation::export_chakra(scenario_, request_.text("--export-chakra"));
     warnings.insert(warnings.end(), lost.begin(), lost.end());
   }
   if (program_) {
-    program_->write(exported_program());
+    const Value document = simulation::with_rank_programs(scenario_);
+    const bool json = request_.text("--export-program").ends_with(".json");
+    program_->write(json ? to_json(document) : to_yaml(document));
     program_->commit();
   }
 }
@@ -61,7 +60,7 @@ void RunOutputs::write_result(const simulation::Result& result) {
     throw InputError(fmt::format("--trace-window: it begins after the step ends, at {}",
                                  to_string(result.step_time)));
   }
-  if (flows_) workload::write_flow_times(workload_key("file"), result.flow_finish, *flows_);
+  if (flows_) simulation::export_flow_times(scenario_, result, *flows_);
   if (timeline_) timeline_->finish();
   if (flows_) flows_->commit();
   if (links_) links_->commit();
@@ -83,37 +82,10 @@ void RunOutputs::check_options() const {
       throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
     }
   }
-  if (request_.has("--flows-out") && workload_key("kind") != "flows") {
+  if (request_.has("--flows-out") &&
+      scenario_.resolved.find("workload")->find("kind")->text() != "flows") {
     throw InputError("--flows-out needs a workload of kind 'flows'");
   }
-}
-
-void RunOutputs::open_links(const std::string& path) {
-  links_.emplace(path).write(
-      "from,to,tier,cables,capacity_bytes_per_s,bytes,mean_utilisation,peak_utilisation\n");
-  options_.on_link = [this](const backends::LinkResult& link) {
-    links_->write(csv_row(std::array{link.from, link.to, link.tier, std::to_string(link.cables),
-                                     fmt::format("{:.0f}", link.capacity.bytes_per_second()),
-                                     fmt::format("{:.0f}", link.bytes),
-                                     fmt::format("{:.6f}", link.mean_utilisation),
-                                     fmt::format("{:.6f}", link.peak_utilisation.value_or(0))}));
-  };
-}
-
-std::string RunOutputs::exported_program() const {
-  Value document = scenario_.resolved;
-  document.erase("compute");
-  Value& workload = document.set("workload", workload::export_program(scenario_.workload));
-  for (const char* key : {"gpus", "placement"}) {
-    if (const Value* kept = scenario_.resolved.find("workload")->find(key))
-      workload.set(key, *kept);
-  }
-  const bool json = request_.text("--export-program").ends_with(".json");
-  return json ? to_json(document) : to_yaml(document);
-}
-
-const std::string& RunOutputs::workload_key(std::string_view key) const {
-  return scenario_.resolved.find("workload")->find(key)->text();
 }
 
 }  // namespace weft::api

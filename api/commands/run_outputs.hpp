@@ -28,9 +28,6 @@ class RunOutputs {
 
  private:
   void check_options() const;
-  void open_links(const std::string& path);
-  [[nodiscard]] std::string exported_program() const;
-  [[nodiscard]] const std::string& workload_key(std::string_view key) const;
 
   const Request& request_;
   const simulation::Scenario& scenario_;

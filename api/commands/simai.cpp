@@ -10,7 +10,6 @@
 #include "core/field.hpp"
 #include "core/output_file.hpp"
 #include "reports/text/simai_text.hpp"
-#include "topology/cluster.hpp"
 
 namespace weft::api {
 namespace {
@@ -73,7 +72,7 @@ Value run_simai(const Request& request, Context& context) {
 
   Value document = simai::estimate_document(file, layout, step, path, warnings);
   if (simulated) {
-    details_of(document).set("cluster", topology::describe_cluster(setting.cluster));
+    simai::mention_cluster(setting, document);
   } else {
     details_of(document).set("bandwidths_file", request.text("-busbw"));
   }

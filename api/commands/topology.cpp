@@ -1,11 +1,9 @@
+#include "analysis/fabric/description.hpp"
 #include "api/commands/common.hpp"
 #include "core/output_file.hpp"
 #include "reports/diagram/diagram.hpp"
 #include "reports/text/topology_text.hpp"
 #include "simulation/override.hpp"
-#include "topology/survey/blueprint.hpp"
-#include "topology/survey/survey.hpp"
-#include "topology/unreached.hpp"
 
 namespace weft::api {
 namespace {
@@ -18,10 +16,7 @@ simulation::Scenario load_topology_setting(const Request& request, const Context
   return simulation::read_setting(std::move(document), context.algorithms);
 }
 
-void write_drawings(const Request& request, const topology::Fabric& fabric,
-                    const topology::SwitchMap& map) {
-  if (!request.has("--dot") && !request.has("--svg")) return;
-  const reports::Diagram diagram = reports::draw_blueprint(topology::make_blueprint(fabric, map));
+void write_drawings(const Request& request, const reports::Diagram& diagram) {
   OutputBatch files;
   for (const auto& [option, render] :
        {std::pair{"--dot", &reports::to_dot}, {"--svg", &reports::to_svg}}) {
@@ -35,24 +30,10 @@ void write_drawings(const Request& request, const topology::Fabric& fabric,
 
 Value run_topology(const Request& request, Context& context) {
   const simulation::Scenario scenario = load_topology_setting(request, context);
-  const topology::Fabric fabric = topology::build_as_cabled(scenario.cluster);
-  const topology::SwitchMap map = topology::map_switches(fabric);
-  const topology::Survey found = topology::survey(fabric.cluster(), map);
-  write_drawings(request, fabric, map);
-
-  std::vector<std::string> warnings = topology::cluster_warnings(scenario.cluster);
-  warnings.insert(warnings.end(), scenario.warnings.begin(), scenario.warnings.end());
-  if (const auto warning = topology::warn_of_missing_tiers(fabric)) warnings.push_back(*warning);
-  if (!scenario.cluster.faults.empty() || scenario.cluster.jitter > 0) {
-    warnings.emplace_back("this describes the cluster as built, without its faults");
-  }
-  Value fields = Value::map();
-  fields.set("gpus", scenario.cluster.gpus);
-  fields.fill_from(topology::survey_fields(found));
-  fields.set("cluster", *scenario.resolved.find("cluster"));
-  Value document = result_document(fields, warnings);
-  details_of(document).fill_from(topology::survey_details(fabric.cluster(), found));
-  return document;
+  const bool drawn = request.has("--dot") || request.has("--svg");
+  analysis::FabricDescription found = analysis::describe_fabric(scenario, drawn);
+  if (drawn) write_drawings(request, reports::draw_blueprint(found.blueprint));
+  return std::move(found.document);
 }
 
 }  // namespace

@@ -1,18 +1,19 @@
+#include <algorithm>
+#include <array>
 #include <filesystem>
-#include <list>
 
 #include <fmt/core.h>
 #include <weft/weft.hpp>
 
 #include "analysis/study/expectation.hpp"
 #include "api/command.hpp"
-#include "api/public/added_algorithm.hpp"
 #include "core/json.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "simulation/override.hpp"
-#include "workload/training/recipes.hpp"
+#include "simulation/own_algorithms.hpp"
+#include "simulation/scenario.hpp"
 
 // Here Scenario, Result and the errors are the public classes; the internal ones need their
 // namespaces.
@@ -63,6 +64,30 @@ const std::string& field_like(const Value& sample, const Value& document, std::s
   return found->text();
 }
 
+/// The public enumeration can never change; the internal one may.
+using OperationPair = std::pair<Operation, simulation::Operation>;
+constexpr std::array<OperationPair, 6> same_operations{
+    {{Operation::all_reduce, simulation::Operation::all_reduce},
+     {Operation::all_gather, simulation::Operation::all_gather},
+     {Operation::reduce_scatter, simulation::Operation::reduce_scatter},
+     {Operation::alltoall, simulation::Operation::alltoall},
+     {Operation::broadcast, simulation::Operation::broadcast},
+     {Operation::reduce, simulation::Operation::reduce}}};
+
+simulation::TransferList transfers_of(const Algorithm& algorithm, simulation::Operation operation,
+                                      int ranks) {
+  const Plan plan = algorithm(
+      std::ranges::find(same_operations, operation, &OperationPair::second)->first, ranks);
+  simulation::TransferList list{.operation = operation, .ranks = ranks, .chunks = plan.chunks};
+  for (const std::vector<Message>& step : plan.steps) {
+    auto& sent = list.steps.emplace_back();
+    for (const Message& message : step) {
+      sent.push_back({{message.from, message.to}, message.chunk, message.reduce});
+    }
+  }
+  return list;
+}
+
 Value request_of(const CommandOptions& options) {
   Value request = Value::map().locate(Location::named("options"));
   for (const auto& [key, text] : options) {
@@ -111,7 +136,7 @@ std::string_view version() {
 
 struct Scenario::Content {
   Value document = Value::map().locate(Location::named("scenario"));
-  std::vector<api::Registration> algorithms;
+  std::vector<simulation::AlgorithmFunction> algorithms;
   /// The file that it came from, if any.
   std::string path;
 };
@@ -142,7 +167,7 @@ Scenario Scenario::from_text(std::string_view text) {
 Scenario Scenario::from_recipe(std::string_view name) {
   Scenario scenario;
   scenario.content_->document =
-      with_public_errors([&] { return workload::find_recipe(std::string(name)).scenario; });
+      with_public_errors([&] { return simulation::recipe_scenario(std::string(name)); });
   return scenario;
 }
 
@@ -155,8 +180,16 @@ Scenario& Scenario::set(std::string_view key, std::string_view value) {
 
 Scenario& Scenario::add_algorithm(std::string name, std::vector<Operation> operations,
                                   Algorithm algorithm) {
-  api::Registration added{std::move(name), std::move(operations), std::move(algorithm)};
-  with_public_errors([&] { api::check_registration(added, content_->algorithms); });
+  simulation::AlgorithmFunction added{.name = std::move(name)};
+  for (const auto& [outer, inner] : same_operations) {
+    if (std::ranges::count(operations, outer) > 0) added.operations.push_back(inner);
+  }
+  if (algorithm) {
+    added.plan = [algorithm = std::move(algorithm)](simulation::Operation operation, int ranks) {
+      return transfers_of(algorithm, operation, ranks);
+    };
+  }
+  with_public_errors([&] { simulation::check_function(added, content_->algorithms); });
   content_->algorithms.push_back(std::move(added));
   return *this;
 }
@@ -213,10 +246,8 @@ Result run_command(std::string_view command, const CommandOptions& options,
 Result run_command(std::string_view command, const Scenario& scenario,
                    const CommandOptions& options, const OnProgress& on_progress) {
   const Scenario::Content& content = *scenario.content_;
-  std::list<api::AddedAlgorithm> added;
-  std::vector<const collectives::Algorithm*> algorithms;
-  for (const auto& each : content.algorithms) algorithms.push_back(&added.emplace_back(each));
-  api::Context context{.algorithms = algorithms};
+  const simulation::OwnAlgorithms algorithms(content.algorithms);
+  api::Context context{.algorithms = algorithms.all()};
   context.files.record(FileUse::read, content.path);
 
   Value request = request_of(options);

@@ -23,7 +23,7 @@ MAY_INCLUDE = {
     "simulation": SIMULATOR,
     "analysis": [*SIMULATOR, "simulation/"],
     "reports": ["core/"],
-    "api": [*SIMULATOR, "simulation/", "analysis/", "reports/"],
+    "api": ["core/", "simulation/", "analysis/", "reports/"],
     "tools": ["core/", "api/"],
 }
 # These belong to no layer's namespace: the installed API, and other simulators' programs.
