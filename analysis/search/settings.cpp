@@ -83,19 +83,25 @@ struct RankedSearchKeys : SearchKeys {
 }  // namespace
 
 SearchKeys::SearchKeys() {
+  const auto vary = [this](std::string_view key, auto values, std::string_view help, auto member) {
+    dimensions.push_back({split(key, '.').back(), key});
+    add(dimensions.back().name, std::move(values), help, member);
+  };
   const auto counts = distinct(type::integer(1, topology::Cluster::max_gpus));
-  add("tp", counts, "Tensor-parallel degrees", &SearchSettings::tp);
-  add("cp", counts, "Context-parallel degrees", &SearchSettings::cp);
-  add("pp", counts, "Pipeline depths", &SearchSettings::pp);
-  add("vp", counts, "Chunks on each stage", &SearchSettings::vp);
-  add("ep", counts, "Expert-parallel degrees", &SearchSettings::ep);
-  add("micro_batch", counts, "Sequences in one pass", &SearchSettings::micro_batch);
-  add("pipeline_layout", ways_to_cut(), "Pipeline layouts", &SearchSettings::pipeline_layout);
-  add("recompute", distinct(recomputation()),
-      "What to recompute. Join the parts of one choice with +, as in layernorm+mlp_act",
-      &SearchSettings::recompute);
-  add("data_parallel", distinct(type::choice<workload::Sharding>(workload::sharding_names)),
-      "Kinds of sharding", &SearchSettings::data_parallel);
+  vary("workload.parallel.tp", counts, "Tensor-parallel degrees", &SearchSettings::tp);
+  vary("workload.parallel.cp", counts, "Context-parallel degrees", &SearchSettings::cp);
+  vary("workload.parallel.pp", counts, "Pipeline depths", &SearchSettings::pp);
+  vary("workload.parallel.vp", counts, "Chunks on each stage", &SearchSettings::vp);
+  vary("workload.parallel.ep", counts, "Expert-parallel degrees", &SearchSettings::ep);
+  vary("workload.micro_batch", counts, "Sequences in one pass", &SearchSettings::micro_batch);
+  vary("workload.pipeline_layout", ways_to_cut(), "Pipeline layouts",
+       &SearchSettings::pipeline_layout);
+  vary("workload.recompute", distinct(recomputation()),
+       "What to recompute. Join the parts of one choice with +, as in layernorm+mlp_act",
+       &SearchSettings::recompute);
+  vary("workload.data_parallel",
+       distinct(type::choice<workload::Sharding>(workload::sharding_names)), "Kinds of sharding",
+       &SearchSettings::data_parallel);
   add("max_simulations", type::integer(1).or_else(SearchSettings().max_simulations),
       "Stop a search after this many", &SearchSettings::max_simulations);
 }

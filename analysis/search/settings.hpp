@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "core/keys.hpp"
@@ -25,9 +26,17 @@ struct SearchSettings {
   int max_simulations = 1000;
 };
 
+struct SearchDimension {
+  std::string_view name;
+  /// The dotted key that it varies. Its last part is the name.
+  std::string_view scenario_key;
+};
+
 /// What to try, as a study's `search` section says it. A dimension takes a value or a list.
 struct SearchKeys : KeysOf<SearchSettings> {
   SearchKeys();
+
+  std::vector<SearchDimension> dimensions;
 };
 
 /// Reads those keys, and `keep` and `frontier`, which only the search command offers.

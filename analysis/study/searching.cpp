@@ -5,20 +5,16 @@
 #include <fmt/core.h>
 
 #include "analysis/search/document.hpp"
+#include "analysis/search/settings.hpp"
 #include "analysis/search/subject.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
 namespace {
 
-/// A search names each by its last part.
-constexpr std::array<std::string_view, 9> searched_keys{
-    "workload.parallel.tp",     "workload.parallel.cp", "workload.parallel.pp",
-    "workload.parallel.vp",     "workload.parallel.ep", "workload.micro_batch",
-    "workload.pipeline_layout", "workload.recompute",   "workload.data_parallel"};
-
 void add_pins(const std::string& key, const Value& value, Value& pins) {
-  if (std::ranges::count(searched_keys, key) > 0) {
+  if (std::ranges::count(keys_of<SearchKeys>().dimensions, key, &SearchDimension::scenario_key) >
+      0) {
     pins.set(split(key, '.').back(), Value::list()).locate(value.location()).push(value);
   } else if (value.is_map()) {
     for (const Value& child : value.children()) add_pins(key + "." + child.key(), child, pins);

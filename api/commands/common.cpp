@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/field.hpp"
 #include "simulation/override.hpp"
 #include "simulation/scenario.hpp"
 
@@ -20,6 +21,12 @@ Option backend_option() {
 
 Option cluster_option(std::string help, Option::Count count) {
   return {"--cluster", "C", std::move(help), count, Option::Kind::document};
+}
+
+std::optional<int> count_option(const Request& request, const std::string& name, int most) {
+  if (!request.has(name)) return std::nullopt;
+  Value count = request.value(name);
+  return Field(count).integer(1, most);
 }
 
 void apply_overrides(const Request& request, Value& document) {

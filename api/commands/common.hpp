@@ -2,6 +2,7 @@
 
 // The options that several commands share.
 
+#include <optional>
 #include <string>
 
 #include "api/commands/commands.hpp"
@@ -12,6 +13,9 @@ namespace weft::api {
 Option set_option();
 Option backend_option();
 Option cluster_option(std::string help, Option::Count count = Option::Count::optional);
+
+/// The value of an option such as --jobs, from 1 to `most`, if it was given.
+std::optional<int> count_option(const Request& request, const std::string& name, int most);
 
 /// Applies --backend and every --set to a scenario that has not been read yet.
 void apply_overrides(const Request& request, Value& document);

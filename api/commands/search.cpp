@@ -7,6 +7,7 @@
 
 #include "analysis/search/document.hpp"
 #include "analysis/search/scenario_file.hpp"
+#include "analysis/search/settings.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
 #include "core/cores.hpp"
@@ -20,8 +21,7 @@
 namespace weft::api {
 namespace {
 
-constexpr std::array<std::string_view, 9> dimensions{
-    "tp", "cp", "pp", "vp", "ep", "micro_batch", "pipeline_layout", "recompute", "data_parallel"};
+constexpr int most_threads = 1024;
 
 std::string option_for(std::string_view key) {
   std::string option = "--" + std::string(key);
@@ -31,7 +31,8 @@ std::string option_for(std::string_view key) {
 
 analysis::SearchSettings read_settings(const Request& request) {
   Value keys = Value::map();
-  for (const std::string_view key : dimensions) {
+  for (const analysis::SearchDimension& dimension : keys_of<analysis::SearchKeys>().dimensions) {
+    const std::string_view key = dimension.name;
     const std::string option = option_for(key);
     if (!request.has(option)) continue;
     Value& values = keys.set(key, Value::list()).locate(Location::named(option));
@@ -51,19 +52,15 @@ analysis::SearchSettings read_settings(const Request& request) {
   return analysis::read_search_settings(Field(keys));
 }
 
-int read_threads(const Request& request) {
-  if (!request.has("--jobs")) return available_cores();
-  Value threads = request.value("--jobs");
-  return Field(threads).integer(1, 1024);
-}
-
 /// Setting a key that the search varies is easily taken for pinning it.
 std::vector<std::string> warn_of_unpinned(const Request& request) {
+  const auto& dimensions = keys_of<analysis::SearchKeys>().dimensions;
   std::vector<std::string> warnings;
   for (const std::string& assignment : request.all("--set")) {
     const std::string_view key = trim(split(assignment, '=').front());
     const std::string_view name = split(key, '.').back();
-    if (std::ranges::count(dimensions, name) > 0 && !request.has(option_for(name))) {
+    if (std::ranges::count(dimensions, name, &analysis::SearchDimension::name) > 0 &&
+        !request.has(option_for(name))) {
       warnings.push_back(
           fmt::format("--set {} changes only the scenario's own layout; {} pins it for the search",
                       key, option_for(name)));
@@ -74,8 +71,8 @@ std::vector<std::string> warn_of_unpinned(const Request& request) {
 
 Value run_search(const Request& request, Context& context) {
   const analysis::SearchSettings settings = read_settings(request);
-  const analysis::SearchOptions options{read_threads(request), context.progress(),
-                                        context.algorithms};
+  const int threads = count_option(request, "--jobs", most_threads).value_or(available_cores());
+  const analysis::SearchOptions options{threads, context.progress(), context.algorithms};
   Value scenario = request.document("SCENARIO");
   apply_overrides(request, scenario);
   OutputBatch files;

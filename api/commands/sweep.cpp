@@ -24,12 +24,6 @@ constexpr int most_workers = 4096;
 constexpr int default_tasks = 100;
 constexpr std::array<std::string_view, 2> executors{"local", "slurm"};
 
-std::optional<int> count_option(const Request& request, const std::string& name, int most) {
-  if (!request.has(name)) return std::nullopt;
-  Value count = request.value(name);
-  return Field(count).integer(1, most);
-}
-
 struct SweepPlan {
   std::string out;
   std::optional<analysis::Shard> shard;
