@@ -13,8 +13,8 @@
 namespace weft::topology {
 namespace {
 
+/// In the order of placement_names.
 enum class Policy : std::uint8_t { packed, spread, random };
-constexpr std::array<std::string_view, 3> policy_names{"packed", "spread", "random"};
 
 bool is_node_list(const Field& placement) {
   return placement.is_list() || std::isdigit(static_cast<unsigned char>(placement.text()[0])) != 0;
@@ -70,7 +70,7 @@ std::vector<int> Placer::order_nodes(const Field& placement, const std::vector<b
   for (int node = 0; node < nodes(); ++node) {
     if (!taken[node]) free.push_back(node);
   }
-  const auto policy = placement.choice<Policy>(policy_names);
+  const auto policy = placement.choice<Policy>(placement_names);
   if (policy == Policy::random)
     std::ranges::sort(free, {}, [this](int node) { return hash_of(seed_, node); });
   return policy == Policy::spread ? spread(free) : free;

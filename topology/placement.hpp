@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "topology/fabric.hpp"
 
 namespace weft::topology {
+
+inline constexpr std::array<std::string_view, 3> placement_names{"packed", "spread", "random"};
 
 /// Hands out whole nodes to jobs.
 class Placer {

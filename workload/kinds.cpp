@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <list>
 
+#include "topology/placement.hpp"
+
 namespace weft::workload {
 namespace {
 
@@ -31,7 +33,7 @@ Type<const WorkloadKind*> workload_kind_type() {
 }
 
 Type<Field> placement_type() {
-  return type::field(form::any_of({form::words({"packed", "spread", "random"}),
+  return type::field(form::any_of({type::one_of(topology::placement_names).traits.form,
                                    type::indices().traits.form}))
       .or_else("packed");
 }

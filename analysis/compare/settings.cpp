@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dotted.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "simulation/scenario.hpp"
@@ -10,7 +11,7 @@
 namespace weft::analysis {
 namespace {
 
-/// A list is one setting, except that each job has its own.
+/// A list is one setting, except that each job has its own. Names that hold a dot are left out.
 void collect_keys(const Value& value, const std::string& key, std::vector<std::string>& keys) {
   if (!value.is_map() && key != "jobs") {
     if (std::ranges::count(keys, key) == 0) keys.push_back(key);
@@ -18,23 +19,9 @@ void collect_keys(const Value& value, const std::string& key, std::vector<std::s
   }
   for (int index = 0; const Value& child : value.children()) {
     const std::string name = value.is_map() ? child.key() : std::to_string(index++);
+    if (name.find('.') != std::string::npos) continue;
     collect_keys(child, key.empty() ? name : (key + ".").append(name), keys);
   }
-}
-
-/// For both const and mutable documents.
-template <class Document>
-Document* find_path(Document& document, std::span<const std::string_view> path) {
-  Document* at = &document;
-  for (const std::string_view name : path) {
-    const std::int64_t index = to_integer(name).value_or(-1);
-    if (at->is_list() && index >= 0 && index < std::ssize(at->children())) {
-      at = &*std::next(at->children().begin(), index);
-    } else if (at = at->find(name); at == nullptr) {
-      break;
-    }
-  }
-  return at;
 }
 
 void fill_workload(const Field& section, const Field& compute, topology::Cluster cluster) {
@@ -70,11 +57,12 @@ Value filled_in(Value scenario, std::span<const std::string_view> path) {
 /// Whether the scenario would have the same value if it did not state it.
 bool is_implied(const Value& scenario, const std::string& key) {
   const std::vector<std::string_view> path = split(key, '.');
-  const Value* stated = find_path(scenario, path);
+  const Value* stated = find_dotted(scenario, key);
   if (stated == nullptr) return true;
   if (path.back() == "preset") return false;
   Value without = scenario;
-  find_path(without, std::span(path).first(path.size() - 1))->erase(path.back());
+  Value* section = path.size() > 1 ? find_dotted(without, key.substr(0, key.rfind('.'))) : &without;
+  section->erase(path.back());
   try {
     return show_setting(setting_of(filled_in(std::move(without), path), key)) ==
            show_setting(*stated);
@@ -93,7 +81,7 @@ bool is_detail(const std::string& key) {
 }  // namespace
 
 Value setting_of(const Value& scenario, const std::string& dotted_key) {
-  const Value* found = find_path(scenario, split(dotted_key, '.'));
+  const Value* found = find_dotted(scenario, dotted_key);
   return found != nullptr ? *found : Value();
 }
 

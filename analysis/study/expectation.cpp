@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/study/study_keys.hpp"
+#include "core/dotted.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
@@ -47,24 +48,6 @@ Expectation read_expectation(const Field& entry) {
   return wanted;
 }
 
-/// Follows `key` as far as it leads, and leaves the rest in it.
-const Value* descend(const Value& from, std::string_view& key) {
-  int index = 0;
-  for (const Value& child : from.children()) {
-    // Names from users, such as those of kernels, may hold dots themselves.
-    const std::string name = from.is_list() ? std::to_string(index++) : child.key();
-    if (key == name) {
-      key = {};
-      return &child;
-    }
-    if (key.starts_with(name) && key.size() > name.size() + 1 && key[name.size()] == '.') {
-      key.remove_prefix(name.size() + 1);
-      return descend(child, key);
-    }
-  }
-  return &from;
-}
-
 /// Short, unless that would make it look like the limit that it broke.
 std::string beside(double number, double limit) {
   const std::string brief = fmt::format("{:.6g}", number);
@@ -101,28 +84,6 @@ std::vector<Expectation> read_expectations(const Field& section,
     inherited.push_back(read_expectation(entry));
   }
   return inherited;
-}
-
-const Value* find_dotted(const Value& document, std::string_view key) {
-  const Value& reached = *descend(document, key);
-  return key.empty() && &reached != &document ? &reached : nullptr;
-}
-
-bool may_come_to_hold(const Value& outline, std::string_view key) {
-  const Value& reached = *descend(outline, key);
-  return key.empty() || ((reached.is_list() || reached.is_map()) && reached.children().empty());
-}
-
-std::string explain_absence(const Value& result, std::string_view key) {
-  const Value& reached = *descend(result, key);
-  if (reached.is_list()) {
-    return fmt::format("'{}' is a list of {}, numbered from 0", reached.key(),
-                       counted(std::ssize(reached.children()), "item"));
-  }
-  if (reached.children().empty()) return fmt::format("'{}' has no parts", reached.key());
-  std::vector<std::string> valid;
-  for (const Value& child : reached.children()) valid.push_back(child.key());
-  return unknown_name("result field", key.substr(0, key.find('.')), valid);
 }
 
 }  // namespace weft::analysis

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/field.hpp"
@@ -25,14 +24,5 @@ struct Expectation {
 /// Reads an `expect` section, which may be absent. Its entries replace those of `inherited`.
 std::vector<Expectation> read_expectations(const Field& section,
                                            std::vector<Expectation> inherited = {});
-
-/// The value at "breakdown_s.tp" or "jobs.0.slowdown", or null.
-const Value* find_dotted(const Value& document, std::string_view key);
-
-/// Whether the key leads to a value, or into an empty list or map.
-bool may_come_to_hold(const Value& outline, std::string_view key);
-
-/// Why find_dotted finds nothing: the part of the key that is unknown, and what would be valid.
-std::string explain_absence(const Value& result, std::string_view key);
 
 }  // namespace weft::analysis

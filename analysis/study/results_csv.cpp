@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/study/study.hpp"
+#include "core/dotted.hpp"
 #include "core/table.hpp"
 
 namespace weft::analysis {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/study/case_name.hpp"
+#include "core/dotted.hpp"
 #include "core/printable.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"

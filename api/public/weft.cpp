@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 #include <weft/weft.hpp>
 
-#include "analysis/study/expectation.hpp"
 #include "api/command.hpp"
+#include "core/dotted.hpp"
 #include "core/json.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
@@ -52,10 +52,10 @@ std::string_view describe_kind(const Value& value) {
 
 /// The text of a field, which must be of the same kind as `sample`.
 const std::string& field_like(const Value& sample, const Value& document, std::string_view field) {
-  const Value* found = analysis::find_dotted(document, field);
+  const Value* found = find_dotted(document, field);
   if (found == nullptr) {
-    throw InputError(fmt::format("the result has no '{}': {}", field,
-                                 analysis::explain_absence(document, field)));
+    throw InputError(
+        fmt::format("the result has no '{}': {}", field, explain_absence(document, field)));
   }
   if (describe_kind(*found) != describe_kind(sample)) {
     throw InputError(fmt::format("the result's '{}' is {}, not {}", field, describe_kind(*found),

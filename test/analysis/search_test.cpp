@@ -13,6 +13,7 @@
 #include "simulation/override.hpp"
 #include "simulation/simulate.hpp"
 #include "test/support/command_line.hpp"
+#include "test/support/renamed_ring.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -127,35 +128,18 @@ recompute: [[], [layernorm, mlp_act], [full]]
 data_parallel: [zero1, fsdp])";
 
 /// The ring under another name, which notes any call from a thread other than its maker's.
-class OwnRing final : public collectives::Algorithm {
+class OwnRing final : public test::RenamedRing {
  public:
-  [[nodiscard]] std::string_view name() const override { return "own_ring"; }
+  OwnRing() : RenamedRing("own_ring") {}
+
   [[nodiscard]] bool implements(collectives::Operation operation) const override {
     if (std::this_thread::get_id() != home_) strayed = true;
-    return ring_->implements(operation);
-  }
-  [[nodiscard]] int channels(const collectives::Team& team,
-                             const collectives::Collective& collective,
-                             collectives::Protocol protocol,
-                             const collectives::Profile& profile) const override {
-    return ring_->channels(team, collective, protocol, profile);
-  }
-  [[nodiscard]] collectives::Schedule schedule(const collectives::Call& call,
-                                               int channel) const override {
-    return ring_->schedule(call, channel);
-  }
-  void lay_out(const collectives::Call& call, collectives::PatternBuilder& pattern) const override {
-    ring_->lay_out(call, pattern);
-  }
-  [[nodiscard]] collectives::Pace pace(const collectives::PhasePattern& phase,
-                                       const collectives::Pricing& pricing) const override {
-    return ring_->pace(phase, pricing);
+    return RenamedRing::implements(operation);
   }
 
   mutable std::atomic<bool> strayed = false;
 
  private:
-  const collectives::Algorithm* ring_ = collectives::find_algorithm("ring");
   std::thread::id home_ = std::this_thread::get_id();
 };
 

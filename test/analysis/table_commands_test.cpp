@@ -8,6 +8,7 @@
 #include "collectives/plan/algorithm.hpp"
 #include "core/text_file.hpp"
 #include "test/analysis/tables.hpp"
+#include "test/support/renamed_ring.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -130,35 +131,13 @@ TEST_CASE(
 }
 
 /// The ring, started a second late.
-class LateRing final : public collectives::Algorithm {
+class LateRing final : public test::RenamedRing {
  public:
-  [[nodiscard]] std::string_view name() const override { return "late_ring"; }
-  [[nodiscard]] bool implements(collectives::Operation operation) const override {
-    return ring_.implements(operation);
-  }
-  [[nodiscard]] int channels(const collectives::Team& team,
-                             const collectives::Collective& collective,
-                             collectives::Protocol protocol,
-                             const collectives::Profile& profile) const override {
-    return ring_.channels(team, collective, protocol, profile);
-  }
-  [[nodiscard]] collectives::Schedule schedule(const collectives::Call& call,
-                                               int channel) const override {
-    return ring_.schedule(call, channel);
-  }
-  void lay_out(const collectives::Call& call, collectives::PatternBuilder& pattern) const override {
-    ring_.lay_out(call, pattern);
-  }
+  LateRing() : RenamedRing("late_ring") {}
+
   [[nodiscard]] Time start(const collectives::Pricing& /*pricing*/) const override {
     return 1000_ms;
   }
-  [[nodiscard]] collectives::Pace pace(const collectives::PhasePattern& phase,
-                                       const collectives::Pricing& pricing) const override {
-    return ring_.pace(phase, pricing);
-  }
-
- private:
-  const Algorithm& ring_ = *collectives::find_algorithm("ring");
 };
 
 TEST_CASE("a sweep, a score and a fit can use the caller's own algorithm") {

@@ -2,7 +2,9 @@
 
 #include "api/command.hpp"
 #include "collectives/plan/algorithm.hpp"
+#include "core/dotted.hpp"
 #include "core/result_document.hpp"
+#include "test/support/renamed_ring.hpp"
 #include "test/tools/sweeping.hpp"
 
 namespace weft::test {
@@ -32,38 +34,9 @@ Value sweep_inline(const std::string& study, const TemporaryFolder& out, api::Co
 }
 
 std::string field_of(const Value& document, std::string_view key) {
-  const Value* found = analysis::find_dotted(document, key);
+  const Value* found = find_dotted(document, key);
   return found != nullptr ? found->text() : "-";
 }
-
-/// The ring, under a name of the user's.
-class RenamedRing : public collectives::Algorithm {
- public:
-  [[nodiscard]] std::string_view name() const override { return "mine"; }
-  [[nodiscard]] bool implements(collectives::Operation operation) const override {
-    return ring_.implements(operation);
-  }
-  [[nodiscard]] int channels(const collectives::Team& team,
-                             const collectives::Collective& collective,
-                             collectives::Protocol protocol,
-                             const collectives::Profile& profile) const override {
-    return ring_.channels(team, collective, protocol, profile);
-  }
-  [[nodiscard]] collectives::Schedule schedule(const collectives::Call& call,
-                                               int channel) const override {
-    return ring_.schedule(call, channel);
-  }
-  void lay_out(const collectives::Call& call, collectives::PatternBuilder& pattern) const override {
-    ring_.lay_out(call, pattern);
-  }
-  [[nodiscard]] collectives::Pace pace(const collectives::PhasePattern& phase,
-                                       const collectives::Pricing& pricing) const override {
-    return ring_.pace(phase, pricing);
-  }
-
- private:
-  const collectives::Algorithm& ring_ = *collectives::find_algorithm("ring");
-};
 
 TEST_CASE("An inline study runs, resumes, and keeps its folder from another") {
   const TemporaryFolder out;
@@ -95,7 +68,7 @@ TEST_CASE("Cases in threads may use the context's algorithms") {
   api::Context without;
   CHECK(field_of(sweep_inline(study, out, without), "cases.0.status") == "invalid");
 
-  const RenamedRing mine;
+  const RenamedRing mine("mine");
   const std::vector<const collectives::Algorithm*> added{&mine};
   api::Context with{.algorithms = added};
   CHECK(std::stod(field_of(sweep_inline(study, out, with), "cases.0.result.step_time_s")) ==

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/study/expectation.hpp"
+#include "core/dotted.hpp"
 #include "core/text_file.hpp"
 #include "test/support/command_line.hpp"
 
@@ -118,7 +118,7 @@ inline Texts of_cases(const Outcome& outcome, const std::string& field) {
   REQUIRE(document.find("cases") != nullptr);
   Texts texts;
   for (const Value& each : document.find("cases")->children()) {
-    const Value* found = analysis::find_dotted(each, field);
+    const Value* found = find_dotted(each, field);
     texts.push_back(found != nullptr ? found->text() : "-");
   }
   return texts;
