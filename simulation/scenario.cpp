@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "backends/packet/congestion/packet_spec.hpp"
 #include "collectives/settings_keys.hpp"
 #include "core/field.hpp"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
-
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"

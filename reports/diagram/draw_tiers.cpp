@@ -6,8 +6,6 @@
 #include <numeric>
 #include <set>
 
-#include <fmt/core.h>
-
 #include "core/text.hpp"
 #include "reports/diagram/drawings.hpp"
 

@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "core/text.hpp"
 #include "topology/cluster_keys.hpp"
 #include "topology/import/formats.hpp"
 #include "topology/import/node_draft.hpp"

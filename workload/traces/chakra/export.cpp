@@ -7,7 +7,6 @@
 
 #include "core/errors.hpp"
 #include "core/json.hpp"
-#include "core/text.hpp"
 #include "workload/traces/chakra/file.hpp"
 
 namespace weft::workload::chakra {

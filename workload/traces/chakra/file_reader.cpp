@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "workload/traces/chakra/chakra.pb.h"
 #include "workload/traces/chakra/file.hpp"
 #include "workload/traces/recorded/input_stream.hpp"
