@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/keys.hpp"
+#include "core/field.hpp"
 #include "core/units.hpp"
 #include "models/kernels/precision.hpp"
 
