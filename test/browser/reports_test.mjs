@@ -35,8 +35,17 @@ tab.on('dialog', (dialog) => {
 });
 
 const resize = (width) => tab.setViewportSize({width, height: 800});
-const hover = (selector) => tab.locator(selector).first().hover();
 const sortBy = (heading) => tab.locator('th button', {hasText: new RegExp(heading)}).first().click();
+
+/** Scrolling hides a tip, and its event comes with the next frame, so that must pass first. */
+async function hover(selector) {
+  const mark = tab.locator(selector).first();
+  await mark.scrollIntoViewIfNeeded();
+  await tab.evaluate(() => new Promise((done) => {
+    requestAnimationFrame(() => requestAnimationFrame(done));
+  }));
+  await mark.hover();
+}
 
 const LLAMA = path.resolve('examples/llama3-70b.yaml');
 const SHORT_STEP = ['--set', 'workload.global_batch=16'];
