@@ -19,8 +19,29 @@ std::string Location::describe() const {
   return line > 0 ? fmt::format("{}:{}", source->name, line) : source->name;
 }
 
-Value::Value(double number) : kind_(Kind::number), text_(fmt::format("{}", number)) {
+Value::Value() = default;
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
+Value::Value(Kind kind, std::string text) : kind_(kind), text_(std::move(text)) {}
+Value::Value(std::string text) : Value(Kind::text, std::move(text)) {}
+Value::Value(std::string_view text) : Value(std::string(text)) {}
+Value::Value(const char* text) : Value(std::string(text)) {}
+Value::Value(bool flag) : Value(Kind::boolean, flag ? "true" : "false") {}
+
+Value::Value(double number) : Value(Kind::number, fmt::format("{}", number)) {
   ensure(std::isfinite(number), "a document holds only finite numbers");
+}
+
+Value Value::list() {
+  return {Kind::list, ""};
+}
+
+Value Value::map() {
+  return {Kind::map, ""};
 }
 
 const Value* Value::find(std::string_view key) const {

@@ -34,18 +34,25 @@ class Value {
   enum class Kind : std::uint8_t { null, text, integer, number, boolean, list, map };
 
   // NOLINTBEGIN(google-explicit-constructor): scalars convert, so that documents read as literals.
-  Value() = default;
-  Value(std::string text) : kind_(Kind::text), text_(std::move(text)) {}
-  Value(std::string_view text) : Value(std::string(text)) {}
-  Value(const char* text) : Value(std::string(text)) {}
-  Value(bool flag) : kind_(Kind::boolean), text_(flag ? "true" : "false") {}
-  Value(std::integral auto number) : kind_(Kind::integer), text_(std::to_string(number)) {}
+  Value();
+  Value(std::string text);
+  Value(std::string_view text);
+  Value(const char* text);
+  Value(bool flag);
+  Value(std::integral auto number) : Value(Kind::integer, std::to_string(number)) {}
   /// The number must be finite.
   Value(double number);
   // NOLINTEND(google-explicit-constructor)
 
-  static Value list() { return Value(Kind::list); }
-  static Value map() { return Value(Kind::map); }
+  // Out of line, so that no other file has to compile a list of values.
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
+
+  static Value list();
+  static Value map();
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
@@ -77,7 +84,7 @@ class Value {
   Value& locate(Location location);
 
  private:
-  explicit Value(Kind kind) : kind_(kind) {}
+  Value(Kind kind, std::string text);
 
   Kind kind_ = Kind::null;
   std::string key_;

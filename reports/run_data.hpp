@@ -29,7 +29,7 @@ class RunData : public Data {
     return (*this)["breakdown_s"][part].time();
   }
   [[nodiscard]] Time hidden(std::string_view part) const {
-    return (*this)["hidden_communication_s"][part].time();
+    return (*this)["details"]["hidden_s"][part].time();
   }
   /// Absent if no stage allocates anything.
   [[nodiscard]] Data fullest_stage() const;

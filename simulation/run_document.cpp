@@ -22,6 +22,10 @@ Value run_document(const Scenario& scenario, const Result& result) {
   Value document = result_document(result_fields(scenario, result), result.warnings);
   Value& details = details_of(document);
   add_scenario_details(scenario, details);
+  Value& hidden = details.set("hidden_s", Value::map());
+  for (int part = 0; const std::string_view name : workload::part_names) {
+    hidden.set(name, result.hidden[static_cast<workload::Part>(part++)].seconds());
+  }
   if (result.training && result.stages.size() > 1) {
     const int program = scenario.workload.program_of_rank[result.busiest_rank];
     details.set("busiest_stage", result.stages[program].name);

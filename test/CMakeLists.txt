@@ -1,9 +1,9 @@
 find_package(Catch2 REQUIRED)
 
 # Optimising assertion macros takes longer than running them. Files that are compiled as one shadow
-# each other's constants.
+# each other's constants. UBSan is for our code, and would double that of the tests.
 function(weft_configure_test target)
-  target_compile_options(${target} PRIVATE -O0 -Wno-shadow)
+  target_compile_options(${target} PRIVATE -O0 -Wno-shadow -fno-sanitize=undefined)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 endfunction()
 
@@ -18,6 +18,8 @@ weft_configure_test(weft_test_support)
 weft_use_headers(weft_test_support weft_test_headers)
 target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
 
+set(WEFT_TEST_FILTER "" CACHE STRING "Which test cases to run, in Catch2's notation")
+
 # One program per layer, run from the top of the source tree.
 add_custom_target(layer_tests)
 foreach(layer core topology collectives models workload backends simulation analysis reports api tools)
@@ -28,7 +30,8 @@ foreach(layer core topology collectives models workload backends simulation anal
   weft_use_headers(${layer}_test weft_test_headers)
   # A test may reach its layer through those that use it, as by writing a scenario.
   target_link_libraries(${layer}_test PRIVATE weft_test_support weft_tools)
-  add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${layer} COMMAND ${layer}_test ${WEFT_TEST_FILTER}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${layer} PROPERTIES LABELS layer)
   add_dependencies(layer_tests ${layer}_test)
 endforeach()

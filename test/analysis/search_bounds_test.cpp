@@ -105,7 +105,7 @@ const SearchSettings every_sharding{
 
 }  // namespace
 
-TEST_CASE("no simulation is below its bounds") {
+TEST_CASE("no simulation is below its bounds", "[slow]") {
   const bool experts = GENERATE(false, true);
   Draw draw(experts ? 2 : 1);
   int checked = 0;

@@ -145,7 +145,7 @@ class OwnRing final : public test::RenamedRing {
 
 }  // namespace
 
-TEST_CASE("a search finds what simulating every layout does") {
+TEST_CASE("a search finds what simulating every layout does", "[slow]") {
   SECTION("dense") {
     check_against_enumeration(dense, dense_dimensions);
   }

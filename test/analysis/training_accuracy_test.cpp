@@ -26,7 +26,7 @@ RunsSummary summary_of(const std::string& path, bool (*leave_out)(const Training
   return summarize_runs(scores);
 }
 
-TEST_CASE("the B200 runs are predicted more closely than SimuMax predicts them") {
+TEST_CASE("the B200 runs are predicted more closely than SimuMax predicts them", "[accuracy]") {
   const RunsSummary summary = summary_of("examples/calibration/b200_simumax.csv");
   CHECK(summary.time.rows == 43);
   CHECK(summary.time.mean < 0.025);
@@ -35,7 +35,7 @@ TEST_CASE("the B200 runs are predicted more closely than SimuMax predicts them")
   CHECK(summary.memory.worst < 0.013);
 }
 
-TEST_CASE("published training runs are predicted within their bounds") {
+TEST_CASE("published training runs are predicted within their bounds", "[accuracy]") {
   const auto [name, bound] = GENERATE(table<std::string, double>({
       {"nvidia_dgxc", 0.03},
       {"papers", 0.04},
@@ -55,7 +55,7 @@ TEST_CASE("published training runs are predicted within their bounds") {
   }
 }
 
-TEST_CASE("Megatron-Bridge's runs are predicted within their bounds") {
+TEST_CASE("Megatron-Bridge's runs are predicted within their bounds", "[accuracy]") {
   const auto path = test::shared_file("data/training/runs/nvidia_bridge.csv");
   if (!path) return;
   CHECK(summary_of(*path, has_experts).time.mean < 0.055);

@@ -128,7 +128,7 @@ TEST_CASE("the checker accepts every algorithm, and rejects it with one transfer
   });
 }
 
-TEST_CASE("both forms of a plan put the same bytes on every link") {
+TEST_CASE("both forms of a plan put the same bytes on every link", "[slow]") {
   for_every_plan([](test::Bench& bench, const Algorithm& algorithm, const Call& call, auto&) {
     std::map<LinkId, double> difference = bytes_by_messages(algorithm, call);
     const Load load = bench.planner.plan(bench.world, call.collective,

@@ -60,6 +60,16 @@ cases:
   CHECK(grid.dimensions[1].values == std::vector<std::string>{"50Gb/s", "1Tb/s"});
 }
 
+TEST_CASE("a summary shows a copy to the host that ran under compute") {
+  const test::TemporaryFolder folder;
+  const std::string scenario = folder.write("copy.yaml", R"(
+cluster: {preset: ideal, gpus: 1, host_bandwidth: 50GB/s}
+workload:
+  kind: program
+  programs: [{ranks: 0, ops: [compute: 4ms, {copy_to_host: 50MB, stream: side}]}])");
+  CHECK_THAT(test::weft({"run", scenario}).out, says("and 1 ms hidden under compute"));
+}
+
 TEST_CASE("a report changes neither the result nor the other outputs") {
   const test::TemporaryFolder folder;
   const auto run = [&](const std::string& name, std::vector<std::string> more) {
@@ -84,7 +94,7 @@ TEST_CASE("a report changes neither the result nor the other outputs") {
   CHECK(weft(words).out == plain);
 }
 
-TEST_CASE("a report's size does not grow with the step or the cluster") {
+TEST_CASE("a report's size does not grow with the step or the cluster", "[slow]") {
   const test::TemporaryFolder folder;
   const std::string path = folder.path("step.html");
   REQUIRE(weft({"run", "examples/llama3-405b-16k.yaml", "--report", path}).status == 0);

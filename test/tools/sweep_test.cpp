@@ -348,7 +348,7 @@ Times example(const std::string& name) {
   return step_times(outcome);
 }
 
-TEST_CASE("The worked studies show what the manual says") {
+TEST_CASE("The worked studies show what the manual says", "[slow]") {
   const Times rails = example("rails");
   REQUIRE(rails.size() == 12);
   // Only the experts on the thin fat tree, case 9, differ from the first case of their model.

@@ -127,7 +127,9 @@ Ending ChildProcess::wait() {
 Printed run_program(const std::vector<std::string>& words) {
   // Boost searches the PATH only with the help of a shared library.
   std::vector<std::string> command{"/usr/bin/env"};
-  command.insert(command.end(), words.begin(), words.end());
+  // Boost takes each word's first character, so an empty one is given its terminator.
+  for (const std::string& word : words)
+    command.push_back(word.empty() ? std::string(1, '\0') : word);
   const std::scoped_lock lock(starting_mutex);
   Printed printed;
   int status = 0;

@@ -44,7 +44,7 @@ TEST_CASE("PFC slows a victim flow, and congestion control relieves it") {
   CHECK(settled_share("window", flows, 0, 50'000'000) == Approx(6.0 / 7).epsilon(0.1));
 }
 
-TEST_CASE("DCQCN flows converge to fair shares") {
+TEST_CASE("DCQCN flows converge to fair shares", "[slow]") {
   // Host 9 is next to the receiver, and has had it to itself when three more come over the trunk.
   const std::vector<Flow> flows{{9, 8, 450'000'000},
                                 {0, 8, 450'000'000, 2_ms},

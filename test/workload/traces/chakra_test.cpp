@@ -138,7 +138,7 @@ TEST_CASE("A converted Chakra trace gets its stream order back") {
                  says("earlier work, dropped: 1\n") && says("one for each group: 3\n"));
 }
 
-TEST_CASE("A deep Chakra chain needs no recursion and few events") {
+TEST_CASE("A deep Chakra chain needs no recursion and few events", "[slow]") {
   const ChakraFiles files;
   constexpr std::uint64_t depth = 200'000;
   std::vector<Node> nodes;
