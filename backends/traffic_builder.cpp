@@ -98,7 +98,7 @@ void TrafficBuilder::add_fluid(std::span<const LinkUse> footprint,
                                const collectives::Efficiency& efficiency) {
   traffic_.fluids.push_back({next_index(traffic_.uses), static_cast<int>(footprint.size())});
   for (const LinkUse& use : footprint) {
-    traffic_.uses.push_back({use.link, use.weight / efficiency[traffic_.kinds[use.link]]});
+    traffic_.uses.emplace_back(use.link, use.weight / efficiency[traffic_.kinds[use.link]]);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/yaml.hpp"
+#include "models/kernels/profile_keys.hpp"
 #include "simulation/jobs.hpp"
 #include "simulation/scenario_keys.hpp"
 #include "topology/import/import.hpp"
@@ -43,6 +44,13 @@ void check_rule_groups(const Field& section, const workload::Workload& workload)
       group.fail(unknown_name("group", group.text(), names));
     }
   }
+}
+
+/// A command that has no use for these tables must still not write over them.
+void announce_kernel_tables(const Field& compute) {
+  if (!compute.is_map()) return;
+  Value unresolved = compute.value();
+  static_cast<void>(keys_of<models::ComputeKeys>().kernel_tables.read_if_given(Field(unresolved)));
 }
 
 }  // namespace
@@ -90,6 +98,7 @@ Scenario read_setting(Value document, collectives::AddedAlgorithms added) {
       collectives::read_collective_settings(keys.collectives.read(root), scenario.cluster, added);
   scenario.simulation = keys_of<SimulationKeys>().read(keys.simulation.read(root));
   read_packets(root[keys.cluster][cluster_keys.packets], scenario);
+  announce_kernel_tables(root[keys.compute]);
   return scenario;
 }
 

@@ -54,7 +54,7 @@ void Fabric::append(GpuId gpu, const NodeLayout::Path& path, Way way, double sha
                     Route& route) const {
   const LinkId first = node_at(gpu).first_link;
   for (const LinkId local : path) {
-    route.uses.push_back({first + (way == Way::from_gpu ? local : reverse(local)), share});
+    route.uses.emplace_back(first + (way == Way::from_gpu ? local : reverse(local)), share);
   }
 }
 

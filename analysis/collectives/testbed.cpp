@@ -13,8 +13,9 @@ namespace weft::analysis {
 
 Testbed::Testbed(simulation::Scenario setting, std::vector<topology::GpuId> gpus)
     : scenario(std::move(setting)),
-      fabric(scenario.cluster, backends::fabric_options(scenario.simulation)),
-      planner(fabric, scenario.collectives),
+      session(scenario),
+      fabric(session.fabric()),
+      planner(session.planner()),
       group(planner.open("world", std::move(gpus))) {
   if (scenario.simulation.packets)
     packets = std::make_unique<backends::PacketMeter>(fabric, nullptr, Time());

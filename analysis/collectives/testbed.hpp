@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "collectives/planner.hpp"
-#include "simulation/scenario.hpp"
+#include "simulation/session.hpp"
 
 namespace weft::backends {
 class PacketMeter;
@@ -33,8 +33,9 @@ struct Testbed {
   [[nodiscard]] std::vector<std::string> unreached() const;
 
   simulation::Scenario scenario;
-  topology::Fabric fabric;
-  collectives::Planner planner;
+  simulation::Session session;
+  const topology::Fabric& fabric;
+  collectives::Planner& planner;
   collectives::Communicator group;
   /// Of the packet backend.
   std::unique_ptr<backends::PacketMeter> packets;

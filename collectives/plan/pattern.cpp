@@ -63,9 +63,10 @@ void PatternBuilder::accumulate(const std::vector<LinkUse>& uses, double factor)
     int& slot = slot_[use.link];
     if (slot < 0) {
       slot = static_cast<int>(sum_.size());
-      sum_.push_back({use.link, 0});
+      sum_.emplace_back(use.link, use.weight * factor);
+    } else {
+      sum_[slot].weight += use.weight * factor;
     }
-    sum_[slot].weight += use.weight * factor;
   }
 }
 
@@ -73,8 +74,11 @@ void PatternBuilder::finish_phase() {
   if (pattern_.empty()) return;
   start_fluid();
   PhasePattern& phase = pattern_.back();
-  for (const Footprint& fluid : phase.fluids) accumulate(fluid, 1);
-  for (const LinkUse& use : sum_) {
+  const bool is_one_fluid = phase.fluids.size() == 1;
+  if (!is_one_fluid) {
+    for (const Footprint& fluid : phase.fluids) accumulate(fluid, 1);
+  }
+  for (const LinkUse& use : is_one_fluid ? phase.fluids.front() : sum_) {
     slot_[use.link] = -1;
     const topology::Link& link = fabric_->link(use.link);
     Bottleneck& tightest = phase.tightest.at(static_cast<std::size_t>(link.kind));

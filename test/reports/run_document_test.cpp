@@ -30,14 +30,14 @@ TEST_CASE("a run's summary is made from its document") {
 step_time_s: 0.004
 busiest_rank: 2
 breakdown_s: {compute: 0.003, tp: 0.001, dp: 0}
-hidden_communication_s: {tp: 0.0005, dp: 0}
 kernels_s: {gemm: 0.00225, attention: 0.00074, copy: 0.00001}
 lost_to_contention_s: 0.0002
 backend: flow
 cost: 4000
 network_cost: 1000
 stats: {events: 1200, replayed_ranks: 1}
-details: {workload: [Some work], cluster: 8 GPUs, ranks: 8, flows: 0, report: a.html}
+details: {workload: [Some work], cluster: 8 GPUs, ranks: 8, flows: 0, report: a.html,
+          hidden_s: {tp: 0.0005, dp: 0}}
 )"));
   CHECK_THAT(text, says("4,000, of which the network is 1,000 (25.0%)"));
   CHECK_THAT(text, says("costs 200 us of that (5.0%)"));

@@ -154,6 +154,8 @@ TEST_CASE("a Chakra export writes over no input and no other output") {
 TEST_CASE("topology, collective, search and compare write over no input") {
   const Desk desk;
   check_protected("topology --cluster cluster.yaml --gpus 16 --dot a.dot --svg", "cluster.yaml");
+  Desk::write("tuned.yaml", "cluster: {preset: h100}\ncompute: {kernel_tables: gemm.csv}");
+  check_protected("topology --cluster tuned.yaml --gpus 16 --svg", "gemm.csv");
   check_protected("topology --cluster clusters/topology.conf --dot", "clusters/topology.conf");
   check_protected(
       "collective all_reduce --cluster h100 --gpus 4 --algorithm algorithms/ring4.yaml --report",

@@ -82,8 +82,9 @@ expect: {stats.events: {min: 1}}
   CHECK(bench.sweep({"--merge"}).status == 0);
   CHECK(bench.csv() == serial);
 
-  CHECK_THAT(bench.sweep({"--merge", "--set", "simulation.seed=7", "--replace"}).out,
-             says("run with other inputs"));
+  CHECK(bench.sweep({"--merge", "--set", "simulation.seed=7"}).status == 2);
+  bench.put("flow.csv", flow_of("1000"));
+  CHECK_THAT(bench.sweep({"--merge"}).out, says("run with other inputs"));
 }
 
 TEST_CASE("Only cases whose inputs changed are redone") {
