@@ -96,8 +96,8 @@ class Switches final : private EventHandler {
   // switches.cpp: queueing and sending.
   void on_event(Ticket ticket) override;
   void schedule(Time at, Event event, int subject);
-  void push(Fifo& fifo, int slot);
-  int pop(Fifo& fifo);
+  void push(Fifo& queue, int slot);
+  int pop(Fifo& queue);
   void arrive(int slot);
   void discard(int slot);
   const Forwarding::Exit& choose_exit(Packet& packet);
