@@ -54,12 +54,11 @@ TEST_CASE("no output of score or calibrate replaces an input, by any name or lin
     fs::create_hard_link(input, out.path("hard"));
     fs::create_directory_symlink(files.folder.path(), out.path("folder"));
 
-    const auto refused = [&, given = arguments, path = input](std::vector<std::string> words,
-                                                              int status = 2) {
+    const auto refused = [&, given = arguments, path = input](std::vector<std::string> words) {
       words.insert(words.end(), given.begin(), given.end());
       CAPTURE(words);
       const test::Outcome outcome = test::weft(words);
-      CHECK(outcome.status == status);
+      CHECK(outcome.status == 2);
       CHECK_THAT(outcome.err, says("would write over the input"));
       CHECK(read_text_file(path) == before);
       CHECK_FALSE(fs::exists(out.path("fitted.yaml")));
@@ -76,8 +75,7 @@ TEST_CASE("no output of score or calibrate replaces an input, by any name or lin
       fs::rename(out.path(link), out.path("001-run.yaml"));
       refused({"score", "--export", out.path()});
     }
-    // Only a run reads the kernel table, so there it is the run that fails.
-    refused({"score", "--export", input}, input == files.kernels ? 1 : 2);
+    refused({"score", "--export", input});
   }
 }
 

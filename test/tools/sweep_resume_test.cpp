@@ -83,7 +83,7 @@ expect: {stats.events: {min: 1}}
   CHECK(bench.csv() == serial);
 
   CHECK(bench.sweep({"--merge", "--set", "simulation.seed=7"}).status == 2);
-  bench.put("flow.csv", flow_of("1000"));
+  bench.put("study.yaml", read_text_file(bench.path("study.yaml")) + "set: {simulation.seed: 7}\n");
   CHECK_THAT(bench.sweep({"--merge"}).out, says("run with other inputs"));
 }
 
