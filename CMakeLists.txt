@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(tests_by_default ${Catch2_FOUND})
 endif()
 option(WEFT_TESTS "Build the tests; by default if Catch2 is installed" ${tests_by_default})
+set(WEFT_TEST_FILTER "" CACHE STRING "Which test cases to run, in Catch2's notation")
 option(WEFT_FUZZ "Link the fuzzer, as the preset 'fuzz' does" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

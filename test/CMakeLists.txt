@@ -18,8 +18,6 @@ weft_configure_test(weft_test_support)
 weft_use_headers(weft_test_support weft_test_headers)
 target_link_libraries(weft_test_support PUBLIC Catch2::Catch2WithMain weft_core)
 
-set(WEFT_TEST_FILTER "" CACHE STRING "Which test cases to run, in Catch2's notation")
-
 # One program per layer, run from the top of the source tree.
 add_custom_target(layer_tests)
 foreach(layer core topology collectives models workload backends simulation analysis reports api tools)
