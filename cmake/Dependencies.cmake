@@ -1,5 +1,8 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # whose fmt/core.h otherwise lacks fmt::format
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)

@@ -17,25 +17,35 @@ TransferId FluidNetwork::add(const Traffic& traffic) {
 }
 
 void FluidNetwork::start(TransferId transfer, int token, const Portion& portion) {
-  const auto batch = std::prev(std::ranges::upper_bound(batches_, transfer, {}, &Batch::first));
+  const auto batch = transfer >= batches_.back().first
+                         ? batches_.end() - 1
+                         : std::ranges::upper_bound(batches_, transfer, {}, &Batch::first) - 1;
   const std::span<const Traffic::Phase> phases = batch->traffic->phases_of(transfer - batch->first);
-  const bool same_shape = portion.phases == std::ssize(phases);
-  const int run = runs_.acquire();
-  runs_[run] = {.transfer = transfer,
-                .token = token,
-                .phase = phases.data() + (same_shape ? portion.phase : 0),
-                .end_phase = phases.data() + phases.size(),
-                .of_phase = same_shape ? portion.of_phase : portion.of_all,
-                .of_later = same_shape ? portion.of_later : portion.of_all,
-                .binding = no_link,
-                .batch = static_cast<int>(batch - batches_.begin()),
-                .version = runs_[run].version};
+  const int id = runs_.acquire();
+  Run& run = runs_[id];
+  run.transfer = transfer;
+  run.token = token;
+  run.phase = phases.data();
+  run.end_phase = phases.data() + phases.size();
+  run.of_phase = run.of_later = portion.of_all;
+  run.longest_phase = Time();
+  run.binding = no_link;
+  run.batch = static_cast<int>(batch - batches_.begin());
   if (portion.phases == 0) {
     ++carried_[transfer];
   } else {
-    count_ahead(runs_[run], 1);
+    resume(run, portion);
   }
-  begin_phase(run);
+  begin_phase(id);
+}
+
+void FluidNetwork::resume(Run& run, const Portion& portion) {
+  if (portion.phases == run.end_phase - run.phase) {
+    run.phase += portion.phase;
+    run.of_phase = portion.of_phase;
+    run.of_later = portion.of_later;
+  }
+  count_ahead(run, 1);
 }
 
 /// Counts what a run has yet to move as carried, or with a sign of -1 takes that back.

@@ -53,7 +53,7 @@ class FluidNetwork : public Network, protected EventHandler {
     Time longest_phase;
     LinkId binding;  // in the longest phase
     int batch;
-    std::uint32_t version;  // of the event that ends a delay
+    std::uint32_t version = 0;  // of the event that ends a delay
     bool moving;
   };
 
@@ -61,6 +61,7 @@ class FluidNetwork : public Network, protected EventHandler {
   void begin_phase(int run);
   [[nodiscard]] std::span<const Traffic::Phase> phases_of(const Run& run) const;
   [[nodiscard]] Portion left_of(const Run& run, double bytes_left) const;
+  void resume(Run& run, const Portion& portion);
   void count_ahead(const Run& run, double sign);
 
   NetworkParts parts_;
