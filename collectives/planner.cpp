@@ -1,6 +1,7 @@
 #include "collectives/planner.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -30,8 +31,26 @@ void check_rule(const Rule& rule, const Communicator& communicator, Operation op
                                join(able)));
 }
 
+/// Lengthens the chain to what the buffers allow, and returns the hop that this makes the limit.
+const RemoteHop* limit_bytes_in_flight(const PhasePattern& pattern, const Pricing& pricing,
+                                       Pace& pace) {
+  const RemoteHop* slowest = nullptr;
+  Time longest;
+  for (const RemoteHop& hop : pattern.remote_hops) {
+    const double payload = pricing.bytes(pattern) * hop.share / pace.buffers;
+    const Time time = pricing.through_buffer(payload, hop.wire);
+    if (time > longest) std::tie(slowest, longest) = std::pair(&hop, time);
+  }
+  if (slowest == nullptr) return nullptr;
+  pace.chain = std::max(pace.chain, longest);
+  // A ring's own chain waits for the same round trips, and may come out a little longer.
+  const bool binds =
+      longest > pricing.on_links(pattern, pace.efficiency) && longest / pace.chain > 0.8;
+  return binds ? slowest : nullptr;
+}
+
 LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const Pricing& pricing) {
-  const Pace pace = algorithm.pace(pattern, pricing);
+  Pace pace = algorithm.pace(pattern, pricing);
   LoadPhase phase{.delay = pace.delay,
                   .bytes = pattern.fluids.empty() ? 0 : pricing.bytes(pattern),
                   .efficiency = pace.efficiency,
@@ -42,6 +61,7 @@ LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const P
     phase.alone = {};
     return phase;
   }
+  phase.starved = limit_bytes_in_flight(pattern, pricing, pace);
   // Latency overlaps transfer, so a long chain shows as a lower rate and frees the links. A chain
   // that matches the transfer to within rounding leaves the link as the cause.
   if (pace.chain > transfer_time(phase.bytes, pace.rate(pattern)) + Time::from_picoseconds(1)) {

@@ -55,10 +55,13 @@ CollectiveSettings read_collective_settings(const Field& section, const topology
                                             AddedAlgorithms added) {
   const auto& keys = keys_of<SettingsKeys>();
   CollectiveSettings settings = keys.read(section);
+  const Bytes buffer = keys.buffer_size.read(section);
+  if (buffer < 32_KiB) section[keys.buffer_size].fail("the least is 32KiB");
   for (const Field& entry : keys.rules.read(section)) {
     settings.rules.push_back(read_rule(entry, added));
   }
   settings.profile = read_profile(keys.profile.read(section), cluster, settings.library);
+  settings.profile.buffer.simple = buffer;
   return settings;
 }
 

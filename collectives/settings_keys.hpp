@@ -45,6 +45,8 @@ struct SettingsKeys : KeysOf<CollectiveSettings> {
   Key<bool> pxn = add("pxn", type::flag().or_else(true),
                       "Whether a GPU may send through another's NIC, to stay on a rail",
                       &CollectiveSettings::pxn);
+  Key<Bytes> buffer_size = add("buffer_size", type::size().or_else("4MiB"),
+                               "What one connection may have in flight, as NCCL_BUFFSIZE");
   Key<std::vector<Field>> rules =
       add("rules", type::list_of(type::section<RuleKeys>()).or_else(Value::list()),
           "Overrides of the library's choices. The first match wins");

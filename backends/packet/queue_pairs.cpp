@@ -10,7 +10,7 @@ namespace weft::backends {
 namespace {
 
 /// A host that the network holds up goes on filling its FIFO, and the NIC can catch up by so much.
-constexpr Bytes fifo = 8 * collectives::slot_payload.simple;
+constexpr Bytes fifo = collectives::default_buffer.simple;
 
 /// After more timeouts in a row a real NIC gives up. Ours then sends only the packet that is
 /// missing, which those behind it could otherwise crowd out of a queue for ever.

@@ -84,18 +84,21 @@ class AllPairs {
       const std::size_t gateway =
           remote && team_.pxn() ? std::ranges::find(rails, rail) - rails.begin() : count;
       double merged = 0;
+      double fullest = 0;
       for (std::size_t i = 0; i < count; ++i) {
         if (senders[i] == to) continue;
         const double weight = connections(senders[i], to);
         if (gateway < count && (i == gateway || rails[i] != rail)) {
           merged += weight;
+          fullest = std::max(fullest, weight);
           relayed[gateway * count + i] += weight;
         } else {
-          note_hop(phase_.chain, remote, pattern_.add(team_, {senders[i], to}, 0, weight));
+          note_hop(phase_.chain, remote, pattern_.add(team_, {senders[i], to}, 0, 1, weight));
         }
       }
-      if (gateway < count) {
-        note_hop(phase_.chain, remote, pattern_.add(team_, {senders[gateway], to}, 0, merged));
+      if (merged > 0) {
+        const Hop hop{senders[gateway], to};
+        note_hop(phase_.chain, remote, pattern_.add(team_, hop, 0, merged / fullest, fullest));
       }
     }
     for (std::size_t i = 0; i < relayed.size(); ++i) {
@@ -191,6 +194,7 @@ class Direct final : public Algorithm {
 
     const double payload = payload_share[pricing.protocol];
     Pace pace{.efficiency = pricing.efficiency()};
+    if (!one_peer) pace.buffers = channels;
     pace.efficiency.network = payload * profile.network.p2p_efficiency;
     if (!one_peer) pace.efficiency.nvlink = payload * profile.p2p_efficiency;
     pace.delay = profile.hop.ll + profile.p2p_peer * (one_peer ? 1 : call.ranks() - 1);

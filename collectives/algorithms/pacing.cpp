@@ -13,7 +13,7 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
 
   // Simple moves chunks of four slots as two slices, so that one travels while the other is
   // waited for. A larger part takes several loops round the ring.
-  const Bytes chunk = slot_payload[pricing.protocol] * (pricing.simple() ? 4 : 1);
+  const Bytes chunk = pricing.slot() * (pricing.simple() ? 4 : 1);
   const double loops = std::max(1.0, per_step / chunk.real());
   const double slices = pricing.simple() ? std::clamp(per_step / (32_KiB).real(), 1.0, 2.0) : 1;
 

@@ -2,30 +2,10 @@
 
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
+#include "collectives/algorithms/ring_order.hpp"
 
 namespace weft::collectives::algorithms {
 namespace {
-
-/// A channel enters each domain at its head, visits every GPU there, and leaves for the next.
-/// To leave on the rail it came by, it goes back through the head's NIC (PXN). Without PXN, odd
-/// domains are walked backwards, so that each is entered on the rail by which the last was left.
-std::vector<Hop> ring_of(const Team& team, int channel) {
-  std::vector<int> order;
-  for (int index = 0; const Team::Domain& domain : team.domains()) {
-    const bool backwards = !team.pxn() && index++ % 2 == 1;
-    for (int i = 0; i < domain.size(); ++i) {
-      order.push_back(domain.visit(channel, backwards ? domain.size() - 1 - i : i));
-    }
-  }
-  std::vector<Hop> hops;
-  for (int i = 0; i < team.size(); ++i) {
-    Hop& hop = hops.emplace_back(Hop{order[i], order[(i + 1) % team.size()]});
-    if (team.pxn() && team.crosses_network(hop)) {
-      hop.gateway = team.domains()[team.domain_of(hop.from)].visit(channel, 0);
-    }
-  }
-  return hops;
-}
 
 /// With a root, the ring is cut open: a broadcast starts there, and a reduction ends there.
 std::vector<Hop> hops_of(const Call& call, int channel) {
@@ -93,9 +73,9 @@ class Ring final : public Algorithm {
 
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
     if (!has_root(pricing.call.operation())) return ring_pace(phase, pricing);
-    return pipeline_pace(phase, pricing,
-                         {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol],
-                          slot_payload[pricing.protocol]});
+    return pipeline_pace(
+        phase, pricing,
+        {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol], pricing.slot()});
   }
 };
 

@@ -60,7 +60,7 @@ void RoundsAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
         const Hop hop = team.hop_by_rail(transfer.from, transfer.to);
         Chain step;
         step.extend(team.crosses_network(hop),
-                    pattern.add(team, hop, channel, copies * transfer.count / most));
+                    pattern.add(team, hop, channel, copies, transfer.count / most));
         phase.chain.keep_longer(step);
       }
     });
@@ -68,9 +68,9 @@ void RoundsAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
 }
 
 Pace RoundsAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) const {
-  return pipeline_pace(phase, pricing,
-                       {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol],
-                        slot_payload[pricing.protocol]});
+  return pipeline_pace(
+      phase, pricing,
+      {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol], pricing.slot()});
 }
 
 }  // namespace weft::collectives::algorithms

@@ -26,9 +26,10 @@ RankTree tree_of(const Team& team, int channel) {
 /// Chunks are halved while a channel has too few to fill the pipeline. The rule for LL128 is
 /// NCCL's. That for Simple is inferred from NVL72 racks, whose long chains whole slots would slow
 /// by half.
-Bytes chunk_of(const Team& team, Protocol protocol, double bytes) {
-  Bytes chunk = slot_payload[protocol];
-  if (protocol != Protocol::ll128) {
+Bytes chunk_of(const Pricing& pricing, double bytes) {
+  const Team& team = pricing.call.team;
+  Bytes chunk = pricing.slot();
+  if (pricing.protocol != Protocol::ll128) {
     while (bytes < team.largest_domain() * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
     return chunk;
   }
@@ -89,7 +90,7 @@ class Tree final : public Algorithm {
         .efficiency = pricing.efficiency(),
         // One thread block sends both up and down.
         .channel_rate = std::min(profile.tree_rate, profile.channel_rate[pricing.protocol] / 2),
-        .chunk = chunk_of(pricing.call.team, pricing.protocol, pricing.bytes(phase))};
+        .chunk = chunk_of(pricing, pricing.bytes(phase))};
     if (pricing.call.team.domain_count() > 2) {
       pipeline.efficiency.network =
           payload_share[pricing.protocol] * profile.network.tree_efficiency;

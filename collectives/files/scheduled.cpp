@@ -72,7 +72,7 @@ class Run {
                            [&](int channel, int copies) {
                              for (const auto& [hop, share] : shares_) {
                                pattern.add(call_->team, std::make_from_tuple<Hop>(hop), channel,
-                                           copies * share / busiest);
+                                           copies, share / busiest);
                              }
                            });
   }
@@ -120,8 +120,7 @@ Pace ScheduledAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing)
   if (phase.chain.hops() > 1) return algorithms::ring_pace(phase, pricing);
   return algorithms::pipeline_pace(
       phase, pricing,
-      {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol],
-       slot_payload[pricing.protocol]});
+      {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol], pricing.slot()});
 }
 
 }  // namespace weft::collectives

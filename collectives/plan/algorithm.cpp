@@ -44,6 +44,12 @@ Time Pricing::through_proxy(double payload, double messages) const {
          transfer_time(payload / payload_share[protocol], profile.connection_rate);
 }
 
+Time Pricing::through_buffer(double payload, Time wire) const {
+  // A slot is free again once its data have arrived and word of that has come back.
+  const double fills = payload / profile.buffer[protocol].real();
+  return fills > 1 ? (wire + profile.network.latency).scaled(2 * fills) : Time();
+}
+
 Time Algorithm::start(const Pricing& pricing) const {
   return pricing.launch() + (pricing.simple() ? pricing.profile.simple_setup : Time());
 }

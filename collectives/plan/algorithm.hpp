@@ -20,6 +20,8 @@ struct Pricing {
 
   [[nodiscard]] bool simple() const { return protocol == Protocol::simple; }
   [[nodiscard]] bool ideal() const { return profile.generation == Generation::ideal; }
+  /// The data in one slot of a connection's buffer.
+  [[nodiscard]] Bytes slot() const { return profile.buffer[protocol] / buffer_slots; }
 
   /// Of ordinary traffic under this protocol.
   [[nodiscard]] Efficiency efficiency() const;
@@ -35,6 +37,8 @@ struct Pricing {
   [[nodiscard]] Time drift(Time links, Time chain) const;
   /// What one network connection takes, however fast its NIC.
   [[nodiscard]] Time through_proxy(double payload, double messages) const;
+  /// The least that a hop takes over `payload`, given that it may have only one buffer in flight.
+  [[nodiscard]] Time through_buffer(double payload, Time wire) const;
   /// What each connection of a phase carries.
   [[nodiscard]] double bytes(const PhasePattern& phase) const {
     return phase.volume * call.collective.size.real();
@@ -47,6 +51,8 @@ struct Pace {
   Rate cap = Rate::unlimited();  ///< Per connection.
   Time delay;
   Time chain;
+  /// The buffers over which each connection's bytes are spread.
+  double buffers = 1;
 
   /// Per connection, without contention.
   [[nodiscard]] Rate rate(const PhasePattern& phase) const {

@@ -29,6 +29,8 @@ struct LoadPhase {
   Rate cap = Rate::unlimited();
   /// The rate without contention, and the link that sets it unless the cap does.
   Bottleneck alone;
+  /// In the pattern: the hop whose buffer holds the phase back, if one does.
+  const RemoteHop* starved = nullptr;
 
   [[nodiscard]] Time time_alone() const { return delay + transfer_time(bytes, alone.rate); }
 };

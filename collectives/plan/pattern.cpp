@@ -33,10 +33,15 @@ void PatternBuilder::start_fluid() {
   sum_.clear();
 }
 
-Time PatternBuilder::add(const Team& team, const Hop& hop, int channel, double connections) {
+Time PatternBuilder::add(const Team& team, const Hop& hop, int channel, double connections,
+                         double share) {
   route_.clear();
   team.route(hop, channel, route_);
-  add(route_, connections);
+  add(route_, connections * share);
+  if (team.crosses_network(hop)) {
+    const auto gpu = [&team](int rank) { return rank < 0 ? rank : team.gpu(rank); };
+    note_remote({gpu(hop.from), gpu(hop.to), share, route_.latency});
+  }
   return route_.latency;
 }
 
@@ -68,6 +73,16 @@ void PatternBuilder::accumulate(const std::vector<LinkUse>& uses, double factor)
       sum_[slot].weight += use.weight * factor;
     }
   }
+}
+
+void PatternBuilder::note_remote(const RemoteHop& hop) {
+  const auto covers = [](const RemoteHop& a, const RemoteHop& b) {
+    return a.share >= b.share && a.wire >= b.wire;
+  };
+  std::vector<RemoteHop>& kept = pattern_.back().remote_hops;
+  if (std::ranges::any_of(kept, [&](const RemoteHop& other) { return covers(other, hop); })) return;
+  std::erase_if(kept, [&](const RemoteHop& other) { return covers(hop, other); });
+  kept.push_back(hop);
 }
 
 void PatternBuilder::finish_phase() {

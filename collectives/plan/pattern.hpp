@@ -53,6 +53,16 @@ struct Bottleneck {
   LinkId link = no_link;
 };
 
+/// A connection over the network.
+struct RemoteHop {
+  /// Below zero for a switch that reduces.
+  topology::GpuId from = 0;
+  topology::GpuId to = 0;
+  /// Of the phase's bytes.
+  double share = 0;
+  Time wire;
+};
+
 /// One phase of a plan's load form, as far as it is the same for every size and protocol. All its
 /// connections carry the same bytes; one that should carry more has more weight.
 struct PhasePattern {
@@ -66,6 +76,8 @@ struct PhasePattern {
   double messages = 1;
   /// The largest of them, over the collective's size, where they differ.
   double largest_message = 0;
+  /// Those that may be the first to run out of buffer: no other is both longer and fuller.
+  std::vector<RemoteHop> remote_hops;
   /// The tightest link of each LinkKind, at its nominal rate.
   std::array<Bottleneck, topology::link_kinds> tightest;
 
@@ -84,8 +96,9 @@ class PatternBuilder {
   PhasePattern& start_phase(double volume, int first_step = 0);
   /// Starts another fluid, unless the present one is empty.
   void start_fluid();
-  /// Adds connections to the present fluid, and returns the hop's wire latency.
-  Time add(const Team& team, const Hop& hop, int channel, double connections);
+  /// Adds connections to the present fluid, each carrying `share` of the phase's bytes, and
+  /// returns the hop's wire latency.
+  Time add(const Team& team, const Hop& hop, int channel, double connections, double share = 1);
   void add(const topology::Route& route, double connections);
 
   /// Gives channels that take the same links one fluid. Calls `lay` once for each such set, with
@@ -97,6 +110,7 @@ class PatternBuilder {
 
  private:
   void accumulate(const std::vector<LinkUse>& uses, double factor);
+  void note_remote(const RemoteHop& hop);
   void finish_phase();
 
   const topology::Fabric* fabric_;

@@ -61,6 +61,8 @@ struct Profile {
   int nvls_channels = 1;
   /// Empty if the profile was not fitted.
   std::optional<CalibratedRange> calibrated;
+  /// What one connection may have in flight. It is set, not fitted.
+  ByProtocol<Bytes> buffer = default_buffer;
 
   Time launch;
   Time channel_start;

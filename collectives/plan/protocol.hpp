@@ -28,8 +28,10 @@ struct ByProtocol {
 
 /// Data over data and flags.
 inline constexpr ByProtocol<double> payload_share{1.0 / 2, 15.0 / 16, 1};
-/// The data in one of the eight slots of a connection's FIFO.
-inline constexpr ByProtocol<Bytes> slot_payload{32_KiB, 576'000_B, 512_KiB};
+/// A sender may fill so many slots of a connection's buffer before its receiver frees one.
+inline constexpr int buffer_slots = 8;
+/// The data that a connection's buffer holds, unless NCCL_BUFFSIZE enlarges Simple's.
+inline constexpr ByProtocol<Bytes> default_buffer{256_KiB, 4'608'000_B, 4_MiB};
 
 constexpr std::string_view to_string(Protocol protocol) {
   return protocol_names.at(static_cast<std::size_t>(protocol));
