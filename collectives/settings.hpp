@@ -29,6 +29,14 @@ constexpr Library engine_behind(Library library) {
   return library == Library::nccl ? Library::trtllm : library;
 }
 
+/// Both ends are included.
+struct SizeRange {
+  Bytes least;
+  Bytes most{std::numeric_limits<std::int64_t>::max()};
+
+  [[nodiscard]] bool holds(Bytes size) const { return least <= size && size <= most; }
+};
+
 /// Overrides the library's choice for the collectives that it matches.
 struct Rule {
   std::optional<std::string> group;
@@ -39,6 +47,8 @@ struct Rule {
   const Algorithm* algorithm = nullptr;
   /// Owns the algorithm if it came from a file.
   std::shared_ptr<const Algorithm> from_file;
+  /// The sizes that the file says it is for.
+  SizeRange file_sizes;
   std::optional<Protocol> protocol;
   std::optional<int> channels;
 

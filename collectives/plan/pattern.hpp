@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "core/link_use.hpp"
 
 namespace weft::collectives {
+
+struct TaskGraph;
 
 /// The links that a fluid weighs on, each named once. A weight counts the fluid's connections
 /// that cross the link at the same time.
@@ -78,6 +81,8 @@ struct PhasePattern {
   double largest_message = 0;
   /// Those that may be the first to run out of buffer: no other is both longer and fuller.
   std::vector<RemoteHop> remote_hops;
+  /// What waits for what, in an algorithm that is timed by its dependencies.
+  std::shared_ptr<const TaskGraph> tasks;
   /// The tightest link of each LinkKind, at its nominal rate.
   std::array<Bottleneck, topology::link_kinds> tightest;
 

@@ -15,6 +15,8 @@ struct Message {
   bool reduce = false;
   /// The sender keeps no copy: it held the chunk only in passing.
   bool moves = false;
+  /// Where the channels act as one: the channel whose connection it takes.
+  int channel = 0;
 };
 
 /// A plan's message form, for one channel, generated a step at a time.
@@ -31,8 +33,10 @@ struct Schedule {
   int chunks = 0;
   int steps = 0;
   std::function<void(int step, std::vector<Message>& out)> generate;
-  /// All the channels send these same messages, over the connections of the first.
+  /// All the channels send these same messages, each over the connection that it names.
   bool channels_as_one = false;
+  /// Slices of different steps take turns on a connection, so no message waits for another's end.
+  bool sliced = false;
 };
 
 /// The size of one chunk on one channel.
