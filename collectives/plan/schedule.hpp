@@ -35,8 +35,6 @@ struct Schedule {
   std::function<void(int step, std::vector<Message>& out)> generate;
   /// All the channels send these same messages, each over the connection that it names.
   bool channels_as_one = false;
-  /// Slices of different steps take turns on a connection, so no message waits for another's end.
-  bool sliced = false;
 };
 
 /// The size of one chunk on one channel.
