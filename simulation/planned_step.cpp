@@ -1,12 +1,14 @@
 #include "simulation/planned_step.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 #include <fmt/core.h>
 
 #include "backends/observe/breakdown.hpp"
 #include "backends/observe/critical_path.hpp"
+#include "backends/observe/fault_tracks.hpp"
 #include "backends/observe/link_totals.hpp"
 #include "backends/observe/memory.hpp"
 #include "backends/observe/stages.hpp"
@@ -15,6 +17,7 @@
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
 #include "backends/packet/packet_network.hpp"
+#include "backends/replay/cut_off.hpp"
 #include "backends/replay/stall.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
@@ -62,7 +65,7 @@ std::vector<std::string> obstacles_to_folding(const topology::Cluster& cluster,
   if (settings.backend == backends::Backend::packet) causes.emplace_back("the use of packets");
   if (step.workload.flow_count > 0) causes.emplace_back("individual flows");
   if (cluster.jitter > 0) causes.emplace_back("jitter");
-  if (!backends::times_of_change(cluster).empty())
+  if (backends::first_link_change(cluster) != Time::never())
     causes.emplace_back("a fabric that changes during the run");
   return causes;
 }
@@ -141,7 +144,11 @@ std::optional<Result> PlannedStep::run(Time fluid_step_time, Time until) const {
 
 backends::Replay::Setting PlannedStep::replay_setting(backends::Backend backend, Time until) const {
   backends::Replay::Setting setting{.backend = backend, .until = until};
-  if (!backends::times_of_change(fabric_.cluster()).empty()) {
+  setting.refuse_dead = [this](int rank, Time from) {
+    const topology::Fabric then(fabric_.cluster(), {.at = from, .at_best = true});
+    backends::refuse_stuck_ranks(topology::Reachability(then), wiring_, codes_, std::array{rank});
+  };
+  if (backends::first_link_change(fabric_.cluster()) != Time::never()) {
     setting.changes.emplace(backends::FabricChanges::Subject{step_, planning_, wiring_, codes_});
   }
   return setting;
@@ -206,7 +213,11 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
   result.hidden = breakdown.hidden();
   memory.report(result.stages);
   transfers.report(fabric_, folding_, result);
-  if (critical_path) result.trace_slices = tracer->slices() + critical_path->write();
+  if (critical_path) {
+    result.trace_slices = tracer->slices() + critical_path->write();
+    result.trace_slices += backends::write_fault_tracks(fabric_.cluster().faults, result.step_time,
+                                                        *options_.timeline);
+  }
   for (std::size_t job = 0; job < step_.jobs.size(); ++job) {
     result.jobs.push_back({step_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
   }
@@ -238,7 +249,7 @@ void PlannedStep::report_links(const backends::Replay& replay, const backends::L
 void PlannedStep::explain_stall(const backends::Replay& stalled, Time now) const {
   if (!folding_.folded()) backends::report_stall(stalled, workload_, now);
   backends::Replay whole(wiring_, codes_);  // to name every rank
-  now = whole.run({.backend = planning_.settings.backend});
+  now = whole.run(replay_setting(planning_.settings.backend, Time::never()));
   ensure(!whole.complete(), "a folded run stalls only if the whole does");
   backends::report_stall(whole, workload_, now);
 }

@@ -6,6 +6,8 @@
 #include "backends/networks.hpp"
 #include "backends/packet/advice.hpp"
 #include "simulation/planned_step.hpp"
+#include "topology/fault_times.hpp"
+#include "topology/reachability.hpp"
 #include "topology/unreached.hpp"
 
 namespace weft::simulation {
@@ -14,9 +16,15 @@ namespace {
 /// Up to here a second replay is too quick to notice.
 constexpr std::int64_t cheap_events = 2'000'000;
 
-topology::Cluster without_faults_from(Time horizon, topology::Cluster cluster) {
-  std::erase_if(cluster.faults, [&](const topology::Fault& fault) { return fault.at >= horizon; });
+topology::Cluster cluster_before(Time horizon, topology::Cluster cluster) {
+  cluster.faults = topology::faults_before(cluster.faults, horizon);
   return cluster;
+}
+
+topology::FabricOptions site_options(const backends::Settings& settings, bool at_best) {
+  topology::FabricOptions options = backends::fabric_options(settings);
+  options.at_best = at_best;
+  return options;
 }
 
 backends::PacketWork packet_work_in(const Result& fluid, const backends::PacketSpec& spec) {
@@ -44,8 +52,8 @@ void measure_contention(const PlannedStep& planned, const backends::Step& step,
 }  // namespace
 
 struct Session::Site {
-  Site(const topology::Cluster& cluster, const Session& session)
-      : fabric(cluster, backends::fabric_options(session.settings_)),
+  Site(const topology::Cluster& cluster, const Session& session, bool at_best = true)
+      : fabric(cluster, site_options(session.settings_, at_best)),
         planner(fabric, session.scenario_.collectives),
         planning{planner, session.settings_} {}
 
@@ -70,12 +78,22 @@ Session::Session(const Scenario& scenario, backends::Settings settings)
 
 Session::~Session() = default;
 
-const topology::Fabric& Session::fabric() const {
-  return site_->fabric;
+Session::Site& Session::site_at_start() {
+  const topology::Cluster& cluster = scenario_.cluster;
+  if (start_) return *start_;
+  if (std::ranges::equal(topology::in_force(cluster.faults, Time()),
+                         site_->fabric.faults_applied()))
+    return *site_;
+  start_ = std::make_unique<Site>(cluster, *this, false);
+  return *start_;
+}
+
+const topology::Fabric& Session::fabric() {
+  return site_at_start().fabric;
 }
 
 collectives::Planner& Session::planner() {
-  return site_->planner;
+  return site_at_start().planner;
 }
 
 Session::Outlook Session::look_ahead(const backends::Step& step, const RunOptions& options) {
@@ -106,46 +124,50 @@ Session::Outlook Session::look_ahead(const backends::Step& step, const RunOption
 }
 
 /// The moments before which the step might fold better than it can with all its faults: that of the
-/// first timed fault, and that of the first which changes a link.
+/// first change that they make, and that of the first to a link.
 std::vector<Time> Session::horizons(const backends::Step& step) const {
   const topology::Cluster& cluster = scenario_.cluster;
-  Time first = Time::never();
-  for (const topology::Fault& fault : cluster.faults) {
-    if (fault.at > Time()) first = std::min(first, fault.at);
-  }
+  const Time first = topology::next_change(cluster.faults, Time());
   if (first == Time::never()) return {};
-  if (!obstacles_to_folding(without_faults_from(first, cluster), settings_, step).empty())
-    return {};
-  const std::vector<Time> changes = backends::times_of_change(cluster);
-  if (changes.empty() || changes.front() == first) return {first};
-  return {first, changes.front()};
+  if (!obstacles_to_folding(cluster_before(first, cluster), settings_, step).empty()) return {};
+  const Time on_links = backends::first_link_change(cluster);
+  if (on_links == Time::never() || on_links == first) return {first};
+  return {first, on_links};
 }
 
 Session::Site& Session::site_until(Time horizon) {
   std::unique_ptr<Site>& site = earlier_sites_[horizon];
-  if (!site) site = std::make_unique<Site>(without_faults_from(horizon, scenario_.cluster), *this);
+  if (!site) site = std::make_unique<Site>(cluster_before(horizon, scenario_.cluster), *this);
   return *site;
 }
 
-Result Session::run(const backends::Step& step, const RunOptions& options) {
-  const auto [warnings, fluid_step_time] = look_ahead(step, options);
-  // A fault breaks the symmetry, but only if the step lasts until it begins. So the step is first
-  // run without, as far as that moment.
-  for (const Time until : horizons(step)) {
-    const PlannedStep planned(step, site_until(until).next_planning(), options, warnings);
-    // What a timeline has been told cannot be taken back.
-    const bool worth_trying = planned.folded() && (options.timeline == nullptr ||
-                                                   planned.time_on(settings_.backend, until));
-    if (auto result = worth_trying ? planned.run(fluid_step_time, until) : std::nullopt) {
-      for (const topology::Fault& fault : scenario_.cluster.faults) {
-        if (fault.at >= until) result->warnings.push_back(topology::warn_of_late(fault));
-      }
-      measure_contention(planned, step, options, *result);
-      return std::move(*result);
-    }
+/// Gives nothing unless the step folds and ends by then.
+std::optional<Result> Session::run_until(Time horizon, const backends::Step& step,
+                                         const RunOptions& options, const Outlook& outlook) try {
+  const PlannedStep planned(step, site_until(horizon).next_planning(), options, outlook.warnings);
+  // What a timeline has been told cannot be taken back.
+  const bool worth_trying = planned.folded() && (options.timeline == nullptr ||
+                                                 planned.time_on(settings_.backend, horizon));
+  auto result = worth_trying ? planned.run(outlook.fluid_step_time, horizon) : std::nullopt;
+  if (!result) return result;
+  for (const topology::Fault& fault : scenario_.cluster.faults) {
+    if (fault.at >= horizon) result->warnings.push_back(topology::warn_of_late(fault));
   }
-  const PlannedStep planned(step, site_->next_planning(), options, warnings);
-  Result result = planned.run(fluid_step_time).value();
+  measure_contention(planned, step, options, *result);
+  return result;
+} catch (const topology::Outage&) {  // which may end after the horizon
+  return std::nullopt;
+}
+
+Result Session::run(const backends::Step& step, const RunOptions& options) {
+  const Outlook outlook = look_ahead(step, options);
+  // A change breaks the symmetry, but only if the step lasts until then. So the step is first run
+  // without, as far as that moment.
+  for (const Time horizon : horizons(step)) {
+    if (auto result = run_until(horizon, step, options, outlook)) return std::move(*result);
+  }
+  const PlannedStep planned(step, site_->next_planning(), options, outlook.warnings);
+  Result result = planned.run(outlook.fluid_step_time).value();
   measure_contention(planned, step, options, result);
   return result;
 }
@@ -153,7 +175,9 @@ Result Session::run(const backends::Step& step, const RunOptions& options) {
 std::vector<std::string> Session::check(const backends::Step& step) {
   const RunOptions options;
   const std::vector<Time> moments = horizons(step);
-  Site& site = moments.empty() ? *site_ : site_until(moments.front());
+  // A horizon that hid a repair would make an outage seem endless.
+  const bool folds_at_first = !moments.empty() && &site_at_start() == site_.get();
+  Site& site = folds_at_first ? site_until(moments.front()) : *site_;
   return PlannedStep(step, site.next_planning(), options, look_ahead(step, options).warnings)
       .warnings();
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,7 @@ class Session {
   ~Session();
 
   /// As it is at time zero.
-  [[nodiscard]] const topology::Fabric& fabric() const;
+  [[nodiscard]] const topology::Fabric& fabric();
   [[nodiscard]] collectives::Planner& planner();
 
   /// Throws RunError on a deadlock, and InputError for a fault in the input that only shows now.
@@ -51,11 +52,17 @@ class Session {
   Outlook look_ahead(const backends::Step& step, const RunOptions& options);
   std::vector<Time> horizons(const backends::Step& step) const;
   Site& site_until(Time horizon);
+  Site& site_at_start();
+  std::optional<Result> run_until(Time horizon, const backends::Step& step,
+                                  const RunOptions& options, const Outlook& outlook);
 
   const Scenario& scenario_;
   backends::Settings settings_;
+  /// With every part at its best, which is where steps are planned.
   std::unique_ptr<Site> site_;
-  /// Without the faults that begin at some moment or later, by that moment.
+  /// As it is at time zero, if that is worse.
+  std::unique_ptr<Site> start_;
+  /// Without the changes that faults make at some moment or later, by that moment.
   std::map<Time, std::unique_ptr<Site>> earlier_sites_;
   /// The same cluster on the flow backend, if this one is of packets.
   std::unique_ptr<Session> fluid_;

@@ -28,7 +28,7 @@ Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
       std::ranges::any_of(cluster_.faults, [](const Fault& fault) { return !fault.names.empty(); });
   build_network(physical);
   index_cables();
-  const bool severed = apply_faults(options.at);
+  const bool severed = apply_faults(options);
   const FabricSpec& spec = cluster_.fabric;
   if (!router_) {
     router_ = make_graph_router(graph_, nics_, spec.routing);

@@ -21,8 +21,10 @@ using GpuId = std::int32_t;
 struct FabricOptions {
   /// Decides hashed routes.
   std::uint64_t seed = 1;
-  /// Faults that begin later are left out. Vertices and links are the same at every time.
+  /// The fabric stands as it does at this time. Vertices and links are the same at every time.
   Time at;
+  /// Instead gives each part the most speed that it has then or later.
+  bool at_best = false;
   /// Builds every switch, even those that adaptive routing would use as one.
   bool physical = false;
 };
@@ -67,10 +69,16 @@ class Fabric {
   [[nodiscard]] LinkId uplink(NicId nic) const { return cables_of(nic).front(); }
   /// Whether two connections between the same GPUs may take different links.
   [[nodiscard]] bool hashes_routes() const { return cluster_.fabric.routing == Routing::ecmp; }
-  /// The rate of its kernels, where 1 is healthy.
+  /// The rate of its kernels, where 1 is healthy and 0 is dead.
   [[nodiscard]] double speed_of(GpuId gpu) const { return gpus_[gpu].speed; }
   /// The links that a fault slows, in one of their directions.
   [[nodiscard]] std::vector<LinkId> links_of(const Fault& fault) const;
+  /// The positions of the cluster's faults that slow it.
+  [[nodiscard]] std::span<const int> faults_applied() const { return faults_applied_; }
+  /// Whether it had a link to an NVSwitch, which is dead.
+  [[nodiscard]] bool lost_nvswitch(GpuId gpu) const {
+    return node_at(gpu).layout->switched() && paths_from(gpu).to_nvswitch.empty();
+  }
 
   /// Rings through GPUs of one domain, given in ascending order, that together use its links
   /// well. Empty where any order is as good as another.
@@ -121,12 +129,15 @@ class Fabric {
   void find_exits();
 
   // fabric_faults.cpp.
-  /// Returns whether any link is dead.
-  bool apply_faults(Time at);
+  /// Returns whether any link of the network is dead.
+  bool apply_faults(const FabricOptions& options);
+  void avoid_dead_links(int node);
+  [[nodiscard]] std::vector<LinkId> links_in_node(int node) const;
   [[nodiscard]] VertexId find_vertex(const std::string& name, const Fault& fault) const;
 
   // fabric_routes.cpp.
   [[nodiscard]] Nics live_nics(GpuId gpu) const;
+  [[nodiscard]] bool reaches_in_node(GpuId from, GpuId to) const;
   [[nodiscard]] GpuId exit_toward(GpuId gpu, int island) const;
   void append(GpuId gpu, const NodeLayout::Path& path, Way way, double share, Route& route) const;
   void route_in_node(GpuId from, GpuId to, Route& route) const;
@@ -135,6 +146,9 @@ class Fabric {
   Cluster cluster_;
   std::uint64_t seed_;
   std::vector<NodeLayout> layouts_;
+  /// Those of nodes with dead links, by the healthy one and those links.
+  std::map<std::pair<const NodeLayout*, std::vector<LinkId>>, NodeLayout> damaged_layouts_;
+  std::vector<int> faults_applied_;
   std::vector<Node> nodes_;
   std::vector<Gpu> gpus_;
   std::vector<NicPort> nics_;

@@ -1,11 +1,15 @@
 // How faults change a Fabric.
 
+#include <algorithm>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "topology/fabric.hpp"
 #include "topology/family.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::topology {
 
@@ -33,8 +37,33 @@ VertexId Fabric::find_vertex(const std::string& name, const Fault& fault) const 
       switches.empty() ? "none" : switches.front(), switches.empty() ? "none" : switches.back()));
 }
 
+std::vector<LinkId> Fabric::links_in_node(int node) const {
+  std::vector<LinkId> links;
+  for (LinkId local = 0; local < std::ssize(nodes_[node].layout->graph().links); local += 2) {
+    links.push_back(nodes_[node].first_link + local);
+  }
+  return links;
+}
+
 std::vector<LinkId> Fabric::links_of(const Fault& fault) const {
-  if (fault.target == Fault::Target::gpu) return {};
+  if (fault.target == Fault::Target::gpu) {
+    if (fault.speed > 0) return {};
+    const auto is_it = [&](VertexId id) {
+      const Vertex& end = graph_.vertices[id];
+      return end.kind == VertexKind::gpu && nodes_[end.node].first_gpu + end.index == fault.index;
+    };
+    std::vector<LinkId> links = links_in_node(node_of(fault.index));
+    std::erase_if(links, [&](LinkId id) { return !is_it(link(id).from) && !is_it(link(id).to); });
+    return links;
+  }
+  if (fault.target == Fault::Target::node) {
+    std::vector<LinkId> links = links_in_node(fault.index);
+    for (NicId nic = nodes_[fault.index].first_nic;
+         nic < std::ssize(nics_) && nics_[nic].node == fault.index; ++nic) {
+      links.insert(links.end(), cables_of(nic).begin(), cables_of(nic).end());
+    }
+    return links;
+  }
   if (fault.target == Fault::Target::nic) {
     return {cables_of(fault.index).begin(), cables_of(fault.index).end()};
   }
@@ -56,23 +85,44 @@ std::vector<LinkId> Fabric::links_of(const Fault& fault) const {
   return links;
 }
 
-bool Fabric::apply_faults(Time at) {
+bool Fabric::apply_faults(const FabricOptions& options) {
+  const std::vector<Fault>& faults = cluster_.faults;
+  faults_applied_ = options.at_best ? at_best(faults, options.at) : in_force(faults, options.at);
   bool severed = false;
-  for (const Fault& fault : cluster_.faults) {
+  std::set<int> damaged;
+  for (int position = 0; const Fault& fault : faults) {
     const std::vector<LinkId> links = links_of(fault);  // which checks even those still to come
-    if (fault.speed == 0 && !links.empty() && link(links.front()).kind != LinkKind::network) {
-      throw InputError(fault.where + ": a link inside a node can be slow, but not dead");
-    }
-    if (fault.at > at) continue;
+    if (!std::ranges::binary_search(faults_applied_, position++)) continue;
     if (fault.target == Fault::Target::gpu) gpus_[fault.index].speed *= fault.speed;
+    if (fault.target == Fault::Target::node) {
+      const GpuId first = nodes_[fault.index].first_gpu;
+      for (GpuId gpu = first; gpu < end_of_node(first); ++gpu) gpus_[gpu].speed *= fault.speed;
+    }
     for (const LinkId id : links) {
       for (Link* way : {&graph_.links[id], &graph_.links[reverse(id)]}) {
         way->capacity = way->capacity * fault.speed;
       }
-      severed = severed || fault.speed == 0;
+      if (fault.speed > 0) continue;
+      if (link(id).kind == LinkKind::network) {
+        severed = true;
+      } else {  // an NVSwitch is in no node
+        damaged.insert(
+            std::max(graph_.vertices[link(id).from].node, graph_.vertices[link(id).to].node));
+      }
     }
   }
+  for (const int node : damaged) avoid_dead_links(node);
   return severed;
+}
+
+void Fabric::avoid_dead_links(int node) {
+  const NodeLayout* healthy = nodes_[node].layout;
+  std::vector<LinkId> dead;
+  for (const LinkId id : links_in_node(node)) {
+    if (link(id).capacity == Rate()) dead.push_back(id - nodes_[node].first_link);
+  }
+  nodes_[node].layout =
+      &damaged_layouts_.try_emplace({healthy, dead}, *healthy, dead).first->second;
 }
 
 }  // namespace weft::topology

@@ -23,13 +23,17 @@ std::vector<NicId> Fabric::nics_of(GpuId gpu) const {
   return nics;
 }
 
+bool Fabric::reaches_in_node(GpuId from, GpuId to) const {
+  return from == to || !paths_from(from).to_gpu[to - node_at(to).first_gpu].empty();
+}
+
 /// The nearest GPU of the node with a live NIC, on `island` unless that is cut_off; or -1.
 GpuId Fabric::exit_toward(GpuId gpu, int island) const {
   const GpuId first = node_at(gpu).first_gpu;
   const GpuId end = end_of_node(gpu);
   for (int distance = 0; distance < end - first; ++distance) {
     for (const GpuId other : {gpu + distance, gpu - distance}) {
-      if (other < first || other >= end) continue;
+      if (other < first || other >= end || !reaches_in_node(gpu, other)) continue;
       for (const NodeLayout::NicPath& nic : live_nics(other)) {
         if (island == Router::cut_off || router_->island(nic_id(other, nic)) == island)
           return other;
@@ -61,7 +65,7 @@ void Fabric::append(GpuId gpu, const NodeLayout::Path& path, Way way, double sha
 void Fabric::route(GpuId from, GpuId to, std::uint64_t connection, Route& route) const {
   if (node_of(from) == node_of(to)) {
     route_in_node(from, to, route);
-  } else if (domain_of(from) == domain_of(to)) {
+  } else if (domain_of(from) == domain_of(to) && !lost_nvswitch(from) && !lost_nvswitch(to)) {
     route_nvswitch(from, Way::from_gpu, route);
     route_nvswitch(to, Way::to_gpu, route);
   } else {
@@ -71,6 +75,9 @@ void Fabric::route(GpuId from, GpuId to, std::uint64_t connection, Route& route)
 
 void Fabric::route_in_node(GpuId from, GpuId to, Route& route) const {
   if (from == to) return;
+  if (!reaches_in_node(from, to)) {
+    throw RunError(fmt::format("no route leads from {} to {}", gpu_name(from), gpu_name(to)));
+  }
   append(from, paths_from(from).to_gpu[to - node_at(to).first_gpu], Way::from_gpu, 1, route);
 }
 
@@ -83,8 +90,8 @@ void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route
   };
   if (receiver >= 0) sender = exit_toward(from, island_of(receiver));
   for (GpuId other = node_at(from).first_gpu; sender < 0 && other < end_of_node(from); ++other) {
-    if (!live_nics(other).empty() && (receiver = exit_toward(to, island_of(other))) >= 0)
-      sender = other;
+    if (live_nics(other).empty() || !reaches_in_node(from, other)) continue;
+    if ((receiver = exit_toward(to, island_of(other))) >= 0) sender = other;
   }
   if (sender < 0) {
     throw RunError(fmt::format("no route leads from {} to {}", gpu_name(from), gpu_name(to)));
@@ -130,6 +137,9 @@ void Fabric::route_nvswitch(GpuId gpu, Way way, Route& route) const {
 }
 
 void Fabric::route_host(GpuId gpu, Way way, Route& route) const {
+  if (paths_from(gpu).to_host.empty()) {
+    throw RunError(fmt::format("no route leads from {} to its host", gpu_name(gpu)));
+  }
   append(gpu, paths_from(gpu).to_host, way, 1, route);
 }
 

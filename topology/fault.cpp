@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+
+#include <fmt/core.h>
 
 #include "core/field.hpp"
 #include "core/text.hpp"
@@ -11,7 +14,7 @@ namespace weft::topology {
 namespace {
 
 struct FaultKeys : KeyTable {
-  Key<std::string> gpu = add("gpu", type::text(), "A slow GPU, such as 17 or node2/gpu1");
+  Key<std::string> gpu = add("gpu", type::text(), "A slow or dead GPU, such as 17 or node2/gpu1");
   Key<std::string> nic = add("nic", type::text(), "A slow or dead NIC, such as 40 or node5/nic0");
   Key<Field> link =
       add("link",
@@ -20,13 +23,16 @@ struct FaultKeys : KeyTable {
           "A slow or dead link, such as [leaf0, spine3]");
   Key<std::string> network_switch =
       add("switch", type::text(), "A slow or dead switch, such as spine3");
+  Key<std::string> node = add("node", type::text(), "A slow or dead node, such as 3 or node3");
   Key<double> speed = add("speed", type::number(0, 1), "The share of its speed that is left");
   Key<Time> at = add("at", type::time(), "When the fault begins; by default at the start");
+  Key<Time> until = add("until", type::time(), "When the fault ends; by default never");
+  Key<Time> every = add("every", type::time(), "The period at which a fault that ends repeats");
   Key<double> jitter = add("jitter", type::number(0, 1),
                            "The relative deviation of every kernel's time, as a fault of its own");
 
   /// In the order of Fault::Target.
-  std::array<std::string_view, 4> targets{gpu, nic, link, network_switch};
+  std::array<std::string_view, 5> targets{gpu, nic, link, network_switch, node};
 };
 
 /// Reads "leaf0 -> spine3", as results name links, or [leaf0, spine3].
@@ -42,11 +48,41 @@ std::vector<std::string> read_link_ends(const Field& field) {
   return ends;
 }
 
+int read_node_index(const Field& field, const Cluster& cluster) {
+  const std::string name = field.text();
+  const std::int64_t index = to_integer(name).value_or(numbered(name, "node").value_or(-1));
+  if (index < 0 || index >= cluster.nodes()) {
+    field.fail(fmt::format("there is no node '{0}'; valid: 0 to {1}, or node0 to node{1}", name,
+                           cluster.nodes() - 1));
+  }
+  return static_cast<int>(index);
+}
+
+void read_fault_times(const Field& entry, Fault& fault) {
+  const FaultKeys& keys = keys_of<FaultKeys>();
+  fault.at = keys.at.read_if_given(entry).value_or(Time());
+  fault.until = keys.until.read_if_given(entry).value_or(Time::never());
+  if (fault.until <= fault.at) {
+    entry[keys.until].fail(
+        fmt::format("the fault must end after it begins, which is at {}", to_string(fault.at)));
+  }
+  const std::optional<Time> every = keys.every.read_if_given(entry);
+  if (!every) return;
+  if (fault.until == Time::never()) {
+    entry[keys.every].fail("only a fault that ends can repeat; give until as well");
+  }
+  if (*every < fault.until - fault.at) {
+    entry[keys.every].fail(fmt::format("the fault lasts {}, so it cannot repeat sooner than that",
+                                       to_string(fault.until - fault.at)));
+  }
+  fault.every = *every;
+}
+
 Fault read_fault(const Field& entry, const Cluster& cluster) {
   const FaultKeys& keys = keys_of<FaultKeys>();
   const auto given = [&entry](std::string_view key) { return entry[key].present(); };
   if (std::ranges::count_if(keys.targets, given) != 1) {
-    entry.fail("a fault names one gpu, nic, link or switch, as in {gpu: 17, speed: 0.8}");
+    entry.fail("a fault names one gpu, nic, node, link or switch, as in {gpu: 17, speed: 0.8}");
   }
   const auto* key = std::ranges::find_if(keys.targets, given);
   const Field part = entry[*key];
@@ -56,18 +92,20 @@ Fault read_fault(const Field& entry, const Cluster& cluster) {
     fault.names = read_link_ends(part);
   } else if (fault.target == Fault::Target::network_switch) {
     fault.names = {part.text()};
+  } else if (fault.target == Fault::Target::node) {
+    fault.index = read_node_index(part, cluster);
   } else {
     const PartKind kind = fault.target == Fault::Target::gpu ? PartKind::gpu : PartKind::nic;
     fault.index =
         part.parsed([&](const std::string& text) { return find_part(cluster, text, kind); }).index;
-    if (to_integer(part.text())) part.value().assign(fault.index);
   }
+  if (fault.names.empty() && to_integer(part.text())) part.value().assign(fault.index);
 
   fault.speed = keys.speed.read(entry);
-  if (fault.speed < 0.001 && (fault.speed > 0 || fault.target == Fault::Target::gpu)) {
-    entry[keys.speed].fail("the least is 0.001, or 0 for a dead NIC, link or switch");
+  if (fault.speed < 0.001 && fault.speed > 0) {
+    entry[keys.speed].fail("the least is 0.001, or 0 for a dead part");
   }
-  fault.at = keys.at.read_if_given(entry).value_or(Time());
+  read_fault_times(entry, fault);
   return fault;
 }
 

@@ -3,8 +3,10 @@
 #include <boost/pending/disjoint_sets.hpp>
 
 namespace weft::topology {
+namespace {
 
-std::vector<int> islands_of_gpus(const Fabric& fabric) {
+/// Of the vertices, and then the nodes.
+boost::disjoint_sets_with_storage<> join_islands(const Fabric& fabric) {
   const Graph& graph = fabric.graph();
   const std::size_t first_node = graph.vertices.size();
   boost::disjoint_sets_with_storage<> joined(first_node + fabric.cluster().nodes());
@@ -19,10 +21,26 @@ std::vector<int> islands_of_gpus(const Fabric& fabric) {
                        static_cast<std::size_t>(fabric.link(fabric.uplink(nic)).from));
     }
   }
+  return joined;
+}
+
+}  // namespace
+
+std::vector<int> islands_of_vertices(const Fabric& fabric) {
+  auto joined = join_islands(fabric);
+  std::vector<int> islands(fabric.graph().vertices.size());
+  for (std::size_t id = 0; id < islands.size(); ++id)
+    islands[id] = static_cast<int>(joined.find_set(id));
+  return islands;
+}
+
+std::vector<int> islands_of_gpus(const Fabric& fabric) {
+  auto joined = join_islands(fabric);
+  const std::size_t first_node = fabric.graph().vertices.size();
   std::vector<int> islands;
   islands.reserve(fabric.cluster().gpus);
   for (GpuId gpu = 0; gpu < fabric.cluster().gpus; ++gpu) {
-    islands.push_back(static_cast<int>(joined.find_set(node_of(gpu))));
+    islands.push_back(static_cast<int>(joined.find_set(first_node + fabric.node_of(gpu))));
   }
   return islands;
 }

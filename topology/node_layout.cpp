@@ -38,7 +38,8 @@ class ShortestPaths {
       // NICs forward nothing, and GPUs only from one direct NVLink to another.
       const bool relays =
           link.kind == LinkKind::nvlink && graph.vertices[link.to].kind == VertexKind::gpu;
-      if (link.from == source || relays || (kind != VertexKind::gpu && kind != VertexKind::nic)) {
+      const bool forwards = relays || (kind != VertexKind::gpu && kind != VertexKind::nic);
+      if ((link.from == source || forwards) && link.capacity > Rate()) {
         ends.emplace_back(link.from, link.to);
         edges.push_back({id, cost_of(graph, link)});
       }
@@ -208,6 +209,25 @@ NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build())
     }
   }
   divide_shared_nics(paths_);
+  switched_ = !paths_.front().to_nvswitch.empty();
+}
+
+NodeLayout::NodeLayout(NodeLayout healthy, const std::vector<LinkId>& dead)
+    : NodeLayout(std::move(healthy)) {
+  for (const LinkId id : dead) graph_.links[id].capacity = graph_.links[reverse(id)].capacity = {};
+  const auto is_broken = [this](const Path& path) {
+    return std::ranges::any_of(path,
+                               [&](LinkId id) { return graph_.links[id].capacity == Rate(); });
+  };
+  for (VertexId gpu = 0; GpuPaths & paths : paths_) {
+    const GpuPaths around = find_paths(graph_, gpu++);
+    for (std::size_t peer = 0; peer < paths.to_gpu.size(); ++peer) {
+      if (is_broken(paths.to_gpu[peer])) paths.to_gpu[peer] = around.to_gpu[peer];
+    }
+    if (is_broken(paths.to_nvswitch)) paths.to_nvswitch.clear();
+    if (is_broken(paths.to_host)) paths.to_host = around.to_host;
+    std::erase_if(paths.to_nics, [&](const NicPath& nic) { return is_broken(nic.path); });
+  }
 }
 
 }  // namespace weft::topology

@@ -27,15 +27,19 @@ class NodeLayout {
 
   /// Throws InputError if the node's links leave a GPU without a way to something that it needs.
   explicit NodeLayout(const NodeSpec& spec);
+  /// The same node with some links dead, both ways. Paths that crossed one go around it, or are
+  /// empty if they cannot; but a GPU only loses the NICs that lay beyond.
+  NodeLayout(NodeLayout healthy, const std::vector<LinkId>& dead);
 
   /// Its GPUs come first, then its NICs.
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const GpuPaths& from_gpu(int gpu) const { return paths_[gpu]; }
-  [[nodiscard]] bool switched() const { return !paths_.front().to_nvswitch.empty(); }
+  [[nodiscard]] bool switched() const { return switched_; }
 
  private:
   Graph graph_;
   std::vector<GpuPaths> paths_;
+  bool switched_ = false;
 };
 
 }  // namespace weft::topology

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "topology/cluster_keys.hpp"
 #include "topology/family.hpp"
+#include "topology/fault_times.hpp"
 #include "topology/tiers.hpp"
 
 namespace weft::topology {
@@ -73,13 +74,43 @@ std::optional<std::string> warn_of_settings(const Fabric& fabric, int tier) {
 }
 
 bool is_reached(const Fabric& fabric, const Reach& reach, const Fault& fault) {
-  if (fault.target == Fault::Target::gpu && std::ranges::count(reach.computing, fault.index) > 0)
-    return true;
-  // Traffic avoids a dead part, which therefore matters even though none reaches it.
-  if (fault.speed == 0 && reach.tier >= nic_tier) return true;
-  return std::ranges::any_of(fabric.links_of(fault), [&](LinkId link) {
+  const auto is_covered = [&](GpuId gpu) { return covers_gpu(fault, gpu, fabric.node_of(gpu)); };
+  if (std::ranges::any_of(reach.computing, is_covered)) return true;
+  const auto is_used = [&](LinkId link) {
     return reach.carried(link) || reach.carried(reverse(link));
-  });
+  };
+  const std::vector<LinkId> links = fabric.links_of(fault);
+  if (fault.speed > 0 || links.empty()) return std::ranges::any_of(links, is_used);
+  // Traffic avoids a dead part, which therefore matters even though none reaches it.
+  if (reach.tier >= nic_tier) return true;
+  const Link& first = fabric.link(links.front());
+  if (first.kind == LinkKind::network) return false;
+  const int node =
+      std::max(fabric.graph().vertices[first.from].node, fabric.graph().vertices[first.to].node);
+  return std::ranges::any_of(fabric.links_of({.target = Fault::Target::node, .index = node}),
+                             is_used);
+}
+
+std::optional<std::string> warn_of_fault(const Fabric& fabric, const Reach& reach,
+                                         const Fault& fault) {
+  if (fault.at > Time() && !reach.end)
+    return fault.where + ": only weft run applies a fault that begins later";
+  if (fault.at > Time() && fault.at >= reach.end) return warn_of_late(fault);
+  bool reached = false;
+  for (const Fault& other : fabric.cluster().faults) {
+    if (!same_part(fault, other)) continue;
+    if (&other > &fault && other.at == fault.at && other.until >= fault.until &&
+        (other.until == Time::never() || other.every == fault.every)) {
+      return fmt::format("{}: this fault never holds, since {} replaces it", fault.where,
+                         other.where);
+    }
+    // One that replaces another matters if that one does.
+    reached = reached || is_reached(fabric, reach, other);
+  }
+  if (!reached) return fault.where + ": no kernel or traffic reached this fault";
+  if (ends(fault) && !reach.end)
+    return fault.where + ": only weft run ends a fault; here it holds throughout";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -91,13 +122,7 @@ std::vector<std::string> warn_of_unreached(const Fabric& fabric, const Reach& re
     warnings.emplace_back("jitter could not have mattered: it varies kernels, and none ran");
   }
   for (const Fault& fault : fabric.cluster().faults) {
-    if (fault.at > Time() && !reach.end) {
-      warnings.push_back(fault.where + ": only weft run applies a fault that begins later");
-    } else if (fault.at > Time() && fault.at >= reach.end) {
-      warnings.push_back(warn_of_late(fault));
-    } else if (!is_reached(fabric, reach, fault)) {
-      warnings.push_back(fault.where + ": no kernel or traffic reached this fault");
-    }
+    if (const auto warning = warn_of_fault(fabric, reach, fault)) warnings.push_back(*warning);
   }
   return warnings;
 }

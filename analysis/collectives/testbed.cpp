@@ -6,17 +6,27 @@
 #include "backends/networks.hpp"
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
+#include "topology/reachability.hpp"
 #include "topology/tiers.hpp"
 #include "topology/unreached.hpp"
 
 namespace weft::analysis {
+namespace {
+
+std::vector<topology::GpuId> reachable(const topology::Fabric& fabric,
+                                       std::vector<topology::GpuId> gpus) {
+  topology::Reachability(fabric).require(gpus);
+  return gpus;
+}
+
+}  // namespace
 
 Testbed::Testbed(simulation::Scenario setting, std::vector<topology::GpuId> gpus)
     : scenario(std::move(setting)),
       session(scenario),
       fabric(session.fabric()),
       planner(session.planner()),
-      group(planner.open("world", std::move(gpus))) {
+      group(planner.open("world", reachable(fabric, std::move(gpus)))) {
   if (scenario.simulation.packets)
     packets = std::make_unique<backends::PacketMeter>(fabric, nullptr, Time());
 }

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "simulation/simulate.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -110,11 +111,13 @@ std::optional<std::string> why_bounds_may_fail(const simulation::Scenario& setti
                        name_in(backends::backend_names, backend));
   }
   if (setting.cluster.jitter > 0) return "its bounds leave out jitter, which can speed a kernel up";
-  const auto reroutes = [](const topology::Fault& fault) {
-    return fault.at > Time() && fault.target != topology::Fault::Target::gpu && fault.speed == 0;
+  const std::vector<topology::Fault>& faults = setting.cluster.faults;
+  const topology::FaultSet lasting = topology::at_best(faults, Time());
+  const auto reroutes = [&](const topology::Fault& fault) {
+    return fault.speed == 0 && !std::ranges::binary_search(lasting, &fault - faults.data());
   };
-  if (std::ranges::any_of(setting.cluster.faults, reroutes)) {
-    return "its bounds use the routes at the start of the step, which a fault changes";
+  if (std::ranges::any_of(faults, reroutes)) {
+    return "its bounds use one set of routes, which a fault changes during the step";
   }
   return std::nullopt;
 }

@@ -14,6 +14,7 @@
 #include "core/text.hpp"
 #include "simulation/result_fields.hpp"
 #include "simulation/simulate.hpp"
+#include "topology/reachability.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -110,9 +111,12 @@ class Search {
       };
       if (thread == 0) tell(describe);
       std::unique_ptr<topology::Fabric>& fabric = fabrics_[thread];
-      if (!fabric)
+      if (!fabric) {
         fabric = std::make_unique<topology::Fabric>(
-            setting.cluster, topology::FabricOptions{.seed = setting.simulation.seed});
+            setting.cluster,
+            topology::FabricOptions{.seed = setting.simulation.seed, .at_best = true});
+        topology::Reachability(*fabric).require(setting.placement);
+      }
       workload::StepBounds bounds(*fabric, setting.collectives, setting.placement);
       for (Entry* entry : tasks[task]) {
         std::string refusal = raise_bound(*entry, bounds, method);

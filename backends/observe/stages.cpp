@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "topology/fault_times.hpp"
+
 namespace weft::backends {
 namespace {
 
@@ -24,6 +26,26 @@ std::vector<Share<Time>> kernels_by_category(const workload::Program& program) {
   return shares;
 }
 
+/// About how long kernels take under a GPU's faults, as if these struck while it was busy.
+double seconds_under(topology::Faults faults, Time kernels) {
+  const double healthy = kernels.seconds();
+  if (faults.empty() || healthy == 0) return healthy;
+  Time last;
+  double lost = 0;  // to faults that end
+  for (const topology::Fault& fault : faults) {
+    if (!topology::ends(fault)) last = std::max(last, fault.at);
+  }
+  for (const topology::Fault& fault : faults) {
+    if (!topology::ends(fault)) continue;
+    const double length = (fault.until - fault.at).seconds();
+    const double times = fault.every > Time() ? std::max(1.0, healthy / fault.every.seconds()) : 1;
+    lost += times * (1 - fault.speed) *
+            (fault.speed > 0 ? std::min(length, healthy / fault.speed) : length);
+  }
+  const double speed = topology::speed_under(faults, topology::at_best(faults, last));
+  return lost + (speed > 0 ? healthy / speed : healthy);
+}
+
 }  // namespace
 
 void survey_stages(const workload::Workload& workload, const Wiring& wiring, Measures& result) {
@@ -31,15 +53,11 @@ void survey_stages(const workload::Workload& workload, const Wiring& wiring, Mea
     StageResult& stage = result.stages.emplace_back(StageResult{program.name, -1});
     for (const Share<Time>& share : kernels_by_category(program)) stage.compute += share.amount;
   }
-  std::vector<double> speeds;  // at the end
-  speeds.reserve(wiring.ranks.size());
-  for (const Wiring::Rank& rank : wiring.ranks) speeds.push_back(rank.speed);
-  for (const Wiring::Slowdown& change : wiring.slowdowns) speeds[change.rank] *= change.factor;
   double most = -1;
   for (int rank = 0; rank < workload.ranks(); ++rank) {
     StageResult& stage = result.stages[workload.program_of_rank[rank]];
     if (stage.first_rank < 0) stage.first_rank = rank;
-    const double compute = stage.compute.seconds() / speeds[rank];
+    const double compute = seconds_under(wiring.faults_of(rank), stage.compute);
     if (compute > most) {
       most = compute;
       result.busiest_rank = rank;

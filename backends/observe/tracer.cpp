@@ -10,6 +10,7 @@
 #include "collectives/plan/algorithm.hpp"
 #include "core/errors.hpp"
 #include "core/hash.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::backends {
 namespace {
@@ -23,15 +24,13 @@ bool is_receive(const Party& party) {
 }  // namespace
 
 std::vector<int> default_trace_ranks(const Wiring& wiring, const topology::Fabric& fabric) {
-  std::set<topology::GpuId> slow_gpus;
   std::set<topology::NicId> slow_nics;
   for (const topology::Fault& fault : fabric.cluster().faults) {
-    if (fault.target == topology::Fault::Target::gpu) slow_gpus.insert(fault.index);
     if (fault.target == topology::Fault::Target::nic) slow_nics.insert(fault.index);
   }
   const auto faulted = [&](topology::GpuId gpu) {
     const auto slow = [&slow_nics](topology::NicId nic) { return slow_nics.contains(nic); };
-    return slow_gpus.contains(gpu) || fabric.borrows_nics(gpu) ||
+    return fabric.borrows_nics(gpu) ||
            (!slow_nics.empty() && std::ranges::any_of(fabric.nics_of(gpu), slow));
   };
   std::vector<int> ranks;
@@ -39,7 +38,7 @@ std::vector<int> default_trace_ranks(const Wiring& wiring, const topology::Fabri
   std::size_t faulted_ranks = 0;
   for (const Wiring::Rank& rank : wiring.ranks) {
     const bool first = programs.size() < most_by_default && programs.insert(rank.program).second;
-    if (first || (faulted(rank.gpu) && ++faulted_ranks <= most_by_default))
+    if (first || ((rank.faults >= 0 || faulted(rank.gpu)) && ++faulted_ranks <= most_by_default))
       ranks.push_back(rank.original);
   }
   return ranks;
@@ -59,11 +58,8 @@ void Tracer::show(int rank, Timeline& timeline, LinkMeter& meter) {
   const topology::GpuId gpu = subject_.folding.whole().ranks[rank].gpu;
   std::string title = fmt::format("rank {} on {}", rank, fabric.gpu_name(gpu));
   if (workload.coordinates) title += fmt::format(" ({})", workload.coordinates(rank));
-  for (const topology::Fault& fault : fabric.cluster().faults) {
-    if (fault.target != topology::Fault::Target::gpu || fault.index != gpu) continue;
-    title += fmt::format(" at {:.3g}% speed", 100 * fault.speed);
-    if (fault.at > Time()) title += " from " + to_string(fault.at);
-  }
+  for (const topology::Fault& fault : subject_.folding.whole().faults_of(rank))
+    title += " " + topology::describe_effect(fault);
 
   const workload::Program& program = workload.programs[workload.program_of_rank[rank]];
   Shown& shown = shown_.emplace_back(Shown{rank, RankTracks(timeline, rank, title, program)});

@@ -1,77 +1,50 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <memory>
-#include <span>
+#include <cstdint>
 #include <vector>
 
-#include "backends/network/network.hpp"
-#include "backends/replay/wiring.hpp"
+#include "backends/replay/fabric_states.hpp"
 
 namespace weft::backends {
 
-/// The moments at which faults change some link of a cluster, in order.
-std::vector<Time> times_of_change(const topology::Cluster& cluster);
+/// When a fault first changes some link of a cluster after time zero, or never.
+Time first_link_change(const topology::Cluster& cluster);
 
-/// Applies a cluster's timed faults to a running network. Only the transfers that cross a changed
-/// link are planned again, and only once one of their job's is needed. What is left of those in
-/// flight goes on by the new routes.
+/// Applies a cluster's timed faults to a running network. What is left of a transfer in flight goes
+/// on by the routes of the new fabric, or waits until it has some. An idle network follows no
+/// changes, so faults that repeat for ever keep no run alive.
 class FabricChanges final : private EventHandler {
  public:
-  /// All of it must outlive this. The wiring must be unfolded.
-  struct Subject {
-    const Step& step;
-    const Planning& planning;
-    const Wiring& wiring;
-    std::span<const Code> codes;
-  };
+  using Subject = FabricStates::Subject;
 
-  /// Once `over` is true, changes are left out.
-  FabricChanges(const Subject& subject, Engine& engine, Network& network,
-                std::function<bool()> over);
+  FabricChanges(const Subject& subject, Engine& engine, Network& network);
 
-  /// Starts one of the wiring's transfers, as it now runs.
-  void start(TransferId transfer, int token, const Network::Portion& portion);
+  /// Starts one of the wiring's transfers, as it now runs. Throws topology::Outage if it never can.
+  void start(TransferId transfer, int token);
+  /// One that was started has been delivered.
+  void on_delivered() { --unfinished_; }
   /// The wiring's transfer that one of the network's stands for.
-  [[nodiscard]] TransferId original(TransferId id) const {
-    return plans_.empty() ? id : plans_[id].original;
-  }
+  [[nodiscard]] TransferId original(TransferId id) const { return states_.original(id); }
 
  private:
-  /// One of the wiring's transfers.
-  struct Transfer {
-    /// A rank that starts it, by which operation, and whom it meets there.
-    int rank = 0;
-    const workload::Op* op = nullptr;
-    int meeting = -1;
-    /// The network's transfer that now runs for it, unless that crosses a link which has changed.
-    TransferId latest = 0;
-    bool stale = false;
-  };
-  /// One of the network's transfers.
-  struct Plan {
-    TransferId original;
-    const Traffic* traffic;
-    TransferId in_traffic;
-  };
-
   void on_event(Ticket ticket) override;
   void on_end_of_instant() override;
-  void list_transfers();
-  [[nodiscard]] bool crosses(TransferId id, int from_phase, const std::vector<bool>& links) const;
-  [[nodiscard]] bool can_run(const Transfer& transfer, const std::vector<int>& islands) const;
-  void plan_again(const Transfer& needed);
+  void catch_up();
+  std::vector<Network::Unfinished> move_to(FabricStates::State& state);
+  void run_or_hold(const Network::Unfinished& transfer);
 
-  Subject subject_;
+  FabricStates states_;
   Network& network_;
-  std::function<bool()> over_;
   Engine& engine_;
-  // These are empty until the first change.
-  std::unique_ptr<topology::Fabric> fabric_;
-  std::vector<Transfer> transfers_;
-  std::vector<Plan> plans_;
-  std::deque<Traffic> traffics_;
+  topology::FaultClock clock_;
+  FabricStates::State* state_;
+  /// The network has stood as `state_` from the first of these, and is to until the second.
+  Time since_;
+  Time next_change_;
+  /// In flight or held.
+  std::int64_t unfinished_ = 0;
+  /// Those without a route, under the wiring's ids.
+  std::vector<Network::Unfinished> held_;
 };
 
 }  // namespace weft::backends

@@ -1,77 +1,42 @@
 #include "backends/replay/cut_off.hpp"
 
 #include <algorithm>
-#include <map>
-
-#include <fmt/core.h>
-
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "topology/family.hpp"
-#include "topology/islands.hpp"
 
 namespace weft::backends {
-namespace {
 
-/// For each job, the island that holds most of its senders; -1 if none has a live NIC.
-std::map<int, int> home_islands(const topology::Fabric& fabric,
-                                std::span<const Wiring::Rank> senders,
-                                const std::vector<int>& islands) {
-  std::map<std::pair<int, int>, int> ranks_on;
-  std::map<int, int> homes;
-  for (const Wiring::Rank& rank : senders) {
-    int& home = homes.try_emplace(rank.job, -1).first->second;
-    if (fabric.cut_off(rank.gpu)) continue;
-    const int here = ++ranks_on[{rank.job, islands[rank.gpu]}];
-    if (here > ranks_on[{rank.job, home}]) home = islands[rank.gpu];
-  }
-  return homes;
-}
-
-std::vector<bool> jobs_that_span_domains(const topology::Fabric& fabric, const Wiring& wiring) {
-  std::vector<bool> spans(wiring.jobs.size());
-  for (std::size_t id = 1; id < wiring.ranks.size(); ++id) {
-    const Wiring::Rank& rank = wiring.ranks[id];
-    const Wiring::Rank& before = wiring.ranks[id - 1];
-    if (rank.job == before.job && fabric.domain_of(rank.gpu) != fabric.domain_of(before.gpu)) {
-      spans[rank.job] = true;
+std::vector<bool> ranks_at_work(const Wiring& wiring, std::span<const Code> codes) {
+  std::vector<bool> busy;  // by program
+  std::vector<bool> at_work(wiring.ranks.size());
+  for (const Code& code : codes) {
+    busy.push_back(!code.sites.empty() ||
+                   std::ranges::any_of(code.instructions, [](const Instruction& each) {
+                     return each.kind == Instruction::Kind::kernels && each.duration > Time();
+                   }));
+    for (const Code::Site& site : code.sites) {
+      if (const auto* flow = std::get_if<workload::op::Flow>(&site.op->action))
+        at_work[flow->destination] = true;
     }
   }
-  return spans;
+  for (const Wiring::Rank& rank : wiring.ranks) {
+    if (busy[rank.program]) at_work[rank.original] = true;
+  }
+  return at_work;
 }
 
-}  // namespace
-
-void refuse_cut_off_ranks(const topology::Fabric& fabric, const Wiring& wiring,
-                          std::span<const Code> codes, std::optional<int> job) {
-  const topology::Cluster& cluster = fabric.cluster();
-  const bool has_dead_parts = std::ranges::any_of(
-      cluster.faults, [](const topology::Fault& fault) { return fault.speed == 0; });
-  if (!has_dead_parts && cluster.fabric.family->is_connected) return;
-
-  const std::vector<bool> needs_network = jobs_that_span_domains(fabric, wiring);
-  std::vector<Wiring::Rank> senders;
+void refuse_stuck_ranks(const topology::Reachability& reach, const Wiring& wiring,
+                        std::span<const Code> codes, std::span<const int> stuck) {
+  std::vector<bool> at_work = ranks_at_work(wiring, codes);
+  std::vector<topology::PlacedRank> placed;
+  for (const int rank : stuck) {
+    placed.push_back({rank, wiring.ranks[rank].gpu});
+    at_work[rank] = true;
+  }
+  std::vector<topology::PlacedRank> job;
   for (const Wiring::Rank& rank : wiring.ranks) {
-    if (rank.job != job.value_or(rank.job) || !needs_network[rank.job]) continue;
-    if (!codes[rank.program].sites.empty()) senders.push_back(rank);
+    if (at_work[rank.original] && rank.job == wiring.ranks[stuck.front()].job)
+      job.push_back({rank.original, rank.gpu});
   }
-  const std::vector<int> islands = topology::islands_of_gpus(fabric);
-  const std::map<int, int> homes = home_islands(fabric, senders, islands);
-  std::vector<int> ranks;
-  std::vector<int> nodes;
-  for (const Wiring::Rank& rank : senders) {
-    if (islands[rank.gpu] == homes.at(rank.job)) continue;
-    ranks.push_back(rank.original);
-    const int node = fabric.node_of(rank.gpu);
-    if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
-  }
-  if (ranks.empty()) return;
-  if (!has_dead_parts) {
-    throw InputError(fmt::format("{}: no links join {} to the other nodes", cluster.fabric.where,
-                                 name_indices("node", nodes)));
-  }
-  throw RunError(fmt::format("faults cut {} (on {}) off from the rest of the network",
-                             name_indices("rank", ranks), name_indices("node", nodes)));
+  reach.refuse(placed, job);
 }
 
 }  // namespace weft::backends

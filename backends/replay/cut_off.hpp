@@ -1,16 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <span>
+#include <vector>
 
 #include "backends/replay/wiring.hpp"
+#include "topology/reachability.hpp"
 
 namespace weft::backends {
 
-/// Names all the ranks that cannot reach the rest of their job, where routing would stop at the
-/// first. Throws RunError if faults cut them off, and InputError if no link ever joined them. With
-/// `job`, it looks at that one alone.
-void refuse_cut_off_ranks(const topology::Fabric& fabric, const Wiring& wiring,
-                          std::span<const Code> codes, std::optional<int> job = {});
+/// By rank: whether it has a kernel to run, or a part in some transfer. The wiring is unfolded.
+std::vector<bool> ranks_at_work(const Wiring& wiring, std::span<const Code> codes);
+
+/// For when the ranks in `stuck` can never go on: names all the ranks of their job that are dead or
+/// cut off, where routing would stop at the first. Throws as Reachability::refuse does.
+[[noreturn]] void refuse_stuck_ranks(const topology::Reachability& reach, const Wiring& wiring,
+                                     std::span<const Code> codes, std::span<const int> stuck);
 
 }  // namespace weft::backends

@@ -31,10 +31,7 @@ class QuotientBuilder {
       out_.traffic.kinds.push_back(whole_.traffic.kinds[link]);
     }
     out_.jobs = whole_.jobs;
-    for (Wiring::Slowdown change : whole_.slowdowns) {
-      const int rank = std::exchange(change.rank, symmetry_.ranks.class_of[change.rank]);
-      if (rank == symmetry_.ranks.first_member[change.rank]) out_.slowdowns.push_back(change);
-    }
+    out_.gpu_faults = whole_.gpu_faults;
     for (int id = 0; id < symmetry_.meetings.classes(); ++id) add_meeting(id);
     for (const int rank : symmetry_.ranks.first_member) {
       add_rank(rank, codes[whole_.ranks[rank].program]);

@@ -107,15 +107,16 @@ void Replay::start_transfer(int id) {
   });
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_started(id);
   if (rendezvous.transfer < 0) {
-    engine_.schedule(now_ + rendezvous.measured, *this, {.subject = ~id});
+    engine_.schedule(end_of_measured(rendezvous), *this, {.subject = ~id});
   } else if (changes_) {
-    changes_->start(rendezvous.transfer, id, {});
+    changes_->start(rendezvous.transfer, id);
   } else {
     network_->start(rendezvous.transfer, id, {});
   }
 }
 
 void Replay::on_delivered(int token, LinkId binding) {
+  if (changes_ && state_.rendezvous[token].transfer >= 0) changes_->on_delivered();
   if (token == mismatch_) return;
   tick();
   Rendezvous& rendezvous = state_.rendezvous[token];

@@ -41,8 +41,9 @@ void Replay::observe(ReplayObserver& observer) {
 Time Replay::run(const Setting& setting) {
   network_ = make_network(setting.backend, {engine_, state_.wiring.traffic, *this,
                                             setting.load_observer, setting.packet_meter});
-  if (setting.changes)
-    changes_.emplace(*setting.changes, engine_, *network_, [this] { return complete(); });
+  if (setting.changes) changes_.emplace(*setting.changes, engine_, *network_);
+  health_.resize(state_.wiring.gpu_faults.size());
+  refuse_dead_ = setting.refuse_dead;
   fill_calendar();
   drain();
   engine_.run(setting.poll, setting.until);
@@ -155,11 +156,13 @@ bool Replay::start_work(StreamId id, const Instruction& work) {
   Time duration = work.duration;
   if (work.kind == Kind::kernels) {
     RankState& rank = state_.ranks[stream.rank];
+    if (rank.faults >= 0) follow_faults(stream.rank);
     stream.status = Status::computing;
     stream.slowdown = slowdown_of(rank, work);
     stream.next_computing = std::exchange(rank.first_computing, id);
     const double stretch = stream.slowdown * (draws_.empty() ? 1 : draw_jitter(id, work));
     if (stretch != 1) duration = duration.scaled(stretch);
+    duration += alive_from(rank) - now_;
   }
   stream.finish = now_ + duration;
   set_alarm(id);
@@ -251,8 +254,9 @@ void Replay::retime(const RankState& rank) {
   for (StreamId id = rank.first_computing; id >= 0; id = state_.streams[id].next_computing) {
     StreamState& stream = state_.streams[id];
     const double slowdown = slowdown_of(rank, *stream.current);
-    if (slowdown == stream.slowdown) continue;
-    stream.finish = now_ + (stream.finish - now_).scaled(slowdown / stream.slowdown);
+    const Time from = alive_from(rank);
+    if (slowdown == stream.slowdown || stream.finish <= from) continue;
+    stream.finish = from + (stream.finish - from).scaled(slowdown / stream.slowdown);
     stream.slowdown = slowdown;
     if (stream.finish < stream.alarm) set_alarm(id);
   }

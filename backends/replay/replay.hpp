@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -33,6 +34,8 @@ class Replay final : private EventHandler, private NetworkClient {
     Backend backend = Backend::flow;
     /// Set if the fabric changes during the run.
     std::optional<FabricChanges::Subject> changes;
+    /// Throws for a rank of the workload whose GPU is dead for good from some moment.
+    std::function<void(int rank, Time from)> refuse_dead;
     Time until = Time::never();
     LoadObserver* load_observer = nullptr;
     PacketMeter* packet_meter = nullptr;
@@ -53,11 +56,27 @@ class Replay final : private EventHandler, private NetworkClient {
     Replay& replay_;
   };
 
+  /// Where a GPU stands among its faults. They are followed only while it computes.
+  struct GpuHealth {
+    topology::FaultClock clock;
+    Time next_change;
+    /// Its kernels make no progress before this.
+    Time dead_until;
+  };
+
   // calendar.cpp: jobs and faults. `by` is the stream whose end let a job start, or -1.
   void fill_calendar();
   void release_job(int job, StreamId by);
   void start_job(int job, StreamId by);
   void finish_part_of_job(StreamId last);
+  [[nodiscard]] bool has_kernels_left(int rank) const;
+  void follow_faults(int rank);
+  [[nodiscard]] bool is_dead(int rank, Time at) const;
+  [[nodiscard]] Time end_of_measured(const Rendezvous& rendezvous) const;
+  /// When its kernels next make progress.
+  [[nodiscard]] Time alive_from(const RankState& rank) const {
+    return rank.faults < 0 ? now_ : std::max(now_, health_[rank.faults].dead_until);
+  }
 
   // replay.cpp: streams.
   void on_event(Ticket ticket) override;
@@ -103,6 +122,8 @@ class Replay final : private EventHandler, private NetworkClient {
   Engine engine_;
   std::unique_ptr<Network> network_;
   std::optional<FabricChanges> changes_;
+  std::vector<GpuHealth> health_;  // as Wiring::gpu_faults
+  std::function<void(int, Time)> refuse_dead_;
   std::vector<StreamId> ready_;
   std::vector<ReplayObserver*> stream_observers_;
   std::vector<ReplayObserver*> transfer_observers_;

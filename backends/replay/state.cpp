@@ -53,7 +53,7 @@ void ReplayState::add_ranks(const Code& code, const std::vector<int>& members, c
     rank = {.code = &code,
             .main_stream = static_cast<StreamId>(used.streams + i),
             .job = wiring.ranks[members[i]].job,
-            .speed = wiring.ranks[members[i]].speed};
+            .faults = wiring.ranks[members[i]].faults};
     jobs[rank.job].unfinished += rank.streams();
     rank.events = {code.recording_stream.empty() ? nullptr : &events[used.events + i], stride};
     rank.bindings = {code.sites.empty() ? nullptr : &bindings[used.bindings + i], stride};

@@ -82,7 +82,10 @@ struct RankState {
   StreamId first_computing = -1;
   int pressing_transfers = 0;
   double pressure = 0;
+  /// Of its GPU, when that was last alive and computing.
   double speed = 1;
+  /// As in Wiring::Rank.
+  int faults = -1;
   /// Whether observers are told of its own operations.
   bool observed = false;
 

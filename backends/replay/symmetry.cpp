@@ -30,10 +30,12 @@ class Refinement {
         codes_(codes),
         fluids_(traffic_.fluids.size()),
         owner_(traffic_.fluids.size(), -1) {
-    for (const Wiring::Rank& rank : wiring.ranks)
-      ranks_.push_back(hash_of(rank.program, rank.speed));
-    for (const Wiring::Slowdown& change : wiring.slowdowns) {
-      ranks_[change.rank] = hash_of(ranks_[change.rank], change.at.picoseconds(), change.factor);
+    for (const Wiring::Rank& rank : wiring.ranks) {
+      auto& colour = ranks_.emplace_back(hash_of(rank.program));
+      for (const topology::Fault& fault : wiring.faults_of(rank.original)) {
+        colour = hash_of(colour, fault.target, fault.speed, fault.at.picoseconds(),
+                         fault.until.picoseconds(), fault.every.picoseconds());
+      }
     }
     links_.reserve(traffic_.kinds.size());
     for (const topology::LinkKind kind : traffic_.kinds)

@@ -1,6 +1,7 @@
 #include "backends/replay/wiring.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 
@@ -34,6 +35,7 @@ class Wirer {
       : step_(step),
         workload_(step.workload),
         fabric_(planning.planner.fabric()),
+        reach_(fabric_),
         codes_(codes),
         transfers_(step, planning),
         wiring_{.jitter = fabric_.cluster().jitter, .seed = planning.settings.seed} {}
@@ -41,8 +43,8 @@ class Wirer {
   Wiring run() {
     for (int rank = 0; rank < workload_.ranks(); ++rank) add_rank(rank);
     add_jobs();
-    add_slowdowns();
-    refuse_cut_off_ranks(fabric_, wiring_, codes_);
+    add_gpu_faults();
+    refuse_dead_ranks();
     for (int family = 0; family < count_of(workload_.groups); ++family) wire_family(family);
     for (int rank = 0; rank < workload_.ranks(); ++rank) wire_own_transfers(rank);
     wiring_.traffic = transfers_.finish();
@@ -72,7 +74,6 @@ class Wirer {
     wiring_.ranks.push_back({.program = workload_.program_of_rank[rank],
                              .original = rank,
                              .gpu = step_.gpu_of(rank),
-                             .speed = fabric_.speed_of(step_.gpu_of(rank)),
                              .first_binding = count_of(wiring_.bindings)});
     for (const Code::Site& site : code_of(rank).sites)
       wiring_.bindings.push_back({.queue = site.queue});
@@ -87,13 +88,47 @@ class Wirer {
     if (wiring_.jobs.empty()) wiring_.jobs.emplace_back();
   }
 
-  void add_slowdowns() {
-    for (const topology::Fault& fault : fabric_.cluster().faults) {
-      if (fault.target != topology::Fault::Target::gpu || fault.at == Time()) continue;
-      for (int rank = 0; rank < workload_.ranks(); ++rank) {
-        if (step_.gpu_of(rank) == fault.index)
-          wiring_.slowdowns.push_back({fault.at, rank, fault.speed});
+  void add_gpu_faults() {
+    using Target = topology::Fault::Target;
+    std::multimap<std::pair<Target, int>, const topology::Fault*> by_part;
+    for (const topology::Fault& fault : fabric_.cluster().faults)
+      by_part.emplace(std::pair(fault.target, fault.index), &fault);
+    if (by_part.empty()) return;
+    for (Wiring::Rank& rank : wiring_.ranks) {
+      std::vector<topology::Fault> faults;
+      for (const auto& part :
+           {std::pair(Target::gpu, rank.gpu), std::pair(Target::node, fabric_.node_of(rank.gpu))}) {
+        for (auto [each, end] = by_part.equal_range(part); each != end; ++each)
+          faults.push_back(*each->second);
       }
+      if (faults.empty()) continue;
+      rank.faults = count_of(wiring_.gpu_faults);
+      wiring_.gpu_faults.push_back(std::move(faults));
+    }
+  }
+
+  void refuse_dead_ranks() const {
+    if (reach_.whole()) return;
+    for (int rank = 0; const bool works : ranks_at_work(wiring_, codes_)) {
+      if (works && fabric_.speed_of(step_.gpu_of(rank)) == 0)
+        refuse_stuck_ranks(reach_, wiring_, codes_, std::array{rank});
+      ++rank;
+    }
+  }
+
+  /// Plans a transfer among these ranks, or names those that are cut off.
+  template <class... What>
+  TransferId plan(std::span<const int> ranks, const What&... what) {
+    if (reach_.whole()) return transfers_.add(what...);
+    const auto is_joined = [&](int rank) {
+      return reach_.joins(step_.gpu_of(ranks.front()), step_.gpu_of(rank));
+    };
+    if (!std::ranges::all_of(ranks, is_joined)) refuse_stuck_ranks(reach_, wiring_, codes_, ranks);
+    try {
+      return transfers_.add(what...);
+    } catch (const RunError&) {  // routing has found no way
+      if (fabric_.faults_applied().empty()) throw;
+      refuse_stuck_ranks(reach_, wiring_, codes_, ranks);
     }
   }
 
@@ -146,7 +181,7 @@ class Wirer {
             std::get<workload::op::Communicate>(code_of(rank).sites[site].op->action);
         if (call.duration) continue;
         const auto [known, added] = planned.try_emplace(call.collective);
-        if (added) known->second = own(transfers_.add(call.collective));
+        if (added) known->second = own(plan(group, call.collective));
         binding(rank, site).transfer = known->second;
       }
     }
@@ -186,7 +221,7 @@ class Wirer {
       } else if (new_pair || previous->size != end.size) {
         const collectives::Collective message{collectives::Operation::sendrecv, end.size, end.from,
                                               end.to};
-        shared.transfer = own(transfers_.add(message));
+        shared.transfer = own(plan(std::array{group[end.from], group[end.to]}, message));
       }
       binding(rank, end.site) = shared;
       previous = &end;
@@ -203,9 +238,9 @@ class Wirer {
       if (const auto* copy = std::get_if<workload::op::HostCopy>(&action)) {
         if (copies < 0) copies = add_meeting(std::array{rank}, -1, false);
         bound.meeting = copies;
-        bound.transfer = own(transfers_.add(rank, *copy));
+        bound.transfer = own(plan(std::array{rank}, rank, *copy));
       } else if (const auto* flow = std::get_if<workload::op::Flow>(&action)) {
-        bound.transfer = transfers_.add(rank, *flow);
+        bound.transfer = plan(std::array{rank, flow->destination}, rank, *flow);
       } else {
         ensure(bound.meeting >= 0, "a rank belongs to every group that it uses");
       }
@@ -215,6 +250,7 @@ class Wirer {
   const Step& step_;
   const workload::Workload& workload_;
   const topology::Fabric& fabric_;
+  topology::Reachability reach_;
   std::span<const Code> codes_;
   TransferPlanner transfers_;
   Wiring wiring_;

@@ -20,7 +20,8 @@ struct Wiring {
     int original = 0;
     topology::GpuId gpu = 0;
     int job = 0;
-    double speed = 1;
+    /// Its GPU's entry in `gpu_faults`, or -1 if it is healthy.
+    int faults = -1;
     int first_binding = 0;
   };
 
@@ -52,24 +53,22 @@ struct Wiring {
     std::vector<int> after;
   };
 
-  /// A GPU fault that begins during the run.
-  struct Slowdown {
-    Time at;
-    int rank = 0;
-    double factor = 1;
-  };
-
   /// As in Cluster and Settings.
   double jitter = 0;
   std::uint64_t seed = 1;
   std::vector<Job> jobs;
-  std::vector<Slowdown> slowdowns;
+  /// The faults on a GPU and on its node.
+  std::vector<std::vector<topology::Fault>> gpu_faults;
   std::vector<Rank> ranks;
   std::vector<Binding> bindings;
   std::vector<Meeting> meetings;
   std::vector<int> members;
   Traffic traffic;
 
+  [[nodiscard]] std::span<const topology::Fault> faults_of(int rank) const {
+    if (ranks[rank].faults < 0) return {};
+    return gpu_faults[ranks[rank].faults];
+  }
   [[nodiscard]] const Binding& binding(int rank, int site) const {
     return bindings[ranks[rank].first_binding + site];
   }
@@ -78,8 +77,8 @@ struct Wiring {
   }
 };
 
-/// Plans every distinct transfer of every rank. Throws InputError, or RunError if a fault cuts
-/// ranks off.
+/// Plans every distinct transfer of every rank. Throws InputError, or topology::Outage if a fault
+/// kills ranks or cuts them off.
 Wiring wire(const Step& step, const Planning& planning, std::span<const Code> codes);
 
 }  // namespace weft::backends

@@ -67,6 +67,10 @@ std::optional<std::string> nvswitch_obstacle(const Team& team) {
     return run.spec.nvlink == topology::NvlinkWiring::switched;
   };
   if (!std::ranges::all_of(cluster.node_runs, switched)) return "not every node has an NVSwitch";
+  for (int rank = 0; !cluster.faults.empty() && rank < team.size(); ++rank) {
+    if (team.fabric().lost_nvswitch(team.gpu(rank)))
+      return fmt::format("the link from rank {} to its NVSwitch is dead", rank);
+  }
   if (!cluster.nvls) return fmt::format("{} has no NVSwitch that can reduce", cluster.preset);
   if (team.smallest_domain() <= 2) return "it needs more than two ranks in each NVLink domain";
   return std::nullopt;

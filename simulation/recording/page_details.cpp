@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/field.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::simulation {
 namespace {
@@ -52,17 +53,18 @@ Value gpu_memory(const workload::TrainingFacts& facts) {
   return memory;
 }
 
-/// From each fault that slows the GPU with the most compute before the step ends.
+/// The speed of the GPU with the most compute, if it is slow from some moment to the step's end.
 Value speeds_of_busiest_rank(const Scenario& scenario, const Result& result) {
   const int rank = result.busiest_rank;
   const int gpu = scenario.placement.empty() ? rank : scenario.placement[rank];
+  const int node =
+      topology::find_part(scenario.cluster, std::to_string(gpu), topology::PartKind::gpu).node;
+  std::vector<topology::Fault> faults =
+      topology::faults_before(scenario.cluster.faults, result.step_time);
+  std::erase_if(faults, [&](const auto& fault) { return !topology::covers_gpu(fault, gpu, node); });
+  const double speed = topology::speed_under(faults, topology::at_best(faults, result.step_time));
   Value speeds = Value::list();
-  for (const topology::Fault& fault : scenario.cluster.faults) {
-    if (fault.target == topology::Fault::Target::gpu && fault.index == gpu &&
-        fault.at < result.step_time) {
-      speeds.push(fault.speed);
-    }
-  }
+  if (speed > 0 && speed < 1) speeds.push(speed);
   return speeds;
 }
 

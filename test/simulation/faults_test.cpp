@@ -40,9 +40,9 @@ TEST_CASE("a fault can begin while a transfer is in flight") {
       GENERATE("simulation: {backend: flow}", "simulation: {backend: analytical}");
   CHECK(ring_with("{nic: 2, speed: 0.5, at: 3ms}", backend).step_time == 11_ms);
   CHECK(ring_with("{switch: spine0, speed: 0, at: 3ms}", backend).step_time == 11_ms);
-  // By 5 ms, 3 ms of work are left, which then go at a quarter of the rate.
+  // By 5 ms, 3 ms of work are left. The second fault replaces the first, and they take 12.
   const Result twice =
-      ring_with("{nic: 2, speed: 0.5, at: 3ms}, {nic: 2, speed: 0.5, at: 5ms}", backend);
+      ring_with("{nic: 2, speed: 0.5, at: 3ms}, {nic: 2, speed: 0.25, at: 5ms}", backend);
   CHECK(twice.step_time == 17_ms);
   CHECK(twice.tiers.at(1).bytes == Approx(2 * 8 * 350e6));
 
@@ -178,7 +178,8 @@ workload: {{kind: collective, op: all_gather, size: 400MB, {}}})",
                                  nodes));
   };
   CHECK(job_on("gpus: 2, placement: [6, 7]").step_time == 4_ms);
-  CHECK_THROWS_WITH(job_on("gpus: 3, placement: [5-7]"), says("cut rank 0 (on node 5) off"));
+  // Those behind the dead links are the ones cut off, though they are most of the job.
+  CHECK_THROWS_WITH(job_on("gpus: 3, placement: [5-7]"), says("cut ranks 1-2 (on nodes 6-7) off"));
   CHECK_THROWS_WITH(job_on("gpus: 8"), says("cut ranks 6-7 (on nodes 6-7) off"));
 }
 
@@ -192,7 +193,7 @@ workload: {kind: program, programs: [{ranks: 0, ops: [{compute: 1ms}]}]})")
 
 TEST_CASE("a fault on a part that does not exist is refused with its line") {
   for (const char* fault : {"{switch: spine2, speed: 0}", "{link: [leaf0, leaf1], speed: 0}",
-                            "{gpu: 8, speed: 0.5}", "{gpu: 1, speed: 0}", "{speed: 0.5}"}) {
+                            "{gpu: 8, speed: 0.5}", "{node: 8, speed: 0}", "{speed: 0.5}"}) {
     CHECK_THROWS_AS(ring_with(fault), InputError);
     CHECK_THROWS_WITH(ring_with(fault), says("test.yaml:6: cluster.faults.0"));
   }

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backends/network/network.hpp"
+#include "backends/replay/wiring.hpp"
+#include "topology/fault_times.hpp"
+#include "topology/reachability.hpp"
+
+namespace weft::backends {
+
+/// The fabric under each set of faults that a run meets, and how its transfers run there. The
+/// wiring is planned with every part at its best, so a transfer needs another plan only where it
+/// crosses a link that is worse than that. Each is made once, when first needed.
+class FabricStates {
+ public:
+  /// All of it must outlive this. The wiring must be unfolded.
+  struct Subject {
+    const Step& step;
+    const Planning& planning;
+    const Wiring& wiring;
+    std::span<const Code> codes;
+  };
+
+  struct State {
+    /// Builds its fabric.
+    topology::FabricOptions options;
+    /// The links that differ from the wiring's.
+    std::map<LinkId, Rate> worse;
+    /// By job, once it is planned: the network's transfers that replace some of the wiring's.
+    std::map<int, std::map<TransferId, TransferId>> replaced;
+  };
+
+  static constexpr TransferId no_route = -1;
+
+  FabricStates(const Subject& subject, Network& network);
+
+  /// Those that bear on links.
+  [[nodiscard]] topology::Faults faults() const { return faults_; }
+  State& at(Time time) { return find(topology::in_force(faults_, time), time, false); }
+  State& at_best(Time from) { return find(topology::at_best(faults_, from), from, true); }
+  [[nodiscard]] std::size_t links() const { return subject_.wiring.traffic.capacities.size(); }
+  [[nodiscard]] Rate capacity(const State& state, LinkId link) const;
+
+  /// The network's transfer that runs one of the wiring's, or no_route.
+  TransferId plan(State& state, TransferId transfer);
+  /// Throws for one of the wiring's transfers that has no route, naming ranks and faults.
+  [[noreturn]] void refuse(const State& state, TransferId transfer);
+
+  // Of the network's transfers.
+
+  /// The wiring's transfer that it stands for.
+  [[nodiscard]] TransferId original(TransferId id) const { return plan_of(id).original; }
+  [[nodiscard]] bool crosses(TransferId id, int from_phase, const std::vector<bool>& links) const;
+  /// Whether they put the same weights on the same links.
+  [[nodiscard]] bool same_routes(TransferId a, TransferId b) const;
+
+ private:
+  /// One of the wiring's transfers: a rank that starts it, how, and whom it meets there.
+  struct Origin {
+    int rank = 0;
+    const workload::Op* op = nullptr;
+    int meeting = -1;
+  };
+  struct Plan {
+    TransferId original;
+    const Traffic* traffic;
+    TransferId in_traffic;
+  };
+
+  [[nodiscard]] Plan plan_of(TransferId id) const;
+  State& find(const topology::FaultSet& set, Time time, bool best);
+  const topology::Fabric& fabric_of(const State& state);
+  void list_origins();
+  [[nodiscard]] std::vector<int> ranks_of(TransferId transfer) const;
+  std::map<TransferId, TransferId> plan_job(const State& state, int job);
+
+  Subject subject_;
+  Network& network_;
+  std::vector<topology::Fault> faults_;
+  std::map<topology::FaultSet, State> states_;
+  // A fabric is large, and of no more use once the jobs are planned on it, so only one is kept.
+  std::unique_ptr<topology::Fabric> fabric_;
+  const State* built_ = nullptr;
+  std::vector<Origin> origins_;
+  std::vector<Plan> plans_;  // those after the wiring's
+  std::deque<Traffic> traffics_;
+};
+
+}  // namespace weft::backends
