@@ -161,6 +161,17 @@ Time FaultClock::next(Faults faults, Time now) {
       quickest.where, to_string(now), with_commas(most_changes)));
 }
 
+void FaultClock::expect(Faults faults, Time now, Time length) const {
+  for (const Fault& fault : faults) {
+    if (fault.every == Time() || fault.at > now) continue;
+    if (changes_ + (ends(fault) ? 2 : 1) * (length / fault.every) <= most_changes) continue;
+    throw InputError(fmt::format(
+        "{}: a period of {} is too short for the step, which would meet more than {} beginnings "
+        "and ends of faults; that is the limit",
+        fault.where, to_string(fault.every), with_commas(most_changes)));
+  }
+}
+
 std::string part_name(const Fault& fault) {
   constexpr std::array nouns{"gpu", "nic", "link", "switch", "node"};
   return fmt::format("{} {}", nouns.at(static_cast<std::size_t>(fault.target)),

@@ -41,6 +41,8 @@ class FaultClock {
  public:
   /// As next_change. Throws InputError if it has been called too often.
   Time next(Faults faults, Time now);
+  /// Throws at once if work that lasts at least so long would take it beyond the limit.
+  void expect(Faults faults, Time now, Time length) const;
 
  private:
   int changes_ = 0;

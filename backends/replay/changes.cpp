@@ -3,6 +3,11 @@
 #include <map>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
 namespace weft::backends {
 
 Time first_link_change(const topology::Cluster& cluster) {
@@ -17,8 +22,14 @@ FabricChanges::FabricChanges(const Subject& subject, Engine& engine, Network& ne
 
 void FabricChanges::start(TransferId transfer, int token) {
   if (unfinished_ == 0) catch_up();
+  clock_.expect(states_.faults(), engine_.now(), states_.time_alone(transfer));
   ++unfinished_;
   run_or_hold({transfer, token, {}});
+}
+
+void FabricChanges::on_delivered(int token) {
+  --unfinished_;
+  standstills_.erase(token);
 }
 
 // What ends at this very moment has got through.
@@ -38,7 +49,23 @@ void FabricChanges::catch_up() {
 
   const std::vector<Network::Unfinished> withdrawn = move_to(states_.at(since_));
   for (const Network::Unfinished& each : std::exchange(held_, {})) run_or_hold(each);
-  for (const auto& [id, token, left] : withdrawn) run_or_hold({original(id), token, left});
+  for (const Network::Unfinished& each : withdrawn) {
+    check_progress(each);
+    run_or_hold({original(each.transfer), each.token, each.left});
+  }
+}
+
+/// Packets that are discarded before they arrive, again and again, never deliver anything.
+void FabricChanges::check_progress(const Network::Unfinished& withdrawn) {
+  constexpr int most_in_vain = 1000;
+  Standstill& last = standstills_[withdrawn.token];
+  const Network::Shares& left = withdrawn.left.of_all;
+  if (left.bytes != last.left.bytes || left.delay != last.left.delay) last = {left};
+  if (++last.times <= most_in_vain) return;
+  throw InputError(fmt::format(
+      "cluster.faults: by {} a transfer has been interrupted {} times in a row before any of it "
+      "arrived, which is the limit; faults repeat too quickly for it",
+      to_string(engine_.now()), with_commas(most_in_vain)));
 }
 
 /// Gives the network its new capacities, and returns the transfers that this interrupts.
@@ -59,11 +86,18 @@ std::vector<Network::Unfinished> FabricChanges::move_to(FabricStates::State& sta
   std::vector<bool> changed(states_.links());
   for (const LinkCapacity& change : changes) changed[change.link] = true;
   std::vector<Network::Unfinished> withdrawn = network_.withdraw([&](TransferId id, int phase) {
-    if (states_.crosses(id, phase, changed)) return true;
-    if (!improved || id == original(id)) return false;
+    const bool is_wired = id == original(id);
+    if (states_.crosses(id, phase, changed)) {
+      // A link that only changes its rate interrupts nothing, unless the plan was made for a slower
+      // one, or left it out, as that of packets does with a PCIe link that keeps up.
+      if (!is_wired || state.worse_pcie) return true;
+      const TransferId fresh = states_.plan(state, id);
+      return fresh == FabricStates::no_route || !states_.runs_like(id, fresh);
+    }
+    if (!improved || is_wired) return false;
     // It may have been steered away from a link that is now better.
     const TransferId fresh = states_.plan(state, original(id));
-    return fresh != FabricStates::no_route && !states_.same_routes(id, fresh);
+    return fresh != FabricStates::no_route && !states_.runs_like(id, fresh);
   });
   network_.set_capacities(changes);
   return withdrawn;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "backends/replay/fabric_states.hpp"
@@ -22,15 +23,22 @@ class FabricChanges final : private EventHandler {
   /// Starts one of the wiring's transfers, as it now runs. Throws topology::Outage if it never can.
   void start(TransferId transfer, int token);
   /// One that was started has been delivered.
-  void on_delivered() { --unfinished_; }
+  void on_delivered(int token);
   /// The wiring's transfer that one of the network's stands for.
   [[nodiscard]] TransferId original(TransferId id) const { return states_.original(id); }
 
  private:
+  /// What a transfer had left when it was last interrupted, and how often it has had the same.
+  struct Standstill {
+    Network::Shares left;
+    int times = 0;
+  };
+
   void on_event(Ticket ticket) override;
   void on_end_of_instant() override;
   void catch_up();
   std::vector<Network::Unfinished> move_to(FabricStates::State& state);
+  void check_progress(const Network::Unfinished& withdrawn);
   void run_or_hold(const Network::Unfinished& transfer);
 
   FabricStates states_;
@@ -45,6 +53,7 @@ class FabricChanges final : private EventHandler {
   std::int64_t unfinished_ = 0;
   /// Those without a route, under the wiring's ids.
   std::vector<Network::Unfinished> held_;
+  std::map<int, Standstill> standstills_;  // by token
 };
 
 }  // namespace weft::backends

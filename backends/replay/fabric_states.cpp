@@ -80,7 +80,10 @@ FabricStates::State& FabricStates::find(const topology::FaultSet& set, Time time
   state.options.at_best = best;
   const topology::Fabric& wired = subject_.planning.planner.fabric();
   for (LinkId id = 0; const topology::Link& link : fabric_of(state).graph().links) {
-    if (link.capacity != wired.link(id).capacity) state.worse.emplace(id, link.capacity);
+    if (link.capacity != wired.link(id).capacity) {
+      state.worse.emplace(id, link.capacity);
+      state.worse_pcie = state.worse_pcie || link.kind == topology::LinkKind::pcie;
+    }
     ++id;
   }
   return state;
@@ -118,17 +121,24 @@ bool FabricStates::crosses(TransferId id, int from_phase, const std::vector<bool
   return false;
 }
 
-bool FabricStates::same_routes(TransferId a, TransferId b) const {
-  const Plan one = plan_of(a);
-  const Plan other = plan_of(b);
+Time FabricStates::time_alone(TransferId id) const {
+  const Plan plan = plan_of(id);
+  return plan.traffic->transfers[plan.in_traffic].alone;
+}
+
+bool FabricStates::runs_like(TransferId running, TransferId fresh) const {
+  const Plan one = plan_of(running);
+  const Plan other = plan_of(fresh);
   const auto same_use = [](const LinkUse& x, const LinkUse& y) {
     return x.link == y.link && x.weight == y.weight;
   };
   const auto same_phase = [&](const Traffic::Phase& x, const Traffic::Phase& y) {
-    return std::ranges::equal(one.traffic->uses_of(x), other.traffic->uses_of(y), same_use);
+    return x.bytes == y.bytes && x.delay == y.delay && x.cap <= y.cap &&
+           std::ranges::equal(one.traffic->uses_of(x), other.traffic->uses_of(y), same_use);
   };
-  return a == b || std::ranges::equal(one.traffic->phases_of(one.in_traffic),
-                                      other.traffic->phases_of(other.in_traffic), same_phase);
+  return running == fresh ||
+         std::ranges::equal(one.traffic->phases_of(one.in_traffic),
+                            other.traffic->phases_of(other.in_traffic), same_phase);
 }
 
 void FabricStates::list_origins() {

@@ -31,6 +31,8 @@ class FabricStates {
     topology::FabricOptions options;
     /// The links that differ from the wiring's.
     std::map<LinkId, Rate> worse;
+    /// Whether any is of PCIe.
+    bool worse_pcie = false;
     /// By job, once it is planned: the network's transfers that replace some of the wiring's.
     std::map<int, std::map<TransferId, TransferId>> replaced;
   };
@@ -56,8 +58,10 @@ class FabricStates {
   /// The wiring's transfer that it stands for.
   [[nodiscard]] TransferId original(TransferId id) const { return plan_of(id).original; }
   [[nodiscard]] bool crosses(TransferId id, int from_phase, const std::vector<bool>& links) const;
-  /// Whether they put the same weights on the same links.
-  [[nodiscard]] bool same_routes(TransferId a, TransferId b) const;
+  /// Whether they move the same bytes with the same weights on the same links, and `fresh` adds no
+  /// limit of its own.
+  [[nodiscard]] bool runs_like(TransferId running, TransferId fresh) const;
+  [[nodiscard]] Time time_alone(TransferId id) const;
 
  private:
   /// One of the wiring's transfers: a rank that starts it, how, and whom it meets there.

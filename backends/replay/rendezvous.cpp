@@ -116,7 +116,7 @@ void Replay::start_transfer(int id) {
 }
 
 void Replay::on_delivered(int token, LinkId binding) {
-  if (changes_ && state_.rendezvous[token].transfer >= 0) changes_->on_delivered();
+  if (changes_ && state_.rendezvous[token].transfer >= 0) changes_->on_delivered(token);
   if (token == mismatch_) return;
   tick();
   Rendezvous& rendezvous = state_.rendezvous[token];

@@ -220,6 +220,21 @@ TEST_CASE("faults that never leave a way are refused at the limit", "[slow]") {
                     says("250,000 beginnings and ends"));
 }
 
+TEST_CASE("a period too short for the step is refused") {
+  // The transfer alone would meet a million changes.
+  CHECK_THROWS_WITH(lone_send("{nic: 0, speed: 0.5, until: 1ns, every: 2ns}"),
+                    says("a period of 2 ns is too short"));
+  // A packet needs longer than 20 ns to cross.
+  CHECK_THROWS_WITH(lone_send("{nic: 0, speed: 0, until: 20ns, every: 40ns}", "packet"),
+                    says("interrupted 1,000 times"));
+}
+
+TEST_CASE("a link that only changes its rate loses no packets") {
+  // Half speed for half of the time is three quarters.
+  CHECK(microseconds(lone_send("{nic: 0, speed: 0.5, until: 500ns, every: 1us, at: 1ns}",
+                               "packet")) == about(4000.0 / 3, "packet"));
+}
+
 TEST_CASE("a trace shows when faults begin and end") {
   test::Recording timeline;
   lone_send("{nic: 0, speed: 0, until: 200us, every: 500us}", "flow", {.timeline = &timeline});
