@@ -165,9 +165,9 @@ Load Planner::plan(Communicator& communicator, const Collective& collective, con
   const Call call{communicator.team, collective, choice.channels};
   const Pricing pricing{call, choice.protocol, settings_->profile};
   Load load{.collective = collective, .choice = choice};
-  if (call.ranks() == 1) {  // nothing leaves the GPU
+  if (call.ranks() == 1 || is_skipped(collective)) {  // nothing leaves the GPU
     load.pattern = std::make_shared<const Pattern>(1);
-    load.phases.push_back({.delay = pricing.profile.launch});
+    load.phases.push_back({.delay = is_skipped(collective) ? Time() : pricing.profile.launch});
     return load;
   }
   load.pattern = pattern_for(communicator, call, *choice.algorithm);

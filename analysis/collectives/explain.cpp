@@ -57,8 +57,9 @@ Candidate assess(Testbed& testbed, const collectives::Collective& collective,
       (*load.pattern)[longest - load.phases.begin()].bottleneck(longest->efficiency);
   if (tightest.link != no_link && longest->bytes > 0) {
     candidate.binding_link = testbed.fabric.link_name(tightest.link);
-    candidate.busy = transfer_time(longest->bytes, tightest.rate) /
-                     std::max(longest->time_alone(), Time::from_picoseconds(1));
+    candidate.busy =
+        transfer_time(longest->bytes, tightest.rate) /
+        std::max(longest->time_alone() - testbed.overlap(load), Time::from_picoseconds(1));
   }
   return candidate;
 }
@@ -107,6 +108,7 @@ Value explain_collective(Testbed& testbed, const collectives::Collective& collec
   explanation.set("lower_bound_s",
                   collectives::bandwidth_bound(testbed.group.team, collective).seconds());
   Value& list = explanation.set("candidates", Value::list());
+  if (collectives::is_skipped(collective)) return explanation;
   for (const Candidate& candidate : candidates(testbed, collective, chosen, algorithms)) {
     list.push(candidate_fields(candidate, candidate.choice == chosen));
   }

@@ -51,6 +51,16 @@ Value row_fields(const Timing& timing, int ranks) {
   return row;
 }
 
+/// The library chooses nothing for a call that it skips.
+Value chosen_fields(const Timing& timing, int ranks) {
+  Value row = row_fields(timing, ranks);
+  if (!collectives::is_skipped(timing.collective)) return row;
+  row.set("algorithm", "none");
+  row.set("protocol", "none");
+  row.set("channels", 0);
+  return row;
+}
+
 Value obstacle_fields(const collectives::Algorithm& algorithm, const std::string& why) {
   Value fields = Value::map();
   fields.set("algorithm", algorithm.name());
@@ -115,7 +125,7 @@ class Sweeper {
     Value& rows = fields_.set("rows", Value::list());
     for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
       report("timing", i);
-      rows.push(row_fields(measure(sweep_.sizes[i]), ranks_));
+      rows.push(chosen_fields(measure(sweep_.sizes[i]), ranks_));
     }
   }
 
@@ -156,15 +166,16 @@ class Sweeper {
     Value& chosen = details_.set("chosen", Value::list());
     std::vector<const collectives::Rule*> fastest;
     for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
-      Value& row = chosen.push(row_fields(measure(sweep_.sizes[i]), ranks_));
+      Value& row = chosen.push(chosen_fields(measure(sweep_.sizes[i]), ranks_));
       fastest.push_back(time_rules(rules, i, rows));
       if (fastest.back() == nullptr)
         throw InputError("no algorithm that can be compared runs here");
-      row.set("fastest", fastest.back()->algorithm->name());
+      if (collectives::is_skipped({sweep_.operation, sweep_.sizes[i]})) fastest.back() = nullptr;
+      row.set("fastest", fastest.back() != nullptr ? fastest.back()->algorithm->name() : "none");
     }
     Value& crossovers = fields_.set("crossovers", Value::list());
     for (std::size_t i = 1; i < fastest.size(); ++i) {
-      if (fastest[i] == fastest[i - 1]) continue;
+      if (fastest[i] == fastest[i - 1] || fastest[i - 1] == nullptr) continue;
       Value& entry = crossovers.push(Value::map());
       entry.set("bytes", crossover(*fastest[i - 1], *fastest[i], i).count());
       entry.set("from", fastest[i - 1]->algorithm->name());

@@ -7,6 +7,7 @@
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
 #include "topology/reachability.hpp"
+#include "collectives/algorithms/rooted.hpp"
 #include "topology/tiers.hpp"
 #include "topology/unreached.hpp"
 
@@ -34,8 +35,15 @@ Testbed::Testbed(simulation::Scenario setting, std::vector<topology::GpuId> gpus
 Testbed::~Testbed() = default;
 
 Time Testbed::time(const collectives::Load& load) const {
+  if (collectives::is_skipped(load.collective)) return {};
   return backends::time_alone(scenario.simulation, scenario.collectives.profile, group.team, load,
-                              packets.get());
+                              packets.get()) -
+         overlap(load);
+}
+
+Time Testbed::overlap(const collectives::Load& load) const {
+  return collectives::algorithms::overlap_between_calls(group.team, load,
+                                                        scenario.collectives.profile);
 }
 
 std::optional<std::string> Testbed::warn_if_long(collectives::Operation operation,

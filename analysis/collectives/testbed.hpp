@@ -22,8 +22,11 @@ struct Testbed {
   Testbed& operator=(const Testbed&) = delete;
   ~Testbed();
 
-  /// Runs a plan on the scenario's backend.
+  /// Runs a plan on the scenario's backend. As in nccl-tests, this is the mean of calls that follow
+  /// each other back to back.
   [[nodiscard]] Time time(const collectives::Load& load) const;
+  /// How much less that is than a single call takes.
+  [[nodiscard]] Time overlap(const collectives::Load& load) const;
   /// Says so if the packet backend would take long over these sizes.
   [[nodiscard]] std::optional<std::string> warn_if_long(collectives::Operation operation,
                                                         std::span<const Bytes> sizes);

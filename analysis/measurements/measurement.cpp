@@ -40,6 +40,9 @@ void read_file(std::string text, const Input& input, Measurements& out) {
     throw InputError(input.path +
                      ": has a header but no rows that can be read; did the run fail at its start?");
   }
+  for (std::size_t i = before; i < out.rows.size(); ++i) {
+    if (out.rows[i].size == Bytes()) out.rows[i].excluded = "of no bytes, so nothing was sent";
+  }
 }
 
 }  // namespace

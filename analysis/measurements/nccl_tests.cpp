@@ -258,7 +258,6 @@ class Run {
     row.line = result.line;
     row.size = result.size;
     row.element_bytes = element_bytes(result.type);
-    if (row.size == Bytes()) row.excluded = "of no bytes, so nothing was sent";
     if (row.size > Bytes() || result.time_us != 0) {
       row.time = logged_time(result.time_us, *input_, result.line);
     }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "collectives/plan/call.hpp"
 #include "core/errors.hpp"
 
 namespace weft::backends {
@@ -15,11 +16,16 @@ namespace {
 using Kind = Instruction::Kind;
 using Key = std::array<std::int64_t, 7>;
 
+/// A collective that the library skips takes no time and no turn, unless its time was measured.
+bool is_left_out(const workload::op::Communicate& call) {
+  return !call.duration && collectives::is_skipped(call.collective);
+}
+
 /// Equal for transfers that may share a matching order: one group's collectives, or its sends or
 /// receives with one tag. Whether two peers are the same rank is known only once it is wired.
 std::optional<Key> order_key(const workload::Op& op) {
   if (const auto* call = std::get_if<workload::op::Communicate>(&op.action))
-    return Key{0, call->group};
+    return is_left_out(*call) ? std::nullopt : std::optional(Key{0, call->group});
   if (const auto* message = std::get_if<workload::op::Message>(&op.action)) {
     return Key{message->kind == workload::op::Message::Kind::receive ? 1 : 2, message->group,
                message->tag};
@@ -200,6 +206,7 @@ class Projection {
   }
 
   void translate(const workload::Op& op, const workload::op::Communicate& call) {
+    if (is_left_out(call)) return;
     translate_transfer(op, {.factor = call.pressure, .duration = call.duration.value_or(Time())});
   }
 

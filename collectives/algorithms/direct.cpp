@@ -188,8 +188,8 @@ class Direct final : public Algorithm {
     const Call& call = pricing.call;
     const bool one_peer = call.operation() == Operation::sendrecv;
     const Bytes message = call.collective.size.scaled(phase.largest_message);
-    const int channels =
-        one_peer ? call.channels : peer_channels(call.team, call.collective, message, profile).pair;
+    const PeerChannels peer = peer_channels(call.team, call.collective, message, profile);
+    const int channels = one_peer ? call.channels : peer.pair;
     const double part = message.real() / channels;
 
     const double payload = payload_share[pricing.protocol];
@@ -205,7 +205,7 @@ class Direct final : public Algorithm {
         transfer_time(per_channel, pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate);
 
     const bool remote = phase.chain.network_hops > 0;
-    const double chunk = (remote ? 128_KiB : 512_KiB).real();
+    const double chunk = peer.chunk.real();
     // The receiver copies out the last chunk; on average it is half done by then.
     if (pricing.simple()) pace.delay += transfer_time(std::min(part, chunk) / 2, profile.copy_rate);
     if (remote) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collectives/algorithms/double_tree.hpp"
+#include "collectives/algorithms/longest_path.hpp"
 
 namespace weft::collectives::algorithms {
 namespace {
@@ -166,13 +167,16 @@ class Layout {
   Chain along_tree() {
     const RankTree tree = domain_tree(team_, channel_);
     Time longest;
-    for (int domain = 0; domain < team_.domain_count(); ++domain) {
-      for (int part = 0; part < heads_.count() && tree.parent(domain) >= 0; ++part) {
+    std::vector<Time> wires(team_.domain_count());
+    for (int part = 0; part < heads_.count(); ++part) {
+      for (int domain = 0; domain < team_.domain_count(); ++domain) {
+        if (tree.parent(domain) < 0) continue;
         const int parent = heads_.head(tree.parent(domain), part);
-        longest = std::max(longest, inward(heads_.head(domain, part), parent, heads_.share(part)));
+        wires[domain] = inward(heads_.head(domain, part), parent, heads_.share(part));
       }
+      longest = std::max(longest, longest_to_root(tree, wires));
     }
-    return Chain{.network_hops = 1, .wire = longest}.scaled(2 * tree.height());
+    return {.network_hops = 2.0 * tree.height(), .wire = 2 * longest};
   }
 
  private:

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "collectives/algorithms/longest_path.hpp"
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
@@ -102,11 +105,14 @@ class Hierarchical final : public Algorithm {
       for (int ring = 0; ring < grid.rings(stage); ++ring) {
         pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
           Chain lap;
+          std::vector<Time> wires;
           for (int place = 0; place < length; ++place) {
             const Hop hop = grid.hop(stage, ring, place);
-            lap.extend(stage.across, pattern.add(call.team, hop, channel, copies));
+            wires.push_back(pattern.add(call.team, hop, channel, copies));
+            lap.extend(stage.across, wires.back());
           }
           phase.chain.keep_longer(lap.scaled(laps));
+          phase.longest_wire = std::max(phase.longest_wire, longest_round_ring(wires, length - 1));
         });
       }
     }

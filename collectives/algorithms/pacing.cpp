@@ -36,8 +36,10 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Time last_steps = transfer_time(per_step, only_copies ? profile.copy_rate : channel_rate);
   const Time spread = pricing.drift(links, {});
   const double steps_apart = spread > Time() ? spread / links * chain.hops() * loops : 0;
-  const Time end =
-      std::max(links + spread + last_steps.scaled(1 / (1 + steps_apart)), pace.chain + last_steps);
+  // Loop follows loop at the mean latency, but the last chunk to arrive took the longest way.
+  const Time detour = std::max(Time(), phase.longest_wire - chain.wire);
+  const Time end = std::max(links + spread + last_steps.scaled(1 / (1 + steps_apart)),
+                            pace.chain + detour + last_steps);
   pace.delay = end - std::max(links, pace.chain);
   return pace;
 }

@@ -4,11 +4,47 @@
 #include <bit>
 #include <cmath>
 
+// After NCCL's addP2pToPlan (src/enqueue.cc), ncclTopoComputeP2pChannels (src/graph/paths.cc) and
+// computeBuffSizes (src/init.cc).
+
 namespace weft::collectives::algorithms {
 namespace {
 
 int power_of_two_above(double count) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(std::min(count, 64.0)))));
+}
+
+/// What the way to a peer allows.
+struct PeerPath {
+  int channels = 0;
+  Bytes chunk;
+};
+
+/// Two channels for each NVLink between the pair, or two in all over PCIe.
+PeerPath local_path(const Team& team, const Hop& hop, const Profile& profile) {
+  if (team.fabric().cluster().nvlink == topology::NvlinkWiring::switched || hop.from == hop.to) {
+    return {power_of_two_above(profile.channels), 512_KiB};
+  }
+  topology::Route route;
+  team.route(hop, 0, route);
+  Rate rate = Rate::unlimited();
+  for (const LinkUse& use : route.uses) {
+    const topology::Link& link = team.fabric().link(use.link);
+    if (link.kind != topology::LinkKind::nvlink) return {2, 128_KiB};
+    rate = std::min(rate, link.capacity / use.weight);
+  }
+  const Rate one_link = profile.generation == Generation::blackwell ? 50_GBps : 25_GBps;
+  return {power_of_two_above(2 * std::max(1.0, std::floor(rate / one_link))), 512_KiB};
+}
+
+/// A channel for each NIC, or for each 14 GB/s if that is more.
+PeerPath remote_path(const Team& team, const Profile& profile) {
+  const double nics = team.rail_bandwidth() / team.fabric().nic_bandwidth(team.gpu(0));
+  // Grace Blackwell, whose NVLink spans nodes, has half the GPUs in a host and twice the chunk.
+  const bool grace =
+      profile.generation == Generation::blackwell && team.fabric().cluster().nodes_per_domain > 1;
+  return {power_of_two_above(std::max(nics, std::floor(team.rail_bandwidth() / 1_GBps) / 14)),
+          grace ? 256_KiB : 128_KiB};
 }
 
 }  // namespace
@@ -21,27 +57,28 @@ PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes
                            const Profile& profile) {
   const bool single = collective.peer >= 0;
   const int ranks = single ? 2 : team.size();
-  const bool remote =
-      single ? team.crosses_network({collective.root, collective.peer}) : team.domain_count() > 1;
+  const Hop hop = single ? Hop{collective.root, collective.peer} : Hop{0, 1 % ranks};
+  const bool remote = single ? team.crosses_network(hop) : team.domain_count() > 1;
+  const PeerPath path = remote ? remote_path(team, profile) : local_path(team, hop, profile);
 
   PeerChannels channels;
   channels.total = power_of_two_above(remote ? open_channels(team, profile) : profile.channels);
-  int most = channels.total;
-  if (remote) {
-    // Enough to fill the NIC at 14 GB/s each, while all peers fit at eight to a channel.
-    most = std::min(most, power_of_two_above(0.96 * (team.rail_bandwidth() / 14_GBps)));
-    while (most > 1 && most * ((ranks + 7) / 8) > channels.total) most /= 2;
-  }
+  channels.chunk = std::min(path.chunk, profile.buffer.simple / buffer_slots);
+  int most = std::min(channels.total, path.channels);
+  // Across nodes, all peers must fit at eight to a channel.
+  while (remote && most > 1 && most * ((ranks + 7) / 8) > channels.total) most /= 2;
 
   // Start with what every peer could have at once, and add more while the parts are large.
   int usual = most;
   while (usual > 1 && usual * ranks > channels.total) usual /= 2;
-  channels.pair = static_cast<int>(std::clamp<double>(std::ceil(message / 64_KiB), 1, usual));
-  const Bytes largest_part = remote ? 128_KiB : 16_MiB;
+  const Bytes least_part = channels.chunk / (remote ? 2 : 8);
+  const Bytes largest_part = channels.chunk * (remote ? 1 : 32);
+  channels.pair = static_cast<int>(std::clamp<double>(std::ceil(message / least_part), 1, usual));
   while (message / channels.pair > largest_part && 2 * channels.pair <= most) channels.pair *= 2;
 
+  // Connections over the network have no buffer for LL.
   const bool small = profile.generation != Generation::ideal && message <= 16_KiB * channels.pair;
-  channels.protocol = small ? Protocol::ll : Protocol::simple;
+  channels.protocol = small && !remote ? Protocol::ll : Protocol::simple;
   return channels;
 }
 

@@ -13,6 +13,8 @@ struct PeerChannels {
   /// For all of a rank's messages together.
   int total = 1;
   Protocol protocol = Protocol::simple;
+  /// What a channel sends at a time, under Simple.
+  Bytes chunk;
 };
 
 /// The size of each message, or their mean if they differ.

@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "collectives/algorithms/longest_path.hpp"
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/algorithms/ring_order.hpp"
+#include "collectives/algorithms/rooted.hpp"
 
 namespace weft::collectives::algorithms {
 namespace {
@@ -34,7 +36,8 @@ class Ring final : public Algorithm {
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol protocol,
                              const Profile& profile) const override {
     const ByProtocol<Bytes> least{4_KiB * team.size(), 5_KiB, 32_KiB};
-    return channels_for(collective.size, least[protocol], open_channels(team, profile));
+    const int most = channels_for(collective.size, least[protocol], open_channels(team, profile));
+    return has_root(collective.operation) ? rooted_channels(collective.size, protocol, most) : most;
   }
 
   [[nodiscard]] Schedule schedule(const Call& call, int channel) const override {
@@ -64,18 +67,19 @@ class Ring final : public Algorithm {
     PhasePattern& phase = pattern.start_phase(laps / call.channels);
     pattern.for_each_fluid(call.channels, call.team.channel_period(), [&](int channel, int copies) {
       Chain lap;
+      std::vector<Time> wires;
       for (const Hop& hop : hops_of(call, channel)) {
-        lap.extend(call.team.crosses_network(hop), pattern.add(call.team, hop, channel, copies));
+        wires.push_back(pattern.add(call.team, hop, channel, copies));
+        lap.extend(call.team.crosses_network(hop), wires.back());
       }
       phase.chain.keep_longer(lap.scaled(laps));
+      phase.longest_wire = std::max(phase.longest_wire, longest_round_ring(wires, steps_of(call)));
     });
   }
 
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
-    if (!has_root(pricing.call.operation())) return ring_pace(phase, pricing);
-    return pipeline_pace(
-        phase, pricing,
-        {pricing.efficiency(), pricing.profile.channel_rate[pricing.protocol], pricing.slot()});
+    return has_root(pricing.call.operation()) ? rooted_pace(phase, pricing)
+                                              : ring_pace(phase, pricing);
   }
 };
 

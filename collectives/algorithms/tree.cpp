@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "collectives/algorithms/double_tree.hpp"
+#include "collectives/algorithms/longest_path.hpp"
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
 
@@ -76,10 +77,13 @@ class Tree final : public Algorithm {
         pattern.add(team, {tree.parent(rank), rank}, channel, copies);
         if (tree.depth(rank) == tree.height()) deepest = rank;
       }
-      if (channel > 0) return;
+      Chain chain;
       for (int rank = deepest; tree.parent(rank) >= 0; rank = tree.parent(rank)) {
-        phase.chain.extend(team.crosses_network({rank, tree.parent(rank)}), wire[rank]);
+        chain.extend(team.crosses_network({rank, tree.parent(rank)}), wire[rank]);
       }
+      chain.wire = longest_to_root(tree, wire);
+      if (channel == 0) phase.chain = chain;
+      phase.chain.wire = std::max(phase.chain.wire, chain.wire);
     });
     phase.chain = phase.chain.scaled(2);
   }

@@ -15,4 +15,11 @@ struct Call {
   [[nodiscard]] int ranks() const { return team.size(); }
 };
 
+/// NCCL returns at once from a collective of no bytes, and waits for no other rank. It does run
+/// empty sends and receives, of which an uneven all-to-all is made too.
+inline bool is_skipped(const Collective& collective) {
+  return collective.size == Bytes() && collective.operation != Operation::sendrecv &&
+         !collective.pair_sizes;
+}
+
 }  // namespace weft::collectives

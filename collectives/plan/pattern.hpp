@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <memory>
@@ -37,9 +38,11 @@ struct Chain {
   Time wire;
 
   [[nodiscard]] double hops() const { return local_hops + network_hops; }
-  /// Takes the other's place unless that has less of the network in it.
+  /// Keeps the hops of the one that crosses the network more often, and the longer wire of the two.
   void keep_longer(const Chain& other) {
-    if (std::pair(other.network_hops, other.wire) >= std::pair(network_hops, wire)) *this = other;
+    const Time longer = std::max(wire, other.wire);
+    if (other.network_hops >= network_hops) *this = other;
+    wire = longer;
   }
   /// Adds one hop, given its wire latency.
   void extend(bool network, Time latency) {
@@ -75,6 +78,8 @@ struct PhasePattern {
   int first_step = 0;
   std::vector<Footprint> fluids;
   Chain chain;
+  /// Of a ring, whose chain has the mean over its chunks: the most wire that any of them meets.
+  Time longest_wire;
   /// How many messages the data come in, where that does not depend on their size.
   double messages = 1;
   /// The largest of them, over the collective's size, where they differ.

@@ -17,8 +17,10 @@ TEST_CASE("zero bytes, one rank, odd rank counts and a terabyte all take sensibl
                         .front(),
                     "time_s");
     };
-    CHECK(time_of("0") > 1e-6);
-    CHECK(time_of("0") < 200e-6);
+    // NCCL skips a collective of no bytes, but not a send.
+    CHECK((time_of("0") == 0) == (op != "sendrecv"));
+    CHECK(time_of("1") > 1e-6);
+    CHECK(time_of("1") < 200e-6);
     // Between NVLink's rate and that of one connection to a NIC.
     if (gpus != "1") CHECK(time_of("1TB") > 1e12 * 2 / 3 / 450e9);
     CHECK(time_of("1TB") < 1e12 / 10e9);

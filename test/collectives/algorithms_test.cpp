@@ -149,7 +149,7 @@ TEST_CASE("every plan takes a finite time at any size, and none beats the bandwi
     for (const Protocol protocol : all_protocols) {
       if (!algorithm.supports(protocol)) continue;
       Time shorter;
-      for (const Bytes size : {0_B, 64_MiB, 1024_GiB}) {
+      for (const Bytes size : {1_B, 64_MiB, 1024_GiB}) {
         Collective collective = call.collective;
         if (!collective.pair_sizes) collective.size = size;
         const Choice choice{&algorithm, protocol, call.channels};

@@ -58,7 +58,9 @@ TEST_CASE("a remote peer gets fewer channels as the group grows") {
   CHECK(chosen(small, {Operation::sendrecv, 1_GiB}) == "direct simple 4");
   CHECK(chosen(large, {Operation::sendrecv, 1_GiB}) == "direct simple 1");
   CHECK(chosen(large, {Operation::sendrecv, 1_GiB, 0, 8}) == "direct simple 4");
-  CHECK(chosen(large, {Operation::sendrecv, 16_KiB, 0, 8}) == "direct ll 1");
+  // Only a connection inside a node has a buffer for LL.
+  CHECK(chosen(large, {Operation::sendrecv, 16_KiB, 0, 1}) == "direct ll 1");
+  CHECK(chosen(large, {Operation::sendrecv, 16_KiB, 0, 8}) == "direct simple 1");
 }
 
 TEST_CASE("TensorRT-LLM 1.0 runs small all-reduces itself, and leaves the rest to NCCL") {
@@ -96,7 +98,8 @@ TEST_CASE("an algorithm that cannot run is refused, not swapped") {
 
 TEST_CASE("each transport has its own latency") {
   const auto over = [](const std::string& transport, const std::string& collectives = "{}") {
-    return time_of("{preset: h100, gpus: 16, transport: " + transport + "}", collectives, {});
+    return time_of("{preset: h100, gpus: 16, transport: " + transport + "}", collectives,
+                   {.size = 1_B});
   };
   CHECK(over("efa") > over("infiniband") + 20_us);
   // A tree on two nodes crosses the network once each way.

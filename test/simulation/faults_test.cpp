@@ -206,7 +206,7 @@ cluster: {{preset: ideal, gpus: {}, faults: [jitter: 0.02]}}
 simulation: {{seed: {}}}
 workload:
   kind: program
-  programs: [{{ranks: 0-{}, ops: [{{repeat: 2000, ops: [compute: 1ms, all_reduce: 0]}}]}}])",
+  programs: [{{ranks: 0-{}, ops: [{{repeat: 2000, ops: [compute: 1ms, {{all_reduce: 0, duration: 0}}]}}]}}])",
                                  gpus, seed, gpus - 1))
                .step_time /
            2000_ms;

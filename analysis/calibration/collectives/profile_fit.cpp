@@ -168,7 +168,8 @@ class ProfileFit {
     result.reserve(samples.size());
     for (const Sample& sample : samples) {
       Testbed& testbed = *sample.testbed;
-      const Time time = testbed.planner.plan(testbed.group, sample.collective).time_alone();
+      const collectives::Load load = testbed.planner.plan(testbed.group, sample.collective);
+      const Time time = load.time_alone() - testbed.overlap(load);
       result.push_back(sample.weight * std::log(std::max(time, 1_ns) / sample.measured));
     }
     return result;

@@ -36,10 +36,11 @@ class CollectiveScore final : public TableScore {
     check_units(row);
 
     const Time time = testbeds_.of(row).time(load);
-    result = {time, std::string(load.choice.algorithm->name())};
+    const bool skipped = collectives::is_skipped(load.collective);
+    result = {time, std::string(skipped ? "none" : load.choice.algorithm->name())};
     fields.set("predicted_s", time.seconds());
     fields.set("algorithm", result.algorithm);
-    fields.set("protocol", to_string(load.choice.protocol));
+    fields.set("protocol", skipped ? "none" : to_string(load.choice.protocol));
     return fields;
   }
 
