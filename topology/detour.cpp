@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "topology/router.hpp"
+#include "topology/graph_router.hpp"
 
 namespace weft::topology {
 namespace {
@@ -11,6 +11,7 @@ class DetourRouter final : public Router {
       : graph_(graph), usual_(std::move(usual)), detour_(std::move(detour)) {}
 
   [[nodiscard]] int island(NicId nic) const override { return detour_->island(nic); }
+  [[nodiscard]] bool joins(NicId from, NicId to) const override { return detour_->joins(from, to); }
 
   Time route(NicId from, NicId to, std::uint64_t connection, double share,
              std::vector<LinkUse>& uses) const override {
@@ -36,9 +37,10 @@ std::unique_ptr<Router> with_detours(std::unique_ptr<Router> usual, const Graph&
                                      std::span<const NicPort> nics, Routing routing) {
   // Detours by destination would all pile onto the same spare link.
   const bool spreads = routing == Routing::adaptive || routing == Routing::valiant;
-  return std::make_unique<DetourRouter>(
-      graph, std::move(usual),
-      make_graph_router(graph, nics, spreads ? Routing::adaptive : Routing::ecmp));
+  return std::make_unique<DetourRouter>(graph, std::move(usual),
+                                        spreads
+                                            ? make_adaptive_router(graph, nics)
+                                            : make_hashed_router(graph, nics, Routing::ecmp, true));
 }
 
 }  // namespace weft::topology

@@ -21,6 +21,7 @@ Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
   }
   graph_.links.reserve(links);
   for (std::size_t i = 0; i < layouts_.size(); ++i) add_nodes(cluster_.node_runs[i], layouts_[i]);
+  first_of_domain_.push_back(static_cast<GpuId>(gpus_.size()));
 
   // A fault on one link or switch of a pool needs them apart.
   const bool physical =
@@ -45,6 +46,7 @@ void Fabric::add_nodes(const NodeRun& run, const NodeLayout& layout) {
     const auto node = static_cast<int>(nodes_.size());
     const bool new_domain = i % run.spec.nodes_per_domain == 0;
     const int domain = gpus_.empty() ? 0 : gpus_.back().domain + (new_domain ? 1 : 0);
+    if (new_domain) first_of_domain_.push_back(static_cast<GpuId>(gpus_.size()));
     nodes_.push_back({&layout, static_cast<GpuId>(gpus_.size()), static_cast<NicId>(nics_.size()),
                       static_cast<LinkId>(graph_.links.size())});
     gpus_.resize(gpus_.size() + run.spec.gpus_per_node, {.node = node, .domain = domain});
@@ -102,8 +104,11 @@ void Fabric::find_exits() {
     std::erase_if(surviving_nics_[gpu] = paths_from(gpu).to_nics, is_dead);
   }
   for (GpuId gpu = 0; gpu < std::ssize(gpus_); ++gpu) {
-    const GpuId exit = gpus_[gpu].exit = exit_toward(gpu, Router::cut_off);
-    if (exit >= 0) gpus_[gpu].rail = live_nics(exit).front().nic;
+    const GpuId exit = gpus_[gpu].exit = exit_in_node(gpu, any_nic);
+    if (exit < 0) continue;
+    const GpuId first =
+        cluster_.fabric.family->has_separate_rails ? first_of_domain_[domain_of(gpu)] : gpu;
+    gpus_[gpu].rail = nic_id(exit, live_nics(exit).front()) - node_at(first).first_nic;
   }
 }
 

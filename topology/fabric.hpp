@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "topology/cluster.hpp"
@@ -17,6 +18,8 @@ namespace weft::topology {
 
 /// GPUs are numbered node by node.
 using GpuId = std::int32_t;
+
+struct Wiring;
 
 struct FabricOptions {
   /// Decides hashed routes.
@@ -51,7 +54,8 @@ class Fabric {
   [[nodiscard]] int node_of(GpuId gpu) const { return gpus_[gpu].node; }
   /// GPUs of one domain reach each other without the network.
   [[nodiscard]] int domain_of(GpuId gpu) const { return gpus_[gpu].domain; }
-  /// The position of a GPU's first NIC in its node. GPUs of a node on one rail share their NICs.
+  /// The position of a GPU's first NIC in its node, or in its domain if each rail is a network of
+  /// its own. GPUs of a node on one rail share their NICs.
   [[nodiscard]] int rail_of(GpuId gpu) const { return gpus_[gpu].rail; }
   /// The live NICs that it uses: its nearest, or else a neighbour's. None if it is cut off.
   [[nodiscard]] std::vector<NicId> nics_of(GpuId gpu) const;
@@ -80,9 +84,14 @@ class Fabric {
     return node_at(gpu).layout->switched() && paths_from(gpu).to_nvswitch.empty();
   }
 
-  /// Rings through GPUs of one domain, given in ascending order, that together use its links
-  /// well. Empty where any order is as good as another.
-  [[nodiscard]] std::span<const GpuRing> rings_through(std::span<const GpuId> gpus) const;
+  /// What the NICs that a GPU uses can send together, when they are healthy.
+  [[nodiscard]] Rate nic_rate(GpuId gpu) const;
+  /// Whether one NVLink or an NVSwitch lies between them, which PXN needs.
+  [[nodiscard]] bool nvlink_joins(GpuId a, GpuId b) const;
+  /// Rings through GPUs of one domain, given in ascending order, that together use its links and
+  /// NICs well. Null where the given order, started at each set of NICs in turn, does that.
+  [[nodiscard]] const DomainRings* rings_through(std::span<const GpuId> gpus,
+                                                 Passage passage) const;
 
   /// Inside a domain by its own links; otherwise spread evenly over the two GPUs' NICs.
   /// `connection` tells apart connections between the same pair, for hashed routing. Throws
@@ -111,6 +120,12 @@ class Fabric {
     GpuId exit = -1;
     double speed = 1;
   };
+  static constexpr NicId any_nic = -1;
+  struct NicAccess {
+    std::pair<int, int> port;  ///< The node and the rail.
+    Rate rate;
+    std::pair<bool, std::size_t> distance;  ///< Whether through another GPU, and in links.
+  };
   using Nics = std::span<const NodeLayout::NicPath>;
 
   [[nodiscard]] const Node& node_at(GpuId gpu) const { return nodes_[gpus_[gpu].node]; }
@@ -135,10 +150,20 @@ class Fabric {
   [[nodiscard]] std::vector<LinkId> links_in_node(int node) const;
   [[nodiscard]] VertexId find_vertex(const std::string& name, const Fault& fault) const;
 
+  // fabric_rings.cpp.
+  [[nodiscard]] NicAccess nic_access(GpuId gpu) const;
+  [[nodiscard]] bool nics_are_alike(std::span<const GpuId> gpus) const;
+  void add_ports(std::span<const GpuId> gpus, Wiring& wiring) const;
+  void add_hops(std::span<const GpuId> gpus, Wiring& wiring) const;
+
   // fabric_routes.cpp.
   [[nodiscard]] Nics live_nics(GpuId gpu) const;
   [[nodiscard]] bool reaches_in_node(GpuId from, GpuId to) const;
-  [[nodiscard]] GpuId exit_toward(GpuId gpu, int island) const;
+  [[nodiscard]] bool reaches_in_domain(GpuId from, GpuId to) const;
+  [[nodiscard]] bool has_nic_for(GpuId gpu, NicId peer) const;
+  [[nodiscard]] GpuId exit_in_node(GpuId gpu, NicId peer) const;
+  [[nodiscard]] GpuId exit_toward(GpuId gpu, GpuId peer, NicId nic) const;
+  [[nodiscard]] std::pair<GpuId, GpuId> exits_between(GpuId from, GpuId to) const;
   void append(GpuId gpu, const NodeLayout::Path& path, Way way, double share, Route& route) const;
   void route_in_node(GpuId from, GpuId to, Route& route) const;
   void route_network(GpuId from, GpuId to, std::uint64_t connection, Route& route) const;
@@ -151,6 +176,7 @@ class Fabric {
   std::vector<int> faults_applied_;
   std::vector<Node> nodes_;
   std::vector<Gpu> gpus_;
+  std::vector<GpuId> first_of_domain_;  // and then the end of the last
   std::vector<NicPort> nics_;
   std::vector<int> first_cable_;  // by NIC, in `cables_`
   std::vector<LinkId> cables_;
@@ -158,7 +184,7 @@ class Fabric {
   std::unique_ptr<Router> router_;
   /// For the GPUs that have lost any of their nearest NICs: the rest.
   std::map<GpuId, std::vector<NodeLayout::NicPath>> surviving_nics_;
-  mutable std::map<std::pair<const NodeLayout*, std::vector<int>>, std::vector<GpuRing>> rings_;
+  mutable std::map<std::pair<const NodeLayout*, std::vector<double>>, DomainRings> rings_;
 };
 
 }  // namespace weft::topology

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/key_types.hpp"
 #include "topology/fabric_spec.hpp"
 
 namespace weft::topology {
 
 Type<const FabricFamily*> family_type();
+
+/// Below 1, a switch has more capacity above it than below.
+inline constexpr double least_oversubscription = 1.0 / 64;
+
+/// The uplinks that go with so many ports down, at an oversubscription of `ratio`.
+inline int uplinks_for(int ports, double ratio) {
+  return static_cast<int>(std::ceil(ports / ratio * (1 - 1e-12)));  // 0.7 is not exact
+}
 
 /// The keys of `cluster.fabric` that every family has. A family's table extends this.
 struct FabricKeys : KeysOf<FabricSpec> {

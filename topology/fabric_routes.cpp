@@ -27,31 +27,63 @@ bool Fabric::reaches_in_node(GpuId from, GpuId to) const {
   return from == to || !paths_from(from).to_gpu[to - node_at(to).first_gpu].empty();
 }
 
-/// The nearest GPU of the node with a live NIC, on `island` unless that is cut_off; or -1.
-GpuId Fabric::exit_toward(GpuId gpu, int island) const {
+bool Fabric::reaches_in_domain(GpuId from, GpuId to) const {
+  if (node_of(from) == node_of(to)) return reaches_in_node(from, to);
+  return domain_of(from) == domain_of(to) && !lost_nvswitch(from) && !lost_nvswitch(to);
+}
+
+bool Fabric::has_nic_for(GpuId gpu, NicId peer) const {
+  return std::ranges::any_of(live_nics(gpu), [&](const NodeLayout::NicPath& nic) {
+    return peer == any_nic || router_->joins(nic_id(gpu, nic), peer);
+  });
+}
+
+/// The nearest GPU of the node with a live NIC that reaches `peer`; or -1.
+GpuId Fabric::exit_in_node(GpuId gpu, NicId peer) const {
   const GpuId first = node_at(gpu).first_gpu;
   const GpuId end = end_of_node(gpu);
   for (int distance = 0; distance < end - first; ++distance) {
     for (const GpuId other : {gpu + distance, gpu - distance}) {
       if (other < first || other >= end || !reaches_in_node(gpu, other)) continue;
-      for (const NodeLayout::NicPath& nic : live_nics(other)) {
-        if (island == Router::cut_off || router_->island(nic_id(other, nic)) == island)
-          return other;
-      }
+      if (has_nic_for(other, peer)) return other;
     }
   }
   return -1;
 }
 
-std::span<const GpuRing> Fabric::rings_through(std::span<const GpuId> gpus) const {
-  const Node& node = node_at(gpus.front());
-  if (gpus.size() < 3 || node.layout->switched()) return {};
-  std::vector<int> local;
-  local.reserve(gpus.size());
-  for (const GpuId gpu : gpus) local.push_back(gpu - node.first_gpu);
-  const auto [known, added] = rings_.try_emplace({node.layout, local});
-  if (added) known->second = find_rings(*node.layout, local);
-  return known->second;
+/// Likewise for a NIC of the GPU `peer`, and failing that in the rest of the domain.
+GpuId Fabric::exit_toward(GpuId gpu, GpuId peer, NicId nic) const {
+  if (const GpuId near = exit_in_node(gpu, nic); near >= 0) return near;
+  const GpuId first = first_of_domain_[domain_of(gpu)];
+  const int size = first_of_domain_[domain_of(gpu) + 1] - first;
+  // The GPU in the peer's position is the likeliest to share its rail.
+  const int position = peer - first_of_domain_[domain_of(peer)];
+  for (int i = position; i < position + size; ++i) {
+    const GpuId other = first + i % size;
+    if (reaches_in_domain(gpu, other) && has_nic_for(other, nic)) return other;
+  }
+  return -1;
+}
+
+/// The GPUs whose NICs send and receive. Traffic that its own NICs cannot deliver first crosses
+/// its own domain, or failing that the receiver's.
+std::pair<GpuId, GpuId> Fabric::exits_between(GpuId from, GpuId to) const {
+  if (!cut_off(from) && !cut_off(to)) {
+    const GpuId own = gpus_[to].exit;
+    const GpuId sender = exit_toward(from, own, nic_id(own, live_nics(own).front()));
+    if (sender >= 0) return {sender, own};
+    const GpuId first = first_of_domain_[domain_of(from)];
+    const int size = first_of_domain_[domain_of(from) + 1] - first;
+    for (int i = from - first; i < from - first + size; ++i) {
+      const GpuId other = first + i % size;
+      if (!reaches_in_domain(from, other)) continue;
+      for (const NodeLayout::NicPath& nic : live_nics(other)) {
+        const GpuId receiver = exit_toward(to, other, nic_id(other, nic));
+        if (receiver >= 0) return {other, receiver};
+      }
+    }
+  }
+  throw RunError(fmt::format("no route leads from {} to {}", gpu_name(from), gpu_name(to)));
 }
 
 void Fabric::append(GpuId gpu, const NodeLayout::Path& path, Way way, double share,
@@ -65,7 +97,7 @@ void Fabric::append(GpuId gpu, const NodeLayout::Path& path, Way way, double sha
 void Fabric::route(GpuId from, GpuId to, std::uint64_t connection, Route& route) const {
   if (node_of(from) == node_of(to)) {
     route_in_node(from, to, route);
-  } else if (domain_of(from) == domain_of(to) && !lost_nvswitch(from) && !lost_nvswitch(to)) {
+  } else if (reaches_in_domain(from, to)) {
     route_nvswitch(from, Way::from_gpu, route);
     route_nvswitch(to, Way::to_gpu, route);
   } else {
@@ -82,29 +114,16 @@ void Fabric::route_in_node(GpuId from, GpuId to, Route& route) const {
 }
 
 void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route& route) const {
-  // Traffic for another island first crosses its own node, or failing that the receiver's.
-  GpuId receiver = gpus_[to].exit;
-  GpuId sender = -1;
-  const auto island_of = [this](GpuId gpu) {
-    return router_->island(nic_id(gpu, live_nics(gpu).front()));
-  };
-  if (receiver >= 0) sender = exit_toward(from, island_of(receiver));
-  for (GpuId other = node_at(from).first_gpu; sender < 0 && other < end_of_node(from); ++other) {
-    if (live_nics(other).empty() || !reaches_in_node(from, other)) continue;
-    if ((receiver = exit_toward(to, island_of(other))) >= 0) sender = other;
-  }
-  if (sender < 0) {
-    throw RunError(fmt::format("no route leads from {} to {}", gpu_name(from), gpu_name(to)));
-  }
-
-  route_in_node(from, sender, route);
+  const std::pair exits = exits_between(from, to);
+  const GpuId sender = exits.first;
+  const GpuId receiver = exits.second;
+  this->route(from, sender, connection, route);
   const Nics outs = live_nics(sender);
   const Nics ins = live_nics(receiver);
   const auto partner = [&](std::size_t stripe) -> const NodeLayout::NicPath* {
-    const int island = router_->island(nic_id(receiver, ins[stripe % ins.size()]));
+    const NicId in = nic_id(receiver, ins[stripe % ins.size()]);
     for (std::size_t i = stripe; i < stripe + outs.size(); ++i) {
-      if (router_->island(nic_id(sender, outs[i % outs.size()])) == island)
-        return &outs[i % outs.size()];
+      if (router_->joins(nic_id(sender, outs[i % outs.size()]), in)) return &outs[i % outs.size()];
     }
     return nullptr;
   };
@@ -121,15 +140,16 @@ void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route
     append(sender, out->path, Way::from_gpu, 1, route);
     for (int pair = 0; pair < queue_pairs; ++pair) {
       const std::uint64_t hash = hashes_routes() ? hash_of(seed_, connection, pair) : 0;
-      longest = std::max(longest, router_->route(nic_id(sender, *out), nic_id(receiver, in), hash,
-                                                 1.0 / queue_pairs, route.uses));
+      longest = std::max(
+          longest, router_->route_in(route.crowd, nic_id(sender, *out), nic_id(receiver, in), hash,
+                                     1.0 / queue_pairs, route.uses));
     }
     append(receiver, in.path, Way::to_gpu, 1, route);
   }
   for (LinkUse& use : std::span(route.uses).subspan(first_use))
     use.weight /= static_cast<double>(used);
   route.latency += longest;
-  route_in_node(receiver, to, route);
+  this->route(receiver, to, connection, route);
 }
 
 void Fabric::route_nvswitch(GpuId gpu, Way way, Route& route) const {

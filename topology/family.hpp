@@ -54,7 +54,7 @@ class FabricShape {
   virtual ~FabricShape() = default;
 
   /// Adds the switches and cables. It may return a router that works by arithmetic, and so needs no
-  /// table of all pairs. With none, the network is routed by shortest paths.
+  /// table of all pairs. With none, the network is routed as any graph is.
   virtual std::unique_ptr<Router> build(NetworkSite& site) const = 0;
 
   /// As results and faults have it: "router3", or above the first tier "tier2-switch3".
@@ -70,6 +70,8 @@ class FabricShape {
   [[nodiscard]] virtual DrawingHints drawing_hints() const { return {}; }
   /// If its switches form trees, so that a tier's can be counted in groups: the ports of one.
   [[nodiscard]] virtual std::optional<int> tree_radix() const { return std::nullopt; }
+  /// If the top switches of several rails may be parts of one: the planes, which share none.
+  [[nodiscard]] virtual std::optional<int> planes_of_rails() const { return std::nullopt; }
 
   // For warnings of settings that no traffic reached.
   /// Its key `oversubscription`, if it has one.
@@ -98,6 +100,8 @@ struct FabricFamily {
   bool is_connected = false;
   /// Whether it looks the same from every switch, so that one search finds its diameter.
   bool is_symmetric = false;
+  /// Whether the NICs in each position of an NVLink domain have a network of their own.
+  bool has_separate_rails = false;
 };
 
 /// The `read` of a family whose shape reads its keys as it is constructed.

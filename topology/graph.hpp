@@ -62,15 +62,21 @@ struct Graph {
   }
 };
 
+/// Who sends at the same time as a connection: nobody, the other NICs of its node, or every NIC.
+enum class Crowd : std::uint8_t { none, node, all };
+
 /// The links that some traffic crosses, each with the share of it that does. A link may repeat.
 struct Route {
   std::vector<LinkUse> uses;
   /// Of the wires, along the longest path.
   Time latency;
+  /// Set beforehand, so that adaptive routing counts on only its share of a link that others use.
+  Crowd crowd = Crowd::none;
 
   void clear() {
     uses.clear();
     latency = {};
+    crowd = Crowd::none;
   }
 };
 

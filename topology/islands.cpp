@@ -9,12 +9,17 @@ namespace {
 boost::disjoint_sets_with_storage<> join_islands(const Fabric& fabric) {
   const Graph& graph = fabric.graph();
   const std::size_t first_node = graph.vertices.size();
-  boost::disjoint_sets_with_storage<> joined(first_node + fabric.cluster().nodes());
+  boost::disjoint_sets_with_storage<> joined(first_node + 2UL * fabric.cluster().nodes());
   for (const Link& link : graph.links) {
     if (link.kind == LinkKind::network && link.capacity > Rate())
       joined.union_set(link.from, link.to);
   }
-  const auto node_of = [&](GpuId gpu) { return first_node + fabric.node_of(gpu); };
+  // A node with a live NIC reaches those of the rest of its domain too.
+  const std::size_t first_domain = first_node + fabric.cluster().nodes();
+  const auto node_of = [&](GpuId gpu) {
+    return fabric.cut_off(gpu) ? first_node + fabric.node_of(gpu)
+                               : first_domain + fabric.domain_of(gpu);
+  };
   for (GpuId gpu = 0; gpu < fabric.cluster().gpus; ++gpu) {
     for (const NicId nic : fabric.nics_of(gpu)) {
       joined.union_set(node_of(gpu),

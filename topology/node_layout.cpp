@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <numeric>
 
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
@@ -185,11 +184,12 @@ void divide_shared_nics(std::vector<NodeLayout::GpuPaths>& gpus) {
     sharers[nics].push_back(&gpu);
   }
   for (const auto& [nics, group] : sharers) {
-    const auto parts = std::gcd(std::ssize(nics), std::ssize(group));
-    const auto each = std::ssize(nics) / parts;
+    const auto count = std::ssize(nics);
+    const auto gpus_near = std::ssize(group);
     for (int i = 0; NodeLayout::GpuPaths * gpu : group) {
-      const auto first = gpu->to_nics.begin() + i++ * parts / std::ssize(group) * each;
-      gpu->to_nics = std::vector(first, first + each);
+      const auto first = i * count / gpus_near;
+      const auto end = std::max(first + 1, ++i * count / gpus_near);
+      gpu->to_nics = std::vector(gpu->to_nics.begin() + first, gpu->to_nics.begin() + end);
     }
   }
 }

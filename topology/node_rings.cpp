@@ -1,96 +1,135 @@
-#include "topology/node_rings.hpp"
+// Which rings a domain gets: constructed where its GPUs are a full mesh, and then searched for.
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <tuple>
+
+#include "topology/node_mesh.hpp"
+#include "topology/node_packing.hpp"
+#include "topology/node_wiring.hpp"
 
 namespace weft::topology {
 namespace {
 
-constexpr int most_rings = 12;
-/// Enough to try every ring of eight GPUs.
-constexpr int most_steps = 20'000;
+/// More rings mean more channels, which are not worth a smaller gain than this.
+constexpr double least_gain = 1.02;
+/// NCCL counts on four fifths of NVLink's nominal rate, and on nearly all of a NIC's.
+constexpr double nvlink_margin = 1.25;
+/// In hops tried.
+constexpr std::int64_t work_for_a_domain = 4'000'000;
 
-/// Adds one ring at a time: the one that leaves the fullest link least full.
-class RingSearch {
- public:
-  RingSearch(const NodeLayout& layout, const std::vector<int>& gpus)
-      : layout_(layout), gpus_(gpus), crossings_(layout.graph().links.size()) {}
+Rate carried(const DomainRings& rings) {
+  return std::min(rings.inside, rings.nics);
+}
 
-  /// Returns the ring, and updates fullest().
-  GpuRing add_ring() {
-    best_ = {std::numeric_limits<double>::infinity(), 0};
-    steps_ = 0;
-    path_ = {0};
-    extend({fullest_, 0});
-    for (std::size_t i = 0; i < gpus_.size(); ++i)
-      cross(best_ring_[i], best_ring_[(i + 1) % gpus_.size()], 1);
-    fullest_ = best_.first;
-    return best_ring_;
-  }
+Rate with_margin(const DomainRings& rings) {
+  return std::min(rings.inside, rings.nics * nvlink_margin);
+}
 
-  /// Seconds for every ring to move one byte.
-  [[nodiscard]] double fullest() const { return fullest_; }
-
- private:
-  using Cost = std::pair<double, double>;  // the fullest link, then the sum over the ring's
-
-  Cost cross(int from, int to, int change, Cost cost = {}) {
-    for (const LinkId link : layout_.from_gpu(gpus_[from]).to_gpu[gpus_[to]]) {
-      crossings_[link] += change;
-      const double fill =
-          crossings_[link] / layout_.graph().links[link].capacity.bytes_per_second();
-      cost = {std::max(cost.first, fill), cost.second + fill};
+/// Where each of `count` rings starts. Every port gets one, and then the least loaded another.
+std::vector<int> deal_starts(const Wiring& wiring, std::size_t count) {
+  std::vector<int> starts;
+  std::vector<int> dealt(wiring.ports.size());
+  const auto load = [&](std::size_t port) {
+    return dealt[port] == 0 ? 0 : (dealt[port] + 1) / wiring.ports[port].rate.bytes_per_second();
+  };
+  while (starts.size() < count) {
+    if (wiring.ports.empty()) {
+      starts.push_back(static_cast<int>(starts.size()) % wiring.gpus);
+      continue;
     }
-    return cost;
-  }
-
-  void extend(Cost so_far) {
-    const bool closing = path_.size() == gpus_.size();
-    const int last = path_.back();
-    for (int next = closing ? 0 : 1; next < (closing ? 1 : std::ssize(gpus_)); ++next) {
-      if (++steps_ > most_steps && std::isfinite(best_.first)) return;
-      if (!closing && std::ranges::count(path_, next) > 0) continue;
-      const Cost cost = cross(last, next, 1, so_far);
-      if (cost < best_ && closing) {
-        best_ = cost;
-        best_ring_ = path_;
-      } else if (cost < best_) {
-        path_.push_back(next);
-        extend(cost);
-        path_.pop_back();
-      }
-      cross(last, next, -1);
+    std::size_t least = 0;
+    for (std::size_t port = 1; port < dealt.size(); ++port) {
+      if (load(port) < load(least)) least = port;
     }
+    ++dealt[least];
+    starts.push_back(wiring.ports[least].head);
   }
+  return starts;
+}
 
-  const NodeLayout& layout_;
-  const std::vector<int>& gpus_;
-  std::vector<int> crossings_;  // by link
-  double fullest_ = 0;
-  GpuRing path_;
-  GpuRing best_ring_;
-  Cost best_;
-  int steps_ = 0;
-};
+/// The rings that cover a full mesh, those on a slow link last, each turned to its start.
+std::vector<GpuRing> mesh_rings(const Wiring& wiring) {
+  std::vector<std::pair<Rate, GpuRing>> cover;
+  for (const GpuRing& ring : cover_mesh(wiring.gpus)) {
+    Rate slowest = Rate::unlimited();
+    for (int i = 0; i < wiring.gpus; ++i) {
+      const LinkId link = wiring.hop(ring[i], ring[(i + 1) % wiring.gpus]).links[0];
+      slowest = std::min(slowest, wiring.capacities[link]);
+    }
+    cover.emplace_back(slowest, ring);
+  }
+  std::ranges::stable_sort(cover, std::greater(), &std::pair<Rate, GpuRing>::first);
+
+  std::size_t count = cover.size();
+  if (!wiring.ports.empty()) {
+    count = std::max(count + wiring.ports.size(), static_cast<std::size_t>(wiring.most_rings));
+  }
+  std::vector<GpuRing> rings;
+  for (const int start : deal_starts(wiring, count)) {
+    GpuRing& ring = rings.emplace_back(cover[rings.size() % cover.size()].second);
+    std::ranges::rotate(ring, std::ranges::find(ring, start));
+  }
+  return rings;
+}
+
+/// Paths that cover a full mesh, one from and one to each GPU: the rings of a mesh with one GPU
+/// more, which stands for the network.
+std::vector<GpuRing> mesh_paths(const Wiring& wiring) {
+  std::vector<std::tuple<int, bool, int, GpuRing>> paths;
+  std::vector<int> begun(wiring.gpus);
+  for (GpuRing& ring : cover_mesh(wiring.gpus + 1)) {
+    std::ranges::rotate(ring, std::ranges::find(ring, wiring.gpus) + 1);
+    ring.pop_back();
+    const int port = wiring.port_of[ring[0]];
+    paths.emplace_back(begun[ring[0]]++, wiring.ports[port].head != ring[0], port, ring);
+  }
+  std::ranges::sort(paths);
+  std::vector<GpuRing> orders;
+  orders.reserve(paths.size());
+  for (const auto& path : paths) orders.push_back(std::get<GpuRing>(path));
+  return orders;
+}
 
 }  // namespace
 
-std::vector<GpuRing> find_rings(const NodeLayout& layout, const std::vector<int>& gpus) {
-  RingSearch search(layout, gpus);
-  std::vector<GpuRing> rings;
-  std::size_t best_count = 1;
-  double best_rate = 0;
-  while (rings.size() < most_rings) {
-    rings.push_back(search.add_ring());
-    const double rate = static_cast<double>(rings.size()) / search.fullest();
-    if (rate > 1.01 * best_rate) {
-      best_rate = rate;
-      best_count = rings.size();
+bool carry_more(const DomainRings& rings, const DomainRings& others) {
+  const double gain = least_gain * (1 - 1e-6);
+  return carried(rings) > carried(others) * gain ||
+         (carried(rings) >= carried(others) * (1 - 1e-6) &&
+          with_margin(rings) > with_margin(others) * gain);
+}
+
+DomainRings find_rings(const Wiring& wiring, bool relayed) {
+  RingPacking packing(wiring, relayed);
+  const std::size_t fewest = std::max<std::size_t>(wiring.ports.size(), 1);
+  DomainRings best;
+  if (!wiring.hops.empty() && std::ranges::all_of(wiring.hops, &Wiring::Hop::nvlink)) {
+    const bool open = !relayed && !wiring.ports.empty();
+    best = packing.best_prefix(open ? mesh_paths(wiring) : mesh_rings(wiring), fewest);
+  } else {
+    best = packing.pack(deal_starts(wiring, fewest), Rate(), Rate());
+    if (best.orders.empty()) return best;
+  }
+
+  const auto improve = [&](std::span<const int> starts, Rate inside, Rate nics) {
+    if (packing.work() > work_for_a_domain) return false;
+    DomainRings found = packing.pack(starts, inside, nics);
+    if (found.orders.empty() || !carry_more(found, best)) return false;
+    best = std::move(found);
+    return true;
+  };
+  const auto most = std::max(fewest, static_cast<std::size_t>(wiring.most_rings));
+  const std::vector<int> all_starts = deal_starts(wiring, most);
+  for (std::size_t count = fewest; count <= most; ++count) {
+    const auto starts = std::span(all_starts).first(count);
+    for (bool improved = true; improved;) {
+      const Rate more = std::max(carried(best) * least_gain, Rate(1));
+      const bool tight = !wiring.ports.empty() && best.inside < best.nics * nvlink_margin;
+      improved = improve(starts, more, more) ||
+                 (tight && improve(starts, best.inside * least_gain, carried(best)));
     }
   }
-  rings.resize(best_count);
-  return rings;
+  return best;
 }
 
 }  // namespace weft::topology

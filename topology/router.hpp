@@ -30,20 +30,30 @@ class Router {
   Router& operator=(const Router&) = delete;
   virtual ~Router() = default;
 
-  /// NICs reach each other if they are on the same island.
+  /// NICs on different islands cannot reach each other.
   [[nodiscard]] virtual int island(NicId /*nic*/) const { return 0; }
+  /// Whether a route leads between two NICs that are not cut off. On one island there is none if
+  /// each has lost the planes that the other has kept.
+  [[nodiscard]] virtual bool joins(NicId from, NicId to) const {
+    return island(from) == island(to);
+  }
 
   /// Appends the links between two NICs, with `share` divided among parallel ways, and returns
   /// the latency. Hashed routing sends equal values of `connection` the same way.
   virtual Time route(NicId from, NicId to, std::uint64_t connection, double share,
                      std::vector<LinkUse>& uses) const = 0;
+  /// Likewise, beside the traffic of others.
+  virtual Time route_in(Crowd /*crowd*/, NicId from, NicId to, std::uint64_t connection,
+                        double share, std::vector<LinkUse>& uses) const {
+    return route(from, to, connection, share, uses);
+  }
 };
 
-/// Routes by shortest paths over the live links of any graph, which must outlive it.
+/// Routes over the live links of any graph, which must outlive it.
 std::unique_ptr<Router> make_graph_router(const Graph& graph, std::span<const NicPort> nics,
                                           Routing routing);
 
-/// Keeps every route of `usual` that crosses no dead link, and finds shortest paths for the rest.
+/// Keeps every route of `usual` that crosses no dead link, and finds new ones for the rest.
 std::unique_ptr<Router> with_detours(std::unique_ptr<Router> usual, const Graph& graph,
                                      std::span<const NicPort> nics, Routing routing);
 

@@ -18,6 +18,8 @@ struct Reach {
   std::vector<GpuId> computing;
   /// Nothing if the work has no clock, and saw the cluster only as it is at the start.
   std::optional<Time> end;
+  /// Whether it ran as packets, whose timing depends on more than the links that they cross.
+  bool packets = false;
 };
 
 /// A warning for each setting and fault that could not have changed the outcome.

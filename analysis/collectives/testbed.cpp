@@ -78,7 +78,8 @@ std::vector<std::string> Testbed::unreached() const {
       for (const LinkUse& use : std::views::join(phase.fluids)) used[use.link] = true;
     }
   }
-  topology::Reach reach{.carried = [&used](LinkId link) -> bool { return used[link]; }};
+  topology::Reach reach{.carried = [&used](LinkId link) -> bool { return used[link]; },
+                        .packets = packets != nullptr};
   for (LinkId link = 0; link < std::ssize(used); ++link) {
     if (used[link]) reach.tier = std::max(reach.tier, topology::tier_of(fabric, link));
   }

@@ -35,10 +35,12 @@ void LinkTotals::for_each_use(Visit visit) const {
 LinkTotals::LinkTotals(const Subject& subject)
     : subject_(subject),
       bytes_(subject.folding.replayed().traffic.capacities.size()),
-      busy_(bytes_.size()) {
+      busy_(bytes_.size()),
+      crossed_(bytes_.size()) {
   for_each_use([this](int /*family*/, LinkId link, double bytes, double seconds) {
     bytes_[link] += bytes;
     busy_[link] += seconds;
+    crossed_[link] = true;
   });
 }
 
@@ -134,7 +136,8 @@ void LinkTotals::name_senders(std::vector<TierResult>& tiers,
 void warn_of_unreached(const topology::Fabric& fabric, const Wiring& wiring,
                        const LinkTotals& totals, Measures& result) {
   topology::Reach reach{.carried = [&totals](LinkId link) { return totals.carried_traffic(link); },
-                        .end = result.step_time};
+                        .end = result.step_time,
+                        .packets = static_cast<bool>(wiring.traffic.packets)};
   for (LinkId link = 0; link < std::ssize(fabric.graph().links); ++link) {
     if (totals.carried_traffic(link))
       reach.tier = std::max(reach.tier, topology::tier_of(fabric, link));

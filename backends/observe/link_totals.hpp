@@ -30,8 +30,9 @@ class LinkTotals {
   /// Those that have any links, from the GPUs outwards.
   [[nodiscard]] std::vector<TierResult> tiers() const;
   [[nodiscard]] LinkResult describe(LinkId link) const;
+  /// Even a message of no bytes, which still takes the link's latency.
   [[nodiscard]] bool carried_traffic(LinkId link) const {
-    return bytes_[subject_.folding.replayed_link(link)] > 0;
+    return crossed_[subject_.folding.replayed_link(link)];
   }
 
  private:
@@ -43,6 +44,7 @@ class LinkTotals {
   Subject subject_;
   std::vector<double> bytes_;  // by replayed link
   std::vector<double> busy_;
+  std::vector<bool> crossed_;
 };
 
 /// Warns of each fabric setting and fault that no traffic reached.

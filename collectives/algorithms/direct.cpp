@@ -11,10 +11,11 @@ namespace weft::collectives::algorithms {
 namespace {
 
 std::vector<Hop> sendrecv_hops(const Team& team, const Collective& collective) {
-  if (collective.peer >= 0) return {team.hop_by_rail(collective.root, collective.peer)};
+  if (collective.peer >= 0)
+    return {team.hop_by_rail(collective.root, collective.peer).in(topology::Crowd::none)};
   std::vector<Hop> hops;
   for (int rank = 0; rank < team.size() && team.size() > 1; ++rank) {
-    hops.push_back(team.hop_by_rail(rank, (rank + 1) % team.size()));
+    hops.push_back(team.hop_by_rail(rank, (rank + 1) % team.size()).in(topology::Crowd::none));
   }
   return hops;
 }
@@ -88,16 +89,18 @@ class AllPairs {
       for (std::size_t i = 0; i < count; ++i) {
         if (senders[i] == to) continue;
         const double weight = connections(senders[i], to);
-        if (gateway < count && (i == gateway || rails[i] != rail)) {
+        if (gateway < count &&
+            (i == gateway || (rails[i] != rail && team_.may_relay(senders[i], senders[gateway])))) {
           merged += weight;
           fullest = std::max(fullest, weight);
           relayed[gateway * count + i] += weight;
         } else {
-          note_hop(phase_.chain, remote, pattern_.add(team_, {senders[i], to}, 0, 1, weight));
+          const Hop hop = Hop{senders[i], to}.in(topology::Crowd::all);
+          note_hop(phase_.chain, remote, pattern_.add(team_, hop, 0, 1, weight));
         }
       }
       if (merged > 0) {
-        const Hop hop{senders[gateway], to};
+        const Hop hop = Hop{senders[gateway], to}.in(topology::Crowd::all);
         note_hop(phase_.chain, remote, pattern_.add(team_, hop, 0, merged / fullest, fullest));
       }
     }
@@ -151,7 +154,7 @@ class Direct final : public Algorithm {
         const int to = (from + step % (n - 1) + 1) % n;
         const int shard = reduce ? to : from;
         const int chunk = operation == Operation::alltoall ? from * n + to : shard;
-        out.push_back({team.hop_by_rail(from, to), chunk, reduce});
+        out.push_back({team.hop_by_rail(from, to).in(topology::Crowd::all), chunk, reduce});
       }
     };
     return {.chunks = operation == Operation::alltoall ? n * n : n,

@@ -16,18 +16,31 @@ struct Stage {
 /// The ranks as a grid of domains by positions.
 class Grid {
  public:
-  explicit Grid(const Team& team) : team_(&team) {}
+  explicit Grid(const Team& team) : team_(&team) {
+    for (const Team::Domain& domain : team.domains()) wired_.push_back(team.rings_inside(domain));
+  }
 
   [[nodiscard]] int length(const Stage& stage) const {
     return stage.across ? team_->domain_count() : team_->largest_domain();
   }
   [[nodiscard]] int rings(const Stage& stage) const { return team_->size() / length(stage); }
+  /// Channels this far apart take the same links.
+  [[nodiscard]] int period(const Stage& stage, int ring) const {
+    if (stage.across) return team_->pair_period();
+    return wired_[ring] != nullptr ? static_cast<int>(wired_[ring]->orders.size()) : 1;
+  }
+  /// Inside a domain, a channel's ring follows the wiring.
+  [[nodiscard]] int place(const Stage& stage, int ring, int channel, int step) const {
+    step %= length(stage);
+    if (stage.across || wired_[ring] == nullptr) return step;
+    return wired_[ring]->orders[channel % period(stage, ring)][step];
+  }
   [[nodiscard]] int rank(const Stage& stage, int ring, int place) const {
-    place %= length(stage);
     return stage.across ? team_->domains()[place].ranks[ring] : team_->domains()[ring].ranks[place];
   }
-  [[nodiscard]] Hop hop(const Stage& stage, int ring, int place) const {
-    return {rank(stage, ring, place), rank(stage, ring, place + 1)};
+  [[nodiscard]] Hop hop(const Stage& stage, int ring, int channel, int step) const {
+    return {rank(stage, ring, place(stage, ring, channel, step)),
+            rank(stage, ring, place(stage, ring, channel, step + 1))};
   }
 
   /// Those that have something to do.
@@ -40,15 +53,16 @@ class Grid {
   }
 
   /// Across domains a rank passes on one chunk; inside, those of a whole position.
-  void step(const Stage& stage, int step, std::vector<Message>& out) const {
+  void step(const Stage& stage, int channel, int step, std::vector<Message>& out) const {
     const int behind = stage.reduce ? step + 1 : step;
     for (int ring = 0; ring < rings(stage); ++ring) {
-      for (int place = 0; place < length(stage); ++place) {
-        const int owner = place + length(stage) - behind;
+      for (int i = 0; i < length(stage); ++i) {
+        const int owner = place(stage, ring, channel, i + length(stage) - behind);
         const int first = stage.across ? ring : 0;
         const int end = stage.across ? ring + 1 : rings(stage);
         for (int owners_ring = first; owners_ring < end; ++owners_ring) {
-          out.push_back({hop(stage, ring, place), rank(stage, owners_ring, owner), stage.reduce});
+          out.push_back(
+              {hop(stage, ring, channel, i), rank(stage, owners_ring, owner), stage.reduce});
         }
       }
     }
@@ -56,6 +70,7 @@ class Grid {
 
  private:
   const Team* team_;
+  std::vector<const topology::DomainRings*> wired_;  // by domain
 };
 
 /// A reduce-scatter inside each domain, then along each rail, and all-gathers back the same way.
@@ -75,12 +90,13 @@ class Hierarchical final : public Algorithm {
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
                              const Profile& profile) const override {
-    return channels_for(
-        collective.size, 32_KiB,
-        team.largest_domain() > 1 ? profile.channels : open_channels(team, profile));
+    const int most = team.largest_domain() > 1
+                         ? inner_channels(team.rings_inside(team.weakest_domain()), profile)
+                         : open_channels(team, profile);
+    return channels_for(collective.size, 32_KiB, most);
   }
 
-  [[nodiscard]] Schedule schedule(const Call& call, int /*channel*/) const override {
+  [[nodiscard]] Schedule schedule(const Call& call, int channel) const override {
     const Grid grid(call.team);
     std::vector<std::pair<Stage, int>> steps;
     for (const Stage& stage : grid.stages(call.operation())) {
@@ -88,8 +104,8 @@ class Hierarchical final : public Algorithm {
     }
     return {.chunks = call.ranks(),
             .steps = static_cast<int>(steps.size()),
-            .generate = [grid, steps](int step, auto& out) {
-              grid.step(steps[step].first, steps[step].second, out);
+            .generate = [grid, steps, channel](int step, auto& out) {
+              grid.step(steps[step].first, channel, steps[step].second, out);
             }};
   }
 
@@ -101,13 +117,13 @@ class Hierarchical final : public Algorithm {
       const double share = stage.across ? 1.0 / grid.rings(stage) : 1;
       PhasePattern& phase = pattern.start_phase(laps * share / call.channels, step);
       step += length - 1;
-      const int period = stage.across ? call.team.pair_period() : 1;
       for (int ring = 0; ring < grid.rings(stage); ++ring) {
+        const int period = grid.period(stage, ring);
         pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
           Chain lap;
           std::vector<Time> wires;
           for (int place = 0; place < length; ++place) {
-            const Hop hop = grid.hop(stage, ring, place);
+            const Hop hop = grid.hop(stage, ring, channel, place);
             wires.push_back(pattern.add(call.team, hop, channel, copies));
             lap.extend(stage.across, wires.back());
           }

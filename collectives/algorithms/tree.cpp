@@ -12,7 +12,7 @@ namespace {
 /// A chain through each domain from its head, and a binary tree over the heads. Every rail has
 /// channels on both trees.
 RankTree tree_of(const Team& team, int channel) {
-  const bool second_tree = channel / team.rails() % 2 == 1;
+  const bool second_tree = channel / team.weakest_domain().paths() % 2 == 1;
   std::vector<int> parents(team.size());
   for (int index = 0; const Team::Domain& domain : team.domains()) {
     const int above = double_tree_parent(index++, team.domain_count(), second_tree);

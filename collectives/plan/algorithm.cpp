@@ -3,9 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/divide.hpp"
 #include "core/text.hpp"
 
 namespace weft::collectives {
+namespace {
+
+/// NCCL's limit. Only a mesh that needs more rings to use all its links goes beyond it.
+constexpr int most_channels = 64;
+
+}  // namespace
 
 Efficiency Pricing::efficiency() const {
   const double payload = payload_share[protocol];
@@ -71,16 +78,35 @@ std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
 }
 
 int search_paths(const Team& team, const Profile& profile) {
+  const Team::Domain& domain = team.weakest_domain();
+  const int paths = domain.paths();
   const int most = std::max(profile.channels / 2, 16);
-  const auto per_rail = static_cast<int>(std::ceil(team.rail_bandwidth() / 50_GBps));
-  return std::min(team.rails() * per_rail, most);
+  const Rate each = team.rail_bandwidth() * team.rails() / paths;
+  if (paths <= most) {
+    return paths * std::clamp(static_cast<int>(std::ceil(each / 50_GBps)), 1, most / paths);
+  }
+  if (domain.rings != nullptr && domain.rings->inside < Rate::unlimited()) return paths;
+  // The search ends when its paths fill NVLink.
+  const Rate nvlink = team.fabric().cluster().nvlink_bandwidth * profile.nvlink_efficiency;
+  return paths <= most_channels / 2 && each * most < nvlink ? paths : most;
+}
+
+int inner_channels(const topology::DomainRings* rings, const Profile& profile) {
+  if (rings == nullptr) return profile.channels;
+  const auto count = static_cast<int>(rings->orders.size());
+  const int copies = std::max(2, divide_up(profile.channels, count));
+  return count * std::clamp(most_channels / count, 1, copies);
 }
 
 int open_channels(const Team& team, const Profile& profile) {
-  if (team.domain_count() == 1) return profile.channels;
-  // Two channels for each path; from Hopper on, four if that makes at most 16.
-  const int doubled = 2 * search_paths(team, profile);
-  return doubled <= 8 && profile.generation != Generation::ampere ? 2 * doubled : doubled;
+  if (team.domain_count() == 1) return inner_channels(team.domains().front().rings, profile);
+  const int paths = search_paths(team, profile);
+  if (2 * paths > most_channels) return paths;
+  // Two channels for each path. From Hopper on, four if there are at most four paths, or at most
+  // seven that NCCL rates above 45 GB/s.
+  const bool fast = team.rail_bandwidth() * team.rails() * 0.96 / paths > 45_GBps;
+  const bool few = paths <= 4 || (paths < 8 && fast);
+  return (few && profile.generation != Generation::ampere ? 4 : 2) * paths;
 }
 
 int channels_for(Bytes size, Bytes least, int most) {

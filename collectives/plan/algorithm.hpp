@@ -98,8 +98,11 @@ const Algorithm* find_algorithm(std::string_view name,
 std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
                                    Operation operation, std::optional<Protocol> protocol);
 
-/// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC.
+/// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC, in a number that
+/// loads the weakest domain evenly.
 int search_paths(const Team& team, const Profile& profile);
+/// The channels inside one domain: the profile's, rounded up to load its `rings` equally.
+int inner_channels(const topology::DomainRings* rings, const Profile& profile);
 /// The most channels that the library opens for rings and trees over this team.
 int open_channels(const Team& team, const Profile& profile);
 /// Fewer than `most` if each would otherwise get less than `least` of the data.

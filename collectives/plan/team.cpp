@@ -16,38 +16,73 @@ Team::Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bo
     domain_of_.push_back(entry->second);
   }
 
-  const auto port = [&](int rank) {
-    return std::pair(fabric.node_of(gpu(rank)), fabric.rail_of(gpu(rank)));
-  };
-  std::vector<topology::GpuId> sorted;
-  int most_heads = 0;
+  using topology::Passage;
+  const Passage relayed = domain_count() % 2 == 0 ? Passage::relayed : Passage::relayed_odd;
+  const Passage across = pxn ? relayed : Passage::own_nics;
   rails_ = size();
   smallest_domain_ = size();
   for (Domain& domain : domains_) {
     // In hardware order, so that a channel has the same rail in every domain.
     std::ranges::sort(domain.ranks, {}, [this](int rank) { return gpu(rank); });
-    for (int i = 0; i < domain.size(); ++i) {
-      if (i == 0 || port(domain.ranks[i]) != port(domain.ranks[i - 1])) domain.heads.push_back(i);
-    }
-    sorted.clear();
-    for (const int rank : domain.ranks) sorted.push_back(gpu(rank));
-    domain.rings = fabric.rings_through(sorted);
+    find_heads(domain);
+    domain.rings = rings_through(domain, domain_count() == 1 ? Passage::none : across);
     rails_ = std::min(rails_, static_cast<int>(domain.heads.size()));
-    most_heads = std::max(most_heads, static_cast<int>(domain.heads.size()));
     smallest_domain_ = std::min(smallest_domain_, domain.size());
     largest_domain_ = std::max(largest_domain_, domain.size());
   }
-  const auto nics_per_rail = std::max(1.0, static_cast<double>(fabric.nics_of(gpu(0)).size()));
-  rail_bandwidth_ =
-      std::min(fabric.nic_bandwidth(gpu(0)), fabric.cluster().pcie_bandwidth) * nics_per_rail;
+  find_rates();
 
-  if (!std::ranges::all_of(domains_, [](const Domain& domain) { return domain.rings.empty(); })) {
-    channel_period_ = 0;
-  } else if (domain_count() == 1) {
-    channel_period_ = 1;
-  } else if (rails_ == most_heads && !fabric.hashes_routes()) {
-    channel_period_ = rails_;
+  const int paths = domains_.front().paths();
+  const auto repeats = [paths](const Domain& domain) { return domain.paths() == paths; };
+  if (domain_count() == 1) {
+    channel_period_ = domains_.front().rings != nullptr ? paths : 1;
+  } else if (!fabric.hashes_routes() && std::ranges::all_of(domains_, repeats)) {
+    channel_period_ = paths;
   }
+}
+
+const topology::DomainRings* Team::rings_through(const Domain& domain,
+                                                 topology::Passage passage) const {
+  if (domain.size() == 1) return nullptr;
+  std::vector<topology::GpuId> gpus;
+  gpus.reserve(domain.ranks.size());
+  for (const int rank : domain.ranks) gpus.push_back(gpu(rank));
+  return fabric_->rings_through(gpus, passage);
+}
+
+void Team::find_heads(Domain& domain) const {
+  const auto port = [&](int position) {
+    const topology::GpuId id = gpu(domain.ranks[position]);
+    return std::pair(fabric_->node_of(id), fabric_->rail_of(id));
+  };
+  std::pair highest(-1, -1);
+  for (int i = 0; i < domain.size(); ++i) {
+    if (domain_count() == 1 || port(i) > highest ||
+        std::ranges::find(domain.heads, port(i), port) == domain.heads.end()) {
+      domain.heads.push_back(i);
+    }
+    highest = std::max(highest, port(i));
+  }
+}
+
+void Team::find_rates() {
+  Rate network = Rate::unlimited();
+  Rate least = Rate::unlimited();
+  for (int index = 0; index < domain_count(); ++index) {
+    const Domain& domain = domains_[index];
+    const bool searched = domain.rings != nullptr;
+    const Rate inside = searched ? domain.rings->inside : Rate::unlimited();
+    const Rate nics = searched && domain_count() > 1 ? domain.rings->nics
+                                                     : fabric_->nic_rate(gpu(domain.ranks[0])) *
+                                                           static_cast<double>(domain.heads.size());
+    network = std::min(network, nics);
+    wired_bandwidth_ = std::min(wired_bandwidth_, inside);
+    if (std::min(inside, nics) < least) {
+      least = std::min(inside, nics);
+      weakest_ = index;
+    }
+  }
+  rail_bandwidth_ = network / rails_;
 }
 
 bool Team::crosses_network(const Hop& hop) const {
@@ -63,7 +98,7 @@ Hop Team::hop_by_rail(int from, int to) const {
   for (const int rank : domains_[domain_of(from)].ranks) {
     if (fabric_->node_of(gpu(rank)) == fabric_->node_of(gpu(from)) &&
         fabric_->rail_of(gpu(rank)) == rail) {
-      return {from, to, rank};
+      return {from, to, may_relay(from, rank) ? rank : -1};
     }
   }
   return {from, to};
@@ -81,6 +116,8 @@ void Team::route(const Hop& hop, int channel, topology::Route& route) const {
     }
     return;
   }
+  const bool alone = size() == 2 || (hop.crowd == topology::Crowd::node && rails_ == 1);
+  route.crowd = alone ? topology::Crowd::none : hop.crowd;
   const int sender = hop.gateway >= 0 ? hop.gateway : hop.from;
   if (sender != hop.from) fabric_->route(gpu(hop.from), gpu(sender), channel, route);
   fabric_->route(gpu(sender), gpu(hop.to), channel, route);

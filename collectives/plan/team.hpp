@@ -17,6 +17,14 @@ struct Hop {
   int to = 0;
   /// The rank whose NIC sends, reached over NVLink (PXN); -1 for the sender's own.
   int gateway = -1;
+  /// Most algorithms use all the NICs of a node at once, if the team has several.
+  topology::Crowd crowd = topology::Crowd::node;
+
+  [[nodiscard]] Hop in(topology::Crowd others) const {
+    Hop hop = *this;
+    hop.crowd = others;
+    return hop;
+  }
 };
 
 /// The ranks of a group as they lie on the fabric. A rank here is a position in the group.
@@ -25,18 +33,21 @@ class Team {
   /// The ranks that share an NVLink domain, which algorithms treat as one node.
   struct Domain {
     std::vector<int> ranks;
-    /// Positions in `ranks`: one GPU for each set of NICs that the team can use.
+    /// Positions in `ranks`: one GPU for each set of NICs that the team can use. In a team of
+    /// one domain, every GPU.
     std::vector<int> heads;
-    /// Orders of those positions that follow the wiring. Empty if any order does.
-    std::span<const topology::GpuRing> rings;
+    /// Orders of those positions that follow the wiring and the NICs. Null if any order does.
+    const topology::DomainRings* rings = nullptr;
 
     [[nodiscard]] int size() const { return static_cast<int>(ranks.size()); }
+    /// How many different ways channels take through it.
+    [[nodiscard]] int paths() const {
+      return static_cast<int>(rings != nullptr ? rings->orders.size() : heads.size());
+    }
     /// The ranks in the order that a channel visits them, starting at its head.
     [[nodiscard]] int visit(int channel, int step) const {
-      const int head = heads[channel % heads.size()];
-      if (rings.empty()) return ranks[(head + step) % ranks.size()];
-      const topology::GpuRing& ring = rings[channel % rings.size()];
-      return ranks[ring[(std::ranges::find(ring, head) - ring.begin() + step) % ring.size()]];
+      if (rings != nullptr) return ranks[rings->orders[channel % paths()][step]];
+      return ranks[(heads[channel % heads.size()] + step) % ranks.size()];
     }
   };
 
@@ -52,8 +63,17 @@ class Team {
   [[nodiscard]] int domain_of(int rank) const { return domain_of_[rank]; }
   /// The fewest heads in any domain.
   [[nodiscard]] int rails() const { return rails_; }
-  /// What the NICs of one head can send together.
+  /// What the NICs of the weakest domain can send together, over `rails`.
   [[nodiscard]] Rate rail_bandwidth() const { return rail_bandwidth_; }
+  /// The domain that lets rings carry least. Channels load it evenly if its paths divide them.
+  [[nodiscard]] const Domain& weakest_domain() const { return domains_[weakest_]; }
+  /// What rings carry between the GPUs of a node without an NVSwitch, at nominal rates.
+  /// Unlimited if there is no such node.
+  [[nodiscard]] Rate wired_bandwidth() const { return wired_bandwidth_; }
+  /// Rings that stay inside a domain. Null if any order is as good as another.
+  [[nodiscard]] const topology::DomainRings* rings_inside(const Domain& domain) const {
+    return rings_through(domain, topology::Passage::none);
+  }
   /// In ranks.
   [[nodiscard]] int smallest_domain() const { return smallest_domain_; }
   [[nodiscard]] int largest_domain() const { return largest_domain_; }
@@ -65,11 +85,21 @@ class Team {
   }
 
   [[nodiscard]] bool crosses_network(const Hop& hop) const;
+  /// Whether PXN lets a rank send by the NICs of another in its node.
+  [[nodiscard]] bool may_relay(int from, int gateway) const {
+    return pxn_ && (wired_bandwidth_ == Rate::unlimited() ||
+                    fabric_->nvlink_joins(gpu(from), gpu(gateway)));
+  }
   /// A hop that stays on the destination's rail where PXN allows it.
   [[nodiscard]] Hop hop_by_rail(int from, int to) const;
   void route(const Hop& hop, int channel, topology::Route& route) const;
 
  private:
+  [[nodiscard]] const topology::DomainRings* rings_through(const Domain& domain,
+                                                           topology::Passage passage) const;
+  void find_heads(Domain& domain) const;
+  void find_rates();
+
   const topology::Fabric* fabric_;
   std::vector<topology::GpuId> gpus_;
   bool pxn_;
@@ -77,6 +107,8 @@ class Team {
   std::vector<int> domain_of_;
   int rails_ = 0;
   Rate rail_bandwidth_;
+  Rate wired_bandwidth_ = Rate::unlimited();
+  int weakest_ = 0;
   int smallest_domain_ = 0;
   int largest_domain_ = 0;
   int channel_period_ = 0;

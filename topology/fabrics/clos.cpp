@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -17,17 +17,21 @@ namespace weft::topology {
 namespace {
 
 constexpr int most_cables = 1 << 24;
+constexpr int most_ports = 8192;
+constexpr int usual_ports_per_leaf = 32;
 
 struct ClosKeys : FabricKeys {
-  Key<int> ports_per_leaf = add("ports_per_leaf", type::integer(1, 4096).or_else(32),
-                                "NIC ports on a leaf; half of radix, if that is given");
-  Key<std::vector<double>> oversubscription =
-      add("oversubscription", type::one_or_more(type::number(1, 1024)).or_else(1),
-          "Capacity below the leaves over capacity above; or a list by tier");
+  Key<int> ports_per_leaf =
+      add("ports_per_leaf", type::integer(1, most_ports).or_else(usual_ports_per_leaf),
+          "NIC ports on a leaf; by default half of radix, or all if one switch will do");
+  Key<std::vector<double>> oversubscription = add(
+      "oversubscription", type::one_or_more(type::number(least_oversubscription, 1024)).or_else(1),
+      "Capacity below the leaves over capacity above; or a list by tier");
   Key<int> radix =
-      add("radix", type::integer(4, 8192), "Ports on a switch; by default twice ports_per_leaf");
+      add("radix", type::integer(4, most_ports),
+          "Ports on a switch; by default twice ports_per_leaf, or more if its uplinks need it");
   Key<int> tiers = add("tiers", type::integer(1, 4), "Exactly this many tiers of switches");
-  Key<int> leaves_per_pod = add("leaves_per_pod", type::integer(2, 8192),
+  Key<int> leaves_per_pod = add("leaves_per_pod", type::integer(2, most_ports),
                                 "With three tiers or more; by default half of radix");
   Key<int> planes = add("planes", type::integer(1, 16).or_else(1),
                         "Copies of the network, each with a share of every NIC");
@@ -49,31 +53,58 @@ struct ClosSpec {
   [[nodiscard]] double oversubscription_at(std::size_t tier) const {
     return tier < oversubscription.size() ? oversubscription[tier] : 1;
   }
+  /// The ports that a switch below the top turns downwards unless told otherwise: half, or fewer
+  /// if it needs more than half for its uplinks.
+  [[nodiscard]] int ports_down_at(std::size_t tier) const {
+    int down = radix / 2;
+    while (down > (tier == 0 ? 1 : 2) &&
+           down + uplinks_for(down, oversubscription_at(tier)) > radix)
+      --down;
+    return down;
+  }
 };
 
-ClosSpec read_clos_spec(const Field& section, ClosKind kind) {
+/// The NICs on the first rail, which is the longest, or in the whole of a fat tree.
+int ports_in_network(const Cluster& cluster, ClosKind kind) {
+  if (kind != ClosKind::rail_only) return cluster.nics();
+  int domains = 0;
+  for (const NodeRun& run : cluster.node_runs)
+    domains += divide_up(run.count, run.spec.nodes_per_domain);
+  return domains;
+}
+
+ClosSpec read_clos_spec(const Field& section, const Cluster& cluster, ClosKind kind) {
   const ClosKeys& keys = keys_of<ClosKeys>();
   ClosSpec spec{.kind = kind};
-  // Half of a switch faces down unless told otherwise.
-  const std::optional<int> radix = keys.radix.read_if_given(section);
-  spec.ports_per_leaf =
-      radix ? keys.ports_per_leaf.read(section, *radix / 2) : keys.ports_per_leaf.read(section);
-  spec.oversubscription = keys.oversubscription.read(section);
-  spec.radix = keys.radix.read(section, std::max(4, 2 * spec.ports_per_leaf));
-  spec.leaves_per_pod = keys.leaves_per_pod.read(section, spec.radix / 2);
-  spec.planes = keys.planes.read(section);
   spec.tiers = keys.tiers.read_if_given(section).value_or(0);
+  const std::optional<int> ports = keys.ports_per_leaf.read_if_given(section);
+  spec.oversubscription = keys.oversubscription.read(section);
+  const int usual = ports.value_or(usual_ports_per_leaf);
+  const int uplinks = std::max(usual, uplinks_for(usual, spec.oversubscription_at(0)));
+  spec.radix = keys.radix.read(section, std::clamp(usual + uplinks, 4, most_ports));
+
+  // A switch that needs no spine turns all its ports downwards.
+  const int needed = ports_in_network(cluster, kind);
+  const bool may_be_flat = spec.tiers == 1 || (spec.tiers == 0 && kind == ClosKind::rail_only);
+  const bool flat = may_be_flat && needed <= spec.radix && kind != ClosKind::rail_optimized;
+  spec.ports_per_leaf =
+      keys.ports_per_leaf.read(section, flat ? spec.radix : spec.ports_down_at(0));
+  spec.leaves_per_pod = keys.leaves_per_pod.read(section, spec.ports_down_at(1));
+  spec.planes = keys.planes.read(section);
 
   const auto check_ports = [&](std::string_view key, int down, std::size_t tier) {
-    const int up = static_cast<int>(std::ceil(down / spec.oversubscription_at(tier)));
+    const int up = uplinks_for(down, spec.oversubscription_at(tier));
     if (down + up <= spec.radix) return;
     section[key].fail(fmt::format(
         "{} ports down and {} up overrun a switch of radix {}; lower this, or raise radix or "
         "oversubscription",
         down, up, spec.radix));
   };
-  if (spec.tiers != 1) check_ports(keys.ports_per_leaf, spec.ports_per_leaf, 0);
+  const bool one_leaf = flat && needed <= spec.ports_per_leaf && spec.ports_per_leaf <= spec.radix;
+  if (spec.tiers != 1 && !one_leaf) check_ports(keys.ports_per_leaf, spec.ports_per_leaf, 0);
   check_ports(keys.leaves_per_pod, spec.leaves_per_pod, 1);
+  for (std::size_t tier = 2; tier < spec.oversubscription.size(); ++tier)
+    check_ports(keys.radix, spec.ports_down_at(tier), tier);
   return spec;
 }
 
@@ -97,9 +128,9 @@ class Tree {
       // The top tier has no uplinks, so all its ports can face down.
       const bool top = groups <= spec_.radix && height >= spec_.tiers;
       if (spec_.tiers > 0 && height >= spec_.tiers + (top ? 1 : 0)) refuse_height(leaves);
-      const int inner_ports = height == 2 ? spec_.leaves_per_pod : spec_.radix / 2;
+      const int inner_ports = height == 2 ? spec_.leaves_per_pod : spec_.ports_down_at(height - 1);
       const Tier tier{.width = width,
-                      .uplinks = static_cast<int>(std::ceil(ports_down / ratio)),
+                      .uplinks = uplinks_for(ports_down, ratio),
                       .siblings = top ? spec_.radix : inner_ports,
                       .first_link = static_cast<LinkId>(site.graph.links.size())};
       const double cables = static_cast<double>(width) * tier.uplinks * (pooled_ ? 1 : groups);
@@ -188,22 +219,17 @@ class Tree {
 class ClosRouter final : public Router {
  public:
   ClosRouter(NetworkSite& site, const ClosSpec& spec) : fabric_(site.cluster.fabric), spec_(spec) {
-    const int ports = spec_.ports_per_leaf;
-    const int rails = std::ranges::max(site.nics, {}, &NicPort::index).index + 1;
-    int leaves = 0;
-    for (int id = 0; const NicPort& nic : site.nics) {
-      // Ports are numbered leaf by leaf. A rail's leaf takes the same NIC of consecutive nodes.
-      Plug plug{.port = id++};
-      if (spec_.kind == ClosKind::rail_only) plug = {.port = nic.node, .island = nic.index};
-      if (spec_.kind == ClosKind::rail_optimized) {
-        plug.port = (nic.node / ports * rails + nic.index) * ports + nic.node % ports;
-      }
-      plug.leaf = plug.port / ports;
-      leaves = std::max(leaves, plug.leaf + 1);
-      plugs_.push_back(plug);
+    if (spec_.kind == ClosKind::rail_only) {
+      plug_by_domain(site.cluster);
+    } else {
+      plug_in_turn(site.nics);
     }
-    const int islands = spec_.kind == ClosKind::rail_only ? rails : 1;
-    for (int i = 0; i < islands * spec_.planes; ++i) trees_.emplace_back(site, spec_, leaves);
+    std::vector<int> leaves(std::ranges::max(plugs_, {}, &Plug::island).island + 1);
+    for (const Plug& plug : plugs_)
+      leaves[plug.island] = std::max(leaves[plug.island], plug.leaf + 1);
+    for (const int count : leaves) {
+      for (int plane = 0; plane < spec_.planes; ++plane) trees_.emplace_back(site, spec_, count);
+    }
 
     first_cable_ = static_cast<LinkId>(site.graph.links.size());
     for (std::size_t nic = 0; nic < plugs_.size(); ++nic) {
@@ -239,6 +265,35 @@ class ClosRouter final : public Router {
     int island = 0;
   };
 
+  /// A rail takes the NIC in one position of every NVLink domain that has it.
+  void plug_by_domain(const Cluster& cluster) {
+    std::vector<int> taken;  // by rail
+    for (const NodeRun& run : cluster.node_runs) {
+      const int rails = std::min(run.count, run.spec.nodes_per_domain) * run.spec.nics_per_node;
+      if (rails > std::ssize(taken)) taken.resize(rails);
+      for (int nic = 0; nic < run.count * run.spec.nics_per_node; ++nic) {
+        const int port = taken[nic % rails]++;
+        plugs_.push_back(
+            {.port = port, .leaf = port / spec_.ports_per_leaf, .island = nic % rails});
+      }
+    }
+  }
+
+  /// Ports are numbered leaf by leaf. A rail's leaf takes the same NIC of consecutive nodes.
+  void plug_in_turn(std::span<const NicPort> nics) {
+    const int ports = spec_.ports_per_leaf;
+    const int rails = std::ranges::max(nics, {}, &NicPort::index).index + 1;
+    for (int id = 0; const NicPort& nic : nics) {
+      const int by_rail = (nic.node / ports * rails + nic.index) * ports + nic.node % ports;
+      plugs_.push_back({.port = spec_.kind == ClosKind::rail_optimized ? by_rail : id++});
+    }
+    // Where nodes lack a rail, its leaf is left out.
+    std::vector<int> built(std::ranges::max(plugs_, {}, &Plug::port).port / ports + 1);
+    for (const Plug& plug : plugs_) built[plug.port / ports] = 1;
+    std::partial_sum(built.begin(), built.end(), built.begin());
+    for (Plug& plug : plugs_) plug.leaf = built[plug.port / ports] - 1;
+  }
+
   [[nodiscard]] const Tree& tree_of(const Plug& plug, int plane) const {
     return trees_[plug.island * spec_.planes + plane];
   }
@@ -255,7 +310,10 @@ class ClosRouter final : public Router {
 
 class Clos final : public FabricShape {
  public:
-  explicit Clos(ClosSpec spec) : spec_(std::move(spec)) {}
+  Clos(ClosSpec spec, const Cluster& cluster)
+      : spec_(std::move(spec)),
+        splits_domains_(spec_.kind == ClosKind::rail_only &&
+                        ports_in_network(cluster, spec_.kind) < cluster.nodes()) {}
 
   std::unique_ptr<Router> build(NetworkSite& site) const override {
     auto router = std::make_unique<ClosRouter>(site, spec_);
@@ -277,9 +335,14 @@ class Clos final : public FabricShape {
     return level < std::ssize(names) ? names.at(level) : FabricShape::level_name(level);
   }
 
-  /// A tree is narrowest between whole subtrees.
-  [[nodiscard]] Cuts cuts(int /*nodes*/, int /*nics*/) const override { return {.exact = true}; }
+  /// A tree is narrowest between whole subtrees, unless the nodes of a domain share no rail.
+  [[nodiscard]] Cuts cuts(int /*nodes*/, int /*nics*/) const override {
+    return {.exact = !splits_domains_};
+  }
   [[nodiscard]] std::optional<int> tree_radix() const override { return spec_.radix; }
+  [[nodiscard]] std::optional<int> planes_of_rails() const override {
+    return spec_.kind == ClosKind::rail_only ? std::optional(spec_.planes) : std::nullopt;
+  }
 
   [[nodiscard]] std::span<const double> oversubscription() const override {
     return spec_.oversubscription;
@@ -291,11 +354,12 @@ class Clos final : public FabricShape {
 
  private:
   ClosSpec spec_;
+  bool splits_domains_;
 };
 
 template <ClosKind Kind>
-std::unique_ptr<FabricShape> read_clos(const Field& section, const Cluster& /*cluster*/) {
-  return std::make_unique<Clos>(read_clos_spec(section, Kind));
+std::unique_ptr<FabricShape> read_clos(const Field& section, const Cluster& cluster) {
+  return std::make_unique<Clos>(read_clos_spec(section, cluster, Kind), cluster);
 }
 
 template <ClosKind Kind>
@@ -306,7 +370,8 @@ FabricFamily clos_family(std::string_view name, std::string_view summary) {
           .read = read_clos<Kind>,
           .can_reduce = true,
           .can_deadlock = false,  // routes go up and then down
-          .is_connected = true};
+          .is_connected = true,
+          .has_separate_rails = Kind == ClosKind::rail_only};
 }
 
 }  // namespace

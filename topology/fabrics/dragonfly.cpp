@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -19,9 +20,9 @@ namespace {
 struct DragonflyKeys : FabricKeys {
   Key<int> ports_per_leaf =
       add("ports_per_leaf", type::integer(1, 4096).or_else(32), "NIC ports on a router");
-  Key<std::vector<double>> oversubscription =
-      add("oversubscription", type::one_or_more(type::number(1, 1024)).or_else(1),
-          "A router's NIC ports over its global ports");
+  Key<std::vector<double>> oversubscription = add(
+      "oversubscription", type::one_or_more(type::number(least_oversubscription, 1024)).or_else(1),
+      "A router's NIC ports over its global ports");
   Key<int> routers_per_group =
       add("routers_per_group", type::integer(1),
           "Routers joined each to each; by default the square root of them all");
@@ -37,6 +38,10 @@ class DragonflyRouter final : public Router {
  public:
   DragonflyRouter(NetworkSite& site, const DragonflySpec& spec)
       : fabric_(site.cluster.fabric),
+        graph_(site.graph),
+        nics_(site.nics),
+        port_rate_(site.port_rate()),
+        steers_(fabric_.routing == Routing::adaptive && !site.cluster.faults.empty()),
         spec_(spec),
         size_(spec_.routers_per_group),
         groups_(
@@ -52,6 +57,26 @@ class DragonflyRouter final : public Router {
 
   Time route(NicId from, NicId to, std::uint64_t connection, double share,
              std::vector<LinkUse>& uses) const override {
+    const std::size_t first = uses.size();
+    const Time latency = route_evenly(from, to, connection, share, uses);
+    if (!steers_ || least_health(std::span(uses).subspan(first + 2)) == 1) return latency;
+    uses.resize(first + 2);
+    if (const auto links = steer(place_of(from), place_of(to), share, uses))
+      return fabric_.link_latency * (*links + 2);
+    uses.resize(first);
+    if (!detours_) detours_ = make_graph_router(graph_, nics_, Routing::adaptive);
+    return detours_->route(from, to, connection, share, uses);
+  }
+
+ private:
+  struct Place {
+    int group;
+    int router;
+  };
+
+  /// Appends the two NICs' cables, and then the links between routers.
+  Time route_evenly(NicId from, NicId to, std::uint64_t connection, double share,
+                    std::vector<LinkUse>& uses) const {
     uses.push_back({first_nic_link_ + 2 * from, share});
     uses.push_back({reverse(first_nic_link_ + 2 * to), share});
     const Place source = place_of(from);
@@ -80,11 +105,41 @@ class DragonflyRouter final : public Router {
     return fabric_.link_latency * (longest + 2);
   }
 
- private:
-  struct Place {
-    int group;
-    int router;
-  };
+  /// The share of its rate that faults have left a link between routers.
+  [[nodiscard]] double health(LinkId id) const {
+    return graph_.links[id].capacity / (port_rate_ * graph_.links[id].cables);
+  }
+  [[nodiscard]] double least_health(std::span<const LinkUse> uses) const {
+    double least = 1;
+    for (const LinkUse& use : uses) least = std::min(least, health(use.link));
+    return least;
+  }
+
+  /// Divides traffic among the minimal ways by their health, and returns the most links on one.
+  /// Nothing if a slow link would still be the limit, so that a longer way must help.
+  std::optional<int> steer(Place source, Place target, double share,
+                           std::vector<LinkUse>& uses) const {
+    if (source.group == target.group) return std::nullopt;
+    std::map<LinkId, double> loads;
+    std::vector<LinkUse> way;
+    double total = 0;
+    int longest = 0;
+    for (int cable = 0; cable < cables_; ++cable) {
+      way.clear();
+      const int links = travel(source, target.group, target, cable, 1, way);
+      const double weight = least_health(way);
+      if (weight == 0) continue;
+      for (const LinkUse& use : way) loads[use.link] += weight;
+      total += weight;
+      longest = std::max(longest, links);
+    }
+    if (total == 0) return std::nullopt;
+    for (const auto& [link, load] : loads) {
+      if (load > health(link) * total * (1 + 1e-9)) return std::nullopt;
+      uses.push_back({link, share * load / total});
+    }
+    return longest;
+  }
 
   [[nodiscard]] Place place_of(NicId nic) const {
     return {nic / spec_.ports_per_leaf / size_, nic / spec_.ports_per_leaf % size_};
@@ -114,8 +169,7 @@ class DragonflyRouter final : public Router {
   }
 
   void add_global_links(NetworkSite& site) {
-    const int ports =
-        size_ * static_cast<int>(std::ceil(spec_.ports_per_leaf / spec_.oversubscription));
+    const int ports = size_ * uplinks_for(spec_.ports_per_leaf, spec_.oversubscription);
     cables_ = ports / (groups_ - 1);
     if (cables_ == 0) {
       throw InputError(fmt::format(
@@ -155,6 +209,11 @@ class DragonflyRouter final : public Router {
   }
 
   const FabricSpec& fabric_;
+  const Graph& graph_;
+  std::span<const NicPort> nics_;
+  Rate port_rate_;
+  bool steers_;  // around slow links
+  mutable std::unique_ptr<Router> detours_;
   DragonflySpec spec_;
   int size_;  // routers in a group
   int groups_;

@@ -12,6 +12,9 @@ Inventory take_inventory(const SwitchMap& map) {
   for (const SwitchMap::Switch& entry : map.switches) {
     inventory.tiers[entry.tier].switches += entry.count;
   }
+  for (std::size_t tier = 0; tier < map.spared.size(); ++tier) {
+    inventory.tiers[tier].switches -= map.spared[tier];
+  }
   for (const Trunk& trunk : map.access) {
     tier_of(trunk.to).ports += trunk.cables;
     add_from_below(tier_of(trunk.to), trunk);

@@ -64,16 +64,38 @@ void pool_tree(SwitchMap& map) {
   }
 }
 
+/// By switch: its ports in use if it is the top of a tree, and otherwise 0.
+std::vector<int> ports_at_top(const SwitchMap& map) {
+  std::vector<int> ports(map.switches.size());
+  for (const Trunk& trunk : map.access) ports[trunk.to] += trunk.cables;
+  for (const Trunk& trunk : map.trunks) ports[trunk.to] += trunk.cables;
+  for (const Trunk& trunk : map.trunks) ports[trunk.from] = 0;
+  return ports;
+}
+
 /// The model gives a tree one top switch for each uplink of a subtree, however few subtrees there
 /// are. A builder would run parallel cables to fewer switches, and fill them.
 void fill_top_tier(SwitchMap& map, int radix) {
-  std::vector<int> ports(map.switches.size());
-  for (const Trunk& trunk : map.trunks) ports[trunk.to] += trunk.cables;
-  const int top = map.tiers() - 1;
+  const std::vector<int> ports = ports_at_top(map);
   for (std::size_t id = 0; id < ports.size(); ++id) {
-    if (top > 0 && map.switches[id].tier == top) {
+    if (ports[id] > 0 && map.switches[id].tier > 0)
       map.switches[id].count = divide_up(ports[id], radix);
-    }
+  }
+}
+
+/// The part of a top switch that one rail leaves free goes to the next rails of its plane.
+void share_among_rails(SwitchMap& map, int radix, int planes) {
+  const std::vector<int> ports = ports_at_top(map);
+  std::map<std::pair<int, int>, int> free_ports;  // by tier and plane
+  int tops = 0;
+  for (std::size_t id = 0; id < ports.size(); ++id) {
+    if (ports[id] == 0) continue;
+    const int tier = map.switches[id].tier;
+    int& free = free_ports[{tier, tops++ % planes}];
+    const int rest = ports[id] % radix;
+    if (rest == 0) continue;
+    if (rest <= free) ++map.spared[tier];
+    free = (rest <= free ? free : radix) - rest;
   }
 }
 
@@ -95,9 +117,12 @@ Fabric build_as_cabled(Cluster cluster) {
 
 SwitchMap map_switches(const Fabric& fabric) {
   SwitchMap map = read_graph(fabric);
-  if (const auto radix = fabric.cluster().fabric.shape->tree_radix()) {
+  map.spared.resize(map.tiers());
+  const FabricShape& shape = *fabric.cluster().fabric.shape;
+  if (const auto radix = shape.tree_radix()) {
     pool_tree(map);
     fill_top_tier(map, *radix);
+    if (const auto planes = shape.planes_of_rails()) share_among_rails(map, *radix, *planes);
   }
   merge_parallel(map.access);
   merge_parallel(map.trunks);

@@ -25,6 +25,8 @@ struct SwitchMap {
   std::vector<Trunk> access;
   /// From a switch to one of the same tier or the next.
   std::vector<Trunk> trunks;
+  /// By tier: how many fewer are bought than are listed, since small rails share switches.
+  std::vector<int> spared;
 
   [[nodiscard]] int nodes() const { return static_cast<int>(gpus_by_node.size()); }
   [[nodiscard]] int tiers() const;

@@ -1,0 +1,174 @@
+// Whole runs on uneven networks, and the truth of warnings that a setting was idle.
+
+#include <algorithm>
+#include <optional>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "test/support/simulated.hpp"
+
+namespace weft::simulation {
+namespace {
+
+using test::simulated;
+
+bool warns(const Result& result, const std::string& subject, const std::string& claim) {
+  return std::ranges::any_of(result.warnings, [&](const std::string& warning) {
+    return warning.find(subject) != std::string::npos && warning.find(claim) != std::string::npos;
+  });
+}
+
+TEST_CASE("one slow cable of eight costs a ring only its own share") {
+  const auto run = [](const std::string& faults) {
+    return simulated(fmt::format(R"(
+cluster:
+  preset: h100
+  gpus: 128
+  transport: roce
+  fabric: {{kind: rail_optimized, planes: 8, routing: adaptive}}
+  faults: [{}]
+collectives: {{rules: [algorithm: ring]}}
+workload: {{kind: collective, op: all_reduce, size: 4GiB}})",
+                                 faults));
+  };
+  // The NIC keeps 7.1 of its 8 planes, both to send and to receive.
+  const Result slow = run("{link: [node0/nic0, leaf0], speed: 0.1}");
+  CHECK(slow.step_time / run("").step_time == Approx(8 / 7.1).epsilon(0.03));
+  CHECK(slow.step_time < run("{link: [node0/nic0, leaf0], speed: 0}").step_time);
+  CHECK_FALSE(warns(slow, "routing", "could not have mattered"));
+}
+
+TEST_CASE("every backend divides a transfer by what its ways carry") {
+  const std::string backend = GENERATE("analytical", "flow", "packet");
+  const auto ms = [&](const std::string& cluster) {
+    return simulated(fmt::format(R"(
+cluster: {{preset: ideal, {}}}
+workload:
+  kind: program
+  programs: [{{ranks: 0, ops: [{{send: 50MB, to: 1}}]}}, {{ranks: 1, ops: [{{receive: 50MB, from: 0}}]}}]
+simulation: {{backend: {}}})",
+                                 cluster, backend))
+               .step_time /
+           1_ms;
+  };
+  // The receiver's two cables carry 25 and 5 GB/s.
+  CHECK(ms("gpus: 2, fabric: {planes: 2}, faults: [{link: [node1/nic0, leaf1], speed: 0.2}]") ==
+        Approx(50.0 / 30).epsilon(0.05));
+  // Straight across 10 GB/s, and 30 more by way of a third switch.
+  CHECK(ms("gpus: 2, fabric: {kind: graph, switches: [a, b, c], links: [{from: node0/nic0, to: a}, "
+           "{from: node1/nic0, to: b}, {from: a, to: b, bandwidth: 10GB/s}, "
+           "{from: a, to: c, bandwidth: 30GB/s}, {from: c, to: b}]}") ==
+        Approx(50.0 / 40).epsilon(0.05));
+}
+
+TEST_CASE("racks on separate rails exchange everything at their NICs' rate") {
+  // Each of 16 ranks has 8 MB for the 8 ranks of the other rack, and 50 GB/s to receive as much.
+  const std::string pxn = GENERATE("true", "false");
+  const Result result = simulated(R"(
+cluster: {preset: ideal, gpus: 16, gpus_per_node: 2, nodes_per_domain: 4, fabric: {kind: rail_only}}
+workload: {kind: collective, op: alltoall, size: 16MB}
+collectives: {pxn: )" + pxn + "}");
+  CHECK(result.step_time / 160_us == Approx(1));
+}
+
+/// A random scenario, whose optional settings can be left out one at a time.
+class Trial {
+ public:
+  struct Setting {
+    std::string key;
+    std::string value;
+  };
+
+  explicit Trial(unsigned seed) : random_(seed) {
+    const std::string kind =
+        one_of({"fat_tree", "rail_optimized", "rail_only", "dragonfly", "torus"});
+    const bool clos = kind != "dragonfly" && kind != "torus";
+    nodes_ = one_of({"preset: h100, gpus: 32", "preset: gb200, gpus: 32, nodes_per_domain: 2",
+                     "preset: a100, gpus: 32, nics_per_node: 2"});
+    fixed_ =
+        "kind: " + kind + (kind == "torus" ? "" : ", ports_per_leaf: " + one_of({"2", "4", "16"}));
+    maybe("fabric.routing", one_of({"adaptive", "ecmp", "dmodk"}));
+    maybe("fabric.queue_pairs", "4");
+    maybe("fabric.link_latency", "3us");
+    maybe("nic_bandwidth", "100Gb/s");
+    maybe("transport", one_of({"roce", "efa"}));
+    if (kind != "torus") maybe("fabric.oversubscription", one_of({"2", "0.5"}));
+    if (clos) maybe("fabric.planes", "2");
+    if (clos) maybe("fabric.sharp", "true");
+    const std::string part =
+        one_of({"nic: 0", "nic: 7", "gpu: 3", clos ? "switch: leaf1" : "switch: router1",
+                clos ? "switch: spine0" : "switch: router3"});
+    maybe("faults", fmt::format("[{{{}, speed: {}}}]", part, one_of({"0.1", "0.1", "0"})));
+    const bool packets = random_() % 4 == 0;
+    rest_ = fmt::format(
+        "workload: {{kind: collective, op: {}, size: {}, groups: '{}'}}\nsimulation: {{backend: "
+        "{}}}",
+        one_of({"all_reduce", "all_gather", "alltoall", "sendrecv", "broadcast"}),
+        packets ? "256KiB" : one_of({"0", "1KiB", "1MiB", "256MiB"}),
+        one_of({"0-3", "0-7", "0,8", "0-15", "0-31", "0-31:8"}), packets ? "packet" : "flow");
+  }
+
+  [[nodiscard]] const std::vector<Setting>& settings() const { return settings_; }
+
+  [[nodiscard]] std::string scenario(const std::string& without = "") const {
+    std::string cluster = nodes_;
+    std::string fabric = fixed_;
+    for (const auto& [key, value] : settings_) {
+      if (key == without) continue;
+      const bool inner = key.starts_with("fabric.");
+      (inner ? fabric : cluster) += fmt::format(", {}: {}", split(key, '.').back(), value);
+    }
+    return fmt::format("cluster: {{{}, fabric: {{{}}}}}\n{}", cluster, fabric, rest_);
+  }
+
+ private:
+  std::string one_of(const std::vector<std::string>& words) {
+    return words[random_() % words.size()];
+  }
+  void maybe(const std::string& key, const std::string& value) {
+    if (random_() % 2 == 0) settings_.push_back({key, value});
+  }
+
+  std::mt19937 random_;
+  std::string nodes_;
+  std::string fixed_;
+  std::vector<Setting> settings_;
+  std::string rest_;
+};
+
+/// Nothing if the scenario names a switch that its fabric lacks, or cuts a rank off.
+std::optional<Result> result_if_valid(const std::string& scenario) {
+  try {
+    return simulated(scenario);
+  } catch (const InputError&) {
+    return std::nullopt;
+  } catch (const RunError&) {
+    return std::nullopt;
+  }
+}
+
+TEST_CASE("a setting that is said not to have mattered can be removed") {
+  int claims = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    const Trial trial(seed);
+    const std::optional<Result> result = result_if_valid(trial.scenario());
+    if (!result) continue;
+    for (const Trial::Setting& setting : trial.settings()) {
+      const char* claim =
+          setting.key == "faults" ? "no kernel or traffic reached" : "could not have mattered";
+      if (!warns(*result, "cluster." + setting.key, claim)) continue;
+      CAPTURE(trial.scenario(), setting.key);
+      if (const std::optional<Result> other = result_if_valid(trial.scenario(setting.key))) {
+        CHECK(other->step_time / 1_us == Approx(result->step_time / 1_us).epsilon(1e-6));
+        ++claims;
+      }
+    }
+  }
+  CHECK(claims > 100);
+}
+
+}  // namespace
+}  // namespace weft::simulation

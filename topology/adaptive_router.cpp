@@ -1,0 +1,296 @@
+// Adaptive routing on any graph: the traffic of two NICs is a maximum flow between them.
+//
+// Routes do not depend on the load, so a longer path, which takes links from others, is opened only
+// where the shorter ones fall short, and only in these steps:
+//   1. the shortest paths;
+//   2. paths that are wider than those, until all the NICs of a leaf could be served;
+//   3. any path through switches that have no NICs, until the two NICs are served.
+// A healthy torus therefore keeps to its shortest paths, even if its links are slower than a NIC.
+// Each plane then takes what it can carry, counting only a NIC's share of the way between leaves.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "topology/even_flow.hpp"
+#include "topology/graph_router.hpp"
+
+namespace weft::topology {
+namespace {
+
+/// A detour stays on the site. Over a longer link, of some 2 km, the wait for packets that are out
+/// of order would cost more than the link adds.
+constexpr Time longest_link_of_detour = 10_us;
+/// Crossings are found again on demand once they hold this many links, which bounds their memory.
+constexpr std::size_t most_remembered_links = 1 << 18;
+
+class AdaptiveRouter final : public GraphRouter {
+ public:
+  AdaptiveRouter(const Graph& graph, std::span<const NicPort> nics)
+      : GraphRouter(graph, nics), facts_(switches()), vertex_of_(switches(), -1) {
+    // By the NICs' nominal rates, so that a fault on one leaves its neighbours' routes alone.
+    std::vector<int> plugs(graph.vertices.size());
+    for (const Link& way : graph.links) plugs[way.from] += switch_at(way.to) >= 0 ? 1 : 0;
+    std::set<std::pair<VertexId, VertexId>> plugged;
+    std::map<std::pair<VertexId, int>, int> by_node;
+    for (const Link& way : graph.links) {
+      if (switch_at(way.from) >= 0 || switch_at(way.to) < 0) continue;
+      const NicPort& nic = *std::ranges::lower_bound(nics, way.from, {}, &NicPort::vertex);
+      SwitchFacts& leaf = facts_[switch_at(way.to)];
+      if (plugged.emplace(way.to, way.from).second) {
+        ++leaf.nics;
+        leaf.nics_of_node = std::max(leaf.nics_of_node, ++by_node[{way.to, nic.node}]);
+      }
+      leaf.demand += nic.bandwidth.bytes_per_second() / plugs[way.from];
+    }
+    for (int at = 0; at < switches(); ++at) {
+      for (const Exit& exit : exits(at)) {
+        facts_[at].trunks += exit.capacity;
+        widest_ = std::max(widest_, exit.capacity);
+      }
+    }
+  }
+
+  Time route(NicId from, NicId to, std::uint64_t connection, double share,
+             std::vector<LinkUse>& uses) const override {
+    return route_in(Crowd::none, from, to, connection, share, uses);
+  }
+
+  Time route_in(Crowd crowd, NicId from, NicId to, std::uint64_t /*connection*/, double share,
+                std::vector<LinkUse>& uses) const override {
+    const std::size_t first = uses.size();
+    double total = 0;
+    Time longest;
+    for (const int plane : planes_between(from, to)) {
+      gather(from, plane, senders_);
+      gather(to, plane, receivers_);
+      const double sharers = std::min(sharers_of(senders_, crowd), sharers_of(receivers_, crowd));
+      const Crossing& crossing = cross();
+      const double rate =
+          std::min({crossing.rate / sharers, senders_.capacity, receivers_.capacity});
+      Time latency = crossing.latency + plug(from, senders_, crossing.entering, rate, uses);
+      for (const LinkUse& use : crossing.uses) uses.push_back({use.link, use.weight * rate});
+      const std::size_t last_cables = uses.size();
+      latency += plug(to, receivers_, crossing.leaving, rate, uses);
+      for (LinkUse& use : std::span(uses).subspan(last_cables)) use.link = reverse(use.link);
+      total += rate;
+      longest = std::max(longest, latency);
+    }
+    for (LinkUse& use : std::span(uses).subspan(first)) use.weight = use.weight / total * share;
+    return longest;
+  }
+
+ private:
+  struct SwitchFacts {
+    double demand = 0;  // of its NICs together
+    double trunks = 0;  // the capacity of its links to other switches
+    int nics = 0;
+    int nics_of_node = 0;  // the most that one node has here
+  };
+  /// A NIC's cables into one plane.
+  struct Side {
+    std::vector<int> leaves;
+    std::vector<double> capacities;  // by leaf
+    double capacity = 0;
+  };
+  /// How traffic gets from the leaves of one Side to those of another, in shares of it.
+  struct Crossing {
+    double rate = 0;
+    std::vector<double> entering;  // by leaf
+    std::vector<double> leaving;
+    std::vector<LinkUse> uses;
+    Time latency;
+  };
+
+  void gather(NicId nic, int plane, Side& side) const {
+    side.leaves.clear();
+    side.capacities.clear();
+    side.capacity = 0;
+    for (const Exit& cable : cables(nic)) {
+      if (plane_of(cable.to) != plane) continue;
+      const auto leaf = std::ranges::find(side.leaves, cable.to) - side.leaves.begin();
+      if (leaf == std::ssize(side.leaves)) {
+        side.leaves.push_back(cable.to);
+        side.capacities.push_back(0);
+      }
+      side.capacities[leaf] += cable.capacity;
+      side.capacity += cable.capacity;
+    }
+  }
+
+  /// How many NICs share the way from a NIC's leaf, itself included.
+  [[nodiscard]] int sharers_of(const Side& side, Crowd crowd) const {
+    const SwitchFacts& leaf = facts_[side.leaves.front()];
+    if (crowd == Crowd::none || side.leaves.size() > 1) return 1;
+    return crowd == Crowd::node ? leaf.nics_of_node : leaf.nics;
+  }
+
+  /// Appends the cables that carry a NIC's `shares` of `rate`, and returns their latency.
+  Time plug(NicId nic, const Side& side, std::span<const double> shares, double rate,
+            std::vector<LinkUse>& uses) const {
+    Time longest;
+    for (const Exit& cable : cables(nic)) {
+      const auto leaf = std::ranges::find(side.leaves, cable.to) - side.leaves.begin();
+      if (leaf == std::ssize(side.leaves) || shares[leaf] == 0) continue;
+      uses.push_back({cable.link, rate * shares[leaf] * (cable.capacity / side.capacities[leaf])});
+      longest = std::max(longest, link(cable.link).latency);
+    }
+    return longest;
+  }
+
+  /// From `senders_` to `receivers_`. Valid until the next call.
+  const Crossing& cross() const {
+    double pair = std::min(senders_.capacity, receivers_.capacity);
+    if (senders_.leaves.size() > 1 || receivers_.leaves.size() > 1)
+      return unremembered_ = solve(EvenFlow::unlimited, pair, pair);
+    const int from = senders_.leaves.front();
+    const int to = receivers_.leaves.front();
+    if (from == to) return within_leaf_;
+    const double trunks = std::min(facts_[from].trunks, facts_[to].trunks);
+    pair = std::min(pair, trunks);
+    const std::tuple key(from, to, pair);
+    if (const auto known = crossings_.find(key); known != crossings_.end()) return known->second;
+    if (remembered_links_ > most_remembered_links) {
+      crossings_.clear();
+      remembered_links_ = 0;
+    }
+    const double leaf = std::max(pair, std::min({facts_[from].demand, facts_[to].demand, trunks}));
+    const Crossing& crossing = crossings_[key] = solve(leaf, leaf, pair);
+    remembered_links_ += crossing.uses.size();
+    return crossing;
+  }
+
+  /// Each of the three steps ends once the flow has reached its rate.
+  Crossing solve(double by_shortest, double by_wider, double by_any) const {
+    flow_.clear();
+    // A NIC with one leaf has no choice to make, and others on that leaf share the way on.
+    const auto limit = [](const Side& side, int leaf) {
+      return side.leaves.size() == 1 ? EvenFlow::unlimited : side.capacities[leaf];
+    };
+    for (int leaf = 0; leaf < std::ssize(senders_.leaves); ++leaf)
+      flow_.connect(EvenFlow::source, admit(senders_.leaves[leaf]), limit(senders_, leaf), leaf);
+    for (int leaf = 0; leaf < std::ssize(receivers_.leaves); ++leaf)
+      flow_.connect(admit(receivers_.leaves[leaf]), EvenFlow::sink, limit(receivers_, leaf), leaf);
+
+    std::vector<double> floors;
+    for (const int target : receivers_.leaves) floors.push_back(open_shortest(target, 0));
+    flow_.fill(by_shortest);
+    for (std::size_t i = 0; i < floors.size(); ++i) {
+      while (!flow_.carries(by_wider) && floors[i] < widest_) {
+        floors[i] = open_shortest(receivers_.leaves[i], floors[i]);
+        flow_.fill(by_wider, by_wider);
+      }
+    }
+    if (!flow_.carries(by_any)) {
+      open_transit();
+      flow_.fill(by_any, by_any);
+    }
+
+    for (const int at : admitted_) vertex_of_[at] = -1;
+    for (const LinkId id : opened_) is_open_[id] = false;
+    admitted_.clear();
+    opened_.clear();
+    return read_flow();
+  }
+
+  int admit(int at) const {
+    if (vertex_of_[at] < 0) {
+      vertex_of_[at] = flow_.add_vertex();
+      admitted_.push_back(at);
+    }
+    return vertex_of_[at];
+  }
+
+  void open(int at, const Exit& exit) const {
+    if (exit.link >= std::ssize(is_open_)) is_open_.resize(exit.link + 1);
+    if (is_open_[exit.link]) return;
+    is_open_[exit.link] = true;
+    opened_.push_back(exit.link);
+    const int from = admit(at);
+    flow_.connect(from, admit(exit.to), exit.capacity, exit.link);
+  }
+
+  /// Opens the shortest paths to `target` by links wider than `floor`, and returns the capacity of
+  /// their narrowest link; unlimited if there is none.
+  double open_shortest(int target, double floor) const {
+    const Distances& table = distances_to(std::span(&target, 1), floor);
+    double narrowest = EvenFlow::unlimited;
+    std::vector<int> order = senders_.leaves;
+    seen_.resize(switches());
+    for (std::size_t i = 0; i < order.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+      const int at = order[i];
+      if (table[at] <= 0) continue;
+      for (const Exit& exit : exits(at)) {
+        if (table[exit.to] != table[at] - 1 || exit.capacity <= floor) continue;
+        narrowest = std::min(narrowest, exit.capacity);
+        if (floor > 0 && link(exit.link).latency > longest_link_of_detour) continue;
+        open(at, exit);
+        if (!seen_[exit.to]) order.push_back(exit.to);
+        seen_[exit.to] = true;
+      }
+    }
+    for (const int at : order) seen_[at] = false;
+    return narrowest;
+  }
+
+  /// Opens every link among the switches so far and those without NICs that they lead to.
+  void open_transit() const {
+    for (std::size_t i = 0; i < admitted_.size();
+         ++i) {  // NOLINT(modernize-loop-convert): it grows
+      const int at = admitted_[i];
+      for (const Exit& exit : exits(at)) {
+        if (vertex_of_[exit.to] < 0 && facts_[exit.to].demand > 0) continue;
+        if (link(exit.link).latency <= longest_link_of_detour) open(at, exit);
+      }
+    }
+  }
+
+  [[nodiscard]] Crossing read_flow() const {
+    Crossing crossing{.rate = flow_.total(),
+                      .entering = std::vector<double>(senders_.leaves.size()),
+                      .leaving = std::vector<double>(receivers_.leaves.size())};
+    std::vector<Time> arrival(flow_.vertices());
+    for (const EvenFlow::Arc& arc : flow_.used_arcs()) {
+      const double share = arc.flow / crossing.rate;
+      Time latency;
+      if (arc.from == EvenFlow::source) {
+        crossing.entering[arc.label] = share;
+      } else if (arc.to == EvenFlow::sink) {
+        crossing.leaving[arc.label] = share;
+      } else {
+        crossing.uses.push_back({arc.label, share});
+        latency = link(arc.label).latency;
+      }
+      arrival[arc.to] = std::max(arrival[arc.to], arrival[arc.from] + latency);
+    }
+    crossing.latency = arrival[EvenFlow::sink];
+    return crossing;
+  }
+
+  std::vector<SwitchFacts> facts_;
+  double widest_ = 0;  // of the links between switches
+  Crossing within_leaf_{.rate = EvenFlow::unlimited, .entering = {1}, .leaving = {1}};
+  /// By the two leaves, and the rate that the two NICs can use.
+  mutable std::map<std::tuple<int, int, double>, Crossing> crossings_;
+  mutable std::size_t remembered_links_ = 0;
+
+  // Room to work in.
+  mutable Side senders_;
+  mutable Side receivers_;
+  mutable Crossing unremembered_;
+  mutable EvenFlow flow_;
+  mutable std::vector<int> vertex_of_;  // by switch: in `flow_`, or -1
+  mutable std::vector<int> admitted_;
+  mutable std::vector<bool> is_open_;  // by link
+  mutable std::vector<LinkId> opened_;
+  mutable std::vector<bool> seen_;  // by switch
+};
+
+}  // namespace
+
+std::unique_ptr<Router> make_adaptive_router(const Graph& graph, std::span<const NicPort> nics) {
+  return std::make_unique<AdaptiveRouter>(graph, nics);
+}
+
+}  // namespace weft::topology
