@@ -1,4 +1,5 @@
-weft_layer(topology HOT "^(fabric(_routes|_rings)?|[a-z]+_router|even_flow|node_(mesh|packing)|detour|tiers)\\.cpp|^fabrics/")
+set(hot "fabric(_routes|_rings)?|[a-z]+_(router|tree)|even_flow|node_(mesh|packing)|detour|tiers")
+weft_layer(topology HOT "^(${hot}|switch_graph)\\.cpp|^fabrics/")
 weft_embed(weft_topology cluster_presets presets)
 target_link_libraries(weft_topology PUBLIC weft_core PRIVATE pugixml::pugixml)
 # Boost's disjoint sets do not compile after its sparse graphs.

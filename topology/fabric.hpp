@@ -16,6 +16,8 @@
 
 namespace weft::topology {
 
+class SwitchGraph;
+
 /// GPUs are numbered node by node.
 using GpuId = std::int32_t;
 
@@ -102,8 +104,11 @@ class Fabric {
   /// Adds nothing if the GPU has no NVSwitch.
   void route_nvswitch(GpuId gpu, Way way, Route& route) const;
   void route_host(GpuId gpu, Way way, Route& route) const;
-  /// As far as the first network switch, which is where in-network reduction begins.
-  void route_leaf(GpuId gpu, Way way, Route& route) const;
+  /// As far as the switch at the end of a cable, which leaves a live NIC of the GPU's domain.
+  void route_cable(GpuId gpu, LinkId cable, Way way, Route& route) const;
+  /// The GPUs of its domain, nearest first, beginning with itself.
+  [[nodiscard]] std::vector<GpuId> neighbours_of(GpuId gpu) const;
+  [[nodiscard]] const SwitchGraph& switch_graph() const;
 
  private:
   struct Node {
@@ -182,6 +187,7 @@ class Fabric {
   std::vector<LinkId> cables_;
   Graph graph_;
   std::unique_ptr<Router> router_;
+  mutable std::shared_ptr<const SwitchGraph> switch_graph_;
   /// For the GPUs that have lost any of their nearest NICs: the rest.
   std::map<GpuId, std::vector<NodeLayout::NicPath>> surviving_nics_;
   mutable std::map<std::pair<const NodeLayout*, std::vector<double>>, DomainRings> rings_;

@@ -26,8 +26,9 @@ struct FabricKeys : KeysOf<FabricSpec> {
   Key<int> queue_pairs =
       add("queue_pairs", type::integer(1, 128).or_else(1),
           "Under ecmp, the paths over which a connection is split", &FabricSpec::queue_pairs);
-  Key<bool> sharp = add("sharp", type::flag().or_else(false),
-                        "Whether the switches of a Clos network can reduce", &FabricSpec::sharp);
+  Key<bool> sharp =
+      add("sharp", type::flag().or_else(false),
+          "Whether the switches of a Clos network or a graph can reduce", &FabricSpec::sharp);
   Key<Time> link_latency = add("link_latency", type::time().from(Basis::assumed),
                                "Of a cable and the switch behind it", &FabricSpec::link_latency);
 };

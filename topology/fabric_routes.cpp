@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "topology/fabric.hpp"
+#include "topology/switch_graph.hpp"
 
 namespace weft::topology {
 
@@ -163,22 +164,38 @@ void Fabric::route_host(GpuId gpu, Way way, Route& route) const {
   append(gpu, paths_from(gpu).to_host, way, 1, route);
 }
 
-void Fabric::route_leaf(GpuId gpu, Way way, Route& route) const {
-  const GpuId exit = gpus_[gpu].exit;
-  if (exit < 0) throw RunError(fmt::format("{} is cut off from the network", gpu_name(gpu)));
+void Fabric::route_cable(GpuId gpu, LinkId cable, Way way, Route& route) const {
   const bool out = way == Way::from_gpu;
-  route_in_node(out ? gpu : exit, out ? exit : gpu, route);
-  const double share = 1.0 / static_cast<double>(live_nics(exit).size());
-  for (const NodeLayout::NicPath& nic : live_nics(exit)) {
-    append(exit, nic.path, way, share, route);
-    Rate total;
-    for (const LinkId cable : cables_of(nic_id(exit, nic))) total = total + link(cable).capacity;
-    for (const LinkId cable : cables_of(nic_id(exit, nic))) {
-      const double part = link(cable).capacity / total;
-      if (part > 0) route.uses.push_back({out ? cable : reverse(cable), share * part});
+  const auto leaves_by = [&](GpuId exit) {
+    for (const NodeLayout::NicPath& nic : live_nics(exit)) {
+      if (nics_[nic_id(exit, nic)].vertex != link(cable).from) continue;
+      if (exit != gpu) this->route(out ? gpu : exit, out ? exit : gpu, 0, route);
+      append(exit, nic.path, way, 1, route);
+      return true;
+    }
+    return false;
+  };
+  const bool found = leaves_by(gpu) || std::ranges::any_of(neighbours_of(gpu), leaves_by);
+  ensure(found, "some GPU of the domain uses the cable's NIC");
+  route.uses.push_back({out ? cable : reverse(cable), 1});
+  route.latency += link(cable).latency;
+}
+
+std::vector<GpuId> Fabric::neighbours_of(GpuId gpu) const {
+  std::vector<GpuId> near{gpu};
+  for (int distance = 1, before = 0; before < std::ssize(near); ++distance) {
+    before = static_cast<int>(near.size());
+    for (const GpuId other : {gpu + distance, gpu - distance}) {
+      if (other >= 0 && other < std::ssize(gpus_) && domain_of(other) == domain_of(gpu))
+        near.push_back(other);
     }
   }
-  route.latency += cluster_.fabric.link_latency;
+  return near;
+}
+
+const SwitchGraph& Fabric::switch_graph() const {
+  if (!switch_graph_) switch_graph_ = std::make_shared<const SwitchGraph>(graph_);
+  return *switch_graph_;
 }
 
 }  // namespace weft::topology

@@ -55,12 +55,19 @@ void Exchange::post(int id) {
     posted = connection.ends[connection.posting] - node.size + node.ready;
     break;
   }
+  if (const MessageGraph::Connection& planned = graph_->connections[id]; planned.window < 1) {
+    const Connection& answer = connections_[planned.answered_by];
+    const double answered = answer.received == Bytes() ? 0 : answer.received / answer.ends.back();
+    const double packets = (answered + planned.window) * (connection.ends.back() / packet_);
+    posted = std::min(posted, packet_ * static_cast<std::int64_t>(packets));
+  }
   if (posted > connection.posted) nics_.post(connection.queue_pair, connection.posted = posted);
 }
 
 void Exchange::on_received(int tag, Bytes received) {
   Connection& connection = connections_[tag];
   connection.received = received;
+  if (const int asker = graph_->connections[tag].answers; asker != MessageGraph::none) post(asker);
   const std::vector<int>& messages = graph_->connections[tag].messages;
   for (; connection.receiving < messages.size(); ++connection.receiving) {
     const int message = messages[connection.receiving];

@@ -35,6 +35,10 @@ struct MessageGraph {
   struct Connection {
     Path path;
     std::vector<int> messages;
+    /// It may be ahead of the connection that answers it by only this share of its bytes.
+    double window = 1;
+    int answered_by = none;
+    int answers = none;
   };
 
   std::vector<Node> nodes;

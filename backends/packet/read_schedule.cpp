@@ -34,7 +34,7 @@ class PhaseReader {
     std::vector<Origin> carried;
     std::map<HopKey, Batch> batches;
     for (const collectives::Message& message : messages) {
-      Origin& origin = carried.emplace_back(held(message.hop.from, message.hop.to, message.chunk));
+      Origin& origin = carried.emplace_back(held(team_.sender_of(message.hop), message.chunk));
       if (!team_.crosses_network(message.hop)) {
         origin.latency += latency(message.hop);
         continue;
@@ -50,8 +50,8 @@ class PhaseReader {
       Origin origin = carried[i++];
       if (team_.crosses_network(message.hop)) origin = batches.at(key_of(message.hop)).output;
       if (message.reduce)
-        origin = merge(origin, held(message.hop.to, message.hop.from, message.chunk));
-      const std::uint64_t place = place_of(message.hop.to, message.hop.from, message.chunk);
+        origin = merge(origin, held(team_.receiver_of(message.hop), message.chunk));
+      const std::uint64_t place = place_of(team_.receiver_of(message.hop), message.chunk);
       if (origin.node == MessageGraph::none) {
         origins_.erase(place);
       } else {
@@ -60,8 +60,26 @@ class PhaseReader {
     }
   }
 
+  /// Switches that reduce take all that comes, so it is the heads that hold back: each may be only
+  /// one buffer ahead of the results that have come down to it.
+  void limit_heads() {
+    for (const auto& [key, connections] : connections_) {
+      const auto hop = std::make_from_tuple<collectives::Hop>(key);
+      if (hop.from < 0 || hop.to != collectives::Hop::network_switch) continue;
+      const int back = connections_.at(key_of(hop.reversed())).first;
+      const auto [sent, received] = head_bytes_.at(hop.from);
+      const Bytes buffer = context_.pricing.profile.buffer[context_.pricing.protocol];
+      // Each hop passes on only whole packets, and so keeps back up to one.
+      const double kept_back = context_.schedule.steps * (context_.spec.packet() / smallest_);
+      graph_.connections[connections.first].window =
+          buffer.real() / std::max(sent, received) + kept_back;
+      graph_.connections[connections.first].answered_by = back;
+      graph_.connections[back].answers = connections.first;
+    }
+  }
+
  private:
-  using HopKey = std::tuple<int, int, int>;
+  using HopKey = std::tuple<int, int, int, LinkId, int>;
   /// The chunks that take one hop in one step. The library interleaves them, so they go as one.
   struct Batch {
     Origin input;
@@ -69,16 +87,16 @@ class PhaseReader {
     Origin output;
   };
 
-  static HopKey key_of(const collectives::Hop& hop) { return {hop.from, hop.to, hop.gateway}; }
+  static HopKey key_of(const collectives::Hop& hop) {
+    return {hop.from, hop.to, hop.gateway, hop.link, hop.tree};
+  }
 
-  /// `other` is the far end of the hop, which tells the domains' NVSwitches apart.
-  [[nodiscard]] std::uint64_t place_of(int holder, int other, int chunk) const {
-    if (holder == collectives::Hop::nvswitch) holder = team_.size() + team_.domain_of(other);
+  static std::uint64_t place_of(int holder, int chunk) {
     return std::uint64_t{static_cast<std::uint32_t>(holder)} << 32 | static_cast<unsigned>(chunk);
   }
 
-  [[nodiscard]] Origin held(int holder, int other, int chunk) const {
-    const auto known = origins_.find(place_of(holder, other, chunk));
+  [[nodiscard]] Origin held(int holder, int chunk) const {
+    const auto known = origins_.find(place_of(holder, chunk));
     return known != origins_.end() ? known->second : Origin();
   }
 
@@ -101,6 +119,12 @@ class PhaseReader {
     const collectives::Hop hop = std::make_from_tuple<collectives::Hop>(key);
     const int channels = context_.schedule.channels_as_one ? context_.pricing.call.channels : 1;
     const Traffic::Range connections = connections_of(key);
+    if (hop.link != no_link) {
+      if (hop.from >= 0) head_bytes_[hop.from].first += batch.bytes;
+      if (hop.to >= 0) head_bytes_[hop.to].second += batch.bytes;
+      const Bytes size = on_wire(batch.bytes);
+      if (smallest_ == Bytes() || size < smallest_) smallest_ = size;
+    }
     Origin output{.latency = latency(hop)};
     for (int id = connections.first; id < connections.end(); ++id) {
       const Bytes size = on_wire(batch.bytes * channels * graph_.connections[id].path.share);
@@ -135,7 +159,9 @@ class PhaseReader {
   const collectives::LoadPhase& phase_;
   MessageGraph& graph_;
   std::map<HopKey, Traffic::Range> connections_;
-  std::unordered_map<std::uint64_t, Origin> origins_;  // by holder and chunk
+  std::unordered_map<std::uint64_t, Origin> origins_;    // by holder and chunk
+  std::map<int, std::pair<double, double>> head_bytes_;  // to and from switches, by rank
+  Bytes smallest_;  // of the messages that switches send or receive
 };
 
 }  // namespace
@@ -158,6 +184,7 @@ std::vector<MessageGraph> read_schedule(const collectives::Pricing& pricing,
         schedule.generate(step, messages);
         reader.read_step(messages);
       }
+      reader.limit_heads();
     }
     if (schedule.channels_as_one) break;
   }

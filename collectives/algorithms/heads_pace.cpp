@@ -76,9 +76,4 @@ std::optional<std::string> nvswitch_obstacle(const Team& team) {
   return std::nullopt;
 }
 
-std::optional<std::string> sharp_obstacle(const Team& team) {
-  if (team.domain_count() == 1 || team.fabric().cluster().fabric.sharp) return std::nullopt;
-  return "across nodes it needs switches that reduce (cluster.fabric.sharp)";
-}
-
 }  // namespace weft::collectives::algorithms

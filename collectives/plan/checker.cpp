@@ -88,10 +88,8 @@ class Checker {
     }
   }
 
-  /// Ranks come first, then each domain's NVSwitch, then the network's switch.
-  [[nodiscard]] int holder(int end, int other_end) const {
-    if (end >= 0) return end;
-    return n_ + (end == Hop::nvswitch ? team_->domain_of(other_end) : team_->domain_count());
+  [[nodiscard]] int sender(const Hop& hop) const {
+    return hop.from >= 0 ? hop.from : team_->sender_of(hop);
   }
   [[nodiscard]] std::string name(int holder) const {
     return holder < n_ ? fmt::format("rank {}", holder) : "a switch";
@@ -108,8 +106,11 @@ class Checker {
 
   [[nodiscard]] bool well_formed(const Message& message) const {
     const auto [low, high] = std::minmax(message.hop.from, message.hop.to);
-    return low >= (team_ != nullptr ? Hop::network_switch : 0) && high >= 0 && high < n_ &&
-           low != high && message.chunk >= 0 && message.chunk < schedule_.chunks;
+    if (message.chunk < 0 || message.chunk >= schedule_.chunks || high >= n_) return false;
+    if (team_ != nullptr && low == Hop::network_switch) {
+      return message.hop.link != no_link && high != Hop::nvswitch;
+    }
+    return low >= (team_ != nullptr ? Hop::nvswitch : 0) && low != high;
   }
 
   Flaw run_step(const std::vector<Message>& messages) {
@@ -119,17 +120,17 @@ class Checker {
         return fmt::format("there is no chunk {} from {} to {}", message.chunk, message.hop.from,
                            message.hop.to);
       }
-      const int from = holder(message.hop.from, message.hop.to);
+      const int from = sender(message.hop);
       carried.push_back(held(from, message.chunk));
       if (carried.back().none()) {
         return fmt::format("{} sends chunk {} before it has it", name(from), message.chunk);
       }
     }
     for (const Message& message : messages) {
-      if (message.moves) held(holder(message.hop.from, message.hop.to), message.chunk).reset();
+      if (message.moves) held(sender(message.hop), message.chunk).reset();
     }
     for (std::size_t i = 0; const Message& message : messages) {
-      const int to = holder(message.hop.to, message.hop.from);
+      const int to = sender(message.hop.reversed());
       Inputs& target = held(to, message.chunk);
       const Inputs& arriving = carried[i++];
       if (message.reduce && target.intersects(arriving)) {

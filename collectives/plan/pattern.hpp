@@ -110,6 +110,8 @@ class PatternBuilder {
   /// returns the hop's wire latency.
   Time add(const Team& team, const Hop& hop, int channel, double connections, double share = 1);
   void add(const topology::Route& route, double connections);
+  /// For a connection whose round trip is longer than any one of its hops.
+  void note_remote(const RemoteHop& hop);
 
   /// Gives channels that take the same links one fluid. Calls `lay` once for each such set, with
   /// its first channel and its size. `period` is as in Team::channel_period.
@@ -120,7 +122,6 @@ class PatternBuilder {
 
  private:
   void accumulate(const std::vector<LinkUse>& uses, double factor);
-  void note_remote(const RemoteHop& hop);
   void finish_phase();
 
   const topology::Fabric* fabric_;

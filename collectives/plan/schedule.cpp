@@ -10,6 +10,7 @@ double chunk_bytes(const Call& call, const Schedule& schedule, int chunk) {
     return (*collective.pair_sizes)[chunk / n % n][chunk % n].real() / call.channels / per_pair;
   }
   const double share = collective.size.real() / call.channels;
+  if (!schedule.shares.empty()) return share * schedule.shares[chunk];
   if (collective.operation == Operation::sendrecv) return share;
   return share / (collective.operation == Operation::alltoall ? n * per_pair : schedule.chunks);
 }

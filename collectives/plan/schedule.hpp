@@ -35,6 +35,8 @@ struct Schedule {
   std::function<void(int step, std::vector<Message>& out)> generate;
   /// All the channels send these same messages, each over the connection that it names.
   bool channels_as_one = false;
+  /// By chunk, where they are not equal: its share of the channel's data.
+  std::vector<double> shares;
 };
 
 /// The size of one chunk on one channel.

@@ -85,6 +85,12 @@ void Team::find_rates() {
   rail_bandwidth_ = network / rails_;
 }
 
+int Team::sender_of(const Hop& hop) const {
+  if (hop.from >= 0) return hop.from;
+  if (hop.from == Hop::nvswitch) return size() + domain_of(hop.to);
+  return size() + domain_count() + fabric_->link(hop.link).from;
+}
+
 bool Team::crosses_network(const Hop& hop) const {
   if (hop.from < 0 || hop.to < 0) return std::min(hop.from, hop.to) == Hop::network_switch;
   return domain_of(hop.from) != domain_of(hop.to);
@@ -105,12 +111,17 @@ Hop Team::hop_by_rail(int from, int to) const {
 }
 
 void Team::route(const Hop& hop, int channel, topology::Route& route) const {
+  if (hop.from < 0 && hop.to < 0) {
+    route.uses.push_back({hop.link, 1});
+    route.latency += fabric_->link(hop.link).latency;
+    return;
+  }
   if (hop.from < 0 || hop.to < 0) {
     const topology::GpuId end = gpu(std::max(hop.from, hop.to));
     const topology::Fabric::Way way =
         hop.to < 0 ? topology::Fabric::Way::from_gpu : topology::Fabric::Way::to_gpu;
     if (crosses_network(hop)) {
-      fabric_->route_leaf(end, way, route);
+      fabric_->route_cable(end, hop.to < 0 ? hop.link : topology::reverse(hop.link), way, route);
     } else {
       fabric_->route_nvswitch(end, way, route);
     }

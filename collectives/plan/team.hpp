@@ -8,15 +8,19 @@
 
 namespace weft::collectives {
 
-/// One direction of a connection between two ranks, or between a rank and a reducing switch.
+/// One direction of a connection between two ranks, or to or from a reducing switch.
 struct Hop {
   static constexpr int nvswitch = -1;        ///< Of the other end's domain.
-  static constexpr int network_switch = -2;  ///< The network's, acting as one.
+  static constexpr int network_switch = -2;  ///< At that end of `link`.
 
   int from = 0;
   int to = 0;
   /// The rank whose NIC sends, reached over NVLink (PXN); -1 for the sender's own.
   int gateway = -1;
+  /// To or from a network switch: the one network link that it crosses, and which of the channel's
+  /// trees it belongs to.
+  LinkId link = no_link;
+  int tree = 0;
   /// Most algorithms use all the NICs of a node at once, if the team has several.
   topology::Crowd crowd = topology::Crowd::node;
 
@@ -24,6 +28,9 @@ struct Hop {
     Hop hop = *this;
     hop.crowd = others;
     return hop;
+  }
+  [[nodiscard]] Hop reversed() const {
+    return {to, from, -1, link == no_link ? no_link : topology::reverse(link), tree, crowd};
   }
 };
 
@@ -84,6 +91,9 @@ class Team {
     return domain_count() > 1 && fabric_->hashes_routes() ? 0 : 1;
   }
 
+  /// Numbers whatever can hold data: the ranks first, and then the switches.
+  [[nodiscard]] int sender_of(const Hop& hop) const;
+  [[nodiscard]] int receiver_of(const Hop& hop) const { return sender_of(hop.reversed()); }
   [[nodiscard]] bool crosses_network(const Hop& hop) const;
   /// Whether PXN lets a rank send by the NICs of another in its node.
   [[nodiscard]] bool may_relay(int from, int gateway) const {

@@ -208,7 +208,8 @@ FabricFamily graph_family() {
   return {.name = "graph",
           .summary = "Any graph, given as lists of switches and cables",
           .keys = &keys_of<GraphKeys>(),
-          .read = read_shape<ListedGraph>};
+          .read = read_shape<ListedGraph>,
+          .can_reduce = true};
 }
 
 }  // namespace weft::topology
