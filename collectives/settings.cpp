@@ -21,7 +21,9 @@ Rule read_rule(const Field& entry, AddedAlgorithms added) {
 
   if (const Field name = entry[keys.algorithm];
       name.present() && names_algorithm_file(name.text())) {
-    rule.from_file = read_algorithm_file(name.path());
+    const AlgorithmFile file = read_algorithm_file(name.path());
+    rule.file_sizes = {file.min_size, file.max_size.value_or(rule.file_sizes.most)};
+    rule.from_file = file.algorithm;
     rule.algorithm = rule.from_file.get();
   } else if (is_forced(name)) {
     rule.algorithm = name.parsed([added](const auto& text) { return find_algorithm(text, added); });
@@ -48,7 +50,7 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
                                                   !is_point_to_point(collective.operation);
   const bool operation_matches = operation ? *operation == collective.operation : can_run;
   return operation_matches && (!group || *group == group_name) && collective.size >= min_size &&
-         collective.size <= max_size;
+         collective.size <= max_size && file_sizes.holds(collective.size);
 }
 
 CollectiveSettings read_collective_settings(const Field& section, const topology::Cluster& cluster,

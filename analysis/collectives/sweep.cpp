@@ -1,12 +1,14 @@
 #include "analysis/collectives/sweep.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "analysis/collectives/explain.hpp"
 #include "analysis/collectives/testbed.hpp"
 #include "core/result_document.hpp"
+#include "core/text.hpp"
 #include "topology/cluster.hpp"
 #include "workload/program/rank_groups.hpp"
 
@@ -239,6 +241,22 @@ class Sweeper {
 };
 
 }  // namespace
+
+void force_at_every_size(simulation::Scenario& setting, const CollectiveSweep& sweep) {
+  collectives::Rule& rule = setting.collectives.rules.front();
+  const collectives::SizeRange sizes = std::exchange(rule.file_sizes, {});
+  std::vector<std::string> outside;
+  if (sweep.sizes.front() < sizes.least) {
+    outside.push_back(fmt::format("below {} (minBytes)", to_exact_string(sizes.least)));
+  }
+  if (sweep.sizes.back() > sizes.most) {
+    outside.push_back(fmt::format("above {} (maxBytes)", to_exact_string(sizes.most)));
+  }
+  if (outside.empty()) return;
+  setting.warnings.push_back(fmt::format(
+      "{} is timed at every size here, but MSCCL or a scenario's rule would not run it {}",
+      rule.algorithm->name(), join(outside, " or ")));
+}
 
 Value sweep_collective(simulation::Scenario setting, const CollectiveSweep& sweep) {
   const int ranks = setting.cluster.gpus;

@@ -32,6 +32,10 @@ struct CollectiveSweep {
   std::function<void(const std::string&)> on_early_warning = [](const std::string& /*line*/) {};
 };
 
+/// Lets the first rule's algorithm run outside the sizes that its file is for, and adds a warning
+/// if the sweep has such sizes.
+void force_at_every_size(simulation::Scenario& setting, const CollectiveSweep& sweep);
+
 /// Returns the result document of `weft collective`. Throws InputError.
 Value sweep_collective(simulation::Scenario setting, const CollectiveSweep& sweep);
 

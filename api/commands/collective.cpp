@@ -71,6 +71,7 @@ Value run_collective(const Request& request, Context& context) {
       .on_early_warning = context.on_warning};
   simulation::Scenario setting = load_collective_setting(request, context);
   if (request.has("--protocol")) sweep.protocol = setting.collectives.rules.front().protocol;
+  if (request.has("--algorithm") && !sweep.compare) analysis::force_at_every_size(setting, sweep);
   ReportFile page(request);
 
   Value document = analysis::sweep_collective(std::move(setting), sweep);

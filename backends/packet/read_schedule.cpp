@@ -24,6 +24,8 @@ class PhaseReader {
     Forwarding& forwarding;
     const collectives::Schedule& schedule;
     int channel;
+    /// Slices of all the steps are under way at once, so no message waits for another's end.
+    bool sliced;
   };
 
   PhaseReader(const Context& context, const collectives::LoadPhase& phase, MessageGraph& graph)
@@ -32,23 +34,25 @@ class PhaseReader {
   /// A message carries what its sender held before the step, so all are read before any lands.
   void read_step(const std::vector<collectives::Message>& messages) {
     std::vector<Origin> carried;
-    std::map<HopKey, Batch> batches;
+    std::map<BatchKey, Batch> batches;
     for (const collectives::Message& message : messages) {
       Origin& origin = carried.emplace_back(held(team_.sender_of(message.hop), message.chunk));
       if (!team_.crosses_network(message.hop)) {
         origin.latency += latency(message.hop);
         continue;
       }
-      Batch& batch = batches[key_of(message.hop)];
+      Batch& batch = batches[batch_of(message, origin)];
       batch.input = merge(batch.input, origin);
       batch.bytes +=
           collectives::chunk_bytes(context_.pricing.call, context_.schedule, message.chunk);
     }
-    for (auto& [hop, batch] : batches) batch.output = send(hop, batch);
+    for (auto& [key, batch] : batches) {
+      batch.output = send(std::get<0>(key), std::get<1>(key), batch);
+    }
 
     for (std::size_t i = 0; const collectives::Message& message : messages) {
       Origin origin = carried[i++];
-      if (team_.crosses_network(message.hop)) origin = batches.at(key_of(message.hop)).output;
+      if (team_.crosses_network(message.hop)) origin = batches.at(batch_of(message, origin)).output;
       if (message.reduce)
         origin = merge(origin, held(team_.receiver_of(message.hop), message.chunk));
       const std::uint64_t place = place_of(team_.receiver_of(message.hop), message.chunk);
@@ -64,9 +68,9 @@ class PhaseReader {
   /// one buffer ahead of the results that have come down to it.
   void limit_heads() {
     for (const auto& [key, connections] : connections_) {
-      const auto hop = std::make_from_tuple<collectives::Hop>(key);
+      const auto hop = std::make_from_tuple<collectives::Hop>(key.first);
       if (hop.from < 0 || hop.to != collectives::Hop::network_switch) continue;
-      const int back = connections_.at(key_of(hop.reversed())).first;
+      const int back = connections_.at({key_of(hop.reversed()), key.second}).first;
       const auto [sent, received] = head_bytes_.at(hop.from);
       const Bytes buffer = context_.pricing.profile.buffer[context_.pricing.protocol];
       // Each hop passes on only whole packets, and so keeps back up to one.
@@ -80,6 +84,8 @@ class PhaseReader {
 
  private:
   using HopKey = std::tuple<int, int, int, LinkId, int>;
+  /// A hop, its channel and, in a sliced schedule, the node that the chunks wait for.
+  using BatchKey = std::tuple<HopKey, int, int>;
   /// The chunks that take one hop in one step. The library interleaves them, so they go as one.
   struct Batch {
     Origin input;
@@ -100,6 +106,11 @@ class PhaseReader {
     return known != origins_.end() ? known->second : Origin();
   }
 
+  [[nodiscard]] BatchKey batch_of(const collectives::Message& message, const Origin& origin) const {
+    return {key_of(message.hop), message.channel,
+            context_.sliced ? origin.node : MessageGraph::none};
+  }
+
   Origin merge(const Origin& a, const Origin& b) {
     if (a.node == MessageGraph::none) return b;
     if (b.node == MessageGraph::none) return a;
@@ -114,11 +125,11 @@ class PhaseReader {
     return context_.pricing.latency(chain);
   }
 
-  Origin send(const HopKey& key, const Batch& batch) {
+  Origin send(const HopKey& key, int channel, const Batch& batch) {
     if (batch.bytes == 0) return batch.input;
     const collectives::Hop hop = std::make_from_tuple<collectives::Hop>(key);
     const int channels = context_.schedule.channels_as_one ? context_.pricing.call.channels : 1;
-    const Traffic::Range connections = connections_of(key);
+    const Traffic::Range connections = connections_of(key, channel);
     if (hop.link != no_link) {
       if (hop.from >= 0) head_bytes_[hop.from].first += batch.bytes;
       if (hop.to >= 0) head_bytes_[hop.to].second += batch.bytes;
@@ -142,11 +153,11 @@ class PhaseReader {
     return Bytes::rounded(std::max({calibrated, with_one_header, 1.0}));
   }
 
-  Traffic::Range connections_of(const HopKey& key) {
-    const auto [known, added] = connections_.try_emplace(key);
-    if (!added) return known->second;
+  Traffic::Range connections_of(const HopKey& key, int channel) {
+    const auto [known, added] = connections_.try_emplace({key, channel});
+    if (!added && !context_.sliced) return known->second;
     topology::Route route;
-    team_.route(std::make_from_tuple<collectives::Hop>(key), context_.channel, route);
+    team_.route(std::make_from_tuple<collectives::Hop>(key), context_.channel + channel, route);
     const std::vector<Path> paths =
         context_.forwarding.add(route, team_.fabric().graph(), context_.spec.packet());
     known->second = {static_cast<int>(graph_.connections.size()), static_cast<int>(paths.size())};
@@ -158,7 +169,7 @@ class PhaseReader {
   const collectives::Team& team_;
   const collectives::LoadPhase& phase_;
   MessageGraph& graph_;
-  std::map<HopKey, Traffic::Range> connections_;
+  std::map<std::pair<HopKey, int>, Traffic::Range> connections_;  // by hop and channel
   std::unordered_map<std::uint64_t, Origin> origins_;    // by holder and chunk
   std::map<int, std::pair<double, double>> head_bytes_;  // to and from switches, by rank
   Bytes smallest_;  // of the messages that switches send or receive
@@ -175,7 +186,8 @@ std::vector<MessageGraph> read_schedule(const collectives::Pricing& pricing,
   std::vector<collectives::Message> messages;
   for (int channel = 0; channel < pricing.call.channels; ++channel) {
     const collectives::Schedule schedule = load.choice.algorithm->schedule(pricing.call, channel);
-    const PhaseReader::Context context{pricing, spec, forwarding, schedule, channel};
+    const PhaseReader::Context context{pricing,  spec,    forwarding,
+                                       schedule, channel, pattern.front().tasks != nullptr};
     for (std::size_t phase = 0; phase < pattern.size(); ++phase) {
       PhaseReader reader(context, load.phases[phase], graphs[phase]);
       const int end = phase + 1 < pattern.size() ? pattern[phase + 1].first_step : schedule.steps;

@@ -33,6 +33,10 @@ class FileAlgorithm final : public ScheduledAlgorithm {
   [[nodiscard]] Schedule messages(const Call& call) const override {
     return schedule_for(list_, call);
   }
+  [[nodiscard]] TaskGraph tasks(const Call& call) const override {
+    if (list_.program.empty()) return tasks_of(call, messages(call));
+    return tasks_of(call, messages(call), list_.program, list_.channels.value_or(1));
+  }
 
   std::string name_;
   TransferList list_;
@@ -40,11 +44,14 @@ class FileAlgorithm final : public ScheduledAlgorithm {
 
 }  // namespace
 
-std::shared_ptr<const Algorithm> read_algorithm_file(const std::string& path) {
-  TransferList list = lowercase(path).ends_with(".xml") ? msccl::run(msccl::read_program(path))
-                                                        : read_transfer_list(path);
-  prove(list, path);
-  return std::make_shared<FileAlgorithm>(path.substr(path.rfind('/') + 1), std::move(list));
+AlgorithmFile read_algorithm_file(const std::string& path) {
+  const auto proved = [&path](TransferList list) {
+    prove(list, path);
+    return std::make_shared<FileAlgorithm>(path.substr(path.rfind('/') + 1), std::move(list));
+  };
+  if (!lowercase(path).ends_with(".xml")) return {.algorithm = proved(read_transfer_list(path))};
+  const msccl::Program program = msccl::read_program(path);
+  return {proved(msccl::run(program)), program.min_size, program.max_size};
 }
 
 }  // namespace weft::collectives

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,8 +14,15 @@ constexpr bool names_algorithm_file(std::string_view name) {
   return name.find_first_of("./") != std::string_view::npos;
 }
 
+struct AlgorithmFile {
+  std::shared_ptr<const Algorithm> algorithm;
+  /// The sizes that it says it is for, both included.
+  Bytes min_size;
+  std::optional<Bytes> max_size;
+};
+
 /// Reads MSCCL XML if the name ends in `.xml`, and otherwise a list of transfers. Throws InputError
 /// unless the checker proves it right.
-std::shared_ptr<const Algorithm> read_algorithm_file(const std::string& path);
+AlgorithmFile read_algorithm_file(const std::string& path);
 
 }  // namespace weft::collectives

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,9 @@ struct Program {
   /// In the larger of the input and the output.
   int chunks = 0;
   bool in_place = false;
+  /// The runtime takes it only for these sizes of the larger buffer, both included.
+  Bytes min_size;
+  std::optional<Bytes> max_size;
   /// The thread blocks of each GPU.
   std::vector<std::vector<ThreadBlock>> gpus;
 };

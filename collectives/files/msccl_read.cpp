@@ -61,10 +61,15 @@ class Reader {
     if (std::string_view(algo.name()) != "algo")
       fail(algo, "an MSCCL algorithm begins with <algo>");
     Program program{.path = path_,
-                    .operation = static_cast<Operation>(one_of(algo, "coll", collective_names)),
+                    .operation = operation(algo),
                     .protocol = static_cast<Protocol>(one_of(algo, "proto", protocol_names)),
                     .chunks = integer(algo, "nchunksperloop", 1, TransferList::most_chunks),
                     .in_place = integer(algo, "inplace", 0, 1) == 1};
+    program.min_size = size(algo, "minBytes");
+    if (const Bytes most = size(algo, "maxBytes"); most > Bytes()) {
+      if (most < program.min_size) fail(algo, "maxBytes is below minBytes");
+      program.max_size = most;
+    }
     ranks_ = integer(algo, "ngpus", 2, TransferList::most_ranks);
     if (program.chunks > most_input_chunks / ranks_) {
       fail(algo, fmt::format("ngpus x nchunksperloop must be at most {}", most_input_chunks));
@@ -100,6 +105,22 @@ class Reader {
                              text(node, key)));
     }
     return static_cast<int>(*value);
+  }
+
+  /// Zero, which sets no limit, if it is absent.
+  [[nodiscard]] Bytes size(pugi::xml_node node, const char* key) const {
+    if (node.attribute(key).empty()) return {};
+    const std::optional<std::int64_t> value = to_integer(text(node, key));
+    if (!value || *value < 0) {
+      fail(node, fmt::format("{} must be a whole number from 0, not '{}'", key, text(node, key)));
+    }
+    return Bytes(*value);
+  }
+
+  [[nodiscard]] Operation operation(pugi::xml_node algo) const {
+    // Azure's runtime spells this one differently.
+    if (lowercase(text(algo, "coll")) == "reducescatter") return Operation::reduce_scatter;
+    return static_cast<Operation>(one_of(algo, "coll", collective_names));
   }
 
   template <class Items, class Name = std::identity>

@@ -114,31 +114,39 @@ class Buffers {
 class Machine {
  public:
   explicit Machine(const Program& program) : program_(&program) {
+    int blocks = 0;
     for (int rank = 0; rank < std::ssize(program.gpus); ++rank) {
       buffers_.emplace_back(program, rank);
-      cursors_.emplace_back(program.gpus[rank].size());
+      for (Cursor& cursor : cursors_.emplace_back(program.gpus[rank].size())) {
+        cursor.block = blocks++;
+      }
     }
   }
 
-  std::vector<std::vector<Message>> run() {
+  /// Fills in the list's steps and its program.
+  void run(TransferList& list) {
     do {
       rounds_.emplace_back();
       for (int rank = 0; rank < std::ssize(buffers_); ++rank) run_round(rank);
     } while (!rounds_.back().empty());
     check_end();
     rounds_.pop_back();
-    return std::move(rounds_);
+    list.steps = std::move(rounds_);
+    list.program = std::move(executed_);
   }
 
  private:
   struct Cursor {
+    int block = 0;  // among those of all GPUs
     int step = 0;
+    std::vector<int> instructions;  // of the steps so far
     std::size_t last_send_round = 0;
   };
   struct Packet {
     Symbols symbols;
     std::size_t round = 0;
     const Step* sender = nullptr;
+    int instruction = 0;
   };
 
   [[noreturn]] void fail(const Step& step, std::string_view why) const {
@@ -166,11 +174,23 @@ class Machine {
       for (std::size_t i = 0; const ThreadBlock& block : program_->gpus[rank]) {
         for (Cursor& cursor = cursors_[rank][i++]; is_ready(rank, block, cursor); moved = true) {
           const Step& step = block.steps[cursor.step++];
+          record(rank, block, step, cursor);
           execute(rank, block, step);
           if (step.action.sends) cursor.last_send_round = rounds_.size();
         }
       }
     }
+  }
+
+  void record(int rank, const ThreadBlock& block, const Step& step, Cursor& cursor) {
+    Instruction instruction{
+        .block = cursor.block, .chunks = step.count, .sends = step.action.sends};
+    if (step.action.receives) instruction.sender = inbox(rank, block).front().instruction;
+    if (step.awaited_block >= 0) {
+      instruction.awaited = cursors_[rank][step.awaited_block].instructions[step.awaited_step];
+    }
+    cursor.instructions.push_back(static_cast<int>(executed_.size()));
+    executed_.push_back(instruction);
   }
 
   void execute(int rank, const ThreadBlock& block, const Step& step) {
@@ -188,7 +208,9 @@ class Machine {
     for (int i = 0; step.action.stores && i < step.count; ++i) {
       buffers_[rank].store(place_at(rank, step, step.destination, i), symbols[i]);
     }
-    if (step.action.sends) send(rank, block, {std::move(symbols), rounds_.size(), &step});
+    if (!step.action.sends) return;
+    const int instruction = static_cast<int>(executed_.size()) - 1;
+    send(rank, block, {std::move(symbols), rounds_.size(), &step, instruction});
   }
 
   [[nodiscard]] Place place_at(int rank, const Step& step, Place first, int index) const {
@@ -220,8 +242,10 @@ class Machine {
                       operation == Operation::reduce_scatter || operation == Operation::reduce;
     for (const Symbol& symbol : packet.symbols) {
       // A sum without the receiver's input will be added to it, even if by way of scratch.
-      rounds_.back().push_back(
-          {{rank, block.send_peer}, symbol.chunk, sums && !symbol.inputs[block.send_peer]});
+      rounds_.back().push_back({.hop = {rank, block.send_peer},
+                                .chunk = symbol.chunk,
+                                .reduce = sums && !symbol.inputs[block.send_peer],
+                                .channel = block.channel});
     }
     connections_[{rank, block.send_peer, block.channel}].push_back(std::move(packet));
   }
@@ -252,6 +276,7 @@ class Machine {
   std::vector<std::vector<Cursor>> cursors_;                             // by rank and thread block
   std::map<std::tuple<int, int, int>, std::deque<Packet>> connections_;  // by from, to and channel
   std::vector<std::vector<Message>> rounds_;
+  std::vector<Instruction> executed_;
 };
 
 /// Weft's channel is one thread block on each GPU; MSCCL's may have many.
@@ -269,12 +294,14 @@ int sending_blocks(const Program& program) {
 
 TransferList run(const Program& program) {
   const int ranks = static_cast<int>(program.gpus.size());
-  return {.operation = program.operation,
-          .ranks = ranks,
-          .chunks = program.chunks * (program.operation == Operation::alltoall ? ranks : 1),
-          .steps = Machine(program).run(),
-          .protocol = program.protocol,
-          .channels = sending_blocks(program)};
+  TransferList list{
+      .operation = program.operation,
+      .ranks = ranks,
+      .chunks = program.chunks * (program.operation == Operation::alltoall ? ranks : 1),
+      .protocol = program.protocol,
+      .channels = sending_blocks(program)};
+  Machine(program).run(list);
+  return list;
 }
 
 }  // namespace weft::collectives::msccl

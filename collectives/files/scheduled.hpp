@@ -1,12 +1,12 @@
 #pragma once
 
+#include "collectives/files/task_graph.hpp"
 #include "collectives/plan/algorithm.hpp"
 
 namespace weft::collectives {
 
-/// An algorithm that gives only its messages, which every channel runs on an equal part of the
-/// data. The load form is derived from them: each step is a phase, and neighbouring steps that load
-/// the same connections equally are one phase, pipelined as in a ring.
+/// An algorithm that gives only its messages. The load form is derived from them: one phase with
+/// the whole load, timed by what each message waits for.
 class ScheduledAlgorithm : public Algorithm {
  public:
   /// As many as a ring would get.
@@ -20,6 +20,10 @@ class ScheduledAlgorithm : public Algorithm {
 
  private:
   [[nodiscard]] virtual Schedule messages(const Call& call) const = 0;
+  /// By default a message waits only for its data, and each channel takes an equal part of those.
+  [[nodiscard]] virtual TaskGraph tasks(const Call& call) const {
+    return tasks_of(call, messages(call));
+  }
 };
 
 }  // namespace weft::collectives

@@ -97,7 +97,10 @@ Schedule schedule_for(const TransferList& list, const Call& call) {
       out.push_back(message);
     }
   };
-  return {list.chunks, static_cast<int>(list.steps.size()), generate};
+  return {.chunks = list.chunks,
+          .steps = static_cast<int>(list.steps.size()),
+          .generate = generate,
+          .channels_as_one = !list.program.empty()};
 }
 
 }  // namespace weft::collectives

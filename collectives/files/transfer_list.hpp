@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "collectives/files/task_graph.hpp"
 #include "collectives/plan/protocol.hpp"
 #include "collectives/plan/schedule.hpp"
 
@@ -25,6 +26,8 @@ struct TransferList {
   /// Where the file fixes them.
   std::optional<Protocol> protocol;
   std::optional<int> channels;
+  /// How MSCCL's thread blocks send those messages. Empty for a plain list.
+  std::vector<Instruction> program;
 };
 
 /// From YAML or JSON. Throws InputError.

@@ -124,13 +124,14 @@ TEST_CASE("an added algorithm is timed on every backend, and planned once") {
 }
 
 TEST_CASE("a plan with a root is rotated to the call's root") {
-  // The root sends all 150 MB to one rank and then to the other.
+  // The root sends all 150 MB to each of two ranks, in 6 ms. That is time enough for a receiver at
+  // half speed, but a root at half speed takes twice as long.
   const auto in_turn = [](Operation, int) { return Plan{1, {{{0, 1, 0}}, {{0, 2, 0}}}}; };
   Scenario scenario = ideal("broadcast", 3).add_algorithm("turn", {Operation::broadcast}, in_turn);
   scenario.set("collectives.rules", "[{algorithm: turn, protocol: simple}]");
   scenario.set("cluster.faults", "[{nic: 2, speed: 0.5}]");
-  CHECK(simulate(scenario).step_time_s() == Approx(3e-3 + 6e-3));
-  CHECK(simulate(scenario.set("workload.root", "2")).step_time_s() == Approx(6e-3 + 6e-3));
+  CHECK(simulate(scenario).step_time_s() == Approx(6e-3));
+  CHECK(simulate(scenario.set("workload.root", "2")).step_time_s() == Approx(12e-3));
 }
 
 TEST_CASE("a wrong plan is refused with the reason") {

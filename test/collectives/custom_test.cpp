@@ -91,7 +91,7 @@ TEST_CASE("the example's ring is one phase, and is found from its scenario's fol
         std::filesystem::absolute(path).string());
 }
 
-TEST_CASE("a chain of transfers fills and drains, from any root") {
+TEST_CASE("a chain of transfers is pipelined, from any root") {
   const test::TemporaryFolder folder;
   std::string text = "op: broadcast\nranks: 3\nchunks: 4\ntransfers:\n";
   for (int chunk = 0; chunk < 4; ++chunk) {
@@ -102,10 +102,11 @@ TEST_CASE("a chain of transfers fills and drains, from any root") {
   }
   const std::string path = folder.write("chain.yaml", text);
   const Collective from_last{Operation::broadcast, 4 * link_millisecond, 2};
-  CHECK(ideal_milliseconds(3, path, from_last) == Approx(4 + 1));
+  // Each link carries the four chunks, and the second follows the first by a slice.
+  CHECK(ideal_milliseconds(3, path, from_last) == Approx(4));
   const test::Bench bench("{preset: ideal, gpus: 3}");
   const Call call{bench.world.team, from_last};
-  const auto algorithm = read_algorithm_file(path);
+  const auto algorithm = read_algorithm_file(path).algorithm;
   CHECK(find_flaw(call, algorithm->schedule(call, 0)).value_or("") == "");
 }
 
@@ -196,14 +197,14 @@ TEST_CASE("a wrong MSCCL program is refused") {
   CHECK_THROWS_WITH(read_algorithm_file(folder.write("a.xml", xml)), says(message));
 }
 
-TEST_CASE("published MSCCL algorithms are right, and take as long as their steps") {
-  // What a link carries in all the steps, in buffers. The "tree" is two opposite chains of six
-  // hops, each with half the data.
+TEST_CASE("published MSCCL algorithms are right, and take as long as their busiest link") {
+  // What that link carries, in buffers. The "tree" is two chains, each with half the data. A GPU
+  // ends one, and sends that half once; it is inside the other, and sends that both up and down.
   const auto [name, operation, ranks, buffers] =
       GENERATE(table<std::string, Operation, int, double>(
           {{"ring_8_1", Operation::all_reduce, 8, 14.0 / 8},
            {"msccl_ndv4_r48ll128", Operation::all_reduce, 8, 14.0 / 8},
-           {"msccl_ncv4_ar_tree_12_LL", Operation::all_reduce, 4, 6.0 / 2},
+           {"msccl_ncv4_ar_tree_12_LL", Operation::all_reduce, 4, 3 * 0.5},
            {"msccl_ndv4_ag-1k-512k", Operation::all_gather, 8, 7.0 / 8}}));
   const auto path = test::shared_file("data/msccl/" + name + ".xml");
   if (!path) return;

@@ -155,7 +155,7 @@ std::string chakra(const std::string& path) {
 }
 
 std::string algorithm(const std::string& path) {
-  return std::string(collectives::read_algorithm_file(path)->name());
+  return std::string(collectives::read_algorithm_file(path).algorithm->name());
 }
 
 std::string hugging_face(const std::string& path) {
