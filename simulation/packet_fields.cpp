@@ -4,6 +4,8 @@
 #include <set>
 #include <span>
 
+#include <fmt/core.h>
+
 #include "backends/packet/congestion/packet_spec.hpp"
 #include "core/field.hpp"
 
@@ -33,6 +35,27 @@ Value worst_links(const backends::PacketResult& packets, std::size_t each) {
   return links;
 }
 
+/// For each way in which ports held packets back: the port that did so most, and at what size.
+Value binding_limits(const backends::PacketResult& packets) {
+  Value limits = Value::list();
+  if (!packets.most_paused.empty()) {
+    const auto& [name, port] = packets.most_paused.front();
+    limits.push(fmt::format("{} was stopped longest, by the buffer of {} at its far end", name,
+                            to_string(port.buffer)));
+  }
+  if (!packets.most_drops.empty()) {
+    const auto& [name, port] = packets.most_drops.front();
+    limits.push(
+        fmt::format("{} dropped the most: its queue holds {}", name, to_string(port.buffer)));
+  }
+  if (!packets.most_marks.empty()) {
+    const auto& [name, port] = packets.most_marks.front();
+    limits.push(fmt::format("{} marked the most: it starts at a queue of {}", name,
+                            to_string(port.marks_from)));
+  }
+  return limits;
+}
+
 }  // namespace
 
 Value packet_fields(const backends::PacketResult& packets) {
@@ -60,6 +83,7 @@ Value packet_details(const backends::PacketSpec& spec, const backends::PacketRes
   if (spec.scheme != nullptr) details.set("congestion_control", spec.scheme->name);
   details.set("lossless", spec.lossless());
   details.set("worst_links", worst_links(packets, links_in_summary));
+  details.set("limits", binding_limits(packets));
   return details;
 }
 

@@ -40,11 +40,6 @@ struct DrawingHints {
   int group = 1;
 };
 
-struct CableKind {
-  Rate bandwidth;
-  Time latency;
-};
-
 /// One network of a family: its own parameters, and all that follows from them.
 class FabricShape {
  public:
@@ -62,8 +57,6 @@ class FabricShape {
   /// Links between switches are reported by level, from 0: by default the tier of the lower end.
   [[nodiscard]] virtual int level_of(const Vertex& from, const Vertex& to) const;
   [[nodiscard]] virtual std::string level_name(int level) const;
-  /// The cables that are not at a NIC's rate and the common latency. Buffers are sized to suit.
-  [[nodiscard]] virtual std::vector<CableKind> unusual_cables() const { return {}; }
 
   /// `nics` are those that have a cable. By default every period that divides `nodes`, and by leaf.
   [[nodiscard]] virtual Cuts cuts(int nodes, int nics) const;

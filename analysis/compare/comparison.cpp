@@ -85,7 +85,7 @@ std::vector<std::string> label_results(const Results& results,
 }
 
 /// What would make a difference between the figures misleading.
-std::vector<std::string> caveats(const Results& results) {
+std::vector<std::string> caveats(const Results& results, const std::vector<std::string>& defaults) {
   std::vector<std::string> warnings;
   std::set<std::string> releases;
   for (const StoredResult& result : results) {
@@ -99,6 +99,16 @@ std::vector<std::string> caveats(const Results& results) {
     warnings.push_back(
         "the results are from different releases of Weft, whose models may differ: " +
         join(std::vector(releases.begin(), releases.end())));
+  } else if (!std::ranges::all_of(results, is_from_earlier_build)) {
+    for (const StoredResult& result : results) {
+      if (!is_from_earlier_build(result)) continue;
+      warnings.push_back(result.file +
+                         ": it is from an earlier build of Weft, whose models may differ");
+    }
+  }
+  if (!defaults.empty()) {
+    warnings.push_back("these differ too, and are taken for defaults that have changed since: " +
+                       join(defaults));
   }
   return warnings;
 }
@@ -122,8 +132,9 @@ Value comparison_fields(const Results& results, const std::vector<std::string>& 
 }  // namespace
 
 Value compare_results(const Results& results) {
-  const std::vector<std::string> keys = differing_settings(results);
-  Value document = result_document(comparison_fields(results, keys), caveats(results));
+  std::vector<std::string> keys = differing_settings(results);
+  const std::vector<std::string> defaults = take_changed_defaults(keys, results);
+  Value document = result_document(comparison_fields(results, keys), caveats(results, defaults));
   Value& settings = details_of(document).set("settings", Value::map());
   for (const std::string& key : keys) {
     Value& values = settings.set(key, Value::list());

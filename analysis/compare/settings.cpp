@@ -1,11 +1,13 @@
 #include "analysis/compare/settings.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/dotted.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 #include "simulation/scenario.hpp"
+#include "workload/program/kinds.hpp"
 #include "workload/training/job.hpp"
 
 namespace weft::analysis {
@@ -32,6 +34,9 @@ void fill_workload(const Field& section, const Field& compute, topology::Cluster
     workload::read_training_job({section, compute, cluster});
     return;
   }
+  // Reading any other kind may open its files, so only its plain defaults are written in.
+  const workload::WorkloadKind* kind = workload::workload_kind_type().read(section["kind"]);
+  for (const KeyEntry& key : kind->keys.entries()) static_cast<void>(key.in(section));
   if (section["model"].present()) models::read_model(section["model"]);
   if (section["stack"].present()) models::read_stack_profile(section["stack"]);
 }
@@ -78,7 +83,57 @@ bool is_detail(const std::string& key) {
          key.starts_with("workload.model.");
 }
 
+/// Whether it is a fitted figure, or a size that has become `auto`: a default that releases change.
+bool is_refitted(const std::string& key, std::span<const StoredResult> results) {
+  if (key.ends_with(".preset") || key.ends_with(".name")) return false;
+  return key.starts_with("collectives.profile.") || key.starts_with("compute.") ||
+         key.find("workload.stack.") != std::string::npos ||
+         std::ranges::any_of(results, [&](const StoredResult& result) {
+           return key.starts_with("cluster.packets.") &&
+                  setting_of(result.scenario(), key).text() == "auto";
+         });
+}
+
 }  // namespace
+
+bool is_from_earlier_build(const StoredResult& result) {
+  std::vector<std::string> stated;
+  std::vector<std::string> filled;
+  collect_keys(result.scenario(), "", stated);
+  try {
+    constexpr std::array<std::string_view, 1> part{"cluster"};
+    collect_keys(filled_in(result.scenario(), part), "", filled);
+  } catch (const InputError&) {
+    return false;  // this release cannot tell
+  }
+  return std::ranges::any_of(
+      filled, [&](const std::string& key) { return std::ranges::count(stated, key) == 0; });
+}
+
+std::vector<std::string> take_changed_defaults(std::vector<std::string>& keys,
+                                               std::span<const StoredResult> results) {
+  std::vector<const StoredResult*> earlier;
+  std::vector<const StoredResult*> current;
+  for (const StoredResult& result : results) {
+    (is_from_earlier_build(result) ? earlier : current).push_back(&result);
+  }
+  if (earlier.empty() || current.empty()) return {};
+  const auto is_users = [&](const std::string& key) {
+    const auto as_first = [&](const StoredResult* result) {
+      return show_setting(setting_of(result->scenario(), key)) ==
+             show_setting(setting_of(earlier.front()->scenario(), key));
+    };
+    const auto implies = [&](const StoredResult* result) {
+      return is_implied(result->scenario(), key);
+    };
+    return !is_refitted(key, results) || !std::ranges::all_of(earlier, as_first) ||
+           !std::ranges::all_of(current, implies);
+  };
+  const auto defaults = std::ranges::stable_partition(keys, is_users);
+  std::vector<std::string> taken(defaults.begin(), defaults.end());
+  keys.erase(defaults.begin(), defaults.end());
+  return taken;
+}
 
 Value setting_of(const Value& scenario, const std::string& dotted_key) {
   const Value* found = find_dotted(scenario, dotted_key);

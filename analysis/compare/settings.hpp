@@ -13,6 +13,14 @@ namespace weft::analysis {
 /// fitted figures and dimensions.
 std::vector<std::string> differing_settings(std::span<const StoredResult> results);
 
+/// Whether its scenario lacks defaults that are written into every one today.
+bool is_from_earlier_build(const StoredResult& result);
+
+/// Removes from `keys`, and returns, those that may differ only because the defaults have changed
+/// between an earlier build's results and the others.
+std::vector<std::string> take_changed_defaults(std::vector<std::string>& keys,
+                                               std::span<const StoredResult> results);
+
 /// Null if the scenario lacks the key.
 Value setting_of(const Value& scenario, const std::string& dotted_key);
 

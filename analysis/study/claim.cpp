@@ -103,6 +103,7 @@ void Claim::record() {
     // Or they would pass for this study's, should it be stopped or be only a shard.
     folder_.forget_summaries();
   } else {
+    if (found_.from_release1) keep_former_results(folder_);
     for (const auto& [chosen, outcome] : found_.outdated) folder_.save_record(*chosen, outcome);
   }
   // Once one copy of a study is edited and run, the others are no longer the same study.

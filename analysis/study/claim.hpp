@@ -22,6 +22,8 @@ class Claim {
   /// run at a time `sums_up`. Throws InputError if someone else got there first.
   void take(bool sums_up);
   [[nodiscard]] bool is_locked() const { return lock_ && lock_->works(); }
+  /// Whether taking it set the results of release 1.0.0 aside.
+  [[nodiscard]] bool kept_former_results() const { return found_.from_release1; }
   /// For file systems whose locks do not reach every machine. Throws RunError if another study has
   /// taken the folder since.
   void confirm();

@@ -22,12 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Written last: a case has ended if and only if it has one.
-constexpr std::string_view case_record = "status.json";
-constexpr std::string_view case_result = "result.json";
-constexpr std::string_view case_scenario = "scenario.yaml";
-constexpr std::array case_files{case_record, case_result, case_scenario};
-
 std::string file_of(const Case& chosen, std::string_view name) {
   return fmt::format("{}/{}", case_folder(chosen), name);
 }

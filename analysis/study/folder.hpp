@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,11 @@ inline constexpr std::string_view owner_file = "weft-sweep.yaml";
 inline constexpr std::string_view lock_file = ".weft-sweep.lock";
 inline constexpr std::string_view results_file = "results.csv";
 inline constexpr std::string_view report_file = "report.html";
+/// Written last: a case has ended if and only if it has one.
+inline constexpr std::string_view case_record = "status.json";
+inline constexpr std::string_view case_result = "result.json";
+inline constexpr std::string_view case_scenario = "scenario.yaml";
+inline constexpr std::array case_files{case_record, case_result, case_scenario};
 
 /// A study's output folder, as a store of outcomes. Any number of processes may share one. What it
 /// reads there is hidden from FileListeners, and what it writes or removes is not.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -11,10 +12,16 @@
 
 #include "analysis/study/case_name.hpp"
 #include "analysis/study/digest.hpp"
+#include "analysis/study/former_scenario.hpp"
 #include "core/field.hpp"
+#include "core/file_listener.hpp"
 #include "core/printable.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "core/whole_file.hpp"
 #include "core/yaml.hpp"
+#include "topology/import/import.hpp"
+#include "workload/training/recipes.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -37,6 +44,15 @@ std::optional<std::string> name_in_report(const StudyFolder& folder) {
   return name;
 }
 
+std::set<std::string> stored_cases(const StudyFolder& folder) {
+  std::set<std::string> stored;
+  std::error_code ignored;  // no case has ended yet
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.path("cases"), ignored)) {
+    if (entry.is_directory(ignored)) stored.insert("cases/" + entry.path().filename().string());
+  }
+  return stored;
+}
+
 /// The folders of the cases in results.csv, or without that, of all that are there.
 std::set<std::string> listed_cases(const StudyFolder& folder) {
   std::set<std::string> listed;
@@ -47,12 +63,7 @@ std::set<std::string> listed_cases(const StudyFolder& folder) {
       if (last.starts_with("cases/")) listed.emplace(last);
     }
   }
-  if (!listed.empty()) return listed;
-  std::error_code ignored;  // no case has ended yet
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.path("cases"), ignored)) {
-    if (entry.is_directory(ignored)) listed.insert("cases/" + entry.path().filename().string());
-  }
-  return listed;
+  return listed.empty() ? stored_cases(folder) : listed;
 }
 
 /// digest_of_path, as it was.
@@ -80,23 +91,47 @@ class FormerDigests {
   std::map<fs::path, std::string> known_;
 };
 
-/// Paths in a resolved scenario are absolute, so `anywhere` lets them differ but for the last part.
-bool say_the_same(const Value& a, const Value& b, bool anywhere) {
-  if (a.kind() != b.kind() || a.children().size() != b.children().size()) return false;
-  if (a.is_map()) {
-    return std::ranges::all_of(a.children(), [&](const Value& entry) {
-      const Value* other = b.find(entry.key());
-      return other != nullptr && say_the_same(entry, *other, anywhere);
-    });
-  }
-  if (a.is_list()) {
-    return std::ranges::equal(a.children(), b.children(), [&](const Value& x, const Value& y) {
-      return say_the_same(x, y, anywhere);
-    });
-  }
-  return a.text() == b.text() ||
-         (anywhere && a.text().starts_with('/') && b.text().starts_with('/') &&
-          fs::path(a.text()).filename() == fs::path(b.text()).filename());
+/// Whether a case has the same files as when it was stored, of those whose contents take the place
+/// of their names in a resolved scenario, as a cluster file's do.
+bool includes_the_same(const CaseOutcome& old, const CaseOutcome& now, const Value& stored,
+                       FormerDigests& digests) {
+  std::set<std::string> then;
+  for (const Value& file : old.files.children()) then.insert(file.text());
+  std::set<std::string> today;
+  for (const Value& file : now.files.children()) today.insert(digests.of(file.key()));
+  const auto is_among = [&stored](const std::set<std::string>& others, const Value& file,
+                                  const std::string& digest) {
+    return others.contains(digest) || names_file(stored, file.key());
+  };
+  return std::ranges::all_of(
+             old.files.children(),
+             [&](const Value& file) { return is_among(today, file, file.text()); }) &&
+         std::ranges::all_of(now.files.children(), [&](const Value& file) {
+           return is_among(then, file, digests.of(file.key()));
+         });
+}
+
+/// Whether any of a case's files is another program's description of a cluster.
+bool imports_topology(const CaseOutcome& outcome, const Value& stored) {
+  const FileListener hidden;
+  std::error_code ignored;  // the case says what is wrong with the path
+  return std::ranges::any_of(outcome.files.children(), [&](const Value& file) {
+    return !names_file(stored, file.key()) && fs::is_regular_file(file.key(), ignored) &&
+           topology::is_foreign_topology(read_text_file(file.key()));
+  });
+}
+
+/// Reads a case today, and judges whether its stored scenario came from the same words.
+std::optional<CaseOutcome> resolve_if_alike(const Case& chosen, const CaseOutcome& old,
+                                            const Study& study, CaseRunner& runner,
+                                            FormerScenario former, FormerDigests& digests) {
+  CaseOutcome now = runner.resolve(chosen, old.layout);
+  if (now.unknown_key || !includes_the_same(old, now, former.stored, digests)) return std::nullopt;
+  former.written = study.scenario_of(chosen);
+  former.today = now.scenario_yaml.empty() ? former.written : parse_yaml(now.scenario_yaml, {});
+  former.cluster_is_imported = imports_topology(now, former.stored);
+  if (!is_from_same_words(former)) return std::nullopt;
+  return now;
 }
 
 /// For a case that got no scenario. Reading cannot confirm that a search finds no valid layout.
@@ -108,30 +143,36 @@ bool is_refused_alike(const CaseOutcome& old, const CaseOutcome& now, const Stud
 /// The cases whose results still hold, or nothing if one shows the folder to be another study's.
 std::optional<FolderRecords> compare_cases(const StudyFolder& folder, const Study& study,
                                            CaseRunner& runner) {
-  FolderRecords records;
+  FolderRecords records{.from_release1 = true};
   FormerDigests digests;
   const auto is_unchanged = [&](const Value& file) {
     return file.text() == digests.of(fs::path(study.folder) / file.key());
   };
+  const Value* name = study.file->find("recipe");
+  const Value recipe = name != nullptr ? workload::find_recipe(name->text()).scenario : Value();
+  // What was refused then may be accepted now, or refused in other words.
+  decltype(records.outdated) unconfirmed;
+  bool any_confirmed = false;
   for (const Case& chosen : study.cases) {
     std::optional<CaseOutcome> old = folder.peek(chosen);
     if (!old) continue;
-    const Value stored = folder.stored_scenario(chosen);
-    CaseOutcome now =
-        stored.is_map() ? runner.resolve(chosen, old->layout) : runner.run(chosen, Depth::read);
     const bool same_files = std::ranges::all_of(old->files.children(), is_unchanged);
-    if (stored.is_map()) {
-      // Other files in the same place were edited. In another place they are another study's.
-      if (!say_the_same(stored, parse_yaml(now.scenario_yaml, {}), same_files)) return std::nullopt;
-    } else if (!is_refused_alike(*old, now, study)) {
-      continue;  // it has no result to lose
-    }
+    const FormerScenario former{
+        .stored = folder.stored_scenario(chosen), .recipe = recipe, .same_files = same_files};
+    const bool has_scenario = former.stored.is_map();
+    std::optional<CaseOutcome> now =
+        has_scenario ? resolve_if_alike(chosen, *old, study, runner, former, digests)
+                     : runner.run(chosen, Depth::read);
+    if (!now) return std::nullopt;
+    any_confirmed = any_confirmed || has_scenario;
     if (!same_files) continue;
-    old->files = std::move(now.files);
-    old->also_read = std::move(now.also_read);
+    const bool confirmed = has_scenario || is_refused_alike(*old, *now, study);
+    old->files = std::move(now->files);
+    old->also_read = std::move(now->also_read);
     old->build_is_unknown = true;
-    records.outdated.emplace_back(&chosen, std::move(*old));
+    (confirmed ? records.outdated : unconfirmed).emplace_back(&chosen, std::move(*old));
   }
+  if (any_confirmed) std::ranges::move(unconfirmed, std::back_inserter(records.outdated));
   return records;
 }
 
@@ -154,6 +195,21 @@ FolderRecords migrate_folder(const StudyFolder& folder, const Study& study, cons
   return {{.description = fmt::format(
                "{} as Weft 1.0.0 ran it, whose cases differ, as they would after an edit",
                printable(name.value_or("a study")))}};
+}
+
+void keep_former_results(const StudyFolder& folder) {
+  std::vector<fs::path> names{results_file, report_file};
+  for (const std::string& each : stored_cases(folder)) {
+    for (const std::string_view name : case_files) names.push_back(fs::path(each) / name);
+  }
+  for (const fs::path& name : names) {
+    const std::string copy = fs::path(former_results) / name;
+    // A copy from a run that was stopped here is the older one.
+    if (!folder.has(name.native()) || folder.has(copy)) continue;
+    std::ifstream file(folder.path(name.native()), std::ios::binary);
+    if (!file) throw RunError(printable(folder.path(name.native())) + ": cannot be read");
+    write_file(folder.path(copy), std::string(std::istreambuf_iterator<char>(file), {}));
+  }
 }
 
 }  // namespace weft::analysis

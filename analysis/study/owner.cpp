@@ -24,7 +24,12 @@ fs::path real_path(const std::string& path) {
 
 std::string digest_of_study(const Study& study, std::span<const std::string> named_files) {
   Digest digest;
-  digest.add(study.name()).add_content(study.scenario);
+  digest.add(study.name());
+  if (study.file->find("recipe") == nullptr) {
+    digest.add_content(study.scenario);
+  } else {
+    digest.add(join(study.overrides, "\n"));  // a later release may correct the recipe itself
+  }
   for (const Value& section : study.file->children()) {
     // Reading has made that one an absolute path.
     if (section.key() != "scenario") digest.add(section.key()).add_content(section);

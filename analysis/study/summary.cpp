@@ -207,7 +207,8 @@ std::vector<std::string> Summary::warnings() const {
   }
   if (of_unknown_build_ > 0) {
     lines.push_back(
-        fmt::format("{} came from an earlier release; a run without --merge redoes that",
+        fmt::format("{} came from an earlier release, whose answers may differ from this one's; a "
+                    "run without --merge redoes that",
                     counted(static_cast<std::int64_t>(of_unknown_build_), "case")));
   }
   return lines;

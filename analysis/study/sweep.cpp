@@ -11,6 +11,7 @@
 #include "analysis/study/named_files.hpp"
 #include "analysis/study/progress.hpp"
 #include "core/file_listener.hpp"
+#include "core/printable.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
@@ -94,6 +95,10 @@ void Sweep::choose_folder(const StudyFolder& folder, bool replace) {
 void Sweep::take_folder() {
   claim_->take(!options_.shard);
   reader_.rest();
+  if (claim_->kept_former_results()) {
+    options_.on_note("A copy of the results of Weft 1.0.0 is kept in " +
+                     printable(folder_->path(former_results)));
+  }
   if (claim_->is_locked()) return;
   options_.on_note("The folder's file system has no locks, so start no other sweep into it.");
 }

@@ -16,6 +16,10 @@ struct QueueCounts {
   Time paused;
   std::int64_t marks = 0;
   std::int64_t drops = 0;
+  /// Of one link, over all its cables: the buffer that stops it or drops its packets, and the queue
+  /// at which they begin to be marked.
+  Bytes buffer;
+  Bytes marks_from;
 };
 
 struct PacketCounts {
@@ -46,6 +50,8 @@ struct PacketResult : PacketCounts, QueueCounts {
   /// The worst few links by each measure.
   std::vector<Share<QueueCounts>> deepest;
   std::vector<Share<QueueCounts>> most_paused;
+  std::vector<Share<QueueCounts>> most_marks;
+  std::vector<Share<QueueCounts>> most_drops;
   /// The same step on the flow backend.
   Time fluid_step_time;
 };

@@ -22,6 +22,8 @@ struct Path {
   /// Of the wires alone, and of a full packet that finds every queue empty.
   Time wire;
   Time latency;
+  /// What its library lets it have in flight, on the wire. Zero for a raw flow, which has no limit.
+  Bytes buffer;
 };
 
 /// The switches' forwarding tables, made from the routes that the other backends use. Routes that

@@ -147,6 +147,8 @@ PacketResult PacketMeter::result() const {
   };
   result.deepest = list_worst([](const Port& port) { return port.peak_queue; });
   result.most_paused = list_worst([](const Port& port) { return port.paused; });
+  result.most_marks = list_worst([](const Port& port) { return port.marks; });
+  result.most_drops = list_worst([](const Port& port) { return port.drops; });
   return result;
 }
 

@@ -13,7 +13,7 @@ namespace weft::backends {
 namespace {
 
 void check_buffer(const topology::Fabric& fabric, const PacketSpec& spec) {
-  if (!spec.lossless()) return;
+  if (!spec.lossless() || !spec.buffer) return;
   Bytes needed;
   LinkId neediest = no_link;
   for (LinkId id = 0; id < std::ssize(fabric.graph().links); ++id) {
@@ -22,11 +22,33 @@ void check_buffer(const topology::Fabric& fabric, const PacketSpec& spec) {
     const Bytes need = spec.least_buffer(link.capacity / link.cables, link.latency);
     if (need > needed) std::tie(needed, neediest) = std::pair(need, id);
   }
-  if (needed <= spec.buffer) return;
+  if (needed <= *spec.buffer) return;
   throw InputError(fmt::format(
       "{}: {} is too small for the headroom of {}, which must hold a round trip and four packets; "
-      "give at least {}",
-      spec.where, to_string(spec.buffer), fabric.link_name(neediest), to_exact_string(needed)));
+      "give auto, or at least {}",
+      spec.where, to_string(*spec.buffer), fabric.link_name(neediest), to_exact_string(needed)));
+}
+
+/// A fault slows a link, but leaves its ports as they were built.
+std::vector<topology::Link> links_as_built(const topology::Fabric& fabric) {
+  if (fabric.cluster().faults.empty()) return fabric.graph().links;
+  topology::Cluster healthy = fabric.cluster();
+  healthy.faults.clear();
+  return topology::Fabric(healthy, {.physical = true}).graph().links;
+}
+
+std::vector<PortSpec> size_ports(const topology::Fabric& fabric, const PacketSpec& spec) {
+  check_buffer(fabric, spec);
+  std::vector<PortSpec> ports;
+  for (const topology::Link& link : links_as_built(fabric)) {
+    PortSpec& port = ports.emplace_back();
+    if (link.kind != topology::LinkKind::network) continue;
+    port = spec.port(link.capacity / link.cables, link.latency);
+    // A buffer that was given need only suit the link as it is.
+    if (port.buffer < spec.least_buffer(port.rate, link.latency)) port.rate = Rate();
+  }
+  ensure(ports.size() == fabric.graph().links.size(), "faults neither add nor remove links");
+  return ports;
 }
 
 bool leaves_nic(const topology::Fabric& fabric, LinkId id) {
@@ -55,17 +77,24 @@ PacketPlanner::PacketPlanner(const topology::Fabric& fabric, const PacketSpec& s
                              const collectives::Profile& profile, std::uint64_t seed)
     : fabric_(fabric),
       profile_(profile),
-      plan_(std::make_shared<PacketPlan>(PacketPlan{{spec, seed, fabric.graph().links}})) {
-  check_buffer(fabric, spec);
-  for (LinkId id = 0; id < std::ssize(plan_->links); ++id) {
-    if (leaves_nic(fabric, id)) fastest_nic_ = std::max(fastest_nic_, fabric.link(id).capacity);
-  }
-}
+      plan_(std::make_shared<PacketPlan>(
+          PacketPlan{{spec, seed, fabric.graph().links, size_ports(fabric, spec)}})) {}
 
 void PacketPlanner::add(const collectives::Call& call, const collectives::Load& load) {
   const collectives::Pricing pricing{call, load.choice.protocol, profile_};
-  for (MessageGraph& graph : read_schedule(pricing, load, plan_->spec, plan_->forwarding)) {
-    keep(std::move(graph));
+  std::vector<MessageGraph> graphs = read_schedule(pricing, load, plan_->spec, plan_->forwarding);
+  // The queue pairs of a connection share its buffer, and one may stand for every channel's.
+  const bool merged =
+      call.team.domain_count() > 1 && load.choice.algorithm->schedule(call, 0).channels_as_one;
+  const double payload = profile_.buffer[pricing.protocol].real() * (merged ? call.channels : 1);
+  for (std::size_t phase = 0; phase < graphs.size(); ++phase) {
+    const double on_wire =
+        payload * plan_->spec.header_excess / load.phases[phase].efficiency.network;
+    for (MessageGraph::Connection& connection : graphs[phase].connections) {
+      connection.path.buffer =
+          Bytes::rounded(std::clamp(on_wire * connection.path.share, 1.0, 0x1p62));
+    }
+    keep(std::move(graphs[phase]));
   }
 }
 
@@ -112,6 +141,8 @@ void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrat
   // PCIe links that keep up with their NICs would only share out in advance what the queues
   // should have to.
   const bool pcie_binds = pcie_fills_first(fabric_, weights);
+  Rate fastest_nic;
+  double busiest_nic = 0;
   Traffic::Range uses{static_cast<int>(in_nodes.uses.size()), 0};
   for (const auto& [link, weight] : weights) {
     const topology::LinkKind kind = traffic.kinds[link];
@@ -119,10 +150,13 @@ void PacketPlanner::split_phase(const Traffic& traffic, int index, bool calibrat
       in_nodes.uses.push_back({link, weight});
       ++uses.count;
     } else if (weight > 0 && leaves_nic(fabric_, link)) {
-      // One thread block serves all of a channel's connections, so none runs ahead of the busiest.
-      phase.cap = std::min(phase.cap, fastest_nic_ / weight);
+      fastest_nic = std::max(fastest_nic, fabric_.link(link).capacity);
+      busiest_nic = std::max(busiest_nic, weight);
     }
   }
+  // One thread block serves all of a channel's connections, so none runs ahead of the busiest. A
+  // slower NIC of the phase holds back only its own.
+  if (busiest_nic > 0) phase.cap = std::min(phase.cap, fastest_nic / busiest_nic);
   phase.fluids = {static_cast<int>(in_nodes.fluids.size()), 1};
   in_nodes.fluids.push_back(uses);
 

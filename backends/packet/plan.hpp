@@ -14,6 +14,7 @@ struct PacketFabric {
   PacketSpec spec;
   std::uint64_t seed = 1;
   std::vector<topology::Link> links;
+  std::vector<PortSpec> ports;  // by link
   Forwarding forwarding;
 };
 
@@ -45,7 +46,6 @@ class PacketPlanner {
   const collectives::Profile& profile_;
   std::shared_ptr<PacketPlan> plan_;
   std::size_t nodes_ = 0;
-  Rate fastest_nic_;
 };
 
 }  // namespace weft::backends

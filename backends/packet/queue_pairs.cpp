@@ -9,8 +9,11 @@
 namespace weft::backends {
 namespace {
 
-/// A host that the network holds up goes on filling its FIFO, and the NIC can catch up by so much.
-constexpr Bytes fifo = collectives::default_buffer.simple;
+/// A host that the network holds up goes on filling its buffer, and the NIC can catch up by so
+/// much. A raw flow has no library to size one, so it gets the usual.
+Bytes backlog_of(const Path& path) {
+  return path.buffer > Bytes() ? path.buffer : collectives::default_buffer.simple;
+}
 
 /// After more timeouts in a row a real NIC gives up. Ours then sends only the packet that is
 /// missing, which those behind it could otherwise crowd out of a queue for ever.
@@ -89,6 +92,9 @@ void QueuePairs::on_event(Ticket ticket) {
     case Event::feedback:
       acknowledgements_.release(ticket.subject);
       return hear(Acknowledgement(acknowledgements_[ticket.subject]));
+    case Event::freed:
+      acknowledgements_.release(ticket.subject);
+      return hear_of_free_slots(Acknowledgement(acknowledgements_[ticket.subject]));
   }
 }
 
@@ -121,6 +127,7 @@ bool QueuePairs::line_up(int id, Time horizon) {
   QueuePair& pair = pairs_[id];
   if (pair.in_line || pair.next >= pair.posted) return false;
   if (pair.timeouts > retries && pair.next > pair.acknowledged) return false;
+  if (pair.path.buffer > Bytes() && Bytes(pair.next - pair.freed) >= pair.path.buffer) return false;
   Time due = pair.next < pair.furthest ? Time() : pair.fed;
   if (pair.control) {
     const Allowance allowance = pair.control->allowance(engine_.now());
@@ -178,8 +185,9 @@ Packet QueuePairs::take_packet(LinkId link) {
     ++meter_.counts().retransmissions;
   } else {
     const Time pace = pair.poster->pace();
-    pair.fed = std::max(pair.fed, now - pace.scaled(std::min(1.0, fifo / pair.ends.back()))) +
-               pace.scaled(size / pair.ends.back());
+    const double backlog = std::min(1.0, backlog_of(pair.path) / pair.ends.back());
+    pair.fed =
+        std::max(pair.fed, now - pace.scaled(backlog)) + pace.scaled(size / pair.ends.back());
   }
   pair.next += size.count();
   pair.furthest = std::max(pair.furthest, pair.next);
@@ -188,7 +196,7 @@ Packet QueuePairs::take_packet(LinkId link) {
   pair.last_size = size;
   if (pair.control) pair.control->on_sent(now, size);
   if (!spec_.lossless() && pair.deadline == Time::never()) {
-    pair.deadline = now + spec_.timeout;
+    pair.deadline = next_deadline(pair);
     if (!std::exchange(pair.timer_set, true)) schedule(pair.deadline, Event::timeout, id);
   }
   line_up(id, now + transfer_time(size, fabric_.links[link].capacity));
@@ -234,6 +242,7 @@ void QueuePairs::receive(const Packet& packet) {
     schedule(engine_.now() + pair->path.wire, Event::feedback, id);
   }
   if (pair->received == before) return;
+  free_slots(*pair, packet);
   meter_.counts().delivered += received - Bytes(before);
   Poster& poster = *pair->poster;
   const int tag = pair->tag;
@@ -244,7 +253,27 @@ void QueuePairs::receive(const Packet& packet) {
   poster.on_received(tag, received);
 }
 
+/// The receiving library hands back its buffer a slot at a time, for as long as the sender needs
+/// it.
+void QueuePairs::free_slots(QueuePair& pair, const Packet& packet) {
+  const Bytes buffer = pair.path.buffer;
+  if (buffer == Bytes() || Bytes(pair.reported_free) + buffer >= pair.ends.back()) return;
+  if (Bytes(pair.received - pair.reported_free) < buffer / collectives::buffer_slots) return;
+  pair.reported_free = pair.received;
+  const int id = acknowledgements_.acquire();
+  acknowledgements_[id] = {packet, pair.received};
+  schedule(engine_.now() + pair.path.wire, Event::freed, id);
+}
+
 // Acknowledgements and losses.
+
+void QueuePairs::hear_of_free_slots(const Acknowledgement& news) {
+  QueuePair* pair = owner_of(news.packet);
+  if (pair == nullptr) return;
+  const bool was_full = Bytes(pair->next - pair->freed) >= pair->path.buffer;
+  pair->freed = news.received;
+  if (was_full) retry(news.packet.queue_pair);
+}
 
 void QueuePairs::hear(const Acknowledgement& acknowledgement) {
   QueuePair* pair = owner_of(acknowledgement.packet);
@@ -263,10 +292,14 @@ void QueuePairs::hear(const Acknowledgement& acknowledgement) {
   }
   if (fresh > Bytes() && !spec_.lossless()) {
     pair->timeouts = 0;
-    pair->deadline = pair->acknowledged < pair->next ? now + spec_.timeout : Time::never();
+    pair->deadline = pair->acknowledged < pair->next ? next_deadline(*pair) : Time::never();
   }
   if (acknowledgement.gap) return go_back(id);
   retry(id);
+}
+
+Time QueuePairs::next_deadline(const QueuePair& pair) const {
+  return engine_.now() + spec_.timeout_over(pair.path.latency + pair.path.wire);
 }
 
 /// A queue pair has one timer event at most, which moves on if its deadline has.

@@ -39,7 +39,7 @@ class QueuePairs final : private Endpoints, private EventHandler {
 
  private:
   static constexpr int none = -1;
-  enum class Event : std::uint8_t { due, timeout, feedback };
+  enum class Event : std::uint8_t { due, timeout, feedback, freed };
 
   struct Span {
     std::int64_t from;
@@ -61,6 +61,7 @@ class QueuePairs final : private Endpoints, private EventHandler {
     std::int64_t next = 0;
     std::int64_t furthest = 0;
     std::int64_t acknowledged = 0;
+    std::int64_t freed = 0;   // no longer in the library's buffer, as far as it has heard
     std::size_t message = 0;  // that holds `next`
     std::uint32_t packets = 0;
     Time fed;        // when the host has the next packet ready
@@ -78,6 +79,7 @@ class QueuePairs final : private Endpoints, private EventHandler {
     std::int64_t received = 0;
     std::vector<Span> early;  // a heap
     bool gap_reported = false;
+    std::int64_t reported_free = 0;
   };
   struct Line {
     int head = none;
@@ -105,6 +107,9 @@ class QueuePairs final : private Endpoints, private EventHandler {
   void retry(int id);
   static void place(QueuePair& pair, const Packet& packet);
   void hear(const Acknowledgement& acknowledgement);
+  void free_slots(QueuePair& pair, const Packet& packet);
+  void hear_of_free_slots(const Acknowledgement& news);
+  [[nodiscard]] Time next_deadline(const QueuePair& pair) const;
   void check_deadline(int id);
   void go_back(int id);
   static void seek(QueuePair& pair, std::int64_t offset);

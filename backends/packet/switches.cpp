@@ -35,11 +35,14 @@ void Switches::refit(LinkId id) {
   Port& port = ports_[id];
   port.latency = link.latency;
   port.picoseconds_per_byte = 1e12 / link.capacity.bytes_per_second();
-  port.buffer = spec_.buffer.count() * link.cables;
-  // The headroom never shrinks, since what is on the wire was sent at the old rate.
-  const std::int64_t pause_above =
-      port.buffer - spec_.headroom(link.capacity, link.latency).count();
-  port.pause_above = std::min(port.pause_above, pause_above);
+  const PortSpec& built = fabric_.ports[id];
+  port.buffer = built.buffer.count() * link.cables;
+  // The headroom suits the healthy rate, to which a link may return while its buffer is full.
+  const Bytes headroom =
+      spec_.headroom(std::max(link.capacity, built.rate * link.cables), link.latency);
+  port.pause_above = std::min(port.pause_above, port.buffer - headroom.count());
+  meter_.port(id).buffer = Bytes(port.buffer);
+  meter_.port(id).marks_from = built.ecn.min * link.cables;
 }
 
 void Switches::purge() {
@@ -159,7 +162,7 @@ const Forwarding::Exit& Switches::choose_exit(Packet& packet) {
 }
 
 void Switches::mark(Packet& packet, LinkId link) {
-  const EcnSpec& ecn = spec_.ecn;
+  const EcnSpec& ecn = fabric_.ports[link].ecn;
   PacketMeter::Port& counts = meter_.port(link);
   if (counts.queue <= ecn.min) return;  // as most are, which spares the division
   const Bytes each = counts.queue / fabric_.links[link].cables;

@@ -45,8 +45,10 @@ std::string describe_packets(Data run) {
   table.add(
       {"as fluids", fmt::format("the step takes {} on the flow backend; here {:+.1f}%",
                                 to_string(fluid), 100 * (run["step_time_s"].time() / fluid - 1))});
+  std::string limits;
+  for (const Data& limit : details["limits"].items()) limits += "  " + limit.text() + ".\n";
   return "\nPackets:\n" + table.str("  ") + "\nQueues:\n" +
-         queues_table(packets, details["worst_links"]);
+         queues_table(packets, details["worst_links"]) + limits;
 }
 
 }  // namespace weft::reports

@@ -191,13 +191,6 @@ class ListedGraph final : public FabricShape {
     return spec_.switches[vertex.index];
   }
 
-  [[nodiscard]] std::vector<CableKind> unusual_cables() const override {
-    std::vector<CableKind> kinds;
-    kinds.reserve(spec_.cables.size());
-    for (const CableSpec& cable : spec_.cables) kinds.push_back({cable.bandwidth, cable.latency});
-    return kinds;
-  }
-
  private:
   GraphSpec spec_;
 };

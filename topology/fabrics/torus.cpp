@@ -33,8 +33,7 @@ Value squarest(int count) {
 
 class Torus final : public FabricShape {
  public:
-  Torus(const Field& section, const Cluster& cluster)
-      : link_{.latency = cluster.fabric.link_latency} {
+  Torus(const Field& section, const Cluster& cluster) {
     const TorusKeys& keys = keys_of<TorusKeys>();
     const Value square = squarest(cluster.nodes());
     sides_ = keys.dimensions.read(section, square);
@@ -49,7 +48,7 @@ class Torus final : public FabricShape {
     for (const NodeRun& run : cluster.node_runs) {
       most_per_node = std::max(most_per_node, run.spec.nic_bandwidth * run.spec.nics_per_node);
     }
-    link_.bandwidth = keys.link_bandwidth.read(section, to_exact_string(most_per_node));
+    link_bandwidth_ = keys.link_bandwidth.read(section, to_exact_string(most_per_node));
   }
 
   /// Nodes are numbered along the first dimension first.
@@ -62,7 +61,7 @@ class Torus final : public FabricShape {
       for (int router = 0; router < routers && side > 1; ++router) {
         const bool wraps = router / stride % side == side - 1;
         site.join(first + router, first + router + (wraps ? 1 - side : 1) * stride,
-                  link_.bandwidth);
+                  link_bandwidth_);
       }
       stride *= side;
     }
@@ -70,7 +69,6 @@ class Torus final : public FabricShape {
   }
 
   [[nodiscard]] std::string level_name(int /*level*/) const override { return "torus"; }
-  [[nodiscard]] std::vector<CableKind> unusual_cables() const override { return {link_}; }
   [[nodiscard]] DrawingHints drawing_hints() const override { return {.grid = sides_}; }
 
   /// It is narrowest across its longest side, if that can be halved.
@@ -83,7 +81,7 @@ class Torus final : public FabricShape {
 
  private:
   std::vector<int> sides_;
-  CableKind link_;
+  Rate link_bandwidth_;
 };
 
 }  // namespace

@@ -26,6 +26,22 @@ constexpr Defaults ethernet{20 + 14 + 20 + 8 + 12 + 4 + 4, 2_MiB, "pfc", "dcqcn"
 constexpr int most_lanes = 8;
 constexpr Bytes usual_mtu = 4_KiB;
 constexpr Bytes largest_buffer = 64_GiB;
+/// More than any run could hold in flight, and far from overflow.
+constexpr double most_on_a_wire = 0x1p42;
+constexpr Time usual_timeout = 1_ms;
+/// As TCP's, before it knows how much they vary (RFC 6298).
+constexpr int round_trips_to_timeout = 3;
+
+/// Empty for `auto`, which is the default.
+template <class T>
+Type<std::optional<T>> or_auto(Type<T> plain) {
+  return {
+      {form::any_of({plain.traits.form, form::words(std::vector<std::string>{"auto"})}), "auto"},
+      [read = std::move(plain.read)](const Field& given) {
+        const bool automatic = given.is_scalar() && given.text() == "auto";
+        return automatic ? std::nullopt : std::optional<T>(read(given));
+      }};
+}
 
 /// Null for none.
 Type<const CongestionScheme*> scheme_type() {
@@ -38,11 +54,13 @@ Type<const CongestionScheme*> scheme_type() {
           }};
 }
 
-struct EcnKeys : KeysOf<EcnSpec> {
-  Key<Bytes> min = add("min", type::size(), "The queue at which marking starts");
-  Key<Bytes> max = add("max", type::size(), "The queue above which every packet is marked");
-  Key<double> probability = add("probability", type::number(0, 1).or_else(0.01), "Of a mark at max",
-                                &EcnSpec::probability);
+struct EcnKeys : KeyTable {
+  Key<std::optional<Bytes>> min =
+      add("min", or_auto(type::size()), "The queue at which marking starts");
+  Key<std::optional<Bytes>> max =
+      add("max", or_auto(type::size()), "The queue above which every packet is marked");
+  Key<double> probability =
+      add("probability", type::number(0, 1).or_else(0.01), "Of a mark at max");
 };
 
 /// Most of their defaults follow the transport and the fabric.
@@ -57,51 +75,45 @@ struct PacketKeys : KeysOf<PacketSpec> {
   Key<Bytes> mtu = add("mtu", type::size(64_B, 1_MiB).or_else(to_exact_string(usual_mtu)),
                        "The largest payload");
   Key<Bytes> header = add("header", type::size(0_B, 1_KiB), "What a packet adds on the wire");
-  Key<Bytes> buffer = add("buffer", type::size(), "A switch's queue for each cable and lane");
+  Key<std::optional<Bytes>> buffer =
+      add("buffer", or_auto(type::size()), "A switch's queue for each cable and lane");
   Key<FlowControl> flow_control = add("flow_control", type::choice<FlowControl>(flow_control_names),
                                       "What keeps a full queue from dropping packets");
   Key<int> lanes = add("lanes", type::integer(1, most_lanes),
                        "Virtual lanes. A packet moves up one at each switch");
-  Key<Time> timeout = add("timeout", type::time().or_else("1ms"),
-                          "Without flow control, the silence after which a sender goes back");
+  Key<std::optional<Time>> timeout =
+      add("timeout", or_auto(type::time()),
+          "Without flow control, the silence after which a sender goes back");
   Key<Field> ecn =
       add("ecn", type::section<EcnKeys>().or_else(Value::map()), "When switches mark packets");
   Key<const CongestionScheme*> congestion_control =
       add("congestion_control", scheme_type(), "How senders react to marks");
 };
 
-/// A switch is built with buffers that suit its cables, so the usual size is doubled until it is
-/// twice the least that they need.
-Bytes default_buffer(Bytes usual, const topology::Cluster& cluster, const PacketSpec& spec) {
-  const topology::FabricSpec& fabric = cluster.fabric;
-  Bytes least = 0_B;
-  for (const topology::NodeRun& run : cluster.node_runs) {
-    least = std::max(least, spec.least_buffer(run.spec.nic_bandwidth, fabric.link_latency));
-  }
-  for (const topology::CableKind& cable : fabric.shape->unusual_cables()) {
-    least = std::max(least, spec.least_buffer(cable.bandwidth, cable.latency));
-  }
-  Bytes buffer = usual;
-  while (buffer / 2 < least && buffer < largest_buffer) buffer = 2 * buffer;
-  return buffer;
+/// A threshold that is `auto` gives way to one that is given.
+EcnSpec marking_for(Bytes buffer, const PacketSpec& spec) {
+  const Bytes max =
+      spec.mark_all_above.value_or(std::max(buffer / 2, spec.mark_from.value_or(0_B)));
+  return {spec.mark_from.value_or(std::min(buffer / 16, max)), max, spec.mark_probability};
 }
 
-EcnSpec read_ecn(const Field& ecn, const PacketSpec& spec) {
+void read_ecn(const Field& ecn, PacketSpec& spec) {
   const auto& keys = keys_of<EcnKeys>();
-  EcnSpec marking{.min = keys.min.read(ecn, to_exact_string(spec.buffer / 16)),
-                  .max = keys.max.read(ecn, to_exact_string(spec.buffer / 2))};
-  keys.fill(ecn, marking);
+  spec.mark_from = keys.min.read(ecn);
+  spec.mark_all_above = keys.max.read(ecn);
+  spec.mark_probability = keys.probability.read(ecn);
+  const Bytes buffer = spec.buffer.value_or(largest_buffer);
+  const EcnSpec marking = marking_for(buffer, spec);
   if (marking.min > marking.max) {
     ecn.fail(fmt::format("the thresholds are out of order: min is {} and max is {}",
                          to_string(marking.min), to_string(marking.max)));
   }
-  if (!spec.lossless() && marking.max > spec.buffer) {
+  if (!spec.lossless() && marking.max > buffer) {
     ecn.fail(
-        fmt::format("the thresholds are out of order: max is {}, but a queue drops packets "
-                    "once it holds the buffer's {}",
-                    to_string(marking.max), to_string(spec.buffer)));
+        fmt::format("the thresholds are out of order: they reach {}, but a queue drops packets "
+                    "once it holds {}",
+                    to_string(marking.max), to_string(buffer)));
   }
-  return marking;
 }
 
 void read_congestion_control(const Field& section, const char* fallback, PacketSpec& spec,
@@ -121,11 +133,30 @@ void read_congestion_control(const Field& section, const char* fallback, PacketS
     }
   }
   if (spec.scheme == nullptr && !section[keys.ecn].present()) return;
-  spec.ecn = read_ecn(keys.ecn.read(section), spec);
+  read_ecn(keys.ecn.read(section), spec);
   if (spec.scheme == nullptr) warn_unused(keys.ecn);
 }
 
 }  // namespace
+
+Bytes PacketSpec::headroom(Rate capacity, Time latency) const {
+  const double on_wire = latency > Time() ? 2 * latency.seconds() * capacity.bytes_per_second() : 0;
+  return Bytes::rounded(std::min(on_wire, most_on_a_wire)) + 2 * packet();
+}
+
+PortSpec PacketSpec::port(Rate capacity, Time latency) const {
+  // A port is built to suit its cable: one round trip's worth to stop it, and one to keep the
+  // switch busy while it starts again. A queue that drops must reach any threshold that is given.
+  Bytes least = 2 * least_buffer(capacity, latency);
+  if (!lossless()) least = std::max(least, mark_all_above.value_or(mark_from.value_or(0_B)));
+  Bytes size = buffer.value_or(usual_buffer);
+  while (!buffer && size < least) size = 2 * size;
+  return {size, capacity, marking_for(size, *this)};
+}
+
+Time PacketSpec::timeout_over(Time round_trip) const {
+  return timeout.value_or(std::max(usual_timeout, round_trip * round_trips_to_timeout));
+}
 
 const KeyTable& packet_keys() {
   return keys_of<PacketKeys>();
@@ -144,9 +175,9 @@ PacketSpec read_packet_spec(const Field& section, const topology::Cluster& clust
   spec.header = keys.header.read(section, usual_header.count());
   spec.header_excess =
       std::max(1.0, (spec.packet() / spec.mtu) / ((usual_mtu + usual_header) / usual_mtu));
-  const std::string buffer = to_exact_string(default_buffer(defaults.buffer, cluster, spec));
+  spec.usual_buffer = defaults.buffer;
   spec.buffer =
-      type::size(spec.packet(), largest_buffer).read(section[keys.buffer].or_else(buffer));
+      or_auto(type::size(spec.packet(), largest_buffer)).read(keys.buffer.entry().in(section));
   spec.where = section[keys.buffer].where();
   spec.flow_control = keys.flow_control.read(section, defaults.flow_control);
   const bool needs_lanes =
@@ -154,7 +185,7 @@ PacketSpec read_packet_spec(const Field& section, const topology::Cluster& clust
   spec.lanes = keys.lanes.read(section, needs_lanes ? most_lanes : 1);
   if (!spec.lossless() || section[keys.timeout].present()) {
     spec.timeout = keys.timeout.read(section);
-    if (spec.timeout < 1_us) section[keys.timeout].fail("it must be at least 1us");
+    if (spec.timeout && *spec.timeout < 1_us) section[keys.timeout].fail("it must be at least 1us");
     if (spec.lossless()) {
       warnings.push_back(section[keys.timeout].where() +
                          ": it matters only with flow_control: none");

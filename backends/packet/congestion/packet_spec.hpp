@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,25 +23,39 @@ struct EcnSpec {
   double probability = 0;
 };
 
-/// How the NICs and switches handle packets: the section `cluster.packets`.
+/// The settings of one link, for each of its cables and lanes.
+struct PortSpec {
+  /// Where it enters a switch, or without flow control where it leaves one.
+  Bytes buffer;
+  /// The rate for which PFC keeps headroom in it.
+  Rate rate;
+  /// Of the queue where it leaves a switch.
+  EcnSpec ecn;
+};
+
+/// How the NICs and switches handle packets: the section `cluster.packets`. What is left empty here
+/// is `auto` there, and follows each link or path.
 struct PacketSpec {
   Bytes mtu;
   Bytes header;
   /// Bytes on the wire over those of the transport's usual packets, whose headers a calibrated
   /// efficiency already counts. It is at least 1.
   double header_excess = 1;
-  /// For each cable and lane: where it enters a switch, or without flow control where it leaves.
-  Bytes buffer;
+  std::optional<Bytes> buffer;
+  /// The transport's, which suits short cables.
+  Bytes usual_buffer;
   FlowControl flow_control = FlowControl::credits;
   /// A packet moves up one virtual lane at each switch, which breaks cycles of waiting.
   int lanes = 1;
   /// Without flow control: the silence after which a sender goes back.
-  Time timeout;
+  std::optional<Time> timeout;
 
   /// Null for none. Switches then mark nothing.
   const CongestionScheme* scheme = nullptr;
   CongestionScheme::Maker make_control;
-  EcnSpec ecn;
+  std::optional<Bytes> mark_from;
+  std::optional<Bytes> mark_all_above;
+  double mark_probability = 0;
 
   /// The buffer's place in the scenario, for messages.
   std::string where;
@@ -49,13 +64,15 @@ struct PacketSpec {
   [[nodiscard]] Bytes packet() const { return mtu + header; }
   [[nodiscard]] bool lossless() const { return flow_control != FlowControl::none; }
   /// What can still arrive over a link after its far end has asked it to stop.
-  [[nodiscard]] Bytes headroom(Rate capacity, Time latency) const {
-    return Bytes::rounded(2 * latency.seconds() * capacity.bytes_per_second()) + 2 * packet();
-  }
+  [[nodiscard]] Bytes headroom(Rate capacity, Time latency) const;
   /// Two packets more, so that a link is not stopped by the one passing through.
   [[nodiscard]] Bytes least_buffer(Rate capacity, Time latency) const {
     return headroom(capacity, latency) + 2 * packet();
   }
+  /// For a cable of this rate and latency.
+  [[nodiscard]] PortSpec port(Rate capacity, Time latency) const;
+  /// For a connection with this round trip when every queue is empty.
+  [[nodiscard]] Time timeout_over(Time round_trip) const;
 };
 
 const KeyTable& packet_keys();

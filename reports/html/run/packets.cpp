@@ -22,6 +22,9 @@ void conclude(const Run& run, Data packets, Page& page) {
   page.conclude("The deepest queue reaches " +
                 tag("b", show(packets["peak_queue_bytes"].number_or_zero(), Unit::bytes)) +
                 ", on " + tag("code", worst.items().front()["name"].text()) + ".");
+  for (const Data& limit : run["details"]["packets"]["limits"].items()) {
+    page.conclude("The port " + limit.text() + ".");
+  }
   if (packets["drops"].number_or_zero() > 0) {
     page.conclude(tag("b", "bad", "Packets dropped: " + count_of(packets["drops"]) + "."));
   }

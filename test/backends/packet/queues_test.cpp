@@ -58,20 +58,6 @@ TEST_CASE("the smallest buffer that is accepted loses nothing, and the next is r
       says("test.yaml:1: cluster.packets.buffer") && says("headroom") && says("116384"));
 }
 
-TEST_CASE("the default buffer suits the fastest cable") {
-  // A round trip of 1 us at 400 GB/s is 400,000 bytes, and four packets are 16,384. The default
-  // holds that twice.
-  const std::string fabric = GENERATE(
-      "kind: torus, link_bandwidth: 400GB/s, link_latency: 500ns",
-      "kind: graph, switches: [a], links: [{from: node0/nic0, to: a}, {from: node2/nic0, to: a}, "
-      "{from: node1/nic0, to: a, latency: 4us}]");
-  const std::string cluster = "gpus: 3, fabric: {" + fabric + "}";
-  const simulation::Result result = run_flows(cluster, incast(2, 1000));
-  CHECK(result.packets->pauses > 0);
-  CHECK(result.packets->peak_queue ==
-        run_flows(cluster + ", packets: {buffer: 1MiB}", incast(2, 1000)).packets->peak_queue);
-}
-
 TEST_CASE("marking thresholds are for each cable") {
   // 200 packets come in twice as fast as they leave, so the queue reaches about 400 KiB.
   const auto marks = [](const std::string& trunk) {
