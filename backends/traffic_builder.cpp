@@ -45,7 +45,7 @@ TransferId TrafficBuilder::add(const collectives::Load& load, const collectives:
     traffic_.phases.push_back(
         {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++), phase.efficiency});
   }
-  traffic_.transfers.push_back({phases, load.time_alone(), load.choice});
+  traffic_.transfers.push_back({phases, load.time_alone(), load.choice, load.starved() != nullptr});
   return next_index(traffic_.transfers) - 1;
 }
 

@@ -164,7 +164,9 @@ std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, 
 Load Planner::plan(Communicator& communicator, const Collective& collective, const Choice& choice) {
   const Call call{communicator.team, collective, choice.channels};
   const Pricing pricing{call, choice.protocol, settings_->profile};
-  Load load{.collective = collective, .choice = choice};
+  Load load{.collective = collective,
+            .choice = choice,
+            .buffer = pricing.profile.buffer[choice.protocol]};
   if (call.ranks() == 1 || is_skipped(collective)) {  // nothing leaves the GPU
     load.pattern = std::make_shared<const Pattern>(1);
     load.phases.push_back({.delay = is_skipped(collective) ? Time() : pricing.profile.launch});

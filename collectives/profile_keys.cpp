@@ -87,6 +87,9 @@ struct ProfileKeys : ParameterKeys<Profile> {
 
   Key<Generation> generation = add("generation", type::choice<Generation>(generation_names),
                                    "Which of NCCL's own tables applies", &Profile::generation);
+  Key<NcclRelease> nccl_release =
+      add("nccl_release", type::choice<NcclRelease>(nccl_release_names),
+          "The release of NCCL whose choices are made; 2.29.7 if left out", &Profile::nccl_release);
   Key<int> channels =
       add("channels", type::integer(1, 64), "Thread blocks for a collective in one NVLink domain",
           &Profile::channels);

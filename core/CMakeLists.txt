@@ -1,4 +1,4 @@
-weft_layer(core HOT "^(engine|fair_share|partition|table|text|value)\\.cpp")
+weft_layer(core HOT "^cuts/|^(engine|fair_share|partition|table|text|value)\\.cpp")
 weft_protobuf(weft_core core/timeline/perfetto.proto)
 target_link_libraries(weft_core
   PUBLIC fmt::fmt Boost::headers

@@ -11,6 +11,7 @@
 #include "backends/observe/fault_tracks.hpp"
 #include "backends/observe/link_totals.hpp"
 #include "backends/observe/memory.hpp"
+#include "backends/observe/shortfalls.hpp"
 #include "backends/observe/stages.hpp"
 #include "backends/observe/tracer.hpp"
 #include "backends/observe/transfer_log.hpp"
@@ -135,6 +136,10 @@ std::optional<Result> PlannedStep::run(Time fluid_step_time, Time until) const {
   backends::survey_stages(workload_, wiring_, result);
   if (!replay(fluid_step_time, until, result)) return std::nullopt;
   backends::assess_training(workload_, result);
+  // A fabric that changes has no one bound.
+  if (options_.measure_contention &&
+      backends::first_link_change(fabric_.cluster()) == Time::never())
+    backends::explain_shortfalls(step_, planning_.planner, wiring_, "contention", result);
   result.replayed_ranks = static_cast<int>(folding_.replayed().ranks.size());
   if (result.replayed_ranks > std::ssize(workload_.programs)) {
     result.folding_limited_by = limits_on_folding();

@@ -46,6 +46,7 @@ Value transfer_fields(const backends::TransferSummary& transfer) {
   fields.set("time_s", transfer.time.seconds());
   fields.set("time_alone_s", transfer.time_alone.seconds());
   fields.set("binding_link", text_or_null(transfer.binding_link));
+  fields.set("far_above_bound", text_or_null(transfer.far_above_bound));
   return fields;
 }
 

@@ -24,7 +24,8 @@ struct RunOptions {
   ProgressListener on_progress;
   /// Told at once of what should not wait for the result, where it is listed too.
   std::function<void(const std::string&)> on_early_warning;
-  /// Whether to find the time lost to contention, which may take a second replay.
+  /// Whether to find the time lost to contention, which may take a second replay, and to hold the
+  /// main transfers against their bounds.
   bool measure_contention = true;
 };
 

@@ -48,7 +48,8 @@ void Fabric::add_nodes(const NodeRun& run, const NodeLayout& layout) {
     const int domain = gpus_.empty() ? 0 : gpus_.back().domain + (new_domain ? 1 : 0);
     if (new_domain) first_of_domain_.push_back(static_cast<GpuId>(gpus_.size()));
     nodes_.push_back({&layout, static_cast<GpuId>(gpus_.size()), static_cast<NicId>(nics_.size()),
-                      static_cast<LinkId>(graph_.links.size())});
+                      static_cast<LinkId>(graph_.links.size()),
+                      static_cast<VertexId>(graph_.vertices.size())});
     gpus_.resize(gpus_.size() + run.spec.gpus_per_node, {.node = node, .domain = domain});
 
     for (std::size_t v = 0; v < placed.size(); ++v) {

@@ -110,12 +110,19 @@ class Fabric {
   [[nodiscard]] std::vector<GpuId> neighbours_of(GpuId gpu) const;
   [[nodiscard]] const SwitchGraph& switch_graph() const;
 
+  [[nodiscard]] VertexId vertex_of(GpuId gpu) const {
+    return node_at(gpu).first_vertex + gpu - node_at(gpu).first_gpu;
+  }
+  /// The live links that traffic among these GPUs may take, each in one of its directions.
+  [[nodiscard]] std::vector<LinkId> links_among(std::vector<GpuId> gpus) const;
+
  private:
   struct Node {
     const NodeLayout* layout;
     GpuId first_gpu;
     NicId first_nic;
     LinkId first_link;
+    VertexId first_vertex;
   };
   struct Gpu {
     int node = 0;
@@ -160,6 +167,9 @@ class Fabric {
   [[nodiscard]] bool nics_are_alike(std::span<const GpuId> gpus) const;
   void add_ports(std::span<const GpuId> gpus, Wiring& wiring) const;
   void add_hops(std::span<const GpuId> gpus, Wiring& wiring) const;
+
+  // fabric_usable.cpp.
+  [[nodiscard]] std::vector<std::pair<GpuId, GpuId>> exits_among(std::span<const GpuId> gpus) const;
 
   // fabric_routes.cpp.
   [[nodiscard]] Nics live_nics(GpuId gpu) const;

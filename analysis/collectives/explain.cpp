@@ -1,10 +1,15 @@
 #include "analysis/collectives/explain.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
+#include <fmt/core.h>
+
+#include "collectives/bounds/shortfall.hpp"
 #include "collectives/nccl/tuner.hpp"
-#include "collectives/plan/bounds.hpp"
+#include "core/text.hpp"
+#include "topology/tiers.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -98,15 +103,41 @@ Value candidate_fields(const Candidate& candidate, bool chosen) {
   return fields;
 }
 
+Value cut_fields(const topology::Fabric& fabric, const collectives::Cut& cut, Bytes size) {
+  constexpr std::size_t most_named = 8;
+  Value fields = Value::map();
+  fields.set("sets", cut.sets);
+  fields.set("ranks", format_index_list(cut.ranks));
+  fields.set("bytes", std::round(cut.volume * size.real()));
+  fields.set("bandwidth_bytes_per_s", cut.bandwidth.bytes_per_second());
+  std::map<int, std::int64_t> cables;
+  for (const LinkId link : cut.links)
+    cables[topology::tier_of(fabric, link)] += fabric.link(link).cables;
+  Value& by_tier = fields.set("links_by_tier", Value::map());
+  for (const auto& [tier, count] : cables) by_tier.set(topology::tier_name(fabric, tier), count);
+  Value& names = fields.set("first_links", Value::list());
+  for (const LinkId link : std::span(cut.links).first(std::min(most_named, cut.links.size())))
+    names.push(fabric.link_name(link));
+  return fields;
+}
+
 }  // namespace
 
 Value explain_collective(Testbed& testbed, const collectives::Collective& collective,
+                         const collectives::Cut& cut,
                          std::span<const collectives::Algorithm* const> algorithms) {
   const collectives::Choice chosen = testbed.planner.choose(testbed.group, collective);
   Value explanation = Value::map();
   explanation.set("bytes", collective.size.count());
-  explanation.set("lower_bound_s",
-                  collectives::bandwidth_bound(testbed.group.team, collective).seconds());
+  explanation.set("lower_bound_s", cut.time(collective.size).seconds());
+  explanation.set("cut",
+                  cut.links.empty() ? Value() : cut_fields(testbed.fabric, cut, collective.size));
+  const collectives::Load load = testbed.planner.plan(testbed.group, collective, chosen);
+  const auto shortfall =
+      collectives::explain_shortfall(testbed.group.team, load, cut, {load.time_alone()});
+  explanation.set(
+      "far_above_bound",
+      shortfall ? fmt::format("{} {}", chosen.algorithm->name(), shortfall->text) : Value());
   Value& list = explanation.set("candidates", Value::list());
   if (collectives::is_skipped(collective)) return explanation;
   for (const Candidate& candidate : candidates(testbed, collective, chosen, algorithms)) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "analysis/collectives/testbed.hpp"
+#include "collectives/bounds/cut.hpp"
 #include "core/value.hpp"
 
 namespace weft::analysis {
@@ -10,6 +11,7 @@ namespace weft::analysis {
 /// An entry of `explanations`: the lower bound, and each way in which these algorithms can run the
 /// collective, with what bounds it.
 Value explain_collective(Testbed& testbed, const collectives::Collective& collective,
+                         const collectives::Cut& cut,
                          std::span<const collectives::Algorithm* const> algorithms);
 
 }  // namespace weft::analysis

@@ -7,6 +7,8 @@
 
 #include "analysis/collectives/explain.hpp"
 #include "analysis/collectives/testbed.hpp"
+#include "collectives/bounds/ports.hpp"
+#include "collectives/bounds/shortfall.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "topology/cluster.hpp"
@@ -97,6 +99,7 @@ class Sweeper {
 
     std::vector<std::string> warnings = testbed_.warnings();
     const std::vector<std::string> unreached = testbed_.unreached();
+    if (!sweep_.compare) warn_if_far_above_bound(warnings);
     if (sweep_.for_page) add_page_details(warnings);
     warnings.insert(warnings.end(), unreached.begin(), unreached.end());
     Value document = result_document(fields_, warnings);
@@ -200,18 +203,36 @@ class Sweeper {
     return high;
   }
 
+  const collectives::Cut& cut() {
+    if (!cut_) cut_ = collectives::tightest_cut(testbed_.group.team, {sweep_.operation});
+    return *cut_;
+  }
+
+  /// At the largest size, where bandwidth matters most.
+  void warn_if_far_above_bound(std::vector<std::string>& warnings) {
+    const collectives::Team& team = testbed_.group.team;
+    const collectives::Collective largest{sweep_.operation, std::ranges::max(sweep_.sizes)};
+    const collectives::Load load = testbed_.planner.plan(testbed_.group, largest);
+    const Time near = collectives::port_bound(team, largest).scaled(collectives::far_above);
+    if (load.starved() == nullptr && load.time_alone() < near) return;
+    const auto shortfall = collectives::explain_shortfall(team, load, cut(), {load.time_alone()});
+    if (!shortfall || !shortfall->deserves_warning) return;
+    warnings.push_back(fmt::format("at {}, {} {}", to_string(largest.size),
+                                   load.choice.algorithm->name(), shortfall->text));
+  }
+
   void explain() {
     Value& explanations = fields_.set("explanations", Value::list());
     for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
       report("explaining", i);
       explanations.push(
-          explain_collective(testbed_, {sweep_.operation, sweep_.sizes[i]}, algorithms_));
+          explain_collective(testbed_, {sweep_.operation, sweep_.sizes[i]}, cut(), algorithms_));
     }
     Value& unable = details_.set("no_candidates", Value::list());
     for (const collectives::Algorithm* algorithm : algorithms_) {
-      if (const auto why = algorithm->obstacle(testbed_.group.team)) {
-        unable.push(obstacle_fields(*algorithm, *why));
-      }
+      auto why = algorithm->obstacle(testbed_.group.team);
+      if (!why) why = algorithm->operation_obstacle(testbed_.group.team, sweep_.operation);
+      if (why) unable.push(obstacle_fields(*algorithm, *why));
     }
   }
 
@@ -235,6 +256,7 @@ class Sweeper {
   Testbed testbed_;
   /// Those that implement the operation.
   std::vector<const collectives::Algorithm*> algorithms_;
+  std::optional<collectives::Cut> cut_;
   Value fields_ = Value::map();
   Value details_ = Value::map();
   std::int64_t reports_ = 0;

@@ -6,8 +6,8 @@
 #include "backends/networks.hpp"
 #include "backends/packet/advice.hpp"
 #include "backends/packet/meter.hpp"
-#include "topology/reachability.hpp"
 #include "collectives/algorithms/rooted.hpp"
+#include "topology/reachability.hpp"
 #include "topology/tiers.hpp"
 #include "topology/unreached.hpp"
 

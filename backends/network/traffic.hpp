@@ -37,6 +37,8 @@ struct Traffic {
     Time alone;
     /// Without an algorithm it did not go through the library.
     collectives::Choice choice;
+    /// Whether some connection's buffer holds it back.
+    bool starved = false;
   };
 
   std::vector<Transfer> transfers;

@@ -36,6 +36,14 @@ struct StageResult {
 
 /// All the transfers of one kind and size in one family of groups.
 struct TransferSummary {
+  /// The one whose mean time is longest, by its place in the whole wiring.
+  struct Slowest {
+    int meeting = -1;
+    int transfer = -1;
+    collectives::Collective collective;
+    Time time;
+  };
+
   std::string group;
   std::string operation;
   Bytes size;
@@ -53,6 +61,9 @@ struct TransferSummary {
   Time time;
   /// Of the slowest. Empty if latency or a copy rate bound it.
   std::string binding_link;
+  Slowest slowest;
+  /// Why it is far above its bound. Empty if it is not, or is not among the main transfers.
+  std::string far_above_bound;
 };
 
 struct TrainingResult {

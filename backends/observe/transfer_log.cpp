@@ -24,6 +24,12 @@ struct Merged {
 using Key =
     std::tuple<int, std::string_view, Bytes, int, std::string_view, collectives::Protocol, int>;
 
+collectives::Collective collective_of(const workload::Op& op) {
+  if (const auto* call = std::get_if<workload::op::Communicate>(&op.action))
+    return call->collective;
+  return {collectives::Operation::sendrecv, transfer_size(op)};
+}
+
 TransferSummary summarise(const Key& key, const Merged& sum, const workload::Workload& workload) {
   const auto& [family, operation, size, ranks, algorithm, protocol, channels] = key;
   TransferSummary summary = sum.summary;
@@ -97,6 +103,14 @@ void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
       sum.runs += runs;
       sum.seconds += totals.seconds * meeting.copies;
       sum.seconds_alone += transfer.alone.seconds() * runs;
+      const Time mean = Time::from_seconds(totals.seconds / static_cast<double>(totals.count));
+      if (mean > sum.summary.slowest.time) {
+        const int example =
+            folding.example_meeting(static_cast<int>(&meeting - state_.wiring.meetings.data()));
+        const int first = folding.whole().meetings[example].transfers.first;
+        sum.summary.slowest = {example, first + id - meeting.transfers.first,
+                               collective_of(*totals.op), mean};
+      }
       if (totals.longest > sum.longest) {
         sum.longest = totals.longest;
         sum.binding = totals.binding;

@@ -170,8 +170,8 @@ class PhaseReader {
   const collectives::LoadPhase& phase_;
   MessageGraph& graph_;
   std::map<std::pair<HopKey, int>, Traffic::Range> connections_;  // by hop and channel
-  std::unordered_map<std::uint64_t, Origin> origins_;    // by holder and chunk
-  std::map<int, std::pair<double, double>> head_bytes_;  // to and from switches, by rank
+  std::unordered_map<std::uint64_t, Origin> origins_;             // by holder and chunk
+  std::map<int, std::pair<double, double>> head_bytes_;           // to and from switches, by rank
   Bytes smallest_;  // of the messages that switches send or receive
 };
 

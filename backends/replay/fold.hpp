@@ -27,6 +27,9 @@ class Folding {
   [[nodiscard]] LinkId replayed_link(LinkId link) const {
     return folded() ? symmetry_->links.class_of[link] : link;
   }
+  [[nodiscard]] int example_meeting(int replayed) const {
+    return folded() ? symmetry_->meetings.first_member[replayed] : replayed;
+  }
   [[nodiscard]] LinkId example_link(LinkId replayed) const {
     return folded() ? symmetry_->links.first_member[replayed] : replayed;
   }

@@ -24,6 +24,8 @@ class HeadAlgorithm : public Algorithm {
   [[nodiscard]] bool supports(Protocol protocol) const final {
     return protocol == Protocol::simple;
   }
+  [[nodiscard]] std::optional<std::string> operation_obstacle(const Team& team,
+                                                              Operation operation) const final;
   [[nodiscard]] Schedule schedule(const Call& call, int channel) const final;
   void lay_out(const Call& call, PatternBuilder& pattern) const final;
   [[nodiscard]] Time start(const Pricing& pricing) const final;
@@ -36,6 +38,10 @@ class HeadAlgorithm : public Algorithm {
 /// The most GPUs that NCCL joins in one multicast group.
 inline constexpr int most_heads = 32;
 
+/// The channels that NCCL opens for NVLS, and gives a call of this size.
+int nvls_channels(const Team& team, const Collective& collective, const Profile& profile);
+
+bool has_nvswitches(const Team& team);
 /// Why the team cannot use the NVSwitch's reduction, or that of the network's switches, if so.
 std::optional<std::string> nvswitch_obstacle(const Team& team);
 std::optional<std::string> sharp_obstacle(const Team& team);

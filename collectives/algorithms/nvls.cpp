@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "collectives/algorithms/heads.hpp"
 #include "collectives/algorithms/registry.hpp"
 
@@ -21,9 +23,11 @@ class Nvls final : public HeadAlgorithm {
     return sharp_obstacle(team);
   }
 
-  [[nodiscard]] int channels(const Team& /*team*/, const Collective& collective,
-                             Protocol /*protocol*/, const Profile& profile) const override {
-    return channels_for(collective.size, 32_KiB, profile.nvls_channels);
+  [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
+                             const Profile& profile) const override {
+    const int own = nvls_channels(team, collective, profile);
+    // Across domains it shares CollNet's connections.
+    return team.domain_count() == 1 ? own : std::min(own, open_channels(team, profile) * 3 / 2);
   }
 };
 

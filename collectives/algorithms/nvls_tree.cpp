@@ -21,11 +21,9 @@ class NvlsTree final : public HeadAlgorithm {
     return std::nullopt;
   }
 
-  [[nodiscard]] int channels(const Team& /*team*/, const Collective& collective,
-                             Protocol /*protocol*/, const Profile& profile) const override {
-    // Blackwell has 24 channels in one domain, and 32 across several.
-    const bool more = profile.generation == Generation::blackwell;
-    return channels_for(collective.size, 32_KiB, more ? profile.channels : profile.nvls_channels);
+  [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
+                             const Profile& profile) const override {
+    return nvls_channels(team, collective, profile);
   }
 };
 

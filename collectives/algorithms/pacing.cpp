@@ -4,6 +4,14 @@
 
 namespace weft::collectives::algorithms {
 
+Time through_host(const PhasePattern& phase, const Pricing& pricing) {
+  if (pricing.protocol != Protocol::ll || pricing.ideal() || phase.chain.network_hops == 0)
+    return {};
+  // The most that NCCL's own model credits a host with, over all the channels.
+  constexpr Rate host_rate = 39_GBps;
+  return transfer_time(pricing.bytes(phase) * pricing.call.channels, host_rate);
+}
+
 Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Profile& profile = pricing.profile;
   const Chain& chain = phase.chain;
@@ -27,7 +35,8 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Time stored = links.scaled(chain.network_hops / chain.hops() / slices);
   pace.chain = waits + std::max(transfer_time(bytes, channel_rate), stored);
   if (chain.network_hops > 0) {
-    pace.chain = std::max(pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices));
+    pace.chain = std::max({pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices),
+                           through_host(phase, pricing)});
   }
 
   // Each loop ends with a step that receives and sends nothing. The links idle through it while
@@ -54,7 +63,8 @@ Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipe
   pace.chain = transfer_time(bytes, pipeline.channel_rate);
   if (chain.network_hops > 0) {
     const double messages = std::max(chunks, phase.messages);
-    pace.chain = std::max(pace.chain, pricing.through_proxy(bytes, messages));
+    pace.chain = std::max(
+        {pace.chain, pricing.through_proxy(bytes, messages), through_host(phase, pricing)});
   }
   if (pricing.ideal()) return pace;
   pace.delay += pricing.drift(links, pace.chain);

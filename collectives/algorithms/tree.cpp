@@ -24,17 +24,12 @@ RankTree tree_of(const Team& team, int channel) {
   return RankTree(std::move(parents));
 }
 
-/// Chunks are halved while a channel has too few to fill the pipeline. The rule for LL128 is
-/// NCCL's. That for Simple is inferred from NVL72 racks, whose long chains whole slots would slow
-/// by half.
+/// Under LL128, NCCL halves the chunks while a channel has too few to fill the pipeline.
 Bytes chunk_of(const Pricing& pricing, double bytes) {
   const Team& team = pricing.call.team;
   Bytes chunk = pricing.slot();
-  if (pricing.protocol != Protocol::ll128) {
-    while (bytes < team.largest_domain() * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
-    return chunk;
-  }
-  const double local = team.largest_domain();
+  if (pricing.protocol != Protocol::ll128) return chunk;
+  const double local = static_cast<double>(team.size()) / team.domain_count();
   const double depth = (1 + std::floor(std::log2(team.domain_count())) + local / 10) / local;
   while (bytes < 64 * depth * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
   while (bytes < 16 * depth * chunk.real() && chunk > 32_KiB) chunk = chunk / 2;
@@ -52,7 +47,7 @@ class Tree final : public Algorithm {
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol protocol,
                              const Profile& profile) const override {
-    constexpr ByProtocol<Bytes> least{4_KiB, 5_KiB, 32_KiB};
+    constexpr ByProtocol<Bytes> least{4_KiB, 16_KiB, 32_KiB};
     return channels_for(collective.size, least[protocol], open_channels(team, profile));
   }
 
@@ -99,7 +94,10 @@ class Tree final : public Algorithm {
       pipeline.efficiency.network =
           payload_share[pricing.protocol] * profile.network.tree_efficiency;
     }
-    return pipeline_pace(phase, pricing, pipeline);
+    Pace pace = pipeline_pace(phase, pricing, pipeline);
+    // The data cross the network upwards and downwards.
+    pace.chain = std::max(pace.chain, through_host(phase, pricing) * 2);
+    return pace;
   }
 };
 

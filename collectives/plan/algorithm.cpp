@@ -74,7 +74,8 @@ std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
   if (protocol && !algorithm.supports(*protocol)) {
     return "it has no " + std::string(to_string(*protocol)) + " protocol";
   }
-  return algorithm.obstacle(team);
+  if (auto why = algorithm.obstacle(team)) return why;
+  return algorithm.operation_obstacle(team, operation);
 }
 
 int search_paths(const Team& team, const Profile& profile) {

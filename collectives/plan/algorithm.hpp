@@ -76,6 +76,11 @@ class Algorithm {
   [[nodiscard]] virtual std::optional<std::string> obstacle(const Team& /*team*/) const {
     return std::nullopt;
   }
+  /// Why it cannot run this operation there, though it may run others.
+  [[nodiscard]] virtual std::optional<std::string> operation_obstacle(
+      const Team& /*team*/, Operation /*operation*/) const {
+    return std::nullopt;
+  }
   /// How many channels the library gives it.
   [[nodiscard]] virtual int channels(const Team& team, const Collective& collective,
                                      Protocol protocol, const Profile& profile) const = 0;

@@ -42,7 +42,16 @@ struct Load {
   std::shared_ptr<const Pattern> pattern;
   /// One for each phase of the pattern.
   std::vector<LoadPhase> phases;
+  /// What each connection may have in flight.
+  Bytes buffer;
 
+  /// The first hop whose buffer holds a phase back, or null.
+  [[nodiscard]] const RemoteHop* starved() const {
+    for (const LoadPhase& phase : phases) {
+      if (phase.starved != nullptr) return phase.starved;
+    }
+    return nullptr;
+  }
   [[nodiscard]] Time time_alone() const {
     Time total;
     for (const LoadPhase& phase : phases) total += phase.time_alone();

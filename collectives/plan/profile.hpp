@@ -18,6 +18,10 @@ enum class Generation : std::uint8_t { ideal, ampere, hopper, blackwell };
 inline constexpr std::array<std::string_view, 4> generation_names{"ideal", "ampere", "hopper",
                                                                   "blackwell"};
 
+/// The second stands for 2.29.3 too. It expects less of LL128 rings on Blackwell.
+enum class NcclRelease : std::uint8_t { v2_29_7, v2_29_2 };
+inline constexpr std::array<std::string_view, 2> nccl_release_names{"2.29.7", "2.29.2"};
+
 // What each quantity below means is written once, in profile.cpp, whence it reaches users' files.
 
 /// What NCCL achieves over a transport, whatever the GPUs.
@@ -56,6 +60,8 @@ struct CalibratedRange {
 /// What a communication library really achieves on some hardware, as a few physical quantities.
 struct Profile {
   Generation generation = Generation::ideal;
+  /// Empty for the first.
+  std::optional<NcclRelease> nccl_release;
   /// Thread blocks for a collective inside one NVLink domain.
   int channels = 1;
   int nvls_channels = 1;

@@ -75,6 +75,22 @@ std::string table_of_algorithms(Data result) {
   return text;
 }
 
+std::string describe_cut(Data cut) {
+  if (!cut.present()) return "";
+  std::vector<std::string> links;
+  for (const Data& tier : cut["links_by_tier"].items())
+    links.push_back(counted(tier.integer(), tier.key() + " link"));
+  const std::string ranks = cut["ranks"].text();
+  const std::string first = (to_integer(ranks) ? "rank " : "ranks ") + ranks;
+  const std::int64_t sets = cut["sets"].integer();
+  return fmt::format("  The tightest cut parts {}: {} must cross {} of {} in all, such as {}.\n",
+                     sets == 1 ? first + " from the rest"
+                               : fmt::format("{} sets, such as {}", with_commas(sets), first),
+                     to_string(cut["bytes"].bytes()), join(links, " and "),
+                     to_string(cut["bandwidth_bytes_per_s"].rate()),
+                     cut["first_links"].first().text());
+}
+
 std::string table_of_candidates(Data explanation) {
   if (explanation["candidates"].items().empty()) {
     return "\n0 B: the library skips a collective of no bytes\n";
@@ -91,9 +107,12 @@ std::string table_of_candidates(Data explanation) {
                candidate["binding_link"].present() ? candidate["binding_link"].text() : "-",
                fmt::format("{:.0f}%", 100 * candidate["binding_link_busy"].number_or_zero())});
   }
-  return fmt::format("\n{}: the bandwidth lower bound is {} us; * marks the choice\n{}",
+  const Data why = explanation["far_above_bound"];
+  return fmt::format("\n{}: the bandwidth lower bound is {} us; * marks the choice\n{}{}{}",
                      to_string(explanation["bytes"].bytes()),
-                     in_microseconds(explanation["lower_bound_s"]), table.str());
+                     in_microseconds(explanation["lower_bound_s"]), table.str(),
+                     describe_cut(explanation["cut"]),
+                     why.present() ? fmt::format("  The chosen {}.\n", why.text()) : "");
 }
 
 std::string explain_candidates(Data result) {

@@ -113,6 +113,17 @@ std::string run_transfers(const RunData& run) {
   return fmt::format("\nCommunication{}:\n{}", which, table.str("  "));
 }
 
+std::string run_shortfalls(const RunData& run) {
+  const std::vector<std::string> warnings = run["warnings"].texts();
+  std::string text;
+  for (const Data& each : run["transfers"].items()) {
+    const Data why = each["far_above_bound"];
+    if (why.present() && std::ranges::count(warnings, why.text()) == 0)
+      text += fmt::format("  {}.\n", why.text());
+  }
+  return text.empty() ? "" : "\nFar above their bounds:\n" + text;
+}
+
 std::string run_links(const RunData& run) {
   const std::vector<Data> tiers = run["tiers"].items();
   const auto use = [](Data load) { return load["mean_utilisation"].number_or_zero(); };
@@ -168,8 +179,8 @@ std::string describe_run(const Value& document) {
   if (!run["step_time_s"].present())
     return what_was_run(run) + "\nThe scenario is valid. Nothing was simulated.\n";
   return what_was_run(run) + "\n" + run_headline(run) + run_jobs(run) + run_breakdown(run) +
-         run_transfers(run) + run_links(run) + describe_packets(run) + "\n" + describe_method(run) +
-         "\n" + trace_line(run) + report_line(run);
+         run_transfers(run) + run_shortfalls(run) + run_links(run) + describe_packets(run) + "\n" +
+         describe_method(run) + "\n" + trace_line(run) + report_line(run);
 }
 
 }  // namespace weft::reports

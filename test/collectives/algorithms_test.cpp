@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "collectives/plan/bounds.hpp"
+#include "collectives/bounds/cut.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
 
@@ -146,6 +146,7 @@ TEST_CASE("both forms of a plan put the same bytes on every link", "[slow]") {
 
 TEST_CASE("every plan takes a finite time at any size, and none beats the bandwidth bound") {
   for_every_plan([](test::Bench& bench, const Algorithm& algorithm, const Call& call, auto&) {
+    const Cut cut = tightest_cut(call.team, call.collective);
     for (const Protocol protocol : all_protocols) {
       if (!algorithm.supports(protocol)) continue;
       Time shorter;
@@ -157,7 +158,7 @@ TEST_CASE("every plan takes a finite time at any size, and none beats the bandwi
         // One channel under LL moves no less than 0.1 GB/s of the buffer.
         const Time longest = 10_ms + transfer_time(collective.size, 1_GBps / 10);
         if (time > Time() && time >= shorter && time < longest &&
-            time >= bandwidth_bound(call.team, collective)) {
+            time >= cut.time(collective.size)) {
           shorter = time;
         } else {
           FAIL(to_string(size) << " takes " << to_string(time) << " under " << to_string(protocol));

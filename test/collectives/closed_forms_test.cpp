@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "collectives/plan/bounds.hpp"
+#include "collectives/bounds/ports.hpp"
 #include "test/collectives/bench.hpp"
 
 namespace weft::collectives {
@@ -67,8 +67,7 @@ TEST_CASE("two levels share the network's volume among the rails") {
 
   // Each node must send 2 x 3/4 of the buffer through eight NICs.
   const test::Bench bench(four_nodes);
-  CHECK(bandwidth_bound(bench.world.team, {Operation::all_reduce, size}) / 20_ms ==
-        exactly(1.5 / 8));
+  CHECK(port_bound(bench.world.team, {Operation::all_reduce, size}) / 20_ms == exactly(1.5 / 8));
 }
 
 TEST_CASE("an uneven all-to-all waits for its busiest receiver") {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "collectives/plan/bounds.hpp"
+#include "collectives/bounds/ports.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 
@@ -14,10 +14,17 @@ namespace {
 /// Timers and rounding can make a row look a little faster than it was.
 constexpr double timing_slack = 0.95;
 
+/// Whether the row names a release with the older of the two sets of constants that Weft has.
+bool ran_older_nccl(const Measurement& row) {
+  const std::string_view release = std::string_view(row.software).substr(0, row.software.find('+'));
+  return release == "NCCL 2.29.2" || release == "NCCL 2.29.3";
+}
+
 std::string conditions_key(const Measurement& row) {
   std::string key = fmt::format("{} {} {} {} {}", row.ranks, row.gpus_per_node.value_or(0),
                                 row.library, row.algorithm, row.protocol);
   if (!row.algorithm.empty() || !row.protocol.empty()) key += to_string(row.operation);
+  if (ran_older_nccl(row)) key += " older";
   const Value hardware = stated_hardware(row);
   for (const Value& entry : hardware.children()) key += " " + entry.key() + entry.text();
   return key;
@@ -40,6 +47,7 @@ Value document_for(const Measurement& row, Value document) {
   Value stated = Value::map();
   stated.set("cluster", stated_hardware(row));
   stated.set_path("collectives.library", row.library);
+  if (ran_older_nccl(row)) stated.set_path("collectives.profile.nccl_release", "2.29.2");
   // CollNet cannot have run without switches that reduce.
   if (row.algorithm == "collnet") stated.set_path("cluster.fabric.sharp", true);
   document.fill_from(stated);
@@ -147,7 +155,7 @@ collectives::Load Testbeds::plan(const Measurement& row) {
 void Testbeds::check_units(const Measurement& row) {
   if (!row.time || !row.excluded.empty()) return;
   const Testbed& testbed = of(row);
-  const Time bound = collectives::bandwidth_bound(testbed.group.team, {row.operation, row.size});
+  const Time bound = collectives::port_bound(testbed.group.team, {row.operation, row.size});
   if (*row.time >= bound.scaled(timing_slack)) return;
   throw InputError(fmt::format(
       "{}: {} of {} on {} in {} is more than the links of {} can carry: they need at least {}. {}",

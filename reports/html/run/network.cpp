@@ -72,6 +72,7 @@ void add_links(const Run& run, Page& page) {
 void add_transfers(const Run& run, Page& page) {
   SortableTable table({"Group", "From rank", "Operation", "Ranks", "Size", "Count", "Each", "Total",
                        "Slowed by", "Algorithm", "Limited by"});
+  Html shortfalls;
   for (const Data& each : run["transfers"].items()) {
     const std::string group = each["group"].text();
     const Time time = each["time_s"].time();
@@ -79,6 +80,8 @@ void add_transfers(const Run& run, Page& page) {
     const double slowed = alone > Time() ? time / alone - 1 : 0;
     const Data algorithm = each["algorithm"];
     const Data link = each["binding_link"];
+    if (const Data why = each["far_above_bound"]; why.present())
+      shortfalls += tag("p", why.text() + ".");
     table.add({{swatch(run.part_of(group).colour()) + group},
                {each["first_rank"].text(), each["first_rank"].number()},
                {each["op"].text()},
@@ -94,7 +97,7 @@ void add_transfers(const Run& run, Page& page) {
   page.section("Transfers",
                "Counts and times are for one group, hidden under compute or not, and leave out "
                "waiting for its members. Click a heading to sort.",
-               table.html());
+               table.html() + shortfalls);
 }
 
 }  // namespace weft::reports::html

@@ -1,4 +1,4 @@
-#include "collectives/plan/bounds.hpp"
+#include "collectives/bounds/ports.hpp"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ double least_volume(Operation operation, double inside, int ranks, int sets, boo
 
 }  // namespace
 
-Time bandwidth_bound(const Team& team, const Collective& collective) {
+Time port_bound(const Team& team, const Collective& collective) {
   if (team.size() == 1) return {};
   const topology::Cluster& cluster = team.fabric().cluster();
   const Rate nvlink = team.largest_domain() > 1 ? cluster.nvlink_bandwidth : Rate();

@@ -1,0 +1,93 @@
+// Which links of a Fabric some GPUs may use to reach each other.
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "topology/fabric.hpp"
+
+namespace weft::topology {
+
+std::vector<LinkId> Fabric::links_among(std::vector<GpuId> gpus) const {
+  std::ranges::sort(gpus);
+  std::vector<bool> usable(graph_.links.size());
+  Route ways;
+  const auto keep = [&] {
+    for (const LinkUse& use : ways.uses) usable[std::min(use.link, reverse(use.link))] = true;
+    ways.clear();
+  };
+  for (auto gpu = gpus.begin(); gpu != gpus.end(); ++gpu) {
+    // NVSwitches join those in different nodes, so one such route for each is enough.
+    for (auto peer = gpu + 1; peer != gpus.end() && domain_of(*peer) == domain_of(*gpu); ++peer) {
+      if (reaches_in_domain(*gpu, *peer)) {
+        route(*gpu, *peer, 0, ways);
+        route(*peer, *gpu, 0, ways);
+      }
+      route_nvswitch(*gpu, Way::from_gpu, ways);
+      route_nvswitch(*peer, Way::from_gpu, ways);
+      if (node_of(*peer) != node_of(*gpu) && reaches_in_domain(*gpu, *peer)) break;
+    }
+    keep();
+  }
+
+  const bool networked =
+      domain_of(gpus.front()) != domain_of(gpus.back()) ||
+      (node_of(gpus.front()) != node_of(gpus.back()) &&
+       std::ranges::any_of(gpus, [this](GpuId gpu) { return lost_nvswitch(gpu); }));
+  if (networked) {
+    for (const auto& [gpu, exit] : exits_among(gpus)) {
+      route(gpu, exit, 0, ways);
+      for (const NodeLayout::NicPath& nic : live_nics(exit)) {
+        append(exit, nic.path, Way::from_gpu, 1, ways);
+        for (const LinkId cable : cables_of(nic_id(exit, nic))) ways.uses.push_back({cable, 1});
+      }
+      keep();
+    }
+  }
+  const auto is_switch = [this](VertexId id) {
+    return graph_.vertices[id].kind == VertexKind::network_switch;
+  };
+  std::vector<LinkId> links;
+  for (LinkId id = 0; id < std::ssize(usable); id += 2) {
+    if (!usable[id] && !(networked && is_switch(link(id).from) && is_switch(link(id).to))) continue;
+    if (link(id).capacity > Rate()) links.push_back(id);
+  }
+  return links;
+}
+
+/// Each GPU with every one whose NICs it may use: its own exit, and those that relay for it to
+/// peers which that cannot reach.
+std::vector<std::pair<GpuId, GpuId>> Fabric::exits_among(std::span<const GpuId> gpus) const {
+  std::vector<std::pair<GpuId, GpuId>> exits;
+  // One peer stands for all that are wired and reached alike. A dead cable sets its node apart.
+  std::map<std::tuple<const NodeLayout*, int, int, GpuId>, GpuId> peers;
+  for (const GpuId gpu : gpus) {
+    const GpuId exit = gpus_[gpu].exit;
+    if (exit < 0) continue;
+    exits.emplace_back(gpu, exit);
+    const NicId nic = nic_id(exit, live_nics(exit).front());
+    const bool damaged = exit != gpu || std::ranges::any_of(cables_of(nic), [this](LinkId cable) {
+                           return link(cable).capacity == Rate();
+                         });
+    const int island = router_->island(nic);
+    peers.try_emplace({node_at(gpu).layout, damaged || island != 0 ? rail_of(gpu) : 0, island,
+                       damaged ? gpu : -1},
+                      gpu);
+  }
+  for (std::size_t i = 0, own = exits.size(); i < own && peers.size() > 1; ++i) {
+    const GpuId gpu = exits[i].first;
+    for (const auto& [kind, peer] : peers) {
+      if (domain_of(peer) == domain_of(gpu)) continue;
+      for (const auto& [from, to] : {std::pair(gpu, peer), std::pair(peer, gpu)}) {
+        const auto [sender, receiver] = exits_between(from, to);
+        if (sender != gpus_[from].exit) exits.emplace_back(from, sender);
+        if (receiver != gpus_[to].exit) exits.emplace_back(to, receiver);
+      }
+    }
+  }
+  std::ranges::sort(exits);
+  exits.erase(std::ranges::unique(exits).begin(), exits.end());
+  return exits;
+}
+
+}  // namespace weft::topology
