@@ -44,4 +44,12 @@ void RankTree::all_reduce_step(int step, int chunk, std::vector<Message>& out) c
   }
 }
 
+RankTree double_tree(int count, bool second_tree) {
+  std::vector<int> parents(count);
+  for (int node = 0; node < count; ++node) {
+    parents[node] = double_tree_parent(node, count, second_tree);
+  }
+  return RankTree(std::move(parents));
+}
+
 }  // namespace weft::collectives::algorithms

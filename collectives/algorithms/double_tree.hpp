@@ -29,4 +29,7 @@ class RankTree {
   int height_ = 0;
 };
 
+/// One of the two trees over `count` nodes.
+RankTree double_tree(int count, bool second_tree);
+
 }  // namespace weft::collectives::algorithms

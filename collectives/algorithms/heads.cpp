@@ -68,11 +68,7 @@ class Heads {
 };
 
 RankTree domain_tree(const Team& team, int channel) {
-  std::vector<int> parents(team.domain_count());
-  for (int domain = 0; domain < team.domain_count(); ++domain) {
-    parents[domain] = double_tree_parent(domain, team.domain_count(), channel % 2 == 1);
-  }
-  return RankTree(std::move(parents));
+  return double_tree(team.domain_count(), channel % 2 == 1);
 }
 
 Hop switch_hop(int from, LinkId link, int tree = 0) {

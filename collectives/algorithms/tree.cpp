@@ -61,24 +61,21 @@ class Tree final : public Algorithm {
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
     const Team& team = call.team;
     PhasePattern& phase = pattern.start_phase(1.0 / call.channels);
+    // Among unequal domains the deepest rank may lie in the root's own, but it still waits for the
+    // data that cross the network.
+    phase.chain.network_hops = double_tree(team.domain_count(), false).height();
     const int period = (team.domain_count() == 1 ? team.rails() : 2) * team.channel_period();
     pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
       const RankTree tree = tree_of(team, channel);
       std::vector<Time> wire(team.size());
-      int deepest = 0;
       for (int rank = 0; rank < team.size(); ++rank) {
         if (tree.parent(rank) < 0) continue;
         wire[rank] = pattern.add(team, {rank, tree.parent(rank)}, channel, copies);
         pattern.add(team, {tree.parent(rank), rank}, channel, copies);
-        if (tree.depth(rank) == tree.height()) deepest = rank;
       }
-      Chain chain;
-      for (int rank = deepest; tree.parent(rank) >= 0; rank = tree.parent(rank)) {
-        chain.extend(team.crosses_network({rank, tree.parent(rank)}), wire[rank]);
-      }
-      chain.wire = longest_to_root(tree, wire);
-      if (channel == 0) phase.chain = chain;
-      phase.chain.wire = std::max(phase.chain.wire, chain.wire);
+      Chain& chain = phase.chain;
+      chain.local_hops = std::max(chain.local_hops, tree.height() - chain.network_hops);
+      chain.wire = std::max(chain.wire, longest_to_root(tree, wire));
     });
     phase.chain = phase.chain.scaled(2);
   }
