@@ -58,6 +58,11 @@ Rate nvlink_to(const topology::NodeSpec& node, int peers) {
   return ring ? 1_GBps * (2 * sum / node.gpus_per_node * share) : Rate();
 }
 
+/// The second GPU must reach the first one's NIC. Only Ampere goes through the CPUs for that.
+bool balances_tree(const Team::Domain& domain, Generation generation) {
+  return domain.size() > (generation == Generation::ampere ? 1 : std::ssize(domain.heads));
+}
+
 /// Rounding must not lose a path that just fits.
 constexpr double budget_slack = 1 + 1e-9;
 
@@ -79,17 +84,14 @@ PathSearch::PathSearch(const Team& team, Generation generation)
   const double nvlink = nvlink_to(cluster, std::max(local_ - 1, 1)) / 1_GBps;
   const auto [nominal, budget] = nvlink_budget(generation);
   has_nvlink_ = local_ == 1 || nvlink > 0;
+  balances_trees_ = !networked_ || std::ranges::all_of(team.domains(), [&](const auto& domain) {
+    return balances_tree(domain, generation);
+  });
   speedup_ = nvlink / nominal;
   gpu_ = nvlink > 0 ? budget * speedup_ : pcie;
 
   const double nic = std::min(cluster.nic_bandwidth, cluster.pcie_bandwidth) / 1_GBps;
   rail_ = team.rail_bandwidth() / 1_GBps * std::min(1.0, pcie / nic);
-}
-
-bool PathSearch::balances_trees() const {
-  // The second GPU must reach the first one's NIC. Only Ampere goes through the CPUs for that.
-  if (!networked_) return true;
-  return local_ > 1 && (generation_ == Generation::ampere || local_ > rails_);
 }
 
 /// The first speed within `limit`. Links that are slower than all of them count as they are.

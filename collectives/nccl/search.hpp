@@ -24,8 +24,8 @@ class PathSearch {
 
   /// Whether neighbouring ranks of a node are joined by NVLink, and not only by PCIe.
   [[nodiscard]] bool has_nvlink() const { return has_nvlink_; }
-  /// Whether the two children of a tree's node can hang from different GPUs.
-  [[nodiscard]] bool balances_trees() const;
+  /// Whether the two children of a tree's node can hang from different GPUs, in every node.
+  [[nodiscard]] bool balances_trees() const { return balances_trees_; }
 
   [[nodiscard]] Paths ring() const;
   /// `count` is that of the rings.
@@ -45,6 +45,7 @@ class PathSearch {
   int rails_;
   bool switched_;
   bool has_nvlink_ = true;
+  bool balances_trees_ = true;
   std::span<const double> speeds_;  // that are tried, falling
   double gpu_ = 0;                  // what a GPU can send to the others
   double speedup_ = 1;              // of NVLink, over that of the generation
