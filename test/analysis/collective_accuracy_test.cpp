@@ -104,6 +104,21 @@ TEST_CASE("the presets rank B200's algorithms as they were measured", "[accuracy
   CHECK(bus_bandwidth(32, "ring") / bus_bandwidth(32, "tree") == Approx(1.9).margin(0.15));
 }
 
+TEST_CASE("a row is scored with the choices of the release that it names") {
+  const test::TemporaryFolder folder;
+  const auto protocol = [&](std::string_view release) {
+    const std::string table = folder.write(
+        "t.csv", fmt::format("framework,version,device,op_name,kernel_source,nccl_dtype,num_gpus,"
+                             "message_size,latency\n"
+                             "TRTLLM,{},NVIDIA B200,all_reduce,NCCL,half,4,4194304,0.07\n",
+                             release));
+    const Value scored = test::weft_json({"score", table});
+    return test::list(scored).front().find("protocol")->text();
+  };
+  CHECK(protocol("2.29.2") == "simple");
+  CHECK(protocol("2.29.7") == "ll128");
+}
+
 TEST_CASE("the presets predict the one-node NCCL tables", "[accuracy]") {
   double sum = 0;
   double large_sum = 0;
