@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <optional>
 #include <set>
 #include <string_view>
 #include <tuple>
@@ -19,7 +18,7 @@ namespace {
 constexpr int most_changes = 250'000;
 
 using PartKey = std::tuple<Fault::Target, int, std::string_view, std::string_view>;
-/// When a fault last began, and its position. Of those that hold, the greatest counts.
+/// When a fault first began, and its position. Of those that hold, the greatest counts.
 using Precedence = std::pair<Time, int>;
 
 PartKey part_key(const Fault& fault) {
@@ -34,22 +33,17 @@ Time last_start(const Fault& fault, Time at) {
   return at - Time::from_picoseconds((at - fault.at).picoseconds() % fault.every.picoseconds());
 }
 
-/// Nothing unless it holds at that time.
-std::optional<Time> holds_since(const Fault& fault, Time at) {
-  if (at < fault.at) return std::nullopt;
-  const Time start = last_start(fault, at);
-  if (ends(fault) && at - start >= fault.until - fault.at) return std::nullopt;
-  return start;
+bool holds(const Fault& fault, Time at) {
+  return at >= fault.at && (!ends(fault) || at - last_start(fault, at) < fault.until - fault.at);
 }
 
 /// For each part, the fault that counts at a moment; optionally only of those that never end.
 std::map<PartKey, Precedence> prevailing(Faults faults, Time at, bool only_lasting) {
   std::map<PartKey, Precedence> latest;
   for (int id = 0; id < std::ssize(faults); ++id) {
-    const std::optional<Time> since = holds_since(faults[id], at);
-    if (!since || (only_lasting && ends(faults[id]))) continue;
+    if (!holds(faults[id], at) || (only_lasting && ends(faults[id]))) continue;
     Precedence& best = latest[part_key(faults[id])];
-    best = std::max(best, {*since, id});
+    best = std::max(best, {faults[id].at, id});
   }
   return latest;
 }
@@ -103,9 +97,9 @@ FaultSet at_best(Faults faults, Time from) {
     const Fault& fault = faults[id];
     const auto part = best.find(part_key(fault));
     if (part == best.end() || fault.speed <= faults[part->second.second].speed) continue;
-    const std::optional<Time> since = holds_since(fault, from);
     const bool begins_later = fault.at > from || fault.every > Time();
-    if (begins_later || (since && Precedence(*since, id) > lasting.at(part->first))) {
+    if ((begins_later || holds(fault, from)) &&
+        Precedence(fault.at, id) > lasting.at(part->first)) {
       part->second.second = id;
     }
   }

@@ -21,8 +21,8 @@ bool covers_gpu(const Fault& fault, int gpu, int node);
 /// Whether its part is ever free of it again.
 bool ends(const Fault& fault);
 
-/// The faults that slow some part at a moment. Of those on one part, the one that began last
-/// counts, and then the one listed last.
+/// The faults that slow some part at a moment. Of those on one part, the one with the latest `at`
+/// counts, and then the one listed last. To repeat does not make a fault later.
 FaultSet in_force(Faults faults, Time at);
 /// For each part, the fault that leaves it the most speed that it may have at `from` or later.
 FaultSet at_best(Faults faults, Time from);

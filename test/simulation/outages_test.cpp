@@ -70,6 +70,21 @@ TEST_CASE("a later fault on a part replaces an earlier one") {
         about(2100, backend));
 }
 
+TEST_CASE("a fault that repeats gives way to a later one") {
+  const std::string flap = "{nic: 0, speed: 0.5, until: 100us, every: 200us}, ";
+  // Three spells at half speed lose 50 us each, and the repair prevents the rest.
+  CHECK(lone_send(flap + "{nic: 0, speed: 1, at: 550us}").step_time == 1150_us);
+  // Nor does the next spell bring a dead NIC back to life.
+  CHECK_THROWS_WITH(lone_send(flap + "{nic: 0, speed: 0, at: 550us}"), says("cut rank 0"));
+  const Result replaced = lone_send(flap + "{nic: 0, speed: 0.25}");
+  CHECK(replaced.step_time == 4_ms);
+  CHECK_THAT(replaced.warnings.at(0), says("faults.0.nic: this fault never holds"));
+  // The later one may be the one that repeats. The work is done in the first 100 us of each 200,
+  // from 50 us on.
+  CHECK(lone_send("{nic: 0, speed: 0}, {nic: 0, speed: 1, at: 50us, until: 150us, every: 200us}")
+            .step_time == 1950_us);
+}
+
 TEST_CASE("of faults that begin together the last counts, and those of different parts multiply") {
   const Result replaced = lone_send("{nic: 0, speed: 0}, {nic: 0, speed: 0.5}");
   CHECK(replaced.step_time == 2_ms);
