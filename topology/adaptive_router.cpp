@@ -6,6 +6,7 @@
 //   2. paths that are wider than those, until all the NICs of a leaf could be served;
 //   3. any path through switches that have no NICs, until the two NICs are served.
 // A healthy torus therefore keeps to its shortest paths, even if its links are slower than a NIC.
+// Detours round a slow link make up what its fault has taken, and no more.
 // Each plane then takes what it can carry, counting only a NIC's share of the way between leaves.
 
 #include <algorithm>
@@ -27,8 +28,13 @@ constexpr std::size_t most_remembered_links = 1 << 18;
 
 class AdaptiveRouter final : public GraphRouter {
  public:
-  AdaptiveRouter(const Graph& graph, std::span<const NicPort> nics)
-      : GraphRouter(graph, nics), facts_(switches()), vertex_of_(switches(), -1) {
+  AdaptiveRouter(const Graph& graph, std::span<const NicPort> nics, bool unslowed = false)
+      : GraphRouter(graph, nics, unslowed),
+        graph_(graph),
+        nics_(nics),
+        is_slowed_(!unslowed && !graph.unslowed.empty()),
+        facts_(switches()),
+        vertex_of_(switches(), -1) {
     // By the NICs' nominal rates, so that a fault on one leaves its neighbours' routes alone.
     std::vector<int> plugs(graph.vertices.size());
     for (const Link& way : graph.links) plugs[way.from] += switch_at(way.to) >= 0 ? 1 : 0;
@@ -54,18 +60,21 @@ class AdaptiveRouter final : public GraphRouter {
 
   Time route(NicId from, NicId to, std::uint64_t connection, double share,
              std::vector<LinkUse>& uses) const override {
-    return route_in(Crowd::none, from, to, connection, share, uses);
+    return route_in(Crowd::none, 1, from, to, connection, share, uses);
   }
 
-  Time route_in(Crowd crowd, NicId from, NicId to, std::uint64_t /*connection*/, double share,
-                std::vector<LinkUse>& uses) const override {
+  Time route_in(Crowd crowd, int rivals, NicId from, NicId to, std::uint64_t /*connection*/,
+                double share, std::vector<LinkUse>& uses) const override {
     const std::size_t first = uses.size();
     double total = 0;
     Time longest;
+    const double most_sharers = rivals > 1 ? lanes_between(from, to) : 1;
     for (const int plane : planes_between(from, to)) {
       gather(from, plane, senders_);
       gather(to, plane, receivers_);
-      const double sharers = std::min(sharers_of(senders_, crowd), sharers_of(receivers_, crowd));
+      const double own = sharers_of(crowd);
+      const double sharers =
+          std::max(own, std::min({own * rivals, sharers_of(Crowd::all), most_sharers}));
       const Crossing& crossing = cross();
       const double rate =
           std::min({crossing.rate / sharers, senders_.capacity, receivers_.capacity});
@@ -119,11 +128,28 @@ class AdaptiveRouter final : public GraphRouter {
     }
   }
 
-  /// How many NICs share the way from a NIC's leaf, itself included.
-  [[nodiscard]] int sharers_of(const Side& side, Crowd crowd) const {
-    const SwitchFacts& leaf = facts_[side.leaves.front()];
-    if (crowd == Crowd::none || side.leaves.size() > 1) return 1;
-    return crowd == Crowd::node ? leaf.nics_of_node : leaf.nics;
+  /// How many NICs share the way from `senders_` to `receivers_`, these included.
+  [[nodiscard]] double sharers_of(Crowd crowd) const {
+    if (crowd == Crowd::none || senders_.leaves.size() > 1 || receivers_.leaves.size() > 1)
+      return 1;
+    const SwitchFacts& from = facts_[senders_.leaves.front()];
+    const SwitchFacts& to = facts_[receivers_.leaves.front()];
+    return crowd == Crowd::node ? std::min(from.nics_of_node, to.nics_of_node)
+                                : std::min(from.nics, to.nics);
+  }
+
+  /// How many such pairs of NICs the best plane could serve in full. Rivals may be idle, so to
+  /// count on more would only hide a slow cable of the NICs' own.
+  [[nodiscard]] double lanes_between(NicId from, NicId to) const {
+    double crossing = 0;
+    double cables = 0;
+    for (const int plane : planes_between(from, to)) {
+      gather(from, plane, senders_);
+      gather(to, plane, receivers_);
+      crossing = std::max(crossing, cross().rate);
+      cables = std::max(cables, std::min(senders_.capacity, receivers_.capacity));
+    }
+    return crossing / cables;
   }
 
   /// Appends the cables that carry a NIC's `shares` of `rate`, and returns their latency.
@@ -176,6 +202,11 @@ class AdaptiveRouter final : public GraphRouter {
     std::vector<double> floors;
     for (const int target : receivers_.leaves) floors.push_back(open_shortest(target, 0));
     flow_.fill(by_shortest);
+    if (is_slowed_ && !flow_.carries(by_wider) && std::ranges::min(floors) < widest_) {
+      const double in_health = rate_if_unslowed(by_shortest, by_wider, by_any);
+      by_wider = std::min(by_wider, in_health);
+      by_any = std::min(by_any, in_health);
+    }
     for (std::size_t i = 0; i < floors.size(); ++i) {
       while (!flow_.carries(by_wider) && floors[i] < widest_) {
         floors[i] = open_shortest(receivers_.leaves[i], floors[i]);
@@ -192,6 +223,14 @@ class AdaptiveRouter final : public GraphRouter {
     admitted_.clear();
     opened_.clear();
     return read_flow();
+  }
+
+  /// What `solve` would carry if no fault slowed a link.
+  [[nodiscard]] double rate_if_unslowed(double by_shortest, double by_wider, double by_any) const {
+    if (!unslowed_) unslowed_ = std::make_unique<AdaptiveRouter>(graph_, nics_, true);
+    unslowed_->senders_ = senders_;
+    unslowed_->receivers_ = receivers_;
+    return unslowed_->solve(by_shortest, by_wider, by_any).rate;
   }
 
   int admit(int at) const {
@@ -268,6 +307,10 @@ class AdaptiveRouter final : public GraphRouter {
     return crossing;
   }
 
+  const Graph& graph_;
+  std::span<const NicPort> nics_;
+  bool is_slowed_;
+  mutable std::unique_ptr<AdaptiveRouter> unslowed_;
   std::vector<SwitchFacts> facts_;
   double widest_ = 0;  // of the links between switches
   Crossing within_leaf_{.rate = EvenFlow::unlimited, .entering = {1}, .leaving = {1}};

@@ -99,8 +99,11 @@ bool Fabric::apply_faults(const FabricOptions& options) {
       for (GpuId gpu = first; gpu < end_of_node(first); ++gpu) gpus_[gpu].speed *= fault.speed;
     }
     for (const LinkId id : links) {
-      for (Link* way : {&graph_.links[id], &graph_.links[reverse(id)]}) {
-        way->capacity = way->capacity * fault.speed;
+      for (const LinkId way : {id, reverse(id)}) {
+        Link& slowed = graph_.links[way];
+        if (slowed.kind == LinkKind::network && fault.speed > 0)
+          graph_.unslowed.emplace(way, slowed.capacity);
+        slowed.capacity = slowed.capacity * fault.speed;
       }
       if (fault.speed > 0) continue;
       if (link(id).kind == LinkKind::network) {

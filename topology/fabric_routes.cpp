@@ -142,8 +142,8 @@ void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route
     for (int pair = 0; pair < queue_pairs; ++pair) {
       const std::uint64_t hash = hashes_routes() ? hash_of(seed_, connection, pair) : 0;
       longest = std::max(
-          longest, router_->route_in(route.crowd, nic_id(sender, *out), nic_id(receiver, in), hash,
-                                     1.0 / queue_pairs, route.uses));
+          longest, router_->route_in(route.crowd, route.rivals, nic_id(sender, *out),
+                                     nic_id(receiver, in), hash, 1.0 / queue_pairs, route.uses));
     }
     append(receiver, in.path, Way::to_gpu, 1, route);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -47,6 +48,8 @@ constexpr LinkId reverse(LinkId link) {
 struct Graph {
   std::vector<Vertex> vertices;
   std::vector<Link> links;
+  /// What each link of the network could carry before faults slowed it, if any did.
+  std::map<LinkId, Rate> unslowed;
 
   VertexId add(const Vertex& vertex) {
     vertices.push_back(vertex);
@@ -72,11 +75,14 @@ struct Route {
   Time latency;
   /// Set beforehand, so that adaptive routing counts on only its share of a link that others use.
   Crowd crowd = Crowd::none;
+  /// Likewise: how many transfers like this one, itself included, pass through one of its leaves.
+  int rivals = 1;
 
   void clear() {
     uses.clear();
     latency = {};
     crowd = Crowd::none;
+    rivals = 1;
   }
 };
 

@@ -16,7 +16,7 @@ constexpr std::size_t most_table_entries = 1 << 27;
 
 }  // namespace
 
-GraphRouter::GraphRouter(const Graph& graph, std::span<const NicPort> nics)
+GraphRouter::GraphRouter(const Graph& graph, std::span<const NicPort> nics, bool unslowed)
     : graph_(graph), cables_(nics.size()) {
   first_switch_ = static_cast<VertexId>(
       std::ranges::find(graph.vertices, VertexKind::network_switch, &Vertex::kind) -
@@ -25,7 +25,9 @@ GraphRouter::GraphRouter(const Graph& graph, std::span<const NicPort> nics)
   for (LinkId id = 0; id < std::ssize(graph.links); ++id) {
     const Link& way = graph.links[id];
     if (way.to < first_switch_ || way.capacity == Rate()) continue;
-    const Exit exit{id, switch_at(way.to), way.capacity.bytes_per_second()};
+    const Rate rate =
+        unslowed && graph.unslowed.contains(id) ? graph.unslowed.at(id) : way.capacity;
+    const Exit exit{id, switch_at(way.to), rate.bytes_per_second()};
     if (way.from >= first_switch_) {
       exits_[switch_at(way.from)].push_back(exit);
     } else {

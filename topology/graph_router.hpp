@@ -25,7 +25,8 @@ class GraphRouter : public Router {
   /// By switch; -1 where there is no way.
   using Distances = std::vector<int>;
 
-  GraphRouter(const Graph& graph, std::span<const NicPort> nics);
+  /// If `unslowed`, it sees every live link at its full rate.
+  GraphRouter(const Graph& graph, std::span<const NicPort> nics, bool unslowed = false);
 
   [[nodiscard]] const Link& link(LinkId id) const { return graph_.links[id]; }
   [[nodiscard]] int switches() const { return static_cast<int>(exits_.size()); }

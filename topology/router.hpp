@@ -42,9 +42,9 @@ class Router {
   /// the latency. Hashed routing sends equal values of `connection` the same way.
   virtual Time route(NicId from, NicId to, std::uint64_t connection, double share,
                      std::vector<LinkUse>& uses) const = 0;
-  /// Likewise, beside the traffic of others.
-  virtual Time route_in(Crowd /*crowd*/, NicId from, NicId to, std::uint64_t connection,
-                        double share, std::vector<LinkUse>& uses) const {
+  /// Likewise, beside the traffic of others, as a Route describes them.
+  virtual Time route_in(Crowd /*crowd*/, int /*rivals*/, NicId from, NicId to,
+                        std::uint64_t connection, double share, std::vector<LinkUse>& uses) const {
     return route(from, to, connection, share, uses);
   }
 };

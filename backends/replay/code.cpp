@@ -265,4 +265,11 @@ Code compile(const workload::Program& program, bool visit_every_pass) {
   return code;
 }
 
+int peer_of(const workload::op::Message& message, int self, int size) {
+  const int position = message.peer.position;
+  const int peer = message.peer.relative ? (self + position % size + size) % size : position;
+  ensure(peer >= 0 && peer < size && peer != self, "a message's peer is another member");
+  return peer;
+}
+
 }  // namespace weft::backends

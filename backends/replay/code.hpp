@@ -72,4 +72,7 @@ struct Code {
 /// walks them all, so that a trace can count layers and micro-batches. The result is the same.
 Code compile(const workload::Program& program, bool visit_every_pass);
 
+/// The position of a message's other end in a group of `size`, for the member at `self`.
+int peer_of(const workload::op::Message& message, int self, int size);
+
 }  // namespace weft::backends

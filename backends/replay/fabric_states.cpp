@@ -15,8 +15,8 @@ namespace op = workload::op;
 /// Plans single operations, in any order. It is quickest if those of one group come together.
 class OperationPlanner {
  public:
-  OperationPlanner(const Step& step, const Planning& planning)
-      : workload_(step.workload), transfers_(step, planning) {}
+  OperationPlanner(const Step& step, const Planning& planning, std::span<const Code> codes)
+      : workload_(step.workload), transfers_(step, planning, codes) {}
 
   TransferId add(int rank, const workload::Op::Action& action) {
     if (const auto* copy = std::get_if<op::HostCopy>(&action)) return transfers_.add(rank, *copy);
@@ -185,7 +185,8 @@ std::map<TransferId, TransferId> FabricStates::plan_job(const State& state, int 
   const topology::Reachability reach(fabric);
   const collectives::CollectiveSettings& library = subject_.planning.planner.settings();
   std::optional<collectives::Planner> planner(std::in_place, fabric, library);
-  OperationPlanner operations(subject_.step, {*planner, subject_.planning.settings});
+  OperationPlanner operations(subject_.step, {*planner, subject_.planning.settings},
+                              subject_.codes);
   Traffic& traffic = traffics_.emplace_back();
   for (auto& [id, replacement] : replaced) {
     const Origin& origin = origins_[id];

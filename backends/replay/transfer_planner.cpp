@@ -1,20 +1,23 @@
 #include "backends/replay/transfer_planner.hpp"
 
-#include "core/errors.hpp"
-
 namespace weft::backends {
 
-TransferPlanner::TransferPlanner(const Step& step, const Planning& planning)
+TransferPlanner::TransferPlanner(const Step& step, const Planning& planning,
+                                 std::span<const Code> codes)
     : step_(step),
       planning_(planning),
-      traffic_(planning.planner.fabric(), planning.settings, planning.planner.settings().profile) {}
+      traffic_(planning.planner.fabric(), planning.settings, planning.planner.settings().profile),
+      rivals_(step, planning.planner.fabric(), codes) {}
 
 void TransferPlanner::open(int family, const std::vector<int>& ranks) {
   const std::string& name = step_.workload.groups[family].name;
   std::vector<topology::GpuId> gpus = ranks;
   for (int& member : gpus) member = step_.gpu_of(member);
+  family_ = family;
+  const int rivals = rivals_.of_group(family, gpus);
   if (planning_.known == nullptr) {
     group_ = &own_group_.emplace(planning_.planner.open(name, std::move(gpus)));
+    group_->team.set_rivals(rivals);
     return;
   }
   std::pair key(name, gpus);
@@ -23,13 +26,21 @@ void TransferPlanner::open(int family, const std::vector<int>& ranks) {
     found = planning_.known->emplace(std::move(key), planning_.planner.open(name, gpus)).first;
   }
   group_ = &found->second;
+  if (group_->team.rivals() != rivals) group_->patterns.clear();
+  group_->team.set_rivals(rivals);
   // An uneven all-to-all's sizes belong to one step, so its patterns would only pile up.
   std::erase_if(group_->patterns,
                 [](const auto& cached) { return cached.collective.pair_sizes != nullptr; });
 }
 
 TransferId TransferPlanner::add(const collectives::Collective& collective) {
-  return traffic_.add(planning_.planner.plan(*group_, collective), group_->team);
+  collectives::Team& team = group_->team;
+  const int of_group = team.rivals();
+  if (collective.peer >= 0)
+    team.set_rivals(rivals_.of_pair(family_, team.gpu(collective.root), team.gpu(collective.peer)));
+  const TransferId id = traffic_.add(planning_.planner.plan(*group_, collective), team);
+  team.set_rivals(of_group);
+  return id;
 }
 
 TransferId TransferPlanner::add(int rank, const workload::op::HostCopy& copy) {
@@ -41,17 +52,12 @@ TransferId TransferPlanner::add(int rank, const workload::op::HostCopy& copy) {
 }
 
 TransferId TransferPlanner::add(int rank, const workload::op::Flow& flow) {
+  const topology::GpuId from = step_.gpu_of(rank);
+  const topology::GpuId to = step_.gpu_of(flow.destination);
   route_.clear();
-  planning_.planner.fabric().route(step_.gpu_of(rank), step_.gpu_of(flow.destination), flow.id,
-                                   route_);
+  route_.rivals = rivals_.of_pair(Rivals::flows, from, to);
+  planning_.planner.fabric().route(from, to, flow.id, route_);
   return traffic_.add(route_, flow.size);
-}
-
-int peer_of(const workload::op::Message& message, int self, int size) {
-  const int position = message.peer.position;
-  const int peer = message.peer.relative ? (self + position % size + size) % size : position;
-  ensure(peer >= 0 && peer < size && peer != self, "a message's peer is another member");
-  return peer;
 }
 
 }  // namespace weft::backends

@@ -2,10 +2,12 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "backends/replay/rivals.hpp"
 #include "backends/replay/step.hpp"
 #include "backends/traffic_builder.hpp"
 #include "collectives/planner.hpp"
@@ -27,7 +29,7 @@ struct Planning {
 /// Turns operations into the transfers of one Traffic.
 class TransferPlanner {
  public:
-  TransferPlanner(const Step& step, const Planning& planning);
+  TransferPlanner(const Step& step, const Planning& planning, std::span<const Code> codes);
 
   /// The group of the collectives and messages that follow.
   void open(int family, const std::vector<int>& ranks);
@@ -43,12 +45,11 @@ class TransferPlanner {
   const Step& step_;
   Planning planning_;
   TrafficBuilder traffic_;
+  Rivals rivals_;
+  int family_ = 0;
   std::optional<collectives::Communicator> own_group_;
   collectives::Communicator* group_ = nullptr;
   topology::Route route_;
 };
-
-/// The position of a message's other end in a group of `size`, for the member at `self`.
-int peer_of(const workload::op::Message& message, int self, int size);
 
 }  // namespace weft::backends

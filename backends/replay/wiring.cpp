@@ -37,7 +37,7 @@ class Wirer {
         fabric_(planning.planner.fabric()),
         reach_(fabric_),
         codes_(codes),
-        transfers_(step, planning),
+        transfers_(step, planning, codes),
         wiring_{.jitter = fabric_.cluster().jitter, .seed = planning.settings.seed} {}
 
   Wiring run() {

@@ -129,6 +129,7 @@ void Team::route(const Hop& hop, int channel, topology::Route& route) const {
   }
   const bool alone = size() == 2 || (hop.crowd == topology::Crowd::node && rails_ == 1);
   route.crowd = alone ? topology::Crowd::none : hop.crowd;
+  route.rivals = rivals_;
   const int sender = hop.gateway >= 0 ? hop.gateway : hop.from;
   if (sender != hop.from) fabric_->route(gpu(hop.from), gpu(sender), channel, route);
   fabric_->route(gpu(sender), gpu(hop.to), channel, route);

@@ -103,6 +103,9 @@ class Team {
   /// A hop that stays on the destination's rail where PXN allows it.
   [[nodiscard]] Hop hop_by_rail(int from, int to) const;
   void route(const Hop& hop, int channel, topology::Route& route) const;
+  /// Its routes' `rivals`.
+  [[nodiscard]] int rivals() const { return rivals_; }
+  void set_rivals(int rivals) { rivals_ = rivals; }
 
  private:
   [[nodiscard]] const topology::DomainRings* rings_through(const Domain& domain,
@@ -122,6 +125,7 @@ class Team {
   int smallest_domain_ = 0;
   int largest_domain_ = 0;
   int channel_period_ = 0;
+  int rivals_ = 1;
 };
 
 }  // namespace weft::collectives

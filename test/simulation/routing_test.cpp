@@ -64,6 +64,56 @@ simulation: {{backend: {}}})",
         Approx(50.0 / 40).epsilon(0.05));
 }
 
+/// Two leaves of four hosts on each of four planes, so that every cable carries 12.5 GB/s.
+double ms_on_planes(const std::string& keys, const std::string& faults, const std::string& workload,
+                    const std::string& backend = "flow") {
+  return simulated(fmt::format("cluster: {{preset: ideal, gpus: 8, fabric: {{ports_per_leaf: 4, "
+                               "planes: 4, {}}}, faults: [{}]}}\nworkload: {}\n"
+                               "simulation: {{backend: {}}}",
+                               keys, faults, workload, backend))
+             .step_time /
+         1_ms;
+}
+
+const std::string three_uplinks_dead =
+    "{link: [leaf0, spine0], speed: 0}, {link: [leaf0, spine1], speed: 0}, "
+    "{link: [leaf0, spine2], speed: 0}";
+
+TEST_CASE("transfers that share a leaf divide among its planes by the uplinks that are left") {
+  const std::string backend = GENERATE("flow", "packet");
+  const std::string workload = GENERATE(
+      "{kind: collective, op: all_reduce, size: 50MB, groups: [[0, 4], [1, 5], [2, 6], [3, 7]]}",
+      "{kind: collective, op: sendrecv, size: 50MB, groups: [[0, 4], [1, 5], [2, 6], [3, 7]]}",
+      "{kind: program, programs: [{ranks: 0-3, ops: [{send: 50MB, to: self+4}]}, "
+      "{ranks: 4-7, ops: [{receive: 50MB, from: self-4}]}]}",
+      "{kind: program, programs: [{ranks: 0, ops: [{flow: 50MB, to: 4}]}, "
+      "{ranks: 1, ops: [{flow: 50MB, to: 5}]}, {ranks: 2, ops: [{flow: 50MB, to: 6}]}, "
+      "{ranks: 3, ops: [{flow: 50MB, to: 7}]}]}");
+  CAPTURE(backend, workload);
+  // All four hosts of the leaf send 50 MB, over 13 of its 16 uplinks.
+  CHECK(ms_on_planes("", three_uplinks_dead, workload, backend) == Approx(16.0 / 13).epsilon(0.01));
+}
+
+TEST_CASE("a transfer does not make room for traffic that is not there") {
+  // Alone, it needs only one uplink of each plane.
+  CHECK(ms_on_planes("", three_uplinks_dead,
+                     "{kind: program, programs: [{ranks: 0, ops: [{flow: 50MB, to: 4}]}]}") ==
+        Approx(1));
+  // The second is over in no time, and the first has 3.2 of its 4 cables.
+  CHECK(ms_on_planes("oversubscription: 4", "{link: [node0/nic0, leaf0], speed: 0.2}",
+                     "{kind: program, programs: [{ranks: 0, ops: [{flow: 50MB, to: 4}]}, "
+                     "{ranks: 1, ops: [{flow: 1, to: 5}]}]}") == Approx(4 / 3.2).epsilon(1e-4));
+}
+
+TEST_CASE("the packets of an all-to-all divide among planes as its fluid does") {
+  // In each of 7 rounds a host sends 6.25 MB, in 125 us. Across the leaves it puts 4/13 of that on
+  // each whole plane, which takes 16/13 as long. Even shares would take 2 ms.
+  const double ms = ms_on_planes("", three_uplinks_dead,
+                                 "{kind: collective, op: alltoall, size: 50MB}", "packet");
+  CHECK(ms >= (3 + 4 * 16.0 / 13) * 0.125 * 0.99);
+  CHECK(ms <= 7 * 16.0 / 13 * 0.125 * 1.01);
+}
+
 TEST_CASE("racks on separate rails exchange everything at their NICs' rate") {
   // Each of 16 ranks has 8 MB for the 8 ranks of the other rack, and 50 GB/s to receive as much.
   const std::string pxn = GENERATE("true", "false");

@@ -182,6 +182,34 @@ TEST_CASE("a slow link is never worse than a dead one") {
   }
 }
 
+TEST_CASE("a detour takes only what a slow link has lost") {
+  // The link keeps 9 of its 10 GB/s, and the other one goes round.
+  const std::string torus =
+      "gpus: 16, fabric: {kind: torus, link_bandwidth: 10GB/s}, "
+      "faults: [{link: [router0, router1], speed: 0.9}]";
+  CHECK(lone_rate(torus) == Approx(10));
+  CHECK(shares_of(Fabric(cluster_with(torus)), 0, 1).at("router0 -> router1") == Approx(0.9));
+  // Likewise on the one cable between the first two groups.
+  const std::string dragonfly =
+      "gpus: 72, fabric: {kind: dragonfly, ports_per_leaf: 2, routers_per_group: 4}, "
+      "faults: [{link: [router0, router7], speed: 0.9}]";
+  const Fabric fabric(cluster_with(dragonfly));
+  for (GpuId from = 0; from < 8; ++from) {
+    CHECK(shares_of(fabric, from, from + 8).at("router0 -> router7") == Approx(0.9));
+    CHECK(lone_rate(dragonfly, from, from + 8) == Approx(50));
+  }
+}
+
+TEST_CASE("valiant routing keeps the ways that a dead router leaves") {
+  // Router 11 joins the third group to the first, so 7 of the first's 8 global cables are of use.
+  const Fabric fabric(cluster_with(
+      "gpus: 72, faults: [{switch: router11, speed: 0}], "
+      "fabric: {kind: dragonfly, ports_per_leaf: 2, routers_per_group: 4, routing: valiant}"));
+  const auto shares = shares_of(fabric, 0, 8);
+  CHECK(shares.at("router0 -> router7") == Approx(1.0 / 7));
+  CHECK_FALSE(shares.contains("router1 -> router11"));
+}
+
 TEST_CASE("rail-only networks have the switches that their ports need") {
   // The sizes that Wang et al. compare in "Rail-only", with 256 GPUs in a domain. A rail of n NICs
   // takes n / radix of a switch if it fits one, and otherwise 2n / radix leaves and n / radix

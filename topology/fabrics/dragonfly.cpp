@@ -41,7 +41,7 @@ class DragonflyRouter final : public Router {
         graph_(site.graph),
         nics_(site.nics),
         port_rate_(site.port_rate()),
-        steers_(fabric_.routing == Routing::adaptive && !site.cluster.faults.empty()),
+        has_faults_(!site.cluster.faults.empty()),
         spec_(spec),
         size_(spec_.routers_per_group),
         groups_(
@@ -59,19 +59,38 @@ class DragonflyRouter final : public Router {
              std::vector<LinkUse>& uses) const override {
     const std::size_t first = uses.size();
     const Time latency = route_evenly(from, to, connection, share, uses);
-    if (!steers_ || least_health(std::span(uses).subspan(first + 2)) == 1) return latency;
+    const bool steers = has_faults_ && fabric_.routing == Routing::adaptive;
+    if (!steers || least_health(std::span(uses).subspan(first + 2)) == 1) return latency;
     uses.resize(first + 2);
-    if (const auto links = steer(place_of(from), place_of(to), share, uses))
-      return fabric_.link_latency * (*links + 2);
-    uses.resize(first);
-    if (!detours_) detours_ = make_graph_router(graph_, nics_, Routing::adaptive);
-    return detours_->route(from, to, connection, share, uses);
+    const Ways minimal = steer(place_of(from), place_of(to));
+    std::vector<LinkUse> detour;
+    Time longest;
+    double kept = minimal.loads.empty() ? 0 : share_to_keep(minimal, {});
+    if (kept < 1) {
+      if (!detours_) detours_ = make_graph_router(graph_, nics_, Routing::adaptive);
+      longest = detours_->route(from, to, connection, 1, detour);
+      if (kept > 0) kept = share_to_keep(minimal, detour);
+    }
+    if (kept > 0) {
+      for (LinkUse& cable : std::span(uses).subspan(first)) cable.weight *= kept;
+      for (const auto& [link, load] : minimal.loads) uses.push_back({link, share * kept * load});
+      longest = std::max(longest, fabric_.link_latency * (minimal.longest + 2));
+    } else {
+      uses.resize(first);
+    }
+    for (const LinkUse& use : detour) uses.push_back({use.link, share * (1 - kept) * use.weight});
+    return longest;
   }
 
  private:
   struct Place {
     int group;
     int router;
+  };
+  /// Links between routers, with the share of some traffic on each.
+  struct Ways {
+    std::map<LinkId, double> loads;
+    int longest = 0;  // in links
   };
 
   /// Appends the two NICs' cables, and then the links between routers.
@@ -85,13 +104,7 @@ class DragonflyRouter final : public Router {
     if (source.group == target.group) {
       longest = cross_group(source, target.router, share, uses);
     } else if (fabric_.routing == Routing::valiant) {
-      // Evenly over every other group, the direct way included.
-      for (int via = 0; via < groups_; ++via) {
-        for (int cable = 0; cable < cables_ && via != source.group; ++cable) {
-          const double part = share / cables_ / (groups_ - 1);
-          longest = std::max(longest, travel(source, via, target, cable, part, uses));
-        }
-      }
+      longest = scatter(source, target, share, uses);
     } else if (fabric_.routing == Routing::adaptive) {
       for (int cable = 0; cable < cables_; ++cable) {
         longest =
@@ -105,6 +118,29 @@ class DragonflyRouter final : public Router {
     return fabric_.link_latency * (longest + 2);
   }
 
+  /// Evenly by way of every other group, the direct way included, leaving out the ways that are
+  /// dead. If all are, it gives the direct one, for a detour to replace.
+  int scatter(Place source, Place target, double share, std::vector<LinkUse>& uses) const {
+    const std::size_t first = uses.size();
+    int ways = 0;
+    int longest = 0;
+    for (int via = 0; via < groups_; ++via) {
+      for (int cable = 0; cable < cables_ && via != source.group; ++cable) {
+        const std::size_t start = uses.size();
+        const int links = travel(source, via, target, cable, share, uses);
+        if (has_faults_ && least_health(std::span(uses).subspan(start)) == 0) {
+          uses.resize(start);
+        } else {
+          ++ways;
+          longest = std::max(longest, links);
+        }
+      }
+    }
+    if (ways == 0) return travel(source, target.group, target, 0, share, uses);
+    for (LinkUse& use : std::span(uses).subspan(first)) use.weight /= ways;
+    return longest;
+  }
+
   /// The share of its rate that faults have left a link between routers.
   [[nodiscard]] double health(LinkId id) const {
     return graph_.links[id].capacity / (port_rate_ * graph_.links[id].cables);
@@ -115,30 +151,36 @@ class DragonflyRouter final : public Router {
     return least;
   }
 
-  /// Divides traffic among the minimal ways by their health, and returns the most links on one.
-  /// Nothing if a slow link would still be the limit, so that a longer way must help.
-  std::optional<int> steer(Place source, Place target, double share,
-                           std::vector<LinkUse>& uses) const {
-    if (source.group == target.group) return std::nullopt;
-    std::map<LinkId, double> loads;
+  /// Divides traffic among the minimal ways by their health. There are none if all are dead.
+  [[nodiscard]] Ways steer(Place source, Place target) const {
+    Ways ways;
     std::vector<LinkUse> way;
     double total = 0;
-    int longest = 0;
-    for (int cable = 0; cable < cables_; ++cable) {
+    for (int cable = 0; cable < (source.group == target.group ? 1 : cables_); ++cable) {
       way.clear();
       const int links = travel(source, target.group, target, cable, 1, way);
       const double weight = least_health(way);
       if (weight == 0) continue;
-      for (const LinkUse& use : way) loads[use.link] += weight;
+      for (const LinkUse& use : way) ways.loads[use.link] += weight;
       total += weight;
-      longest = std::max(longest, links);
+      ways.longest = std::max(ways.longest, links);
     }
-    if (total == 0) return std::nullopt;
-    for (const auto& [link, load] : loads) {
-      if (load > health(link) * total * (1 + 1e-9)) return std::nullopt;
-      uses.push_back({link, share * load / total});
+    for (auto& [link, load] : ways.loads) load /= total;
+    return ways;
+  }
+
+  /// The most traffic that can stay on the minimal ways, with the rest on a detour, before a slow
+  /// link is busier than it could have been in health.
+  [[nodiscard]] double share_to_keep(const Ways& minimal, std::span<const LinkUse> detour) const {
+    double kept = 1;
+    for (const auto& [link, load] : minimal.loads) {
+      if (load <= health(link) * (1 + 1e-9)) continue;
+      double diverted = 0;
+      for (const LinkUse& use : detour) diverted += use.link == link ? use.weight : 0;
+      if (diverted >= health(link)) return 0;
+      kept = std::min(kept, (health(link) - diverted) / (load - diverted));
     }
-    return longest;
+    return kept;
   }
 
   [[nodiscard]] Place place_of(NicId nic) const {
@@ -212,7 +254,7 @@ class DragonflyRouter final : public Router {
   const Graph& graph_;
   std::span<const NicPort> nics_;
   Rate port_rate_;
-  bool steers_;  // around slow links
+  bool has_faults_;
   mutable std::unique_ptr<Router> detours_;
   DragonflySpec spec_;
   int size_;  // routers in a group
