@@ -85,12 +85,14 @@ std::vector<Network::Unfinished> FabricChanges::move_to(FabricStates::State& sta
 
   std::vector<bool> changed(states_.links());
   for (const LinkCapacity& change : changes) changed[change.link] = true;
+  std::vector<bool> worse_pcie(states_.links());
+  for (const LinkId link : state.worse_pcie) worse_pcie[link] = true;
   std::vector<Network::Unfinished> withdrawn = network_.withdraw([&](TransferId id, int phase) {
     const bool is_wired = id == original(id);
     if (states_.crosses(id, phase, changed)) {
       // A link that only changes its rate interrupts nothing, unless the plan was made for a slower
       // one, or left it out, as that of packets does with a PCIe link that keeps up.
-      if (!is_wired || state.worse_pcie) return true;
+      if (!is_wired || states_.crosses(id, phase, worse_pcie)) return true;
       const TransferId fresh = states_.plan(state, id);
       return fresh == FabricStates::no_route || !states_.runs_like(id, fresh);
     }

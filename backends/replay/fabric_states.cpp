@@ -82,7 +82,7 @@ FabricStates::State& FabricStates::find(const topology::FaultSet& set, Time time
   for (LinkId id = 0; const topology::Link& link : fabric_of(state).graph().links) {
     if (link.capacity != wired.link(id).capacity) {
       state.worse.emplace(id, link.capacity);
-      state.worse_pcie = state.worse_pcie || link.kind == topology::LinkKind::pcie;
+      if (link.kind == topology::LinkKind::pcie) state.worse_pcie.push_back(id);
     }
     ++id;
   }

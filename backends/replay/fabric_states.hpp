@@ -31,8 +31,8 @@ class FabricStates {
     topology::FabricOptions options;
     /// The links that differ from the wiring's.
     std::map<LinkId, Rate> worse;
-    /// Whether any is of PCIe.
-    bool worse_pcie = false;
+    /// Those of them that are PCIe links.
+    std::vector<LinkId> worse_pcie;
     /// By job, once it is planned: the network's transfers that replace some of the wiring's.
     std::map<int, std::map<TransferId, TransferId>> replaced;
   };

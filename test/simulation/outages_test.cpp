@@ -250,6 +250,16 @@ TEST_CASE("a link that only changes its rate loses no packets") {
                                "packet")) == about(4000.0 / 3, "packet"));
 }
 
+TEST_CASE("a slow node does not make the packets of others start again") {
+  const auto run = [](const std::string& more) {
+    return run_faulty("gpus: 3", "{nic: 0, speed: 0.5, at: 10us, until: 40us}" + more,
+                      "{kind: program, programs: [{ranks: 0, ops: [{flow: 5MB, to: 1}]}]}",
+                      "packet")
+        .step_time;
+  };
+  CHECK(run(", {node: 2, speed: 0.1, at: 5us}") == run(""));
+}
+
 TEST_CASE("a trace shows when faults begin and end") {
   test::Recording timeline;
   lone_send("{nic: 0, speed: 0, until: 200us, every: 500us}", "flow", {.timeline = &timeline});
