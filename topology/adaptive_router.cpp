@@ -7,12 +7,14 @@
 //   3. any path through switches that have no NICs, until the two NICs are served.
 // A healthy torus therefore keeps to its shortest paths, even if its links are slower than a NIC.
 // Detours round a slow link make up what its fault has taken, and no more.
+// Where shortest paths suffice, a leaf counts on only its share of the links of the upper tiers.
 // Each plane then takes what it can carry, counting only a NIC's share of the way between leaves.
 
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "topology/even_flow.hpp"
 #include "topology/graph_router.hpp"
@@ -56,6 +58,7 @@ class AdaptiveRouter final : public GraphRouter {
         widest_ = std::max(widest_, exit.capacity);
       }
     }
+    count_leaves_below();
   }
 
   Time route(NicId from, NicId to, std::uint64_t connection, double share,
@@ -96,6 +99,8 @@ class AdaptiveRouter final : public GraphRouter {
     double trunks = 0;  // the capacity of its links to other switches
     int nics = 0;
     int nics_of_node = 0;  // the most that one node has here
+    int height = -1;       // hops from the nearest leaf
+    int leaves_below = 0;  // those that are so near
   };
   /// A NIC's cables into one plane.
   struct Side {
@@ -110,7 +115,38 @@ class AdaptiveRouter final : public GraphRouter {
     std::vector<double> leaving;
     std::vector<LinkUse> uses;
     Time latency;
+    bool has_detours = false;
   };
+
+  void count_leaves_below() {
+    std::vector<int> order;
+    for (int at = 0; at < switches(); ++at) {
+      if (facts_[at].nics == 0) continue;
+      facts_[at].height = 0;
+      facts_[at].leaves_below = 1;
+      order.push_back(at);
+    }
+    const auto leaves = static_cast<int>(order.size());
+    std::vector<int> last_child(switches(), -1);      // parallel links count once
+    for (std::size_t i = 0; i < order.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+      const int at = order[i];
+      for (const Exit& exit : exits(at)) {
+        SwitchFacts& next = facts_[exit.to];
+        if (next.height < 0) {
+          next.height = facts_[at].height + 1;
+          order.push_back(exit.to);
+        }
+        if (next.height > facts_[at].height && std::exchange(last_child[exit.to], at) != at)
+          next.leaves_below = std::min(leaves, next.leaves_below + facts_[at].leaves_below);
+      }
+    }
+  }
+
+  /// How many leaves send through a link: those below its lower end.
+  [[nodiscard]] int leaves_through(LinkId id) const {
+    return std::min(facts_[switch_at(link(id).from)].leaves_below,
+                    facts_[switch_at(link(id).to)].leaves_below);
+  }
 
   void gather(NicId nic, int plane, Side& side) const {
     side.leaves.clear();
@@ -182,13 +218,32 @@ class AdaptiveRouter final : public GraphRouter {
       remembered_links_ = 0;
     }
     const double leaf = std::max(pair, std::min({facts_[from].demand, facts_[to].demand, trunks}));
-    const Crossing& crossing = crossings_[key] = solve(leaf, leaf, pair);
+    const Crossing& crossing = crossings_[key] = share_out(solve(leaf, leaf, pair), pair);
     remembered_links_ += crossing.uses.size();
     return crossing;
   }
 
-  /// Each of the three steps ends once the flow has reached its rate.
-  Crossing solve(double by_shortest, double by_wider, double by_any) const {
+  /// Between two leaves, a spine that has lost some of its uplinks looks as good as any, though all
+  /// the leaves below it need them. This divides the traffic again, by a leaf's share of each link,
+  /// unless one `pair` of NICs would be the slower for it.
+  [[nodiscard]] Crossing share_out(Crossing alone, double pair) const {
+    const auto is_overdrawn = [&](const LinkUse& use) {
+      return use.weight * alone.rate * leaves_through(use.link) > rate_of(use.link) * (1 + 1e-9);
+    };
+    if (alone.has_detours || std::ranges::none_of(alone.uses, is_overdrawn)) return alone;
+    begin_flow();
+    open_shortest(receivers_.leaves.front(), 0, true);
+    flow_.fill(EvenFlow::unlimited);
+    Crossing shared = end_flow();
+    shared.rate = alone.rate;
+    for (const LinkUse& use : shared.uses)
+      shared.rate = std::min(shared.rate, rate_of(use.link) / use.weight);
+    return shared.rate >= std::min(pair, alone.rate) * (1 - 1e-9) ? shared : alone;
+  }
+
+  [[nodiscard]] double rate_of(LinkId id) const { return link(id).capacity.bytes_per_second(); }
+
+  void begin_flow() const {
     flow_.clear();
     // A NIC with one leaf has no choice to make, and others on that leaf share the way on.
     const auto limit = [](const Side& side, int leaf) {
@@ -198,10 +253,23 @@ class AdaptiveRouter final : public GraphRouter {
       flow_.connect(EvenFlow::source, admit(senders_.leaves[leaf]), limit(senders_, leaf), leaf);
     for (int leaf = 0; leaf < std::ssize(receivers_.leaves); ++leaf)
       flow_.connect(admit(receivers_.leaves[leaf]), EvenFlow::sink, limit(receivers_, leaf), leaf);
+  }
 
+  Crossing end_flow() const {
+    for (const int at : admitted_) vertex_of_[at] = -1;
+    for (const LinkId id : opened_) is_open_[id] = false;
+    admitted_.clear();
+    opened_.clear();
+    return read_flow();
+  }
+
+  /// Each of the three steps ends once the flow has reached its rate.
+  Crossing solve(double by_shortest, double by_wider, double by_any) const {
+    begin_flow();
     std::vector<double> floors;
     for (const int target : receivers_.leaves) floors.push_back(open_shortest(target, 0));
     flow_.fill(by_shortest);
+    const double direct = flow_.total();
     if (is_slowed_ && !flow_.carries(by_wider) && std::ranges::min(floors) < widest_) {
       const double in_health = rate_if_unslowed(by_shortest, by_wider, by_any);
       by_wider = std::min(by_wider, in_health);
@@ -217,12 +285,9 @@ class AdaptiveRouter final : public GraphRouter {
       open_transit();
       flow_.fill(by_any, by_any);
     }
-
-    for (const int at : admitted_) vertex_of_[at] = -1;
-    for (const LinkId id : opened_) is_open_[id] = false;
-    admitted_.clear();
-    opened_.clear();
-    return read_flow();
+    Crossing crossing = end_flow();
+    crossing.has_detours = crossing.rate > direct;
+    return crossing;
   }
 
   /// What `solve` would carry if no fault slowed a link.
@@ -241,18 +306,19 @@ class AdaptiveRouter final : public GraphRouter {
     return vertex_of_[at];
   }
 
-  void open(int at, const Exit& exit) const {
+  void open(int at, const Exit& exit, int sharers = 1) const {
     if (exit.link >= std::ssize(is_open_)) is_open_.resize(exit.link + 1);
     if (is_open_[exit.link]) return;
     is_open_[exit.link] = true;
     opened_.push_back(exit.link);
     const int from = admit(at);
-    flow_.connect(from, admit(exit.to), exit.capacity, exit.link);
+    flow_.connect(from, admit(exit.to), exit.capacity / sharers, exit.link);
   }
 
   /// Opens the shortest paths to `target` by links wider than `floor`, and returns the capacity of
-  /// their narrowest link; unlimited if there is none.
-  double open_shortest(int target, double floor) const {
+  /// their narrowest link; unlimited if there is none. If `shared`, it opens a leaf's share of
+  /// each.
+  double open_shortest(int target, double floor, bool shared = false) const {
     const Distances& table = distances_to(std::span(&target, 1), floor);
     double narrowest = EvenFlow::unlimited;
     std::vector<int> order = senders_.leaves;
@@ -264,7 +330,7 @@ class AdaptiveRouter final : public GraphRouter {
         if (table[exit.to] != table[at] - 1 || exit.capacity <= floor) continue;
         narrowest = std::min(narrowest, exit.capacity);
         if (floor > 0 && link(exit.link).latency > longest_link_of_detour) continue;
-        open(at, exit);
+        open(at, exit, shared ? leaves_through(exit.link) : 1);
         if (!seen_[exit.to]) order.push_back(exit.to);
         seen_[exit.to] = true;
       }

@@ -114,6 +114,22 @@ TEST_CASE("the packets of an all-to-all divide among planes as its fluid does") 
   CHECK(ms <= 7 * 16.0 / 13 * 0.125 * 1.01);
 }
 
+TEST_CASE("a spine that has lost uplinks takes less of its pod's traffic") {
+  const std::string backend = GENERATE("flow", "packet");
+  const auto ms = [&](double speed) {
+    return simulated(fmt::format(R"(
+cluster: {{preset: ideal, gpus: 16, fabric: {{radix: 4}}, faults: [{{switch: core0, speed: {}}}]}}
+workload: {{kind: collective, op: sendrecv, size: 50MB, groups: [[0, 4], [1, 5], [2, 6], [3, 7]]}}
+simulation: {{backend: {}}})",
+                                 speed, backend))
+               .step_time /
+           1_ms;
+  };
+  // The four hosts of a pod send to the next, through what is left of four cores.
+  CHECK(ms(0) == Approx(4.0 / 3).epsilon(0.01));
+  CHECK(ms(0.5) == Approx(4 / 3.5).epsilon(0.01));
+}
+
 TEST_CASE("racks on separate rails exchange everything at their NICs' rate") {
   // Each of 16 ranks has 8 MB for the 8 ranks of the other rack, and 50 GB/s to receive as much.
   const std::string pxn = GENERATE("true", "false");
