@@ -78,6 +78,8 @@ void Fabric::add_ports(std::span<const GpuId> gpus, Wiring& wiring) const {
       wiring.ports[port] = {position, access.rate};
     }
     wiring.port_of.push_back(static_cast<int>(port));
+    const auto lender = std::ranges::find(gpus, gpus_[gpus[position]].exit) - gpus.begin();
+    wiring.lender_of.push_back(lender < wiring.gpus ? static_cast<int>(lender) : position);
   }
   // With an NVSwitch, rings differ only by their NICs.
   const bool switched = node_at(gpus.front()).layout->switched();
@@ -118,6 +120,7 @@ const DomainRings* Fabric::rings_through(std::span<const GpuId> gpus, Passage pa
                           static_cast<double>(wiring.most_rings)};
   for (const GpuId gpu : gpus) key.push_back(switched ? 0 : gpu - node.first_gpu);
   key.insert(key.end(), wiring.port_of.begin(), wiring.port_of.end());
+  key.insert(key.end(), wiring.lender_of.begin(), wiring.lender_of.end());
   for (const Wiring::Port& port : wiring.ports) {
     key.insert(key.end(), {static_cast<double>(port.head), port.rate.bytes_per_second()});
   }

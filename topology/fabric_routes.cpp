@@ -1,6 +1,7 @@
 // How traffic crosses a Fabric.
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -128,7 +129,8 @@ void Fabric::route_network(GpuId from, GpuId to, std::uint64_t connection, Route
     }
     return nullptr;
   };
-  const std::size_t stripes = std::max(outs.size(), ins.size());
+  // So many load the NICs of both ends evenly.
+  const std::size_t stripes = std::lcm(outs.size(), ins.size());
   const int queue_pairs = hashes_routes() ? cluster_.fabric.queue_pairs : 1;
   const std::size_t first_use = route.uses.size();
   std::size_t used = 0;

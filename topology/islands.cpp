@@ -15,7 +15,8 @@ std::size_t element_of(const Fabric& fabric, GpuId gpu) {
 /// Of the vertices, then the nodes, and then the domains.
 boost::disjoint_sets_with_storage<> join_islands(const Fabric& fabric) {
   const Graph& graph = fabric.graph();
-  boost::disjoint_sets_with_storage<> joined(graph.vertices.size() + 2UL * fabric.cluster().nodes());
+  boost::disjoint_sets_with_storage<> joined(graph.vertices.size() +
+                                             2UL * fabric.cluster().nodes());
   for (const Link& link : graph.links) {
     if (link.kind == LinkKind::network && link.capacity > Rate())
       joined.union_set(link.from, link.to);

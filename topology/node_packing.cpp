@@ -29,13 +29,33 @@ RingPacking::RingPacking(const Wiring& wiring, bool relayed)
     std::ranges::sort(exits);
     exits.erase(std::unique(exits.begin(), exits.end()), exits.end());
   }
+  find_gates();
+}
+
+void RingPacking::find_gates() {
+  std::vector<std::vector<int>> senders(first_port_);
+  std::vector<std::vector<int>> receivers(first_port_);
+  for (int to = 0; to < wiring_.gpus; ++to) {
+    for (int from = 0; from < wiring_.gpus; ++from) {
+      for (const LinkId link : wiring_.hop(from, to).links) {
+        senders[link].push_back(from);
+        if (receivers[link].empty() || receivers[link].back() != to) receivers[link].push_back(to);
+      }
+    }
+  }
+  for (LinkId link = 0; link < first_port_; ++link) {
+    const std::vector<int>& behind = receivers[link];
+    const auto entering = std::ranges::count_if(
+        senders[link], [&](int from) { return !std::ranges::binary_search(behind, from); });
+    const auto ways_in = std::ssize(behind) * (wiring_.gpus - std::ssize(behind));
+    if (entering > 0 && entering == ways_in) gates_.push_back({link, behind});
+  }
 }
 
 template <class Visit>
 void RingPacking::for_each_link(int from, int to, int start, const Visit& visit) const {
-  if (to != start || !open_) {
-    for (const LinkId link : wiring_.hop(from, to).links) visit(link);
-  }
+  const int next = to == start && open_ ? wiring_.lender_of[from] : to;
+  for (const LinkId link : wiring_.hop(from, next).links) visit(link);
   if (to != start || wiring_.ports.empty()) return;
   visit(first_port_ + 2 * wiring_.port_of[start]);
   visit(first_port_ + 2 * wiring_.port_of[open_ ? from : start] + 1);
@@ -89,7 +109,8 @@ DomainRings RingPacking::best_prefix(std::vector<GpuRing> orders, std::size_t fe
   return best;
 }
 
-/// What can be told without a search: every ring comes in by a port, and leaves every GPU.
+/// What can be told without a search, which is slow to fail: every ring comes in by a port, passes
+/// every gate unless it starts behind it, and leaves every GPU.
 bool RingPacking::has_room(std::span<const int> starts) const {
   const auto rings = std::ssize(starts);
   std::vector<int> entering(wiring_.ports.size());
@@ -97,6 +118,12 @@ bool RingPacking::has_room(std::span<const int> starts) const {
     if (entering.empty()) break;
     const int port = wiring_.port_of[start];
     if (++entering[port] > room_[first_port_ + 2 * port]) return false;
+  }
+  for (const Gate& gate : gates_) {
+    const auto passing = std::ranges::count_if(starts, [&](int start) {
+      return !open_ || !std::ranges::binary_search(gate.behind, start);
+    });
+    if (passing > room_[gate.link]) return false;
   }
   std::int64_t must_end = 0;
   for (int gpu = 0; gpu < wiring_.gpus && !wiring_.hops.empty(); ++gpu) {

@@ -30,7 +30,13 @@ class RingPacking {
     double cost = 0;  ///< Of the links that it would overfill.
     double fill = 0;
   };
+  /// A link that is the only way to some GPUs from the others, as from a host to a PCIe switch.
+  struct Gate {
+    LinkId link = 0;
+    std::vector<int> behind;  ///< In ascending order.
+  };
 
+  void find_gates();
   template <class Visit>
   void for_each_link(int from, int to, int start, const Visit& visit) const;
   void cross(int from, int to, int start, int change);
@@ -47,6 +53,7 @@ class RingPacking {
   bool open_;  // the last GPU sends to its port, and not to the first
   LinkId first_port_;
   std::vector<std::vector<LinkId>> exits_;  // by GPU: the links that it can send on
+  std::vector<Gate> gates_;
 
   // By link.
   std::vector<Rate> capacities_;

@@ -27,6 +27,8 @@ struct Wiring {
   /// Empty if the rings stay inside.
   std::vector<Port> ports;
   std::vector<int> port_of;  ///< By GPU.
+  /// By GPU: the one through which it reaches its port, which is itself unless its NICs are dead.
+  std::vector<int> lender_of;
   /// How many rings are worth searching for.
   int most_rings = 0;
 

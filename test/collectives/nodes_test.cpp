@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "core/json.hpp"
+#include "core/yaml.hpp"
 #include "test/collectives/bench.hpp"
 #include "topology/node_mesh.hpp"
 
@@ -108,7 +110,7 @@ TEST_CASE("part of a mesh has the links among its own GPUs") {
 
 TEST_CASE("rings fill a cube mesh, and go round a slow link") {
   // Each GPU of a DGX-1 has six links of 25 GB/s, and NCCL finds six rings.
-  test::Bench cube("{file: examples/clusters/dgx1.yaml}");
+  test::Bench cube(to_json(*read_yaml_file("examples/clusters/dgx1.yaml").find("cluster")));
   CHECK(cube.world.team.wired_bandwidth() / 1_GBps == Approx(150));
 
   // Two GPUs are left with six links and a half: 13 rings of 32 GB/s.
@@ -159,6 +161,12 @@ TEST_CASE("without NVLink no GPU sends by another's NIC") {
         Approx(7.5 / 50));
 }
 
+TEST_CASE("without NVLink a ring comes through the host to every GPU but its first") {
+  // Each GPU has a PCIe switch and a NIC, and one ring of eight starts at it. The other seven share
+  // its 50 GB/s link from the host.
+  CHECK(bus_rate(switched_nodes(32, "nvlink: none")) == Approx(50.0 * 8 / 7));
+}
+
 TEST_CASE("a ring has the lesser of NVLink and all the NICs") {
   const int gpus = GENERATE(4, 8);
   const std::string pxn = GENERATE("{pxn: true}", "{pxn: false}");
@@ -198,8 +206,10 @@ TEST_CASE("more NICs are never slower") {
   const int gpus = GENERATE(4, 8);
   std::map<std::pair<Operation, std::string>, double> last;
   for (int nics = 1; nics <= 16; ++nics) {
+    // More NICs come with more PCIe switches, so the host between them must not be what binds.
     test::Bench bench(fmt::format("{{preset: ideal, gpus: {}, gpus_per_node: {}, nvlink: {}, "
-                                  "nics_per_node: {}, nic_bandwidth: 20GB/s}}",
+                                  "nics_per_node: {}, nic_bandwidth: 20GB/s, "
+                                  "pcie_bandwidth: 1TB/s, host_bandwidth: 1TB/s}}",
                                   4 * gpus, gpus, wiring, nics),
                       pxn);
     for (const char* name : {"ring", "tree", "hierarchical", "direct"}) {
