@@ -104,9 +104,12 @@ int open_channels(const Team& team, const Profile& profile) {
   const int paths = search_paths(team, profile);
   if (2 * paths > most_channels) return paths;
   // Two channels for each path. From Hopper on, four if there are at most four paths, or at most
-  // seven that NCCL rates above 45 GB/s.
+  // seven that NCCL rates above 45 GB/s. It takes the lowest rating of any domain, and one that
+  // shares its NVLink among eight paths rates them lower.
   const bool fast = team.rail_bandwidth() * team.rails() * 0.96 / paths > 45_GBps;
-  const bool few = paths <= 4 || (paths < 8 && fast);
+  const auto is_narrow = [](const Team::Domain& domain) { return domain.heads.size() < 8; };
+  const bool few =
+      paths <= 4 || (paths < 8 && fast && std::ranges::all_of(team.domains(), is_narrow));
   return (few && profile.generation != Generation::ampere ? 4 : 2) * paths;
 }
 

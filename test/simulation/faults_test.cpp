@@ -118,15 +118,23 @@ TEST_CASE("a fault that changes nothing costs nothing") {
 }
 
 TEST_CASE("a ring is never faster for having fewer NICs") {
-  const auto run = [](const std::string& cluster) {
-    return simulated("cluster: {preset: h100, gpus: 64, " + cluster +
-                     "}\nworkload: {kind: collective, op: all_gather, size: 8GiB}")
-        .step_time;
+  const auto run = [](const std::string& cluster, const std::string& rules = "") {
+    return simulated("cluster: {preset: h100, gpus: 64, " + cluster + "}\ncollectives: {rules: [" +
+                     rules + "]}\nworkload: {kind: collective, op: all_gather, size: 8GiB}");
   };
-  CHECK(run("faults: [{nic: 3, speed: 0}]") > run("faults: []"));
+  const Result healthy = run("faults: []");
+  const Result damaged = run("faults: [{nic: 3, speed: 0}]");
+  CHECK(damaged.step_time > healthy.step_time);
+  // NCCL opens two channels for each path, and four only if every node rates its paths above
+  // 45 GB/s (src/graph/connect.cc). Seven paths get 48 GB/s of NVLink's 371, and eight get 45.
+  CHECK(healthy.transfers.at(0).channels == 2 * 8);
+  CHECK(damaged.transfers.at(0).channels == 2 * 7);
+  CHECK(run("nics_per_node: 7").transfers.at(0).channels == 4 * 7);
+  // So an eighth NIC is sure to gain only if it keeps its four channels.
   for (int nics = 1; nics < 8; ++nics) {
-    CHECK(run(fmt::format("nics_per_node: {}", nics)) >
-          run(fmt::format("nics_per_node: {}", nics + 1)));
+    CHECK(
+        run(fmt::format("nics_per_node: {}", nics)).step_time >
+        run(fmt::format("nics_per_node: {}", nics + 1), nics == 7 ? "channels: 32" : "").step_time);
   }
 }
 
