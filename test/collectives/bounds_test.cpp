@@ -245,7 +245,8 @@ TEST_CASE("on random graphs, nodes and faults the bound is the tightest of all c
             Approx(1 / every->seconds(collective)));
       Rate named;
       for (const LinkId link : cut.links) named = named + bench.fabric.link(link).capacity;
-      CHECK(named / cut.bandwidth == Approx(1));
+      // Where every pair's size is nothing, there is no cut to name.
+      CHECK(named / cut.bandwidth == Approx(cut.volume > 0 ? 1 : 0));
     }
   }
   CHECK(checked > 80);

@@ -45,6 +45,7 @@ struct LongLinkRun {
   std::string buffer = "4MiB";
   std::string backend = "flow";
   int gpus_per_node = 1;
+  int nics_per_node = 1;
   int far_node = 3;
 };
 
@@ -52,8 +53,10 @@ struct LongLinkRun {
 double over_long_link(const LongLinkCall& call, const LongLinkRun& run) {
   std::string links = "{from: east, to: west, latency: 5ms}";
   for (int node = 0; node < 4; ++node) {
-    links += fmt::format(", {{from: node{}/nic0, to: {}}}", node,
-                         node == run.far_node ? "west" : "east");
+    for (int nic = 0; nic < run.nics_per_node; ++nic) {
+      links += fmt::format(", {{from: node{}/nic{}, to: {}}}", node, nic,
+                           node == run.far_node ? "west" : "east");
+    }
   }
   const std::string scenario = fmt::format(
       R"(
@@ -61,14 +64,14 @@ cluster:
   preset: ideal
   gpus: {}
   gpus_per_node: {}
-  nics_per_node: 1
+  nics_per_node: {}
   nvls: true
   fabric: {{kind: graph, switches: [east, west], links: [{}]}}
 collectives: {{buffer_size: {}, rules: [{{algorithm: {}, protocol: {}, channels: 4}}]}}
 workload: {{kind: collective, op: {}, size: {}}}
 simulation: {{backend: {}}})",
-      4 * run.gpus_per_node, run.gpus_per_node, links, run.buffer, call.algorithm, run.protocol,
-      call.op, run.size, run.backend);
+      4 * run.gpus_per_node, run.gpus_per_node, run.nics_per_node, links, run.buffer,
+      call.algorithm, run.protocol, call.op, run.size, run.backend);
   return test::simulated(scenario).step_time / 1_ms;
 }
 
@@ -106,6 +109,35 @@ TEST_CASE("packets are held to the same buffers") {
   }
 }
 
+TEST_CASE("a long link that stands idle leaves a local incast its queue") {
+  const test::TemporaryFolder folder;
+  const std::string flows =
+      folder.write("flows.csv", "src,dst,bytes,start_s\n1,0,20000000,0\n2,0,20000000,0\n");
+  const auto peak_queue = [&](const std::string& latency) {
+    const std::string scenario = fmt::format(R"(
+cluster:
+  preset: h100
+  gpus: 4
+  gpus_per_node: 1
+  transport: roce
+  fabric:
+    kind: graph
+    switches: [east, west]
+    links: [{{from: node0/nic0, to: east}}, {{from: node1/nic0, to: east}},
+            {{from: node2/nic0, to: east}}, {{from: node3/nic0, to: west}},
+            {{from: east, to: west, latency: {}}}]
+workload: {{kind: flows, file: '{}'}}
+simulation: {{backend: packet}})",
+                                             latency, flows);
+    return test::simulated(scenario).packets->peak_queue;
+  };
+  // The queue is the 1.4 MB of a fabric without that link. Were its marking threshold sized by the
+  // long link's round trip of 500 MB, it would take in a whole flow.
+  const Bytes queue = peak_queue("5ms");
+  CHECK(queue == peak_queue("500ns"));
+  CHECK(queue.real() == Approx(1.4e6).epsilon(0.1));
+}
+
 TEST_CASE("a larger buffer fills a long link") {
   for (const LongLinkCall& call : long_link_calls()) {
     CAPTURE(call.op, call.algorithm);
@@ -133,14 +165,17 @@ TEST_CASE("trees follow their longest branch, wherever the far node is") {
   for (int far = 0; far < 4; ++far) {
     for (const std::string algorithm : {"tree", "nvls_tree"}) {
       CAPTURE(far, algorithm);
-      CHECK(over_long_link({"all_reduce", algorithm},
-                           {.size = "1KiB", .gpus_per_node = 4, .far_node = far}) ==
+      CHECK(over_long_link(
+                {"all_reduce", algorithm},
+                {.size = "1KiB", .gpus_per_node = 4, .nics_per_node = 2, .far_node = far}) ==
             Approx(far == 1 || far == 2 ? 20 : 10).epsilon(0.01));
     }
   }
-  // With one head in each node, every connection carries its channel's whole part.
-  CHECK(over_long_link({"all_reduce", "nvls_tree"}, {.size = "1GiB", .gpus_per_node = 4}) ==
-        Approx(640 + 10).epsilon(0.01));
+  // With two heads in each node, every connection carries half of its channel's 256 MiB: 32
+  // buffers.
+  CHECK(over_long_link({"all_reduce", "nvls_tree"},
+                       {.size = "1GiB", .gpus_per_node = 4, .nics_per_node = 2}) ==
+        Approx(320 + 10).epsilon(0.01));
 }
 
 }  // namespace weft::simulation

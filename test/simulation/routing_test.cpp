@@ -22,23 +22,29 @@ bool warns(const Result& result, const std::string& subject, const std::string& 
 }
 
 TEST_CASE("one slow cable of eight costs a ring only its own share") {
-  const auto run = [](const std::string& faults) {
+  const auto run = [](const std::string& faults, int nic_gbps = 200,
+                      const std::string& rules = "algorithm: ring") {
     return simulated(fmt::format(R"(
 cluster:
   preset: h100
   gpus: 128
   transport: roce
+  nic_bandwidth: {}Gb/s
   fabric: {{kind: rail_optimized, planes: 8, routing: adaptive}}
   faults: [{}]
-collectives: {{rules: [algorithm: ring]}}
+collectives: {{rules: [{}]}}
 workload: {{kind: collective, op: all_reduce, size: 4GiB}})",
-                                 faults));
+                                 nic_gbps, faults, rules));
   };
-  // The NIC keeps 7.1 of its 8 planes, both to send and to receive.
-  const Result slow = run("{link: [node0/nic0, leaf0], speed: 0.1}");
-  CHECK(slow.step_time / run("").step_time == Approx(8 / 7.1).epsilon(0.03));
+  // The NIC keeps 7.1 of its 8 planes, both to send and to receive. At 200 Gb/s it is what binds.
+  const std::string fault = "{link: [node0/nic0, leaf0], speed: 0.1}";
+  const Result slow = run(fault);
+  CHECK(slow.step_time / run("").step_time == Approx(8 / 7.1).epsilon(0.01));
   CHECK(slow.step_time < run("{link: [node0/nic0, leaf0], speed: 0}").step_time);
   CHECK_FALSE(warns(slow, "routing", "could not have mattered"));
+  // At 400 Gb/s, twice 15/16 of each NIC's 512 MiB take 22.7 ms over 7.1 planes of 6.25 GB/s.
+  // NCCL's own choice comes near that.
+  CHECK(run(fault, 400, "").step_time / 1_ms == Approx(22.7).epsilon(0.05));
 }
 
 TEST_CASE("every backend divides a transfer by what its ways carry") {

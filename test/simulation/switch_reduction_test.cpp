@@ -173,14 +173,14 @@ TEST_CASE("switch trees: a listed graph's narrowest link on the tree sets the pa
 }
 
 /// Three nodes or more on at least three leaves, one part of which may be slow or dead.
-std::string random_sharp_cluster(std::mt19937& random) {
+std::string random_sharp_cluster(std::mt19937& random, bool may_share_nics = true) {
   const auto draw = [&random](int count) { return static_cast<int>(random() % count); };
   const int per_node = 1 + draw(3);
   const std::array faults{"", "{nic: 1, speed: 0.3}", "{switch: spine0, speed: 0.4}",
                           "{switch: spine1, speed: 0}", "{link: [leaf1, spine0], speed: 0}"};
   const std::array kinds{"fat_tree", "rail_optimized", "rail_only"};
   std::string text = fmt::format("gpus: {}, gpus_per_node: {}", per_node * (5 + draw(6)), per_node);
-  text += fmt::format(", nics_per_node: {}", 1 + draw(3));
+  text += fmt::format(", nics_per_node: {}", std::max(1 + draw(3), may_share_nics ? 1 : per_node));
   text += fmt::format(", faults: [{}]", faults.at(draw(5)));
   text += fmt::format(", fabric: {{sharp: true, ports_per_leaf: 2, radix: 6, kind: {}",
                       kinds.at(draw(3)));
@@ -226,8 +226,9 @@ TEST_CASE("switch trees: on any Clos network the messages are right, and match t
 TEST_CASE("switch trees: packets agree with fluids on any Clos network") {
   std::mt19937 random(6);
   for (int trial = 0; trial < 12; ++trial) {
-    const std::string cluster = random_sharp_cluster(random);
     const std::string op = std::array{"all_reduce", "all_gather", "reduce_scatter"}.at(trial % 3);
+    // NCCL gathers and scatters in switches only if every rank has a NIC of its own.
+    const std::string cluster = random_sharp_cluster(random, op == "all_reduce");
     CAPTURE(cluster, op);
     const simulation::Result result = run_in_switches(cluster, "16MiB", "packet", op, 2);
     CHECK(result.step_time / result.packets->fluid_step_time == Approx(1).epsilon(0.1));
