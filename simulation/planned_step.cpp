@@ -137,7 +137,7 @@ std::optional<Result> PlannedStep::run(Time fluid_step_time, Time until) const {
   if (!replay(fluid_step_time, until, result)) return std::nullopt;
   backends::assess_training(workload_, result);
   // A fabric that changes has no one bound.
-  if (options_.measure_contention &&
+  if (options_.explain_shortfalls &&
       backends::first_link_change(fabric_.cluster()) == Time::never())
     backends::explain_shortfalls(step_, planning_.planner, wiring_, "contention", result);
   result.replayed_ranks = static_cast<int>(folding_.replayed().ranks.size());

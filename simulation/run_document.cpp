@@ -30,6 +30,10 @@ Value run_document(const Scenario& scenario, const Result& result) {
     const int program = scenario.workload.program_of_rank[result.busiest_rank];
     details.set("busiest_stage", result.stages[program].name);
   }
+  Value& remarks = details.set("far_above_bounds", Value::list());
+  for (const backends::TransferSummary& transfer : result.transfers) {
+    if (transfer.worth_remark) remarks.push(transfer.far_above_bound);
+  }
   if (result.packets)
     details.set("packets", packet_details(*scenario.simulation.packets, *result.packets));
   return document;

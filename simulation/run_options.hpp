@@ -24,9 +24,10 @@ struct RunOptions {
   ProgressListener on_progress;
   /// Told at once of what should not wait for the result, where it is listed too.
   std::function<void(const std::string&)> on_early_warning;
-  /// Whether to find the time lost to contention, which may take a second replay, and to hold the
-  /// main transfers against their bounds.
+  /// Whether to find the time lost to contention, which may take a second replay.
   bool measure_contention = true;
+  /// Whether to hold the main transfers against their bounds, which may take a search for cuts.
+  bool explain_shortfalls = true;
 };
 
 }  // namespace weft::simulation

@@ -108,8 +108,9 @@ Session::Outlook Session::look_ahead(const backends::Step& step, const RunOption
     fluid_ = std::make_unique<Session>(
         scenario_, backends::Settings{.fold = settings_.fold, .seed = settings_.seed});
   }
-  const Result fluid =
-      fluid_->run(step, {.on_progress = options.on_progress, .measure_contention = false});
+  const Result fluid = fluid_->run(step, {.on_progress = options.on_progress,
+                                          .measure_contention = false,
+                                          .explain_shortfalls = false});
   for (const backends::TransferSummary& transfer : fluid.transfers) {
     if (transfer.operation == to_string(collectives::Operation::alltoall)) {
       backends::check_alltoall(transfer.ranks);

@@ -11,8 +11,9 @@ void compare_with_alone(Session& session, const Job& job, const RunOptions& opti
                         JobResult& shared, Result& result) {
   const backends::Step alone{
       job.workload, job.gpus, {{job.name, job.workload.ranks(), shared.start}}};
-  Result own =
-      session.run(alone, {.on_progress = options.on_progress, .measure_contention = false});
+  Result own = session.run(alone, {.on_progress = options.on_progress,
+                                   .measure_contention = false,
+                                   .explain_shortfalls = false});
   shared.time_alone = own.step_time - shared.start;
 
   own.step_time = shared.end - shared.start;

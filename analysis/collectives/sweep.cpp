@@ -216,7 +216,7 @@ class Sweeper {
     const Time near = collectives::port_bound(team, largest).scaled(collectives::far_above);
     if (load.starved() == nullptr && load.time_alone() < near) return;
     const auto shortfall = collectives::explain_shortfall(team, load, cut(), {load.time_alone()});
-    if (!shortfall || !shortfall->deserves_warning) return;
+    if (!shortfall || shortfall->concern != collectives::Concern::warning) return;
     warnings.push_back(fmt::format("at {}, {} {}", to_string(largest.size),
                                    load.choice.algorithm->name(), shortfall->text));
   }

@@ -30,7 +30,9 @@ Prices price_by_simulation(simulation::Scenario scenario, const workload::AicbFi
                            const ProgressListener& on_progress) {
   Prices prices = unpriced_collectives(file, layout);
   scenario.workload = each_once(prices, layout);
-  const simulation::Result result = simulation::simulate(scenario, {.on_progress = on_progress});
+  const simulation::Result result = simulation::simulate(
+      scenario,
+      {.on_progress = on_progress, .measure_contention = false, .explain_shortfalls = false});
   warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
 
   for (auto& price : prices) {

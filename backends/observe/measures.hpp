@@ -64,6 +64,8 @@ struct TransferSummary {
   Slowest slowest;
   /// Why it is far above its bound. Empty if it is not, or is not among the main transfers.
   std::string far_above_bound;
+  /// Whether that belongs in the text: its cause is unusual, but draws no warning.
+  bool worth_remark = false;
 };
 
 struct TrainingResult {

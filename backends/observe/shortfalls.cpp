@@ -71,7 +71,9 @@ void explain_shortfalls(const Step& step, collectives::Planner& planner, const W
     transfer.far_above_bound = fmt::format(
         "{} of {} by {} in rank {}'s group '{}' {}", transfer.operation, to_string(transfer.size),
         transfer.algorithm, rank, transfer.group, shortfall->text);
-    if (shortfall->deserves_warning) result.warnings.push_back(transfer.far_above_bound);
+    if (shortfall->concern == collectives::Concern::warning)
+      result.warnings.push_back(transfer.far_above_bound);
+    transfer.worth_remark = shortfall->concern == collectives::Concern::remark;
   }
 }
 

@@ -14,8 +14,10 @@
 namespace weft::collectives {
 namespace {
 
-/// A cause is named if it makes the transfer so many times longer.
+/// Idle links are counted if the busiest need so many times the bound.
 constexpr double notable = 1.25;
+/// A smaller share of the time would be lost in the rounding of the rest.
+constexpr double least_shown = 0.0005;
 
 /// The time that the phases need of their busiest links.
 struct LinkTime {
@@ -97,13 +99,14 @@ std::string describe_starved(const topology::Fabric& fabric, const Load& load,
                                       : "that protocol's is fixed, so choose simple in a rule and "
                                         "raise collectives.buffer_size";
   return fmt::format(
-      "latency binds on the hop {}, whose wires take {} there and back while a connection may "
+      "because latency binds on the hop {}, whose wires take {} there and back while a connection "
+      "may "
       "have only its {} buffer in flight ({})",
       describe_hop(fabric, hop), to_string(2 * hop.wire), to_string(load.buffer), remedy);
 }
 
-std::string describe_latency(const topology::Fabric& fabric, const Load& load, Time links) {
-  const Time rest = load.time_alone() - links;
+/// The longest hop, if wires make up most of the `latency`.
+std::optional<RemoteHop> find_long_hop(const Load& load, Time latency) {
   Time wires;
   RemoteHop longest;
   for (const PhasePattern& phase : *load.pattern) {
@@ -112,10 +115,26 @@ std::string describe_latency(const topology::Fabric& fabric, const Load& load, T
       if (hop.wire > longest.wire) longest = hop;
     }
   }
-  if (2 * wires < rest || longest.wire == Time())
-    return fmt::format("latency and the GPUs' copy rate add {}", to_string(rest));
-  return fmt::format("latency adds {}, and its longest hop, {}, takes {}", to_string(rest),
-                     describe_hop(fabric, longest), to_string(longest.wire));
+  if (2 * wires < latency || longest.wire == Time()) return std::nullopt;
+  return longest;
+}
+
+std::string describe_latency(const topology::Fabric& fabric, const Load& load, Time latency) {
+  if (const RemoteHop* starved = load.starved()) return describe_starved(fabric, load, *starved);
+  const std::optional<RemoteHop> hop = find_long_hop(load, latency);
+  if (!hop) return "for latency and the GPUs' copy rate";
+  return fmt::format("for latency, as its longest hop, {}, takes {}", describe_hop(fabric, *hop),
+                     to_string(hop->wire));
+}
+
+std::string describe_busiest(const Team& team, const Load& load, const Cut& cut,
+                             const LinkTime& links) {
+  std::string text =
+      fmt::format("on {} busiest links, such as {}", load.phases.size() > 1 ? "its phases'" : "its",
+                  team.fabric().link_name(links.busiest));
+  if (links.nominal / cut.time(load.collective.size) < notable) return text;
+  const std::vector<std::string> idle = describe_idle_links(team, load, cut, links.busiest);
+  return idle.empty() ? text : text + ", while " + join(idle, ", and ");
 }
 
 }  // namespace
@@ -123,47 +142,40 @@ std::string describe_latency(const topology::Fabric& fabric, const Load& load, T
 std::optional<Shortfall> explain_shortfall(const Team& team, const Load& load, const Cut& cut,
                                            const Taken& taken) {
   const Time bound = cut.time(load.collective.size);
-  const RemoteHop* starved = load.starved();
+  const bool starved = load.starved() != nullptr;
   const LinkTime links = link_time(load);
   if (bound == Time() || links.busiest == no_link) return std::nullopt;
-  if (taken.time / bound < (starved != nullptr ? 1 : far_above)) return std::nullopt;
+  if (taken.time / bound < (starved ? 1 : far_above)) return std::nullopt;
 
-  // The time is the bound multiplied by each of these in turn.
-  const topology::Fabric& fabric = team.fabric();
+  // Each cause takes the time on from where the last left it, so that they add up.
+  std::multimap<Time, std::string, std::greater<>> causes;
+  Time reached = bound;
+  const auto add_cause = [&](Time to, const std::string& what, bool always = false) {
+    const Time more = std::clamp(to, reached, taken.time) - reached;
+    reached += more;
+    if (always || more / taken.time >= least_shown)
+      causes.emplace(more, to_string(more) + " " + what);
+  };
   const Time alone = load.time_alone();
-  std::multimap<double, std::string, std::greater<>> causes;
-  if (const double factor = links.nominal / bound; factor >= notable) {
-    const std::vector<std::string> idle = describe_idle_links(team, load, cut, links.busiest);
-    causes.emplace(factor, fmt::format("{} such as {} need {}{}{}",
-                                       load.phases.size() > 1 ? "its phases' busiest links"
-                                                              : "its busiest links",
-                                       fabric.link_name(links.busiest), to_string(links.nominal),
-                                       idle.empty() ? "" : ", while ", join(idle, ", and ")));
-  }
-  if (const double factor = links.with_overheads / links.nominal; factor >= notable) {
-    causes.emplace(factor,
-                   fmt::format("overheads leave it {:.0f}% of the links' rate", 100 / factor));
-  }
-  if (const double factor = alone / links.with_overheads; starved != nullptr) {
-    causes.emplace(factor, describe_starved(fabric, load, *starved));
-  } else if (factor >= notable) {
-    causes.emplace(factor, describe_latency(fabric, load, links.with_overheads));
-  }
-  if (const double factor = taken.time / alone; factor >= notable) {
-    causes.emplace(factor,
-                   fmt::format("{} adds {}", taken.slowed_by, to_string(taken.time - alone)));
-  }
-  if (causes.empty()) causes.emplace(1, "several small causes add up");
+  const Time latency = alone - links.with_overheads;
+  add_cause(links.nominal, describe_busiest(team, load, cut, links));
+  add_cause(links.with_overheads,
+            fmt::format("for overheads, which leave it {:.0f}% of the links' rate",
+                        100 * (links.nominal / links.with_overheads)));
+  add_cause(alone, describe_latency(team.fabric(), load, latency), starved);
+  add_cause(taken.time, fmt::format("for {}", taken.slowed_by));
 
   std::vector<std::string> texts;
-  for (auto& [factor, text] : causes) texts.push_back(std::move(text));
-  const bool badly_suited =
-      links.nominal / bound >= far_above && links.with_overheads / alone >= 0.5;
-  return Shortfall{.bound = bound,
-                   .text = fmt::format("takes {}, {:.1f} times the {} that its links allow: {}",
-                                       to_string(taken.time), taken.time / bound, to_string(bound),
-                                       join(texts, "; ")),
-                   .deserves_warning = badly_suited || starved != nullptr};
+  for (auto& [more, text] : causes) texts.push_back(std::move(text));
+  const bool badly_suited = links.nominal / bound >= far_above && 2 * latency <= alone;
+  const bool far_apart = 2 * latency > taken.time && find_long_hop(load, latency);
+  const Concern otherwise = far_apart ? Concern::remark : Concern::everyday;
+  return Shortfall{
+      .bound = bound,
+      .text = fmt::format("takes {}, {:.1f} times the {} that its links allow. The rest is {}",
+                          to_string(taken.time), taken.time / bound, to_string(bound),
+                          join(texts, "; ")),
+      .concern = badly_suited || starved ? Concern::warning : otherwise};
 }
 
 }  // namespace weft::collectives

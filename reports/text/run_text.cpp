@@ -114,13 +114,9 @@ std::string run_transfers(const RunData& run) {
 }
 
 std::string run_shortfalls(const RunData& run) {
-  const std::vector<std::string> warnings = run["warnings"].texts();
   std::string text;
-  for (const Data& each : run["transfers"].items()) {
-    const Data why = each["far_above_bound"];
-    if (why.present() && std::ranges::count(warnings, why.text()) == 0)
-      text += fmt::format("  {}.\n", why.text());
-  }
+  for (const std::string& why : run["details"]["far_above_bounds"].texts())
+    text += fmt::format("  {}.\n", why);
   return text.empty() ? "" : "\nFar above their bounds:\n" + text;
 }
 

@@ -1,10 +1,15 @@
 // What users are told of bounds, and that nothing beats them.
 
+#include <map>
+#include <numeric>
+#include <sstream>
+
 #include <fmt/core.h>
 
 #include "core/field.hpp"
 #include "test/support/command_line.hpp"
 #include "test/support/random_cluster.hpp"
+#include "test/support/simulated.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -52,12 +57,35 @@ TEST_CASE("a run says why a main transfer is far above its bound, and is quiet i
   const test::Outcome near = run_collective_on("{preset: h100, gpus: 64}", large);
   CHECK(near.err.empty());
   CHECK_THAT(near.out, !says("Far above"));
+}
 
-  // Latency is an everyday cause, and no warning.
-  const test::Outcome small = run_collective_on(
-      "{preset: h100, gpus: 64}", "workload: {kind: collective, op: all_reduce, size: 8KiB}");
-  CHECK(small.err.empty());
-  CHECK_THAT(small.out, says("latency and the GPUs' copy rate add"));
+TEST_CASE("everyday causes stay out of the text, and add up to the time") {
+  const int gpus = GENERATE(8, 64);
+  const std::string size = GENERATE("8KiB", "1MiB", "16MiB");
+  const std::string scenario = fmt::format(
+      "cluster: {{preset: h100, gpus: {}}}\nworkload: {{kind: collective, op: all_reduce, size: "
+      "{}}}",
+      gpus, size);
+  CAPTURE(scenario);
+  const test::Outcome text = with_file({"run"}, scenario);
+  CHECK(text.err.empty());
+  CHECK_THAT(text.out, !says("Far above"));
+
+  const std::string why = test::simulated(scenario).transfers.at(0).far_above_bound;
+  CHECK_THAT(why, says("for latency and the GPUs' copy rate"));
+  // The first time in the sentence is the whole, and the others are the bound and the causes.
+  const std::map<std::string, double> units{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}};
+  std::vector<double> times;
+  std::istringstream words(why);
+  for (std::string last, word; words >> word; last = word) {
+    if (word.ends_with(',')) word.pop_back();
+    if (units.contains(word)) times.push_back(std::stod(last) * units.at(word));
+  }
+  REQUIRE(times.size() >= 3);
+  CHECK(std::reduce(times.begin() + 1, times.end()) == Approx(times.front()).epsilon(0.002));
+
+  const simulation::Result unasked = test::simulated(scenario, {.explain_shortfalls = false});
+  CHECK(unasked.transfers.at(0).far_above_bound.empty());
 }
 
 TEST_CASE("where latency binds, a run names the hop and the buffer") {
