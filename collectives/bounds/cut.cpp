@@ -169,10 +169,7 @@ class CutSearch {
     }
     constexpr int most_ranks_to_search = 128;
     if (team_.size() > most_ranks_to_search || best_.volume == 0) return;
-    const auto crossing = [this](std::span<const Side> sides) {
-      return demand_.most_across(sides);
-    };
-    try_each(most_crowded_cut(graph_, crossing, seconds()));
+    try_each(most_crowded_cut(graph_, demand_.crossing(), seconds()));
   }
 
   void try_split(const std::vector<int>& inside) { try_each(isolate(graph_, {&inside, 1})); }

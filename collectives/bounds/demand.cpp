@@ -50,6 +50,11 @@ std::vector<double> Demand::around(std::span<const int> set_of, int count) const
   return leaving;
 }
 
+Crossing Demand::crossing() const {
+  return {.most = [this](std::span<const Side> sides) { return most_across(sides); },
+          .work = ranks_ + std::ssize(pairs_)};
+}
+
 double Demand::most_across(std::span<const Side> sides) const {
   if (!by_pairs_) {
     const auto least = static_cast<int>(std::ranges::count(sides, Side::inside));

@@ -16,8 +16,8 @@ class Demand {
 
   /// For each of `count` sets of ranks. `set_of` is by rank, and may be Parts::none.
   [[nodiscard]] std::vector<double> around(std::span<const int> set_of, int count) const;
-  /// Of sends and receives, as a Crossing.
-  [[nodiscard]] double most_across(std::span<const Side> sides) const;
+  /// Of sends and receives. It refers to this.
+  [[nodiscard]] Crossing crossing() const;
 
  private:
   struct Pair {
@@ -27,6 +27,7 @@ class Demand {
   };
 
   [[nodiscard]] double around(int inside) const;
+  [[nodiscard]] double most_across(std::span<const Side> sides) const;
 
   Operation operation_;
   int ranks_;

@@ -17,8 +17,8 @@ namespace {
 /// Cuts that differ by less are equal, but for rounding.
 constexpr double tolerance = 1e-9;
 
-bool is_spent(const Flow& flow, const CutGraph& graph) {
-  return flow.work() > 20'000'000 + 20 * std::ssize(graph.edges);
+bool is_spent(const Flow& flow, const CutGraph& graph, std::int64_t other_work = 0) {
+  return flow.work() + other_work > 20'000'000 + 20 * std::ssize(graph.edges);
 }
 
 Parts no_parts(const CutGraph& graph) {
@@ -86,11 +86,13 @@ class SideSearch {
     if (side == Side::inside) inside_.push_back(graph_.terminals[index]);
     if (side == Side::outside) flow_.set_supply(graph_.terminals[index], Flow::endless);
     // Beyond this much capacity the cut is of no interest.
-    const double limit = crossing_(sides_) / best_ / (1 + tolerance);
+    const double crossing = crossing_.most(sides_);
+    crossing_work_ += crossing_.work;
+    const double limit = crossing / best_ / (1 + tolerance);
     if (capacity < limit) capacity += flow_.pull(inside_, limit - capacity);
-    if (capacity < limit * (1 - tolerance) && !is_spent(flow_, graph_)) {
+    if (capacity < limit * (1 - tolerance) && !is_spent(flow_, graph_, crossing_work_)) {
       if (index + 1 == sides_.size()) {
-        best_ = crossing_(sides_) / capacity;
+        best_ = crossing / capacity;
         best_inside_ = inside_;
       } else {
         try_side(index + 1, Side::inside, capacity);
@@ -109,6 +111,7 @@ class SideSearch {
   std::vector<int> inside_;
   double best_;
   std::vector<int> best_inside_;
+  std::int64_t crossing_work_ = 0;
 };
 
 }  // namespace

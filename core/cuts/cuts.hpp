@@ -40,8 +40,12 @@ Parts least_cut_per_terminal(const CutGraph& graph, std::span<const int> sinks);
 Parts weakest_partition(const CutGraph& graph, double known);
 
 enum class Side : std::uint8_t { open, inside, outside };
-/// Given each terminal's side, the most that might cross a cut; exactly that, if none is open.
-using Crossing = std::function<double(std::span<const Side>)>;
+struct Crossing {
+  /// Given each terminal's side, the most that might cross a cut; exactly that, if none is open.
+  std::function<double(std::span<const Side>)> most;
+  /// The steps that one such answer takes.
+  std::int64_t work = 0;
+};
 /// The cut with the most crossing for its capacity; or no parts if that is not above `known`. The
 /// problem is NP-hard, so the search ends only where there are up to about 16 clusters of
 /// terminals.
