@@ -27,6 +27,17 @@ std::string blame(std::span<const Fault* const> faults) {
   return causes.empty() ? "" : ": " + join(causes, "; ");
 }
 
+/// A node that has lost its NICs still reaches its own domain, so one rank of a second domain is
+/// asked too.
+bool all_join(const Reachability& reach, const Fabric& fabric, std::span<const GpuId> gpus) {
+  const auto joins_all = [&](GpuId one) {
+    return std::ranges::all_of(gpus, [&](GpuId other) { return reach.joins(one, other); });
+  };
+  const auto abroad = std::ranges::find_if(
+      gpus, [&](GpuId gpu) { return fabric.domain_of(gpu) != fabric.domain_of(gpus.front()); });
+  return gpus.empty() || (joins_all(gpus.front()) && (abroad == gpus.end() || joins_all(*abroad)));
+}
+
 }  // namespace
 
 Reachability::Reachability(const Fabric& fabric) : fabric_(fabric) {
@@ -46,7 +57,7 @@ bool Reachability::joins(GpuId a, GpuId b) const {
 }
 
 void Reachability::require(std::span<const GpuId> gpus) const {
-  if (std::ranges::all_of(gpus, [&](GpuId gpu) { return joins(gpus.front(), gpu); })) return;
+  if (all_join(*this, fabric_, gpus)) return;
   std::vector<PlacedRank> ranks;
   for (int rank = 0; const GpuId gpu : gpus) ranks.push_back({rank++, gpu});
   refuse(ranks, ranks);
@@ -55,9 +66,10 @@ void Reachability::require(std::span<const GpuId> gpus) const {
 void Reachability::refuse(std::span<const PlacedRank> stuck,
                           std::span<const PlacedRank> job) const {
   const auto dead = [this](const PlacedRank& each) { return fabric_.speed_of(each.gpu) == 0; };
-  const auto apart = [&](const PlacedRank& each) { return !joins(stuck.front().gpu, each.gpu); };
   if (std::ranges::any_of(stuck, dead)) refuse_dead(job);
-  if (std::ranges::any_of(stuck, apart)) refuse_cut_off(job);
+  std::vector<GpuId> gpus(stuck.size());
+  std::ranges::transform(stuck, gpus.begin(), &PlacedRank::gpu);
+  if (!all_join(*this, fabric_, gpus)) refuse_cut_off(job);
   const std::vector<const Fault*> near = faults_around(stuck, false);
   throw Outage(fmt::format("faults leave no route for a transfer of {}{}", name_ranks(stuck),
                            blame(near.empty() ? dead_ : near)));

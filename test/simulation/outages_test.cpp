@@ -147,6 +147,16 @@ TEST_CASE("the ranks behind a dead leaf are named, even if they are the most") {
                     says("cut ranks 0-1 (on nodes 0-1) off"));
 }
 
+TEST_CASE("a node without NICs is named, though its own domain still reaches it") {
+  const auto run = [](const std::string& group) {
+    return run_faulty("gpus: 4, nodes_per_domain: 2", "{nic: 1, speed: 0}",
+                      "{kind: collective, op: all_gather, size: 10MB, groups: " + group + "}");
+  };
+  CHECK_THROWS_WITH(run("0-3"), says("faults cut rank 1 (on node 1) off"));
+  // 5 MB over 500 GB/s of NVLink.
+  CHECK(run("0-1").step_time == 10_us);
+}
+
 TEST_CASE("a kernel takes the right time across changes of speed") {
   // 2 ms at half speed lose 1.
   CHECK(kernels_under("{gpu: 2, speed: 0.5, at: 1ms, until: 3ms}").step_time == 5_ms);
