@@ -31,6 +31,8 @@ STAGGER = 0.05
 # for the better of two cases. These allowances are for that alone, and end with `--library best`.
 # How far out of order two runs may be if NCCL chose differently in them. It may halve the channels.
 ORDER_ACROSS_CHOICES = 1.0
+# What a dead NIC may gain: NVLS has a chunk for each NIC in a loop, and shorter loops overlap more.
+FEWER_HEADS = 0.05
 # How much slower than the best of its algorithms its choice may be. Its estimate sees nothing
 # beyond the NICs, so it misses uplinks that have a quarter of their rate.
 CHOICE = 3.0
@@ -65,11 +67,12 @@ def allowance_for(weft: Weft, scenario: Json, fault: Json) -> float:
     """What a fault may gain, even if NCCL's algorithms and channels stay as they are."""
     if "gpu" in fault and fault["speed"] > 0:
         return STAGGER if weft.run(scenario)["lost_to_contention_s"] != 0 else ORDER
+    if fault["speed"] > 0 or weft.library == "best":
+        return ORDER
     # NCCL starts a node's ring beside a live NIC. If that leaves the root at the node's edge, the
     # chain crosses the network once less.
     rooted = scenario["workload"].get("op") in ("broadcast", "reduce")
-    moves_ring = rooted and fault["speed"] == 0 and weft.library != "best"
-    return ORDER_ACROSS_CHOICES if moves_ring else ORDER
+    return ORDER_ACROSS_CHOICES if rooted else FEWER_HEADS
 
 
 def scenario_to_rewire(rng: random.Random) -> Json:
