@@ -61,5 +61,5 @@ add_python_test(manual manual/commands.py ${PROJECT_SOURCE_DIR} $<TARGET_FILE:we
 add_python_test(links manual/links.py ${PROJECT_SOURCE_DIR})
 add_python_test(compatibility compatibility/check.py $<TARGET_FILE:weft>
                 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/release1)
-add_python_test(laws laws/check.py $<TARGET_FILE:weft> 1 30)
+add_python_test(laws laws/check.py $<TARGET_FILE:weft> 1 40)
 add_python_test(layers layers/check.py ${PROJECT_SOURCE_DIR})
