@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <utility>
 
@@ -54,7 +53,7 @@ FairShare::FlowId FairShare::add(std::span<const LinkUse> uses, double cap) {
     if (link.contested) {
       flow.contested.push_back(use.link);
     } else if (exceeds(link.load + use.weight * flow.limit, link.capacity)) {
-      set_contested(use.link, true);
+      contest(use.link);
     }
   }
   return id;
@@ -79,7 +78,7 @@ void FairShare::set_limit(FlowId id) {
 void FairShare::set_capacity(LinkId id, double capacity) {
   links_[id].capacity = capacity;
   if (links_[id].members.empty()) return;
-  set_contested(id, true);
+  contest(id);
   for (const Member& member : links_[id].members) set_limit(member.flow);
 }
 
@@ -102,17 +101,27 @@ LinkId FairShare::bottleneck(FlowId id) const {
   return flow.bottleneck != no_link ? flow.bottleneck : flow.limiting_link;
 }
 
-void FairShare::set_contested(LinkId id, bool contested) {
+void FairShare::contest(LinkId id) {
   Link& link = links_[id];
-  if (std::exchange(link.contested, contested) == contested) return;
-  for (const Member& member : link.members) {
-    std::vector<LinkId>& list = flows_[member.flow].contested;
-    if (contested) {
-      list.push_back(id);
-    } else {
-      erase_unordered(list, id, std::identity());
+  if (std::exchange(link.contested, true)) return;
+  for (const Member& member : link.members) flows_[member.flow].contested.push_back(id);
+}
+
+/// Each flow's list is gone through once, since a collective's fluid may lose a million links.
+void FairShare::leave_out_slack_links() {
+  for (const LinkId id : seen_) {
+    Link& link = links_[id];
+    if (link.load >= (1 - slack) * link.capacity || !std::exchange(link.contested, false)) continue;
+    for (const Member& member : link.members) {
+      if (!std::exchange(flows_[member.flow].relieved, true)) relieved_.push_back(member.flow);
     }
   }
+  seen_.clear();
+  for (const FlowId id : relieved_) {
+    flows_[id].relieved = false;
+    std::erase_if(flows_[id].contested, [this](LinkId link) { return !links_[link].contested; });
+  }
+  relieved_.clear();
 }
 
 std::span<const FairShare::FlowId> FairShare::solve() {
@@ -124,10 +133,7 @@ std::span<const FairShare::FlowId> FairShare::solve() {
     repair();
   } while (!load_links());
 
-  for (const LinkId id : seen_) {
-    if (links_[id].load < (1 - slack) * links_[id].capacity) set_contested(id, false);
-  }
-  seen_.clear();
+  leave_out_slack_links();
   changed_.clear();
   for (const FlowId id : touched_) {
     Flow& flow = flows_[id];
@@ -273,7 +279,7 @@ bool FairShare::load_links() {
   }
   for (const LinkId id : overloaded_) {
     if (!exceeds(links_[id].load, links_[id].capacity)) continue;  // another has slowed since
-    set_contested(id, true);
+    contest(id);
     reach(id);
   }
   return reached_.empty();

@@ -45,7 +45,8 @@ class FairShare {
     LinkId bottleneck = no_link;  // no_link: it is at its limit
     bool rising = false;          // with the level, so that `rate` is out of date
     bool touched = false;
-    bool waiting = false;  // to be raised by the next solve()
+    bool waiting = false;   // to be raised by the next solve()
+    bool relieved = false;  // some of `contested` no longer are
     double cap = 0;
     double limit = 0;  // its rate if it were alone
     LinkId limiting_link = no_link;
@@ -78,7 +79,8 @@ class FairShare {
   };
 
   void set_limit(FlowId id);
-  void set_contested(LinkId id, bool contested);
+  void contest(LinkId id);
+  void leave_out_slack_links();
   void reach(LinkId id);
   void touch(FlowId id);
   void raise(FlowId id);
@@ -94,6 +96,7 @@ class FairShare {
   std::vector<FlowId> waiting_;  // and some that have been removed since
   std::vector<FlowId> touched_;
   std::vector<FlowId> changed_;
+  std::vector<FlowId> relieved_;
   std::vector<LinkId> reached_;  // and not yet looked at
   std::vector<LinkId> seen_;
   std::vector<LinkId> overloaded_;
