@@ -258,10 +258,12 @@ void QueuePairs::receive(const Packet& packet) {
 void QueuePairs::free_slots(QueuePair& pair, const Packet& packet) {
   const Bytes buffer = pair.path.buffer;
   if (buffer == Bytes() || Bytes(pair.reported_free) + buffer >= pair.ends.back()) return;
-  if (Bytes(pair.received - pair.reported_free) < buffer / collectives::buffer_slots) return;
-  pair.reported_free = pair.received;
+  // A slot may end inside a packet. Rounding each up would leave room for only seven in a buffer.
+  const std::int64_t slot = std::max<std::int64_t>(1, buffer.count() / collectives::buffer_slots);
+  if (pair.received - pair.reported_free < slot) return;
+  pair.reported_free = pair.received / slot * slot;
   const int id = acknowledgements_.acquire();
-  acknowledgements_[id] = {packet, pair.received};
+  acknowledgements_[id] = {packet, pair.reported_free};
   schedule(engine_.now() + pair.path.wire, Event::freed, id);
 }
 
