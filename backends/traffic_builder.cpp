@@ -41,11 +41,14 @@ Traffic TrafficBuilder::finish() {
 TransferId TrafficBuilder::add(const collectives::Load& load, const collectives::Team& team) {
   if (packets_) packets_->add({team, load.collective, load.choice.channels}, load);
   const Traffic::Range phases{next_index(traffic_.phases), next_index(load.phases)};
+  Time buffers_busy;
   for (std::size_t i = 0; const collectives::LoadPhase& phase : load.phases) {
+    buffers_busy += phase.buffers_busy;
     traffic_.phases.push_back(
         {phase.delay, phase.bytes, phase.cap, phase.alone, flatten(load, i++), phase.efficiency});
   }
-  traffic_.transfers.push_back({phases, load.time_alone(), load.choice, load.starved() != nullptr});
+  traffic_.transfers.push_back(
+      {phases, load.time_alone(), load.choice, load.starved() != nullptr, buffers_busy});
   return next_index(traffic_.transfers) - 1;
 }
 

@@ -31,22 +31,22 @@ void check_rule(const Rule& rule, const Communicator& communicator, Operation op
                                join(able)));
 }
 
-/// Lengthens the chain to what the buffers allow, and returns the hop that this makes the limit.
-const RemoteHop* limit_bytes_in_flight(const PhasePattern& pattern, const Pricing& pricing,
-                                       Pace& pace) {
+/// Lengthens the chain to what the buffers allow, and notes in the phase where they are the limit.
+void limit_bytes_in_flight(const PhasePattern& pattern, const Pricing& pricing, Pace& pace,
+                           LoadPhase& phase) {
+  const Time on_links = pricing.on_links(pattern, pace.efficiency);
   const RemoteHop* slowest = nullptr;
   Time longest;
   for (const RemoteHop& hop : pattern.remote_hops) {
     const double payload = pricing.bytes(pattern) * hop.share / pace.buffers;
     const Time time = pricing.through_buffer(payload, hop.wire);
-    if (time > longest) std::tie(slowest, longest) = std::pair(&hop, time);
+    if (time > on_links) phase.buffers_busy = std::max(phase.buffers_busy, time);
+    const bool overflows = payload > pricing.profile.buffer[pricing.protocol].real();
+    if (overflows && time > longest) std::tie(slowest, longest) = std::pair(&hop, time);
   }
-  if (slowest == nullptr) return nullptr;
   pace.chain = std::max(pace.chain, longest);
   // A ring's own chain waits for the same round trips, and may come out a little longer.
-  const bool binds =
-      longest > pricing.on_links(pattern, pace.efficiency) && longest / pace.chain > 0.8;
-  return binds ? slowest : nullptr;
+  if (longest > on_links && longest / pace.chain > 0.8) phase.starved = slowest;
 }
 
 LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const Pricing& pricing) {
@@ -61,7 +61,7 @@ LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const P
     phase.alone = {};
     return phase;
   }
-  phase.starved = limit_bytes_in_flight(pattern, pricing, pace);
+  limit_bytes_in_flight(pattern, pricing, pace, phase);
   // Latency overlaps transfer, so a long chain shows as a lower rate and frees the links. A chain
   // that matches the transfer to within rounding leaves the link as the cause.
   if (pace.chain > transfer_time(phase.bytes, pace.rate(pattern)) + Time::from_picoseconds(1)) {

@@ -39,6 +39,8 @@ struct Traffic {
     collectives::Choice choice;
     /// Whether some connection's buffer holds it back.
     bool starved = false;
+    /// How long after its start the next transfer on the same connections finds room in them.
+    Time buffers_busy;
   };
 
   std::vector<Transfer> transfers;

@@ -66,6 +66,7 @@ class QuotientBuilder {
 
     Wiring::Meeting meeting = example;
     meeting.copies = symmetry_.meetings.size[id];
+    meeting.connections = symmetry_.meetings.class_of[example.connections];
     meeting.members = {static_cast<int>(out_.members.size()), static_cast<int>(members.size())};
     out_.members.insert(out_.members.end(), members.begin(), members.end());
     meeting.transfers.first = static_cast<int>(out_.traffic.transfers.size());

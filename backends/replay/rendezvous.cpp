@@ -108,11 +108,26 @@ void Replay::start_transfer(int id) {
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_started(id);
   if (rendezvous.transfer < 0) {
     engine_.schedule(end_of_measured(rendezvous), *this, {.subject = ~id});
-  } else if (changes_) {
-    changes_->start(rendezvous.transfer, id);
+  } else if (const Time turn = reserve_buffers(rendezvous); turn > now_) {
+    engine_.schedule(turn, *this, {.subject = ~id});
   } else {
-    network_->start(rendezvous.transfer, id, {});
+    hand_to_network(id);
   }
+}
+
+/// Transfers on the same connections pass through their buffers one after another. Returns when
+/// this one's turn comes.
+Time Replay::reserve_buffers(const Rendezvous& rendezvous) {
+  const Time busy = state_.wiring.traffic.transfers[rendezvous.transfer].buffers_busy;
+  if (busy == Time()) return now_;
+  Time& free = buffers_free_[state_.wiring.meetings[rendezvous.meeting].connections];
+  free = std::max(free, now_) + busy;
+  return free - busy;
+}
+
+void Replay::hand_to_network(int id) {
+  const TransferId transfer = state_.rendezvous[id].transfer;
+  changes_ ? changes_->start(transfer, id) : network_->start(transfer, id, {});
 }
 
 void Replay::on_delivered(int token, LinkId binding) {

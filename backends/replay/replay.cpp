@@ -28,7 +28,9 @@ double slowdown_of(const RankState& rank, const Instruction& kernels) {
 }  // namespace
 
 Replay::Replay(const Wiring& wiring, std::span<const Code> codes)
-    : state_(wiring, codes), draws_(wiring.jitter > 0 ? state_.streams.size() : 0) {}
+    : state_(wiring, codes),
+      draws_(wiring.jitter > 0 ? state_.streams.size() : 0),
+      buffers_free_(wiring.meetings.size()) {}
 
 void Replay::observe(ReplayObserver& observer) {
   const ReplayObserver::Interest interest = observer.interest();
@@ -58,8 +60,9 @@ void Replay::for_each_carried(const Network::CarriedVisitor& visit) const {
 }
 
 void Replay::on_event(Ticket ticket) {
-  if (ticket.subject < 0) {  // a collective with a measured time
-    on_delivered(~ticket.subject, no_link);
+  if (ticket.subject < 0) {  // a measured time is over, or a wait for buffers
+    const int id = ~ticket.subject;
+    state_.rendezvous[id].transfer < 0 ? on_delivered(id, no_link) : hand_to_network(id);
     return;
   }
   StreamState& stream = state_.streams[ticket.subject];

@@ -103,6 +103,8 @@ class Replay final : private EventHandler, private NetworkClient {
   void dequeue(int id);
   bool join(int id, StreamId stream, const Instruction& instruction);
   void start_transfer(int id);
+  Time reserve_buffers(const Rendezvous& rendezvous);
+  void hand_to_network(int id);
   void release(int id);
 
   /// What a stream is likely to touch when it next runs.
@@ -131,6 +133,7 @@ class Replay final : private EventHandler, private NetworkClient {
   Time now_;
   Calendar calendar_{*this};
   std::vector<std::uint32_t> draws_;  // of jitter, by stream
+  std::vector<Time> buffers_free_;    // as Wiring::Meeting::connections
   std::size_t jobs_done_ = 0;
   int mismatch_ = -1;
 };

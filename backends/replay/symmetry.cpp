@@ -74,8 +74,8 @@ class Refinement {
     for (TransferId id = meeting.transfers.first; id < meeting.transfers.end(); ++id) {
       const collectives::Choice& choice = traffic_.transfers[id].choice;
       const std::string_view name = choice.algorithm != nullptr ? choice.algorithm->name() : "";
-      colour =
-          hash_of(colour, std::hash<std::string_view>()(name), choice.protocol, choice.channels);
+      colour = hash_of(colour, std::hash<std::string_view>()(name), choice.protocol,
+                       choice.channels, traffic_.transfers[id].buffers_busy.picoseconds());
       for (const Traffic::Phase& phase : traffic_.phases_of(id)) {
         ++ordinal;
         for (int fluid = phase.fluids.first; fluid < phase.fluids.end(); ++fluid) {

@@ -138,7 +138,8 @@ class Wirer {
         {.members = {count_of(wiring_.members), static_cast<int>(members.size())},
          .family = family,
          .messages = messages,
-         .ranks = static_cast<int>(members.size())});
+         .ranks = static_cast<int>(members.size()),
+         .connections = count_of(wiring_.meetings)});
     wiring_.members.insert(wiring_.members.end(), members.begin(), members.end());
     return count_of(wiring_.meetings) - 1;
   }
@@ -212,6 +213,8 @@ class Wirer {
       const bool new_pair = previous == nullptr || previous->pair() != end.pair();
       if (new_pair) {
         shared.meeting = add_meeting(std::array{group[end.from], group[end.to]}, family, true);
+        if (previous != nullptr && previous->from == end.from && previous->to == end.to)
+          wiring_.meetings.back().connections = wiring_.meetings[shared.meeting - 1].connections;
       }
       if (new_pair || previous->receives != end.receives) {
         shared.queue = binding(rank, end.site).queue;

@@ -37,6 +37,8 @@ struct Wiring {
     int ranks = 0;
     /// The number of meetings that this one stands for.
     int copies = 1;
+    /// The first meeting that uses its connections. A pair's messages share them, whatever the tag.
+    int connections = 0;
   };
 
   /// What a site means for one rank.

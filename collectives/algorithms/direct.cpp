@@ -24,6 +24,14 @@ void note_hop(Chain& chain, bool network, Time wire) {
   if (network) chain = {.network_hops = 1, .wire = std::max(chain.wire, wire)};
 }
 
+std::optional<std::string> too_many_pairs(int ranks) {
+  // Routing takes time quadratic in the ranks: about ten seconds at the limit.
+  constexpr int most_ranks = 32'768;
+  if (ranks <= most_ranks) return std::nullopt;
+  return fmt::format("an all-to-all over {} ranks is beyond the limit of {}", with_commas(ranks),
+                     with_commas(most_ranks));
+}
+
 /// All pairs of an all-to-all as one fluid: NCCL's rounds tie every sender to every receiver.
 class AllPairs {
  public:
@@ -35,12 +43,7 @@ class AllPairs {
                                    pass * (call.ranks() - 1))) {}
 
   void lay_out() {
-    // Routing takes time quadratic in the ranks: about ten seconds at the limit.
-    constexpr int most_ranks = 32'768;
-    if (call_.ranks() > most_ranks) {
-      throw InputError(fmt::format("an all-to-all over {} ranks is beyond the limit of {}",
-                                   with_commas(call_.ranks()), with_commas(most_ranks)));
-    }
+    if (const auto why = too_many_pairs(call_.ranks())) throw InputError(*why);
     phase_.chain.local_hops = 1;
     phase_.largest_message = largest_message();
     for (const Team::Domain& domain : team_.domains()) {
@@ -129,6 +132,11 @@ class Direct final : public Algorithm {
   [[nodiscard]] bool supports(Protocol protocol) const override {
     return protocol != Protocol::ll128;
   }
+  /// An all-to-all has no other algorithm to turn to, and is refused when it is laid out.
+  [[nodiscard]] std::optional<std::string> operation_obstacle(const Team& team,
+                                                              Operation operation) const override {
+    return is_point_to_point(operation) ? std::nullopt : too_many_pairs(team.size());
+  }
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
                              const Profile& profile) const override {
@@ -192,7 +200,7 @@ class Direct final : public Algorithm {
     const bool one_peer = call.operation() == Operation::sendrecv;
     const Bytes message = call.collective.size.scaled(phase.largest_message);
     const PeerChannels peer = peer_channels(call.team, call.collective, message, profile);
-    const int channels = one_peer ? call.channels : peer.pair;
+    const int channels = one_peer ? call.channels : std::min(peer.pair, call.channels);
     const double part = message.real() / channels;
 
     const double payload = payload_share[pricing.protocol];

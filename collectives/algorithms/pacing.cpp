@@ -27,7 +27,7 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
 
   Pace pace{.efficiency = pricing.efficiency()};
   const Time links = pricing.on_links(phase, pace.efficiency);
-  // LL polls line by line, so only its first loop waits for the way round.
+  // LL polls line by line, so only its first loop waits for the hosts on the way round.
   const Time waits =
       (profile.hop[pricing.protocol].scaled(chain.hops() * slices) + pricing.network_latency(chain))
           .scaled(pricing.protocol == Protocol::ll ? 1 : loops);
@@ -35,8 +35,9 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Time stored = links.scaled(chain.network_hops / chain.hops() / slices);
   pace.chain = waits + std::max(transfer_time(bytes, channel_rate), stored);
   if (chain.network_hops > 0) {
+    // Under any protocol, a loop must come round the wires before the next begins.
     pace.chain = std::max({pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices),
-                           through_host(phase, pricing)});
+                           through_host(phase, pricing), chain.wire.scaled(loops)});
   }
 
   // Each loop ends with a step that receives and sends nothing. The links idle through it while

@@ -53,8 +53,7 @@ Time Pricing::through_proxy(double payload, double messages) const {
 
 Time Pricing::through_buffer(double payload, Time wire) const {
   // A slot is free again once its data have arrived and word of that has come back.
-  const double fills = payload / profile.buffer[protocol].real();
-  return fills > 1 ? (wire + profile.network.latency).scaled(2 * fills) : Time();
+  return (wire + profile.network.latency).scaled(2 * payload / profile.buffer[protocol].real());
 }
 
 Time Algorithm::start(const Pricing& pricing) const {

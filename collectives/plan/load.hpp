@@ -31,6 +31,8 @@ struct LoadPhase {
   Bottleneck alone;
   /// In the pattern: the hop whose buffer holds the phase back, if one does.
   const RemoteHop* starved = nullptr;
+  /// The round trips that its bytes need, or zero if its links are slower than that.
+  Time buffers_busy;
 
   [[nodiscard]] Time time_alone() const { return delay + transfer_time(bytes, alone.rate); }
 };
