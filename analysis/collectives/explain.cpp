@@ -31,15 +31,15 @@ struct Candidate {
 
 void count_link_bytes(const topology::Fabric& fabric, const collectives::Load& load,
                       Candidate& candidate) {
-  std::map<LinkId, double> carried;
+  std::vector<double> carried(fabric.graph().links.size());
   for (std::size_t phase = 0; phase < load.phases.size(); ++phase) {
     for (const collectives::Footprint& fluid : (*load.pattern)[phase].fluids) {
       for (const LinkUse& use : fluid) carried[use.link] += use.weight * load.phases[phase].bytes;
     }
   }
-  for (const auto& [id, bytes] : carried) {
-    const topology::Link& link = fabric.link(id);
-    if (link.kind == topology::LinkKind::pcie) continue;
+  for (LinkId id = 0; const double bytes : carried) {
+    const topology::Link& link = fabric.link(id++);
+    if (bytes == 0 || link.kind == topology::LinkKind::pcie) continue;
     Bytes& most = link.kind == topology::LinkKind::nvlink ? candidate.nvlink : candidate.network;
     most = std::max(most, Bytes::rounded(bytes / link.cables));
   }

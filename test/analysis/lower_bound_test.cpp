@@ -49,6 +49,14 @@ TEST_CASE("an explanation names the cut, and the links that the choice leaves id
   CHECK_THAT(outcome.err, says("links stand idle, such as router"));
 }
 
+TEST_CASE("an explanation leaves out what is too large to plan") {
+  const test::Outcome outcome = test::weft({"collective", "all_gather", "-b", "1G", "-e", "1G",
+                                            "--explain", "--cluster", "ideal", "--gpus", "32769"});
+  // Each GPU receives 32,768/32,769 GiB at 50 GB/s.
+  CHECK_THAT(outcome.out, says("the bandwidth lower bound is 21474.18 us"));
+  CHECK_THAT(outcome.out, says("direct is no candidate: an all-to-all over 32,769 ranks"));
+}
+
 TEST_CASE("a run says why a main transfer is far above its bound, and is quiet if it is not") {
   const std::string large = "workload: {kind: collective, op: all_reduce, size: 1GiB}\n";
   const std::string ring = "collectives: {rules: [{algorithm: ring}]}";
