@@ -60,19 +60,39 @@ class AllPairs {
 
   [[nodiscard]] double largest_message() const {
     const Collective& collective = call_.collective;
-    if (!collective.pair_sizes || collective.size == Bytes()) return 1.0 / call_.ranks();
+    if (!uneven_) return 1.0 / call_.ranks();
     Bytes largest;
     for (const auto& row : *collective.pair_sizes)
       largest = std::max(largest, std::ranges::max(row));
     return largest / collective.size;
   }
 
-  /// A rank's channels are shared among its peers.
   [[nodiscard]] double connections(int from, int to) const {
-    const double even = call_.channels / (call_.ranks() - 1.0);
     const Collective& collective = call_.collective;
-    if (!collective.pair_sizes || collective.size == Bytes()) return even;
-    return even * call_.ranks() * ((*collective.pair_sizes)[from][to] / collective.size);
+    if (!uneven_) return even_;
+    return even_ * call_.ranks() * ((*collective.pair_sizes)[from][to] / collective.size);
+  }
+
+  /// A node's senders, by their places in it, as they reach one rail.
+  struct Ways {
+    std::vector<std::size_t> by_gateway;
+    std::vector<std::size_t> straight;
+  };
+
+  /// For each sender as the gateway, and last for no gateway.
+  [[nodiscard]] std::vector<Ways> find_ways(std::span<const int> senders,
+                                            std::span<const int> rails) const {
+    const std::size_t count = senders.size();
+    std::vector<Ways> all(count + 1);
+    for (std::size_t gateway = 0; gateway <= count; ++gateway) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const bool merges =
+            gateway < count && (i == gateway || (rails[i] != rails[gateway] &&
+                                                 team_.may_relay(senders[i], senders[gateway])));
+        (merges ? all[gateway].by_gateway : all[gateway].straight).push_back(i);
+      }
+    }
+    return all;
   }
 
   /// Under PXN a node's traffic for one destination leaves by one NIC, and is routed once.
@@ -81,26 +101,26 @@ class AllPairs {
     std::vector<double> relayed(count * count);  // by gateway, then sender
     std::vector<int> rails;
     for (const int rank : senders) rails.push_back(team_.fabric().rail_of(team_.gpu(rank)));
+    const std::vector<Ways> ways = find_ways(senders, rails);
+    const int domain = team_.domain_of(senders[0]);
 
     for (int to = 0; to < call_.ranks(); ++to) {
-      const bool remote = team_.crosses_network({senders[0], to});
+      const bool remote = team_.domain_of(to) != domain;
       const int rail = team_.fabric().rail_of(team_.gpu(to));
       const std::size_t gateway =
           remote && team_.pxn() ? std::ranges::find(rails, rail) - rails.begin() : count;
+      for (const std::size_t i : ways[gateway].straight) {
+        if (senders[i] == to) continue;
+        const Hop hop = Hop{senders[i], to}.in(topology::Crowd::all);
+        note_hop(phase_.chain, remote, pattern_.add(team_, hop, 0, 1, connections(senders[i], to)));
+      }
       double merged = 0;
       double fullest = 0;
-      for (std::size_t i = 0; i < count; ++i) {
-        if (senders[i] == to) continue;
+      for (const std::size_t i : ways[gateway].by_gateway) {
         const double weight = connections(senders[i], to);
-        if (gateway < count &&
-            (i == gateway || (rails[i] != rail && team_.may_relay(senders[i], senders[gateway])))) {
-          merged += weight;
-          fullest = std::max(fullest, weight);
-          relayed[gateway * count + i] += weight;
-        } else {
-          const Hop hop = Hop{senders[i], to}.in(topology::Crowd::all);
-          note_hop(phase_.chain, remote, pattern_.add(team_, hop, 0, 1, weight));
-        }
+        merged += weight;
+        fullest = std::max(fullest, weight);
+        relayed[gateway * count + i] += weight;
       }
       if (merged > 0) {
         const Hop hop = Hop{senders[gateway], to}.in(topology::Crowd::all);
@@ -117,6 +137,9 @@ class AllPairs {
   const Team& team_;
   PatternBuilder& pattern_;
   PhasePattern& phase_;
+  /// A rank's channels are shared among its peers.
+  double even_ = call_.channels / (call_.ranks() - 1.0);
+  bool uneven_ = call_.collective.pair_sizes && call_.collective.size != Bytes();
 };
 
 int passes(Operation operation) {
