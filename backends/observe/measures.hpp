@@ -42,6 +42,8 @@ struct TransferSummary {
     int transfer = -1;
     collectives::Collective collective;
     Time time;
+    /// The part of that spent waiting for buffers.
+    Time queued;
   };
 
   std::string group;

@@ -52,8 +52,9 @@ std::optional<collectives::Shortfall> find_shortfall(const Step& step,
   if (is_near(collectives::port_bound(group.team, collective))) return std::nullopt;
   const collectives::Cut cut = collectives::tightest_cut(group.team, collective);
   if (is_near(cut.time(collective.size))) return std::nullopt;
-  return collectives::explain_shortfall(
-      group.team, planner.plan(group, collective, transfer.choice), cut, {slowest.time, slowed_by});
+  return collectives::explain_shortfall(group.team,
+                                        planner.plan(group, collective, transfer.choice), cut,
+                                        {slowest.time, slowed_by, slowest.queued});
 }
 
 }  // namespace

@@ -68,6 +68,7 @@ void TransferLog::on_transfer_delivered(int rendezvous, Time now) {
     totals.op = op;
     ++totals.count;
     totals.seconds += taken.seconds();
+    totals.seconds_queued += done.queued.seconds();
     if (taken > totals.longest) {
       totals.longest = taken;
       totals.binding = done.binding;
@@ -109,7 +110,8 @@ void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
             folding.example_meeting(static_cast<int>(&meeting - state_.wiring.meetings.data()));
         const int first = folding.whole().meetings[example].transfers.first;
         sum.summary.slowest = {example, first + id - meeting.transfers.first,
-                               collective_of(*totals.op), mean};
+                               collective_of(*totals.op), mean,
+                               mean.scaled(totals.seconds_queued / totals.seconds)};
       }
       if (totals.longest > sum.longest) {
         sum.longest = totals.longest;

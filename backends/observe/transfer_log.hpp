@@ -24,6 +24,7 @@ class TransferLog final : public ReplayObserver {
     const workload::Op* op = nullptr;
     std::int64_t count = 0;
     double seconds = 0;
+    double seconds_queued = 0;
     Time longest;
     LinkId binding = no_link;
   };

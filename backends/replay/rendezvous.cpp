@@ -109,6 +109,7 @@ void Replay::start_transfer(int id) {
   if (rendezvous.transfer < 0) {
     engine_.schedule(end_of_measured(rendezvous), *this, {.subject = ~id});
   } else if (const Time turn = reserve_buffers(rendezvous); turn > now_) {
+    rendezvous.queued = turn - now_;
     engine_.schedule(turn, *this, {.subject = ~id});
   } else {
     hand_to_network(id);

@@ -128,6 +128,8 @@ struct Rendezvous {
   bool started = false;
   bool delivered = false;
   Time start;
+  /// How long after its start it found room in its buffers.
+  Time queued;
   Time measured;
   LinkId binding = no_link;
 };

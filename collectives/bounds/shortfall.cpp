@@ -105,6 +105,17 @@ std::string describe_starved(const topology::Fabric& fabric, const Load& load,
       describe_hop(fabric, hop), to_string(2 * hop.wire), to_string(load.buffer), remedy);
 }
 
+/// The hop that keeps its buffer longest.
+RemoteHop most_in_flight(const Load& load) {
+  RemoteHop most;
+  for (const PhasePattern& phase : *load.pattern) {
+    for (const RemoteHop& hop : phase.remote_hops) {
+      if (hop.wire.scaled(hop.share) >= most.wire.scaled(most.share)) most = hop;
+    }
+  }
+  return most;
+}
+
 /// The longest hop, if wires make up most of the `latency`.
 std::optional<RemoteHop> find_long_hop(const Load& load, Time latency) {
   Time wires;
@@ -163,7 +174,12 @@ std::optional<Shortfall> explain_shortfall(const Team& team, const Load& load, c
             fmt::format("for overheads, which leave it {:.0f}% of the links' rate",
                         100 * (links.nominal / links.with_overheads)));
   add_cause(alone, describe_latency(team.fabric(), load, latency), starved);
-  add_cause(taken.time, fmt::format("for {}", taken.slowed_by));
+  const Time moving = taken.time - taken.queued;
+  add_cause(moving, fmt::format("for {}", taken.slowed_by));
+  std::string waits = "behind earlier transfers on its connections";
+  if (!starved && taken.queued > Time())
+    waits += ", as " + describe_starved(team.fabric(), load, most_in_flight(load));
+  add_cause(taken.time, waits);
 
   std::vector<std::string> texts;
   for (auto& [more, text] : causes) texts.push_back(std::move(text));
@@ -175,7 +191,7 @@ std::optional<Shortfall> explain_shortfall(const Team& team, const Load& load, c
       .text = fmt::format("takes {}, {:.1f} times the {} that its links allow. The rest is {}",
                           to_string(taken.time), taken.time / bound, to_string(bound),
                           join(texts, "; ")),
-      .concern = badly_suited || starved ? Concern::warning : otherwise};
+      .concern = badly_suited || starved || taken.queued > moving ? Concern::warning : otherwise};
 }
 
 }  // namespace weft::collectives

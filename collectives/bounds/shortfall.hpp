@@ -31,6 +31,8 @@ struct Shortfall {
 struct Taken {
   Time time;
   std::string_view slowed_by = "contention";
+  /// Of that time: what it waited for earlier transfers to leave its connections' buffers.
+  Time queued;
 };
 
 /// Nothing unless it is far above its bound, or a buffer holds it back.

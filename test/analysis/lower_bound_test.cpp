@@ -107,6 +107,20 @@ TEST_CASE("where latency binds, a run names the hop and the buffer") {
       says("its longest hop, from node0/gpu0 to node1/gpu0, takes 5"));
 }
 
+TEST_CASE("messages that queue for one buffer name it, though each would fit") {
+  const test::Outcome outcome = run_collective_on(two_sites, R"(
+collectives: {rules: [{channels: 1}]}
+workload:
+  kind: program
+  programs:
+    - {ranks: 0, ops: [{repeat: 9, ops: [{send: 4MiB, to: 1, buffered: true}]}]}
+    - {ranks: 1, ops: [{repeat: 9, ops: [{receive: 4MiB, from: 0}]}]})");
+  // Each fills the buffer for a round trip of a little over 10 ms, and waits for 4 on average.
+  CHECK_THAT(outcome.err, says("The rest is 40.") && says("ms behind earlier transfers") &&
+                              says("only its 4 MiB buffer in flight"));
+  CHECK_THAT(outcome.err, !says("contention"));
+}
+
 TEST_CASE("on random graphs, nodes and faults no algorithm on any backend beats the bound") {
   std::mt19937 random(9);
   int candidates = 0;
