@@ -7,6 +7,7 @@
 
 #include "analysis/collectives/explain.hpp"
 #include "analysis/collectives/testbed.hpp"
+#include "collectives/algorithms/registry.hpp"
 #include "collectives/bounds/ports.hpp"
 #include "collectives/bounds/shortfall.hpp"
 #include "core/result_document.hpp"
@@ -221,18 +222,39 @@ class Sweeper {
                                    load.choice.algorithm->name(), shortfall->text));
   }
 
+  /// Why an algorithm is not timed beside the choice, if so.
+  [[nodiscard]] std::optional<std::string> why_no_candidate(
+      const collectives::Algorithm& algorithm) const {
+    if (auto why = algorithm.obstacle(testbed_.group.team)) return why;
+    if (auto why = algorithm.operation_obstacle(testbed_.group.team, sweep_.operation)) return why;
+    // Routing every pair would take ten times as long as all the rest of an explanation.
+    constexpr int most_ranks_to_pair = 8192;
+    if (ranks_ <= most_ranks_to_pair || &algorithm != &collectives::algorithms::direct() ||
+        collectives::is_point_to_point(sweep_.operation) ||
+        std::ranges::count(testbed_.scenario.collectives.rules, &algorithm,
+                           &collectives::Rule::algorithm) > 0) {
+      return std::nullopt;
+    }
+    return fmt::format(
+        "it is slow to plan on more than {} ranks; give --algorithm direct to time it",
+        with_commas(most_ranks_to_pair));
+  }
+
   void explain() {
+    std::vector<const collectives::Algorithm*> able;
+    Value& unable = details_.set("no_candidates", Value::list());
+    for (const collectives::Algorithm* algorithm : algorithms_) {
+      if (const auto why = why_no_candidate(*algorithm)) {
+        unable.push(obstacle_fields(*algorithm, *why));
+      } else {
+        able.push_back(algorithm);
+      }
+    }
     Value& explanations = fields_.set("explanations", Value::list());
     for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
       report("explaining", i);
       explanations.push(
-          explain_collective(testbed_, {sweep_.operation, sweep_.sizes[i]}, cut(), algorithms_));
-    }
-    Value& unable = details_.set("no_candidates", Value::list());
-    for (const collectives::Algorithm* algorithm : algorithms_) {
-      auto why = algorithm->obstacle(testbed_.group.team);
-      if (!why) why = algorithm->operation_obstacle(testbed_.group.team, sweep_.operation);
-      if (why) unable.push(obstacle_fields(*algorithm, *why));
+          explain_collective(testbed_, {sweep_.operation, sweep_.sizes[i]}, cut(), able));
     }
   }
 

@@ -55,6 +55,9 @@ TEST_CASE("an explanation leaves out what is too large to plan") {
   // Each GPU receives 32,768/32,769 GiB at 50 GB/s.
   CHECK_THAT(outcome.out, says("the bandwidth lower bound is 21474.18 us"));
   CHECK_THAT(outcome.out, says("direct is no candidate: an all-to-all over 32,769 ranks"));
+  const test::Outcome smaller = test::weft({"collective", "all_gather", "-b", "1G", "-e", "1G",
+                                            "--explain", "--cluster", "ideal", "--gpus", "8193"});
+  CHECK_THAT(smaller.out, says("direct is no candidate: it is slow to plan"));
 }
 
 TEST_CASE("a run says why a main transfer is far above its bound, and is quiet if it is not") {
