@@ -1,14 +1,19 @@
 #include "collectives/planner.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <map>
+#include <ranges>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "collectives/algorithms/registry.hpp"
+#include "collectives/best/cohort.hpp"
 #include "collectives/nccl/tuner.hpp"
+#include "collectives/plan/price.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "topology/reachability.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -31,44 +36,9 @@ void check_rule(const Rule& rule, const Communicator& communicator, Operation op
                                join(able)));
 }
 
-/// Lengthens the chain to what the buffers allow, and notes in the phase where they are the limit.
-void limit_bytes_in_flight(const PhasePattern& pattern, const Pricing& pricing, Pace& pace,
-                           LoadPhase& phase) {
-  const Time on_links = pricing.on_links(pattern, pace.efficiency);
-  const RemoteHop* slowest = nullptr;
-  Time longest;
-  for (const RemoteHop& hop : pattern.remote_hops) {
-    const double payload = pricing.bytes(pattern) * hop.share / pace.buffers;
-    const Time time = pricing.through_buffer(payload, hop.wire);
-    if (time > on_links) phase.buffers_busy = std::max(phase.buffers_busy, time);
-    const bool overflows = payload > pricing.profile.buffer[pricing.protocol].real();
-    if (overflows && time > longest) std::tie(slowest, longest) = std::pair(&hop, time);
-  }
-  pace.chain = std::max(pace.chain, longest);
-  // A ring's own chain waits for the same round trips, and may come out a little longer.
-  if (longest > on_links && longest / pace.chain > 0.8) phase.starved = slowest;
-}
-
-LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const Pricing& pricing) {
-  Pace pace = algorithm.pace(pattern, pricing);
-  LoadPhase phase{.delay = pace.delay,
-                  .bytes = pattern.fluids.empty() ? 0 : pricing.bytes(pattern),
-                  .efficiency = pace.efficiency,
-                  .cap = pace.cap,
-                  .alone = pattern.bottleneck(pace.efficiency)};
-  if (phase.bytes == 0) {
-    phase.delay += pace.chain;
-    phase.alone = {};
-    return phase;
-  }
-  limit_bytes_in_flight(pattern, pricing, pace, phase);
-  // Latency overlaps transfer, so a long chain shows as a lower rate and frees the links. A chain
-  // that matches the transfer to within rounding leaves the link as the cause.
-  if (pace.chain > transfer_time(phase.bytes, pace.rate(pattern)) + Time::from_picoseconds(1)) {
-    phase.cap = Rate(phase.bytes / pace.chain.seconds());
-  }
-  if (phase.cap < phase.alone.rate) phase.alone = {.rate = phase.cap};
-  return phase;
+bool is_joined(const Team& team, const topology::Reachability& reach) {
+  return std::ranges::all_of(std::views::iota(0, team.size()),
+                             [&](int rank) { return reach.joins(team.gpu(0), team.gpu(rank)); });
 }
 
 /// Whether an inference engine would have left this to NCCL after looking at it.
@@ -98,10 +68,45 @@ Planner::Planner(const topology::Fabric& fabric, const CollectiveSettings& setti
     : fabric_(&fabric),
       settings_(&settings),
       builder_(fabric),
-      rule_matched_(settings.rules.size()) {}
+      rule_matched_(settings.rules.size()) {
+  const Profile& profile = settings.profile;
+  aids_->efficiency = {profile.nvlink_efficiency, 1, profile.network.efficiency};
+}
 
 Communicator Planner::open(std::string name, std::vector<topology::GpuId> gpus) const {
-  return {.name = std::move(name), .team = Team(*fabric_, std::move(gpus), settings_->pxn)};
+  return {.name = std::move(name),
+          .team = Team(*fabric_, std::move(gpus), settings_->pxn, aids_.get())};
+}
+
+std::vector<Communicator> Planner::open_together(const std::vector<Group>& groups) const {
+  const topology::Reachability reach(*fabric_);
+  std::vector<Communicator> all;
+  all.reserve(groups.size());  // the cohorts point into it
+  std::vector<std::shared_ptr<Cohort>> cohorts;
+  std::set<int> jobs;
+  std::map<Cohort*, std::set<int>> jobs_of;
+  for (const Group& each : groups) {
+    Communicator& group = all.emplace_back(open(each.name, each.gpus));
+    // One that faults have cut off would rule out everything for the rest.
+    if (!reach.whole() && !is_joined(group.team, reach)) continue;
+    const auto found = std::ranges::find_if(
+        cohorts, [&](const auto& cohort) { return cohort->admits(group.team); });
+    group.cohort =
+        found != cohorts.end() ? *found : cohorts.emplace_back(std::make_shared<Cohort>());
+    group.cohort->add(group.team);
+    jobs.insert(each.job);
+    jobs_of[group.cohort.get()].insert(each.job);
+  }
+  for (const auto& [cohort, own] : jobs_of) {
+    if (own != jobs) cohort->expect_strangers();
+  }
+  return all;
+}
+
+bool Planner::may_choose_by_time() const {
+  return chooses_by_time(nullptr) ||
+         std::ranges::any_of(settings_->rules,
+                             [this](const Rule& rule) { return chooses_by_time(rule.algorithm); });
 }
 
 const Rule* Planner::find_rule(const Communicator& communicator, const Collective& collective) {
@@ -114,20 +119,32 @@ const Rule* Planner::find_rule(const Communicator& communicator, const Collectiv
   return nullptr;
 }
 
-Choice Planner::choose(const Communicator& communicator, const Collective& collective) {
+Choice Planner::choose(Communicator& communicator, const Collective& collective) {
   static const Rule no_rule{.where = "collectives"};
   const Rule* matched = find_rule(communicator, collective);
   return choose(communicator, collective, matched != nullptr ? *matched : no_rule);
 }
 
-Choice Planner::choose(const Communicator& communicator, const Collective& collective,
-                       const Rule& rule) const {
+Choice Planner::choose(Communicator& communicator, const Collective& collective, const Rule& rule) {
   check_rule(rule, communicator, collective.operation);
   const Team& team = communicator.team;
+  if (!chooses_by_time(rule.algorithm) || team.size() == 1 || is_skipped(collective))
+    return library_choice(team, collective, rule);
+  Cohort::Fixed fixed{rule.algorithm, rule.protocol, rule.channels};
+  if (!fixed.channels && fixed.algorithm != nullptr)
+    fixed.channels = fixed.algorithm->fixed_channels();
+  if (!communicator.cohort) communicator.cohort = std::make_shared<Cohort>();
+  return communicator.cohort->choose(
+      {team, collective, fixed, settings_->profile, builder_, back_to_back_},
+      [&] { return library_choice(team, collective, rule); });
+}
+
+Choice Planner::library_choice(const Team& team, const Collective& collective,
+                               const Rule& rule) const {
   const Profile& profile = settings_->profile;
 
   const Algorithm* algorithm = rule.algorithm;
-  if (algorithm == nullptr && !rule.protocol && settings_->library != Library::nccl) {
+  if (algorithm == nullptr && !rule.protocol && is_engine(settings_->library)) {
     algorithm = inference_algorithm(team, collective, profile.inference);
   }
   if (algorithm == nullptr) algorithm = &nccl_algorithm(team, collective, rule.protocol, profile);
@@ -155,6 +172,7 @@ std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, 
       return cached.pattern;
     }
   }
+  builder_.discard();  // whatever an error has left
   algorithm.lay_out(call, builder_);
   auto pattern = std::make_shared<const Pattern>(builder_.finish());
   if (keep) communicator.patterns.push_back({&algorithm, call.channels, wanted, pattern});
@@ -164,20 +182,16 @@ std::shared_ptr<const Pattern> Planner::pattern_for(Communicator& communicator, 
 Load Planner::plan(Communicator& communicator, const Collective& collective, const Choice& choice) {
   const Call call{communicator.team, collective, choice.channels};
   const Pricing pricing{call, choice.protocol, settings_->profile};
-  Load load{.collective = collective,
-            .choice = choice,
-            .buffer = pricing.profile.buffer[choice.protocol]};
   if (call.ranks() == 1 || is_skipped(collective)) {  // nothing leaves the GPU
-    load.pattern = std::make_shared<const Pattern>(1);
-    load.phases.push_back({.delay = is_skipped(collective) ? Time() : pricing.profile.launch});
-    return load;
+    return {.collective = collective,
+            .choice = choice,
+            .pattern = std::make_shared<const Pattern>(1),
+            .phases = {{.delay = is_skipped(collective) ? Time() : pricing.profile.launch}},
+            .buffer = pricing.profile.buffer[choice.protocol]};
   }
-  load.pattern = pattern_for(communicator, call, *choice.algorithm);
-  for (const PhasePattern& phase : *load.pattern) {
-    load.phases.push_back(price(phase, *choice.algorithm, pricing));
-  }
-  load.phases.front().delay += choice.algorithm->start(pricing);
-  if (settings_->library != Library::nccl && is_handed_over(collective, *choice.algorithm)) {
+  Load load =
+      price_pattern(pattern_for(communicator, call, *choice.algorithm), *choice.algorithm, pricing);
+  if (is_engine(settings_->library) && is_handed_over(collective, *choice.algorithm)) {
     load.phases.front().delay += pricing.profile.inference.handover;
   }
   planned_.ranks = std::max(planned_.ranks, collective.peer >= 0 ? 2 : call.ranks());

@@ -9,6 +9,8 @@
 
 namespace weft::collectives {
 
+class Cohort;
+
 /// A group of ranks, with the patterns laid out over it so far.
 struct Communicator {
   struct Cached {
@@ -21,6 +23,8 @@ struct Communicator {
   std::string name;
   Team team;
   std::vector<Cached> patterns;
+  /// With which it shares the choices that are made by simulated time.
+  std::shared_ptr<Cohort> cohort;
 };
 
 /// Does what the communication library does with a call: chooses how to run it, and lays that
@@ -33,13 +37,31 @@ class Planner {
   [[nodiscard]] const CollectiveSettings& settings() const { return *settings_; }
 
   [[nodiscard]] Communicator open(std::string name, std::vector<topology::GpuId> gpus) const;
+  struct Group {
+    std::string name;
+    std::vector<topology::GpuId> gpus;
+    int job = 0;
+  };
+  /// All that a step uses. Those of one shape that share no GPU are taken to make their calls at
+  /// the same time, which `library: best` allows for. They refer to each other, and so must not
+  /// move.
+  [[nodiscard]] std::vector<Communicator> open_together(const std::vector<Group>& groups) const;
 
-  /// By the first rule that matches, and by the library's estimate for all that it leaves open.
+  /// Hears of long work, such as a synthesis. Pass nothing before the listener ends.
+  void report_to(ProgressListener listener) { aids_->on_progress = std::move(listener); }
+  /// From now on, choices by time are for a benchmark, whose calls overlap.
+  void expect_calls_back_to_back() { back_to_back_ = true; }
+
+  /// Whether choices go by simulated time, given the algorithm that a rule names, if any.
+  [[nodiscard]] bool chooses_by_time(const Algorithm* named) const {
+    return settings_->library == Library::best || (named != nullptr && named->is_tuned_by_time());
+  }
+  [[nodiscard]] bool may_choose_by_time() const;
+  /// By the first rule that matches, and as the library would for all that it leaves open.
   /// Throws InputError if the rule asks for something that cannot run.
-  Choice choose(const Communicator& communicator, const Collective& collective);
+  Choice choose(Communicator& communicator, const Collective& collective);
   /// The same, by this rule in place of the scenario's.
-  [[nodiscard]] Choice choose(const Communicator& communicator, const Collective& collective,
-                              const Rule& rule) const;
+  Choice choose(Communicator& communicator, const Collective& collective, const Rule& rule);
   Load plan(Communicator& communicator, const Collective& collective, const Choice& choice);
   Load plan(Communicator& communicator, const Collective& collective) {
     return plan(communicator, collective, choose(communicator, collective));
@@ -52,6 +74,8 @@ class Planner {
   void forget_warnings();
 
  private:
+  [[nodiscard]] Choice library_choice(const Team& team, const Collective& collective,
+                                      const Rule& rule) const;
   const Rule* find_rule(const Communicator& communicator, const Collective& collective);
   std::shared_ptr<const Pattern> pattern_for(Communicator& communicator, const Call& call,
                                              const Algorithm& algorithm);
@@ -61,6 +85,8 @@ class Planner {
   PatternBuilder builder_;
   std::vector<bool> rule_matched_;
   CalibratedRange planned_;
+  std::unique_ptr<SearchAids> aids_ = std::make_unique<SearchAids>();
+  bool back_to_back_ = false;
 };
 
 }  // namespace weft::collectives

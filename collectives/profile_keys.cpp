@@ -8,7 +8,7 @@
 namespace weft::collectives {
 namespace {
 
-constexpr auto engine_names = std::span(library_names).subspan<1>();
+constexpr auto engine_names = std::span(library_names).subspan<2>();
 
 // The type of a parameter's key follows from that of its place.
 

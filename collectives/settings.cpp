@@ -3,6 +3,7 @@
 #include "collectives/files/algorithm_file.hpp"
 #include "collectives/plan/algorithm.hpp"
 #include "collectives/settings_keys.hpp"
+#include "topology/family.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -56,7 +57,10 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
 CollectiveSettings read_collective_settings(const Field& section, const topology::Cluster& cluster,
                                             AddedAlgorithms added) {
   const auto& keys = keys_of<SettingsKeys>();
+  const bool is_direct = !cluster.fabric.shape->dimensions().empty();
+  const Library library = keys.library.read(section, is_direct ? "best" : "nccl");
   CollectiveSettings settings = keys.read(section);
+  settings.library = library;
   const Bytes buffer = keys.buffer_size.read(section);
   if (buffer < 32_KiB) section[keys.buffer_size].fail("the least is 32KiB");
   for (const Field& entry : keys.rules.read(section)) {

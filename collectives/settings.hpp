@@ -19,14 +19,19 @@ namespace weft::collectives {
 
 class Algorithm;
 
-/// All but NCCL are inference engines, which have their own kernels for small all-reduces.
-enum class Library : std::uint8_t { nccl, trtllm_1_0, trtllm, vllm };
-inline constexpr std::array<std::string_view, 4> library_names{"nccl", "trtllm-1.0", "trtllm",
-                                                               "vllm"};
+/// `best` is no real library: it takes whatever has the least simulated time.
+enum class Library : std::uint8_t { nccl, best, trtllm_1_0, trtllm, vllm };
+inline constexpr std::array<std::string_view, 5> library_names{"nccl", "best", "trtllm-1.0",
+                                                               "trtllm", "vllm"};
+
+/// Inference engines have their own kernels for small all-reduces.
+constexpr bool is_engine(Library library) {
+  return library > Library::best;
+}
 
 /// Whose kernels `one_shot` and `two_shot` are.
 constexpr Library engine_behind(Library library) {
-  return library == Library::nccl ? Library::trtllm : library;
+  return is_engine(library) ? library : Library::trtllm;
 }
 
 /// Both ends are included.

@@ -38,10 +38,9 @@ struct RuleKeys : KeysOf<Rule> {
 };
 
 struct SettingsKeys : KeysOf<CollectiveSettings> {
-  Key<Library> library =
-      add("library", type::choice<Library>(library_names).or_else("nccl"),
-          "NCCL, or an inference engine with its own kernels for small all-reduces",
-          &CollectiveSettings::library);
+  Key<Library> library = add("library", type::choice<Library>(library_names),
+                             "What chooses algorithms: nccl, an inference engine, or best, which "
+                             "takes the quickest and is the default on direct networks");
   Key<bool> pxn = add("pxn", type::flag().or_else(true),
                       "Whether a GPU may send through another's NIC, to stay on a rail",
                       &CollectiveSettings::pxn);

@@ -11,6 +11,7 @@ namespace weft::simulation {
 
 // What a front end needs to accept algorithms as functions.
 using collectives::AlgorithmFunction;
+using collectives::CallGraph;
 using collectives::check_function;
 using collectives::Operation;
 using collectives::TransferList;

@@ -245,7 +245,8 @@ void PlannedStep::report_links(const backends::Replay& replay, const backends::L
   const backends::LinkTotals links({workload_, fabric_, folding_, replay, result.step_time,
                                     options_.on_link ? &meter : nullptr});
   result.tiers = links.tiers();
-  backends::warn_of_unreached(fabric_, wiring_, links, result);
+  backends::warn_of_unreached(fabric_, wiring_, links, planning_.planner.may_choose_by_time(),
+                              result);
   for (LinkId link = 0; options_.on_link && link < std::ssize(fabric_.graph().links); ++link) {
     options_.on_link(links.describe(link));
   }

@@ -18,10 +18,19 @@ struct JobResult {
   }
 };
 
+/// What another choice would take off a step.
+struct Saving {
+  Time time;
+  /// From the transfers' own times, where a second run would be slow.
+  bool is_estimate = false;
+};
+
 struct Result : backends::Measures {
   std::vector<JobResult> jobs;
   /// The step time less the analytical backend's. Unset where a second replay would be slow.
   std::optional<Time> lost_to_contention;
+  /// By `library: best`, if that was asked and is worth telling.
+  std::optional<Saving> best_would_save;
 
   /// Of the packet backend.
   std::optional<backends::PacketResult> packets;

@@ -141,6 +141,11 @@ Value result_fields(const Scenario& scenario, const Result& result) {
   for (const backends::TierResult& tier : result.tiers) tiers.push(tier_fields(tier));
   fields.set("lost_to_contention_s",
              result.lost_to_contention ? Value(result.lost_to_contention->seconds()) : Value());
+  if (const auto& saving = result.best_would_save) {
+    Value& best = fields.set("library_best", Value::map());
+    best.set("saves_s", saving->time.seconds());
+    best.set("estimated", saving->is_estimate);
+  }
   if (result.packets) fields.set("packets", packet_fields(*result.packets));
   fields.set("stats", stats_fields(result));
   fields.fill_from(scenario_fields(scenario));

@@ -22,6 +22,8 @@ struct RunOptions {
   std::function<void(const backends::LinkResult&)> on_link;
   /// Called often during the replay. It may throw to stop the run.
   ProgressListener on_progress;
+  /// Whether to find what `library: best` would save, which may take a second run.
+  bool compare_with_best = false;
   /// Told at once of what should not wait for the result, where it is listed too.
   std::function<void(const std::string&)> on_early_warning;
   /// Whether to find the time lost to contention, which may take a second replay.

@@ -54,7 +54,7 @@ void measure_contention(const PlannedStep& planned, const backends::Step& step,
 struct Session::Site {
   Site(const topology::Cluster& cluster, const Session& session, bool at_best = true)
       : fabric(cluster, site_options(session.settings_, at_best)),
-        planner(fabric, session.scenario_.collectives),
+        planner(fabric, session.library_),
         planning{planner, session.settings_} {}
 
   /// Groups are kept from the second step on, so that a single step pays no memory for them.
@@ -71,9 +71,11 @@ struct Session::Site {
   bool used = false;
 };
 
-Session::Session(const Scenario& scenario, backends::Settings settings)
+Session::Session(const Scenario& scenario, backends::Settings settings,
+                 const collectives::CollectiveSettings& library)
     : scenario_(scenario),
       settings_(std::move(settings)),
+      library_(library),
       site_(std::make_unique<Site>(scenario.cluster, *this)) {}
 
 Session::~Session() = default;
@@ -96,6 +98,10 @@ collectives::Planner& Session::planner() {
   return site_at_start().planner;
 }
 
+collectives::Planner& Session::planner_of_steps() {
+  return site_->planner;
+}
+
 Session::Outlook Session::look_ahead(const backends::Step& step, const RunOptions& options) {
   Outlook outlook{.warnings = topology::cluster_warnings(scenario_.cluster)};
   for (const auto* more : {&scenario_.warnings, &step.workload.warnings}) {
@@ -106,7 +112,7 @@ Session::Outlook Session::look_ahead(const backends::Step& step, const RunOption
   // The flow backend finds out at once how many packets there will be.
   if (!fluid_) {
     fluid_ = std::make_unique<Session>(
-        scenario_, backends::Settings{.fold = settings_.fold, .seed = settings_.seed});
+        scenario_, backends::Settings{.fold = settings_.fold, .seed = settings_.seed}, library_);
   }
   const Result fluid = fluid_->run(step, {.on_progress = options.on_progress,
                                           .measure_contention = false,

@@ -25,7 +25,11 @@ class Session {
   /// Takes all but the workload from the scenario, which must outlive it. Throws InputError for a
   /// fabric that cannot be built.
   explicit Session(const Scenario& scenario) : Session(scenario, scenario.simulation) {}
-  Session(const Scenario& scenario, backends::Settings settings);
+  Session(const Scenario& scenario, backends::Settings settings)
+      : Session(scenario, std::move(settings), scenario.collectives) {}
+  /// With another library than the scenario's, which must outlive it too.
+  Session(const Scenario& scenario, backends::Settings settings,
+          const collectives::CollectiveSettings& library);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -33,6 +37,8 @@ class Session {
   /// As it is at time zero.
   [[nodiscard]] const topology::Fabric& fabric();
   [[nodiscard]] collectives::Planner& planner();
+  /// On the fabric with every part at the best that its faults ever leave it.
+  [[nodiscard]] collectives::Planner& planner_of_steps();
 
   /// Throws RunError on a deadlock, and InputError for a fault in the input that only shows now.
   Result run(const backends::Step& step, const RunOptions& options = {});
@@ -58,6 +64,7 @@ class Session {
 
   const Scenario& scenario_;
   backends::Settings settings_;
+  const collectives::CollectiveSettings& library_;
   /// With every part at its best, which is where steps are planned.
   std::unique_ptr<Site> site_;
   /// As it is at time zero, if that is worse.

@@ -1,6 +1,7 @@
 #include "simulation/simulate.hpp"
 
 #include "backends/observe/stages.hpp"
+#include "simulation/best_saving.hpp"
 #include "simulation/session.hpp"
 
 namespace weft::simulation {
@@ -32,6 +33,8 @@ Result simulate(const Scenario& scenario, const RunOptions& options) {
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
     compare_with_alone(session, scenario.jobs[job], options, result.jobs[job], result);
   }
+  if (options.compare_with_best)
+    result.best_would_save = find_saving_of_best(scenario, session, result, options);
   return result;
 }
 

@@ -35,7 +35,7 @@ foreach(layer core topology collectives models workload backends simulation anal
 endforeach()
 add_dependencies(tools_test weft)
 target_compile_definitions(tools_test PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
-target_link_libraries(analysis_test PRIVATE weft_refit)
+target_link_libraries(analysis_test PRIVATE weft_refit pugixml::pugixml)
 target_link_libraries(core_test PRIVATE ZLIB::ZLIB)
 # The test helpers bring internal names, so the public ones are written in full.
 target_compile_definitions(api_test PRIVATE WEFT_INSIDE_LIBRARY)
@@ -62,4 +62,5 @@ add_python_test(links manual/links.py ${PROJECT_SOURCE_DIR})
 add_python_test(compatibility compatibility/check.py $<TARGET_FILE:weft>
                 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/release1)
 add_python_test(laws laws/check.py $<TARGET_FILE:weft> 1 40)
+add_python_test(laws_at_best laws/check.py $<TARGET_FILE:weft> 1 15 --library best)
 add_python_test(layers layers/check.py ${PROJECT_SOURCE_DIR})

@@ -341,8 +341,8 @@ class AdaptiveRouter final : public GraphRouter {
 
   /// Opens every link among the switches so far and those without NICs that they lead to.
   void open_transit() const {
-    for (std::size_t i = 0; i < admitted_.size();
-         ++i) {  // NOLINT(modernize-loop-convert): it grows
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows
+    for (std::size_t i = 0; i < admitted_.size(); ++i) {
       const int at = admitted_[i];
       for (const Exit& exit : exits(at)) {
         if (vertex_of_[exit.to] < 0 && facts_[exit.to].demand > 0) continue;

@@ -169,6 +169,8 @@ class Fabric {
   void add_hops(std::span<const GpuId> gpus, Wiring& wiring) const;
 
   // fabric_usable.cpp.
+  void route_to_later_peers(std::span<const GpuId> gpus, Route& ways) const;
+  void add_relays(GpuId from, GpuId to, std::vector<std::pair<GpuId, GpuId>>& exits) const;
   [[nodiscard]] std::vector<std::pair<GpuId, GpuId>> exits_among(std::span<const GpuId> gpus) const;
 
   // fabric_routes.cpp.

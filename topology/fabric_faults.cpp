@@ -12,6 +12,15 @@
 #include "topology/fault_times.hpp"
 
 namespace weft::topology {
+namespace {
+
+void slow_down(Graph& graph, LinkId id, double speed) {
+  Link& link = graph.links[id];
+  if (link.kind == LinkKind::network && speed > 0) graph.unslowed.emplace(id, link.capacity);
+  link.capacity = link.capacity * speed;
+}
+
+}  // namespace
 
 VertexId Fabric::find_vertex(const std::string& name, const Fault& fault) const {
   const bool link = fault.target == Fault::Target::link;
@@ -99,12 +108,7 @@ bool Fabric::apply_faults(const FabricOptions& options) {
       for (GpuId gpu = first; gpu < end_of_node(first); ++gpu) gpus_[gpu].speed *= fault.speed;
     }
     for (const LinkId id : links) {
-      for (const LinkId way : {id, reverse(id)}) {
-        Link& slowed = graph_.links[way];
-        if (slowed.kind == LinkKind::network && fault.speed > 0)
-          graph_.unslowed.emplace(way, slowed.capacity);
-        slowed.capacity = slowed.capacity * fault.speed;
-      }
+      for (const LinkId way : {id, reverse(id)}) slow_down(graph_, way, fault.speed);
       if (fault.speed > 0) continue;
       if (link(id).kind == LinkKind::network) {
         severed = true;

@@ -4,9 +4,34 @@
 #include <map>
 #include <tuple>
 
+#include "core/errors.hpp"
 #include "topology/fabric.hpp"
 
 namespace weft::topology {
+
+/// To and from the others of the first GPU's domain. They must be in ascending order.
+void Fabric::route_to_later_peers(std::span<const GpuId> gpus, Route& ways) const {
+  const GpuId gpu = gpus.front();
+  for (const GpuId peer : gpus.subspan(1)) {
+    if (domain_of(peer) != domain_of(gpu)) return;
+    route_nvswitch(gpu, Way::from_gpu, ways);
+    route_nvswitch(peer, Way::from_gpu, ways);
+    if (!reaches_in_domain(gpu, peer)) continue;
+    route(gpu, peer, 0, ways);
+    route(peer, gpu, 0, ways);
+    // NVSwitches join those in different nodes, so one such route is enough.
+    if (node_of(peer) != node_of(gpu)) return;
+  }
+}
+
+void Fabric::add_relays(GpuId from, GpuId to, std::vector<std::pair<GpuId, GpuId>>& exits) const
+    try {
+  const auto [sender, receiver] = exits_between(from, to);
+  if (sender != gpus_[from].exit) exits.emplace_back(from, sender);
+  if (receiver != gpus_[to].exit) exits.emplace_back(to, receiver);
+} catch (const RunError&) {  // only a third rank could pass data between them
+  return;
+}
 
 std::vector<LinkId> Fabric::links_among(std::vector<GpuId> gpus) const {
   std::ranges::sort(gpus);
@@ -17,16 +42,7 @@ std::vector<LinkId> Fabric::links_among(std::vector<GpuId> gpus) const {
     ways.clear();
   };
   for (auto gpu = gpus.begin(); gpu != gpus.end(); ++gpu) {
-    // NVSwitches join those in different nodes, so one such route for each is enough.
-    for (auto peer = gpu + 1; peer != gpus.end() && domain_of(*peer) == domain_of(*gpu); ++peer) {
-      if (reaches_in_domain(*gpu, *peer)) {
-        route(*gpu, *peer, 0, ways);
-        route(*peer, *gpu, 0, ways);
-      }
-      route_nvswitch(*gpu, Way::from_gpu, ways);
-      route_nvswitch(*peer, Way::from_gpu, ways);
-      if (node_of(*peer) != node_of(*gpu) && reaches_in_domain(*gpu, *peer)) break;
-    }
+    route_to_later_peers({gpu, gpus.end()}, ways);
     keep();
   }
 
@@ -78,11 +94,8 @@ std::vector<std::pair<GpuId, GpuId>> Fabric::exits_among(std::span<const GpuId> 
     const GpuId gpu = exits[i].first;
     for (const auto& [kind, peer] : peers) {
       if (domain_of(peer) == domain_of(gpu)) continue;
-      for (const auto& [from, to] : {std::pair(gpu, peer), std::pair(peer, gpu)}) {
-        const auto [sender, receiver] = exits_between(from, to);
-        if (sender != gpus_[from].exit) exits.emplace_back(from, sender);
-        if (receiver != gpus_[to].exit) exits.emplace_back(to, receiver);
-      }
+      add_relays(gpu, peer, exits);
+      add_relays(peer, gpu, exits);
     }
   }
   std::ranges::sort(exits);

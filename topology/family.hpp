@@ -58,6 +58,10 @@ class FabricShape {
   [[nodiscard]] virtual int level_of(const Vertex& from, const Vertex& to) const;
   [[nodiscard]] virtual std::string level_name(int level) const;
 
+  /// Of a direct network, whose nodes each have a router and form a grid: the nodes along each
+  /// side, of which the first is numbered first. Empty for any other.
+  [[nodiscard]] virtual std::span<const int> dimensions() const { return {}; }
+
   /// `nics` are those that have a cable. By default every period that divides `nodes`, and by leaf.
   [[nodiscard]] virtual Cuts cuts(int nodes, int nics) const;
   [[nodiscard]] virtual DrawingHints drawing_hints() const { return {}; }

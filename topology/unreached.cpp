@@ -104,6 +104,7 @@ bool names_a_part(const Fault& fault) {
 
 std::optional<std::string> warn_of_settings(const Fabric& fabric, const Reach& reach) {
   const Cluster& cluster = fabric.cluster();
+  if (reach.by_time && reach.tier >= nic_tier) return std::nullopt;
   if (reach.tier <= nic_tier) {
     return in_vain(idle_settings(fabric, reach),
                    reach.tier < nic_tier ? "no traffic reached a NIC"
@@ -149,9 +150,10 @@ bool is_reached(const Fabric& fabric, const Reach& reach, const Fault& fault) {
   };
   const std::vector<LinkId> links = fabric.links_of(fault);
   if (links.empty()) return false;
-  if (fault.speed > 0)
+  if (fault.speed > 0 && !reach.by_time)
     return std::ranges::any_of(links, is_used) || may_have_steered(fabric, reach, fault);
-  // Traffic avoids a dead part, which therefore matters even though none reaches it.
+  // Traffic avoids a dead part, or a slow one if it chooses by time, which therefore matters even
+  // though none reaches it.
   if (reach.tier >= nic_tier) return true;
   const Link& first = fabric.link(links.front());
   if (first.kind == LinkKind::network) return false;

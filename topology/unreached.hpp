@@ -20,6 +20,8 @@ struct Reach {
   std::optional<Time> end;
   /// Whether it ran as packets, whose timing depends on more than the links that they cross.
   bool packets = false;
+  /// Whether its plans were chosen by their times, so that what they avoided may have mattered.
+  bool by_time = false;
 };
 
 /// A warning for each setting and fault that could not have changed the outcome.

@@ -103,6 +103,8 @@ Value candidate_fields(const Candidate& candidate, bool chosen) {
   return fields;
 }
 
+}  // namespace
+
 Value cut_fields(const topology::Fabric& fabric, const collectives::Cut& cut, Bytes size) {
   constexpr std::size_t most_named = 8;
   Value fields = Value::map();
@@ -120,8 +122,6 @@ Value cut_fields(const topology::Fabric& fabric, const collectives::Cut& cut, By
     names.push(fabric.link_name(link));
   return fields;
 }
-
-}  // namespace
 
 Value explain_collective(Testbed& testbed, const collectives::Collective& collective,
                          const collectives::Cut& cut,

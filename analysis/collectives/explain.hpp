@@ -14,4 +14,7 @@ Value explain_collective(Testbed& testbed, const collectives::Collective& collec
                          const collectives::Cut& cut,
                          std::span<const collectives::Algorithm* const> algorithms);
 
+/// Names a cut, which must have links.
+Value cut_fields(const topology::Fabric& fabric, const collectives::Cut& cut, Bytes size);
+
 }  // namespace weft::analysis

@@ -13,6 +13,7 @@
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 #include "topology/cluster.hpp"
+#include "topology/family.hpp"
 #include "workload/program/rank_groups.hpp"
 
 namespace weft::analysis {
@@ -85,6 +86,7 @@ class Sweeper {
   }
 
   Value run() {
+    testbed_.planner.report_to(sweep_.on_progress);
     if (const auto warning = testbed_.warn_if_long(sweep_.operation, sweep_.sizes)) {
       sweep_.on_early_warning(*warning);
     }
@@ -135,6 +137,19 @@ class Sweeper {
     }
   }
 
+  /// Where some ranks reach each other only through a third, not every algorithm has its routes.
+  std::optional<std::string> why_unroutable(const collectives::Algorithm& algorithm) try {
+    if (testbed_.fabric.cluster().fabric.family->is_connected) return std::nullopt;
+    const collectives::Collective collective{sweep_.operation, sweep_.sizes.back()};
+    testbed_.planner.plan(
+        testbed_.group, collective,
+        testbed_.planner.choose(testbed_.group, collective, {.algorithm = &algorithm}));
+    return std::nullopt;
+  } catch (const RunError& error) {
+    report("comparing at", 0);  // which throws again if the command was stopped
+    return error.what();
+  }
+
   /// One for each algorithm that can run. The rest go in the details.
   std::vector<collectives::Rule> rules_to_compare() {
     std::vector<collectives::Rule> rules;
@@ -143,6 +158,10 @@ class Sweeper {
       if (const auto why = collectives::why_not(*algorithm, testbed_.group.team, sweep_.operation,
                                                 sweep_.protocol)) {
         left_out.push(obstacle_fields(*algorithm, *why));
+      } else if (const auto reluctance = algorithm->reluctance(testbed_.group.team)) {
+        left_out.push(obstacle_fields(*algorithm, *reluctance));
+      } else if (const auto unroutable = why_unroutable(*algorithm)) {
+        left_out.push(obstacle_fields(*algorithm, *unroutable));
       } else {
         rules.push_back({.algorithm = algorithm, .protocol = sweep_.protocol});
       }
@@ -223,17 +242,17 @@ class Sweeper {
   }
 
   /// Why an algorithm is not timed beside the choice, if so.
-  [[nodiscard]] std::optional<std::string> why_no_candidate(
-      const collectives::Algorithm& algorithm) const {
+  std::optional<std::string> why_no_candidate(const collectives::Algorithm& algorithm) {
     if (auto why = algorithm.obstacle(testbed_.group.team)) return why;
     if (auto why = algorithm.operation_obstacle(testbed_.group.team, sweep_.operation)) return why;
+    if (auto why = algorithm.reluctance(testbed_.group.team)) return why;
     // Routing every pair would take ten times as long as all the rest of an explanation.
     constexpr int most_ranks_to_pair = 8192;
     if (ranks_ <= most_ranks_to_pair || &algorithm != &collectives::algorithms::direct() ||
         collectives::is_point_to_point(sweep_.operation) ||
         std::ranges::count(testbed_.scenario.collectives.rules, &algorithm,
                            &collectives::Rule::algorithm) > 0) {
-      return std::nullopt;
+      return why_unroutable(algorithm);
     }
     return fmt::format(
         "it is slow to plan on more than {} ranks; give --algorithm direct to time it",

@@ -28,6 +28,7 @@ Testbed::Testbed(simulation::Scenario setting, std::vector<topology::GpuId> gpus
       fabric(session.fabric()),
       planner(session.planner()),
       group(planner.open("world", reachable(fabric, std::move(gpus)))) {
+  planner.expect_calls_back_to_back();
   if (scenario.simulation.packets)
     packets = std::make_unique<backends::PacketMeter>(fabric, nullptr, Time());
 }
@@ -79,7 +80,8 @@ std::vector<std::string> Testbed::unreached() const {
     }
   }
   topology::Reach reach{.carried = [&used](LinkId link) -> bool { return used[link]; },
-                        .packets = packets != nullptr};
+                        .packets = packets != nullptr,
+                        .by_time = planner.may_choose_by_time()};
   for (LinkId link = 0; link < std::ssize(used); ++link) {
     if (used[link]) reach.tier = std::max(reach.tier, topology::tier_of(fabric, link));
   }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/choices.hpp"
 #include "analysis/compare/settings.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
@@ -134,7 +135,14 @@ Value comparison_fields(const Results& results, const std::vector<std::string>& 
 Value compare_results(const Results& results) {
   std::vector<std::string> keys = differing_settings(results);
   const std::vector<std::string> defaults = take_changed_defaults(keys, results);
-  Value document = result_document(comparison_fields(results, keys), caveats(results, defaults));
+  std::vector<std::string> warnings = caveats(results, defaults);
+  ChoiceChanges choices;
+  for (std::size_t i = 0; const std::string& label : label_results(results, keys)) {
+    choices.add(i, label, results[i].document, std::ranges::count(keys, "collectives.library") > 0);
+    ++i;
+  }
+  if (auto warning = choices.warning()) warnings.push_back(std::move(*warning));
+  Value document = result_document(comparison_fields(results, keys), warnings);
   Value& settings = details_of(document).set("settings", Value::map());
   for (const std::string& key : keys) {
     Value& values = settings.set(key, Value::list());

@@ -158,6 +158,11 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
     return;
   }
   note_warnings(index, outcome.result);
+  const auto sets_library = [](const Setting& setting) {
+    return setting.key == "collectives" || setting.key == "collectives.library";
+  };
+  choices_.add(index, chosen.name, outcome.result,
+               std::ranges::any_of(chosen.settings, sets_library));
   if (!options_.whole_results) keep_only_tabulated(outcome.result, *chosen.expectations);
   fields.set("result", std::move(outcome.result));
 }
@@ -205,6 +210,7 @@ std::vector<std::string> Summary::warnings() const {
     lines.push_back(fmt::format("{}{}: {}", printable(study_.cases[warning.first_case].name),
                                 others > 0 ? " and " + counted(others, "other case") : "", text));
   }
+  if (auto warning = choices_.warning()) lines.push_back(std::move(*warning));
   if (of_unknown_build_ > 0) {
     lines.push_back(
         fmt::format("{} came from an earlier release, whose answers may differ from this one's; a "

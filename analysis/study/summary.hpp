@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/compare/choices.hpp"
 #include "analysis/study/outcome.hpp"
 #include "analysis/study/study.hpp"
 
@@ -58,6 +59,7 @@ class Summary {
   /// By Expectation::where. Empty once some result has had the field.
   std::map<std::string, std::string> absences_;
   std::map<std::string, Warning> warnings_;
+  ChoiceChanges choices_;
 };
 
 }  // namespace weft::analysis

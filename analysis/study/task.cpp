@@ -67,8 +67,8 @@ void run_case(Value document, Depth depth, const TaskOptions& options, Value& an
   answer.set("scenario", to_yaml(scenario.resolved));
   if (depth == Depth::resolve) return;
   if (options.on_partial) options.on_partial(answer);
-  const simulation::Result result =
-      simulation::simulate(scenario, {.on_progress = options.on_progress});
+  const simulation::Result result = simulation::simulate(
+      scenario, {.on_progress = options.on_progress, .compare_with_best = true});
   answer.set("result", to_json(result_document(simulation::result_fields(scenario, result),
                                                result.warnings)));
 }

@@ -10,19 +10,11 @@
 namespace weft::api {
 namespace {
 
-/// As in nccl-tests, a bare K, M or G is a power of two.
-Bytes parse_sweep_size(const std::string& text) {
-  const bool short_suffix =
-      !text.empty() && std::string_view("KMGTkmgt").find(text.back()) != std::string_view::npos;
-  if (!short_suffix) return parse_bytes(text);
-  return parse_bytes(text.substr(0, text.size() - 1) + static_cast<char>(text.back() & ~0x20) +
-                     "iB");
-}
-
 std::vector<Bytes> sweep_sizes(const Request& request) {
-  const Bytes first = request.parsed("--min-bytes", parse_sweep_size, "8");
-  const Bytes last = request.has("--max-bytes") ? request.parsed("--max-bytes", parse_sweep_size)
-                                                : std::max(first, 8_GiB);
+  const Bytes first = request.parsed("--min-bytes", parse_benchmark_size, "8");
+  const Bytes last = request.has("--max-bytes")
+                         ? request.parsed("--max-bytes", parse_benchmark_size)
+                         : std::max(first, 8_GiB);
   if (last < first) throw InputError("-e is below -b");
   Value factor_text = request.value("--factor", "2");
   const int factor = Field(factor_text).integer(2);
@@ -97,7 +89,7 @@ Command collective_command() {
                {"-f,--factor", "N", "From one size to the next (default 2)"},
                {"--algorithm", "NAME", "Force one by name or file (default auto), or compare: all"},
                {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
-               {"--library", "NAME", "nccl (the default), trtllm-1.0, trtllm or vllm"},
+               {"--library", "NAME", "nccl, best, trtllm-1.0, trtllm or vllm"},
                {"--explain", "", "List every candidate at each size, with what bounds it"},
                report_option(),
                backend_option(),

@@ -15,5 +15,6 @@ Command sweep_command();
 Command simai_command();
 Command search_command();
 Command compare_command();
+Command synthesize_command();
 
 }  // namespace weft::api

@@ -29,6 +29,14 @@ std::optional<int> count_option(const Request& request, const std::string& name,
   return Field(count).integer(1, most);
 }
 
+Bytes parse_benchmark_size(const std::string& text) {
+  const bool short_suffix =
+      !text.empty() && std::string_view("KMGTkmgt").find(text.back()) != std::string_view::npos;
+  if (!short_suffix) return parse_bytes(text);
+  return parse_bytes(text.substr(0, text.size() - 1) + static_cast<char>(text.back() & ~0x20) +
+                     "iB");
+}
+
 void apply_overrides(const Request& request, Value& document) {
   for (const std::string& assignment : request.all("--set"))
     simulation::apply_override(document, assignment);

@@ -7,6 +7,7 @@
 
 #include "api/commands/commands.hpp"
 #include "core/result_document.hpp"
+#include "core/units.hpp"
 
 namespace weft::api {
 
@@ -16,6 +17,9 @@ Option cluster_option(std::string help, Option::Count count = Option::Count::opt
 
 /// The value of an option such as --jobs, from 1 to `most`, if it was given.
 std::optional<int> count_option(const Request& request, const std::string& name, int most);
+
+/// As in nccl-tests, a bare K, M or G is a power of two.
+Bytes parse_benchmark_size(const std::string& text);
 
 /// Applies --backend and every --set to a scenario that has not been read yet.
 void apply_overrides(const Request& request, Value& document);

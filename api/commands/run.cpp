@@ -37,6 +37,7 @@ Value simulate_scenario(const Request& request, const Context& context,
   options.on_progress = context.progress();
   std::optional<simulation::RunRecording> recording;
   if (page.wanted()) recording.emplace(options);
+  options.compare_with_best = true;
   simulation::Result result = simulation::simulate(scenario, options);
   outputs.write_workload(result.warnings);
   outputs.write_result(result);

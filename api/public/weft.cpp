@@ -74,18 +74,48 @@ constexpr std::array<OperationPair, 6> same_operations{
      {Operation::broadcast, simulation::Operation::broadcast},
      {Operation::reduce, simulation::Operation::reduce}}};
 
-simulation::TransferList transfers_of(const Algorithm& algorithm, simulation::Operation operation,
+Operation public_operation(simulation::Operation operation) {
+  return std::ranges::find(same_operations, operation, &OperationPair::second)->first;
+}
+
+simulation::AlgorithmFunction function_for(std::string name, std::vector<Operation> operations) {
+  simulation::AlgorithmFunction function{.name = std::move(name)};
+  for (const auto& [outer, inner] : same_operations) {
+    if (std::ranges::count(operations, outer) > 0) function.operations.push_back(inner);
+  }
+  return function;
+}
+
+RoutedMessage routed(const Message& message) {
+  return {message, {}};
+}
+RoutedMessage routed(const RoutedMessage& message) {
+  return message;
+}
+
+/// Of a Plan or a RoutedPlan.
+simulation::TransferList transfers_of(const auto& plan, simulation::Operation operation,
                                       int ranks) {
-  const Plan plan = algorithm(
-      std::ranges::find(same_operations, operation, &OperationPair::second)->first, ranks);
   simulation::TransferList list{.operation = operation, .ranks = ranks, .chunks = plan.chunks};
-  for (const std::vector<Message>& step : plan.steps) {
+  for (const auto& step : plan.steps) {
     auto& sent = list.steps.emplace_back();
-    for (const Message& message : step) {
-      sent.push_back({{message.from, message.to}, message.chunk, message.reduce});
+    for (const auto& each : step) {
+      const auto [message, via] = routed(each);
+      sent.push_back({{.from = message.from, .to = message.to, .path = list.add_path(via)},
+                      message.chunk,
+                      message.reduce});
     }
   }
   return list;
+}
+
+Graph public_graph(const simulation::CallGraph& inner) {
+  Graph graph{inner.ranks, {}};
+  for (const auto& link : inner.links) {
+    graph.links.push_back(
+        {link.from, link.to, link.bandwidth.bytes_per_second(), link.latency.seconds()});
+  }
+  return graph;
 }
 
 Value request_of(const CommandOptions& options) {
@@ -180,13 +210,25 @@ Scenario& Scenario::set(std::string_view key, std::string_view value) {
 
 Scenario& Scenario::add_algorithm(std::string name, std::vector<Operation> operations,
                                   Algorithm algorithm) {
-  simulation::AlgorithmFunction added{.name = std::move(name)};
-  for (const auto& [outer, inner] : same_operations) {
-    if (std::ranges::count(operations, outer) > 0) added.operations.push_back(inner);
-  }
+  simulation::AlgorithmFunction added = function_for(std::move(name), std::move(operations));
   if (algorithm) {
     added.plan = [algorithm = std::move(algorithm)](simulation::Operation operation, int ranks) {
-      return transfers_of(algorithm, operation, ranks);
+      return transfers_of(algorithm(public_operation(operation), ranks), operation, ranks);
+    };
+  }
+  with_public_errors([&] { simulation::check_function(added, content_->algorithms); });
+  content_->algorithms.push_back(std::move(added));
+  return *this;
+}
+
+Scenario& Scenario::add_graph_algorithm(std::string name, const std::vector<Operation>& operations,
+                                        GraphAlgorithm algorithm) {
+  simulation::AlgorithmFunction added = function_for(std::move(name), operations);
+  if (algorithm) {
+    added.plan_on_graph = [algorithm = std::move(algorithm)](simulation::Operation operation,
+                                                             const simulation::CallGraph& graph) {
+      return transfers_of(algorithm(public_operation(operation), public_graph(graph)), operation,
+                          static_cast<int>(graph.ranks.size()));
     };
   }
   with_public_errors([&] { simulation::check_function(added, content_->algorithms); });

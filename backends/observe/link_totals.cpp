@@ -134,10 +134,11 @@ void LinkTotals::name_senders(std::vector<TierResult>& tiers,
 }
 
 void warn_of_unreached(const topology::Fabric& fabric, const Wiring& wiring,
-                       const LinkTotals& totals, Measures& result) {
+                       const LinkTotals& totals, bool by_time, Measures& result) {
   topology::Reach reach{.carried = [&totals](LinkId link) { return totals.carried_traffic(link); },
                         .end = result.step_time,
-                        .packets = static_cast<bool>(wiring.traffic.packets)};
+                        .packets = static_cast<bool>(wiring.traffic.packets),
+                        .by_time = by_time};
   for (LinkId link = 0; link < std::ssize(fabric.graph().links); ++link) {
     if (totals.carried_traffic(link))
       reach.tier = std::max(reach.tier, topology::tier_of(fabric, link));

@@ -49,6 +49,6 @@ class LinkTotals {
 
 /// Warns of each fabric setting and fault that no traffic reached.
 void warn_of_unreached(const topology::Fabric& fabric, const Wiring& wiring,
-                       const LinkTotals& totals, Measures& result);
+                       const LinkTotals& totals, bool by_time, Measures& result);
 
 }  // namespace weft::backends

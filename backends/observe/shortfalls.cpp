@@ -72,7 +72,12 @@ void explain_shortfalls(const Step& step, collectives::Planner& planner, const W
     transfer.far_above_bound = fmt::format(
         "{} of {} by {} in rank {}'s group '{}' {}", transfer.operation, to_string(transfer.size),
         transfer.algorithm, rank, transfer.group, shortfall->text);
-    if (shortfall->concern == collectives::Concern::warning)
+    // The bound is that of a group alone, which `best` gives up if others need the links too.
+    const bool is_best = planner.settings().library == collectives::Library::best &&
+                         planner.settings().rules.empty() &&
+                         !wiring.traffic.transfers[slowest.transfer].starved &&
+                         slowest.queued == Time();
+    if (shortfall->concern == collectives::Concern::warning && !is_best)
       result.warnings.push_back(transfer.far_above_bound);
     transfer.worth_remark = shortfall->concern == collectives::Concern::remark;
   }

@@ -47,6 +47,13 @@ TransferSummary summarise(const Key& key, const Merged& sum, const workload::Wor
   return summary;
 }
 
+int lowest_rank(const Wiring& wiring, const Wiring::Meeting& meeting) {
+  int lowest = std::numeric_limits<int>::max();
+  for (const int rank : wiring.members_of(meeting))
+    lowest = std::min(lowest, wiring.ranks[rank].original);
+  return lowest;
+}
+
 }  // namespace
 
 TransferLog::TransferLog(const ReplayState& state, const workload::Workload& workload)
@@ -97,10 +104,8 @@ void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
                             choice.protocol, choice.channels}];
       const double runs = static_cast<double>(totals.count) * meeting.copies;
       sum.summary.count = std::max(sum.summary.count, totals.count);
-      for (const int rank : state_.wiring.members_of(meeting)) {
-        sum.summary.first_rank =
-            std::min(sum.summary.first_rank, state_.wiring.ranks[rank].original);
-      }
+      sum.summary.first_rank =
+          std::min(sum.summary.first_rank, lowest_rank(state_.wiring, meeting));
       sum.runs += runs;
       sum.seconds += totals.seconds * meeting.copies;
       sum.seconds_alone += transfer.alone.seconds() * runs;

@@ -83,7 +83,7 @@ class PhaseReader {
   }
 
  private:
-  using HopKey = std::tuple<int, int, int, LinkId, int, topology::Crowd>;
+  using HopKey = std::tuple<int, int, int, LinkId, int, int, topology::Crowd>;
   /// A hop, its channel and, in a sliced schedule, the node that the chunks wait for.
   using BatchKey = std::tuple<HopKey, int, int>;
   /// The chunks that take one hop in one step. The library interleaves them, so they go as one.
@@ -94,7 +94,7 @@ class PhaseReader {
   };
 
   static HopKey key_of(const collectives::Hop& hop) {
-    return {hop.from, hop.to, hop.gateway, hop.link, hop.tree, hop.crowd};
+    return {hop.from, hop.to, hop.gateway, hop.link, hop.tree, hop.path, hop.crowd};
   }
 
   static std::uint64_t place_of(int holder, int chunk) {

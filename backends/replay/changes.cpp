@@ -51,7 +51,7 @@ void FabricChanges::catch_up() {
   for (const Network::Unfinished& each : std::exchange(held_, {})) run_or_hold(each);
   for (const Network::Unfinished& each : withdrawn) {
     check_progress(each);
-    run_or_hold({original(each.transfer), each.token, each.left});
+    run_or_hold({original(each.transfer), each.token, states_.left_for_another_plan(each)});
   }
 }
 

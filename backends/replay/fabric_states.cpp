@@ -1,6 +1,7 @@
 #include "backends/replay/fabric_states.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -124,6 +125,21 @@ bool FabricStates::crosses(TransferId id, int from_phase, const std::vector<bool
 Time FabricStates::time_alone(TransferId id) const {
   const Plan plan = plan_of(id);
   return plan.traffic->transfers[plan.in_traffic].alone;
+}
+
+Network::Portion FabricStates::left_for_another_plan(const Network::Unfinished& withdrawn) const {
+  const Plan plan = plan_of(withdrawn.transfer);
+  const Traffic::Transfer& transfer = plan.traffic->transfers[plan.in_traffic];
+  const collectives::Algorithm* algorithm = transfer.choice.algorithm;
+  if (algorithm == nullptr || transfer.alone == Time() ||
+      !subject_.planning.planner.chooses_by_time(algorithm)) {
+    return withdrawn.left;
+  }
+  Time delay;
+  for (const Traffic::Phase& phase : plan.traffic->phases_of(plan.in_traffic)) delay += phase.delay;
+  const Network::Shares& left = withdrawn.left.of_all;
+  const double share = std::lerp(left.bytes, left.delay, std::min(1.0, delay / transfer.alone));
+  return {.of_all = {share, share}};
 }
 
 bool FabricStates::runs_like(TransferId running, TransferId fresh) const {

@@ -62,6 +62,9 @@ class FabricStates {
   /// limit of its own.
   [[nodiscard]] bool runs_like(TransferId running, TransferId fresh) const;
   [[nodiscard]] Time time_alone(TransferId id) const;
+  /// A plan that is chosen by time may be replaced by one whose waits and bytes are quite unlike
+  /// its own. That one then has the same share of its time to run.
+  [[nodiscard]] Network::Portion left_for_another_plan(const Network::Unfinished& withdrawn) const;
 
  private:
   /// One of the wiring's transfers: a rank that starts it, how, and whom it meets there.

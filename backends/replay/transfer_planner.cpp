@@ -1,5 +1,8 @@
 #include "backends/replay/transfer_planner.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace weft::backends {
 
 TransferPlanner::TransferPlanner(const Step& step, const Planning& planning,
@@ -7,13 +10,54 @@ TransferPlanner::TransferPlanner(const Step& step, const Planning& planning,
     : step_(step),
       planning_(planning),
       traffic_(planning.planner.fabric(), planning.settings, planning.planner.settings().profile),
-      rivals_(step, planning.planner.fabric(), codes) {}
+      rivals_(step, planning.planner.fabric(), codes) {
+  if (planning.planner.settings().library == collectives::Library::best) open_all(codes);
+}
+
+/// Every group in which some rank starts a transfer.
+void TransferPlanner::open_all(std::span<const Code> codes) {
+  std::vector<std::set<int>> families_used(codes.size());  // by program
+  for (std::size_t program = 0; program < codes.size(); ++program) {
+    for (const Code::Site& site : codes[program].sites) {
+      if (const auto* call = std::get_if<workload::op::Communicate>(&site.op->action))
+        families_used[program].insert(call->group);
+      if (const auto* message = std::get_if<workload::op::Message>(&site.op->action))
+        families_used[program].insert(message->group);
+    }
+  }
+  std::vector<int> job_of_rank;
+  for (int job = 0; const Step::Job& each : step_.jobs)
+    job_of_rank.insert(job_of_rank.end(), each.ranks, job++);
+  job_of_rank.resize(step_.workload.ranks());
+
+  std::vector<collectives::Planner::Group> groups;
+  std::vector<int> rivals;
+  for (int family = 0; family < std::ssize(step_.workload.groups); ++family) {
+    const auto is_at_work = [&](int rank) {
+      return families_used[step_.workload.program_of_rank[rank]].contains(family);
+    };
+    for (const std::vector<int>& ranks : step_.workload.groups[family].members) {
+      if (std::ranges::none_of(ranks, is_at_work)) continue;
+      place_of_[&ranks] = groups.size();
+      groups.push_back({step_.workload.groups[family].name, ranks, job_of_rank[ranks.front()]});
+      for (int& member : groups.back().gpus) member = step_.gpu_of(member);
+      rivals.push_back(rivals_.of_group(family, groups.back().gpus));
+    }
+  }
+  all_groups_ = planning_.planner.open_together(groups);
+  for (std::size_t i = 0; i < groups.size(); ++i) all_groups_[i].team.set_rivals(rivals[i]);
+}
 
 void TransferPlanner::open(int family, const std::vector<int>& ranks) {
+  family_ = family;
+  if (const auto found = place_of_.find(&ranks); found != place_of_.end()) {
+    if (group_ != nullptr) group_->patterns.clear();
+    group_ = &all_groups_[found->second];
+    return;
+  }
   const std::string& name = step_.workload.groups[family].name;
   std::vector<topology::GpuId> gpus = ranks;
   for (int& member : gpus) member = step_.gpu_of(member);
-  family_ = family;
   const int rivals = rivals_.of_group(family, gpus);
   if (planning_.known == nullptr) {
     group_ = &own_group_.emplace(planning_.planner.open(name, std::move(gpus)));

@@ -31,7 +31,7 @@ class TransferPlanner {
  public:
   TransferPlanner(const Step& step, const Planning& planning, std::span<const Code> codes);
 
-  /// The group of the collectives and messages that follow.
+  /// The group of the collectives and messages that follow, as the workload holds it.
   void open(int family, const std::vector<int>& ranks);
   TransferId add(const collectives::Collective& collective);
   TransferId add(int rank, const workload::op::HostCopy& copy);
@@ -42,12 +42,17 @@ class TransferPlanner {
   Traffic finish() { return traffic_.finish(); }
 
  private:
+  void open_all(std::span<const Code> codes);
+
   const Step& step_;
   Planning planning_;
   TrafficBuilder traffic_;
   Rivals rivals_;
-  int family_ = 0;
+  int family_ = -1;
   std::optional<collectives::Communicator> own_group_;
+  /// Under `library: best`, where they choose together.
+  std::vector<collectives::Communicator> all_groups_;
+  std::map<const std::vector<int>*, std::size_t> place_of_;
   collectives::Communicator* group_ = nullptr;
   topology::Route route_;
 };

@@ -1,5 +1,10 @@
-#include <algorithm>
+// Reduce-scatters along each dimension of a grid in turn, and all-gathers back the same way. The
+// stages run one after another, as separate calls would.
 
+#include <algorithm>
+#include <numeric>
+
+#include "collectives/algorithms/grid.hpp"
 #include "collectives/algorithms/longest_path.hpp"
 #include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/registry.hpp"
@@ -7,85 +12,109 @@
 namespace weft::collectives::algorithms {
 namespace {
 
-/// Rings that run side by side: one in each domain, or one along each position in the domains.
-struct Stage {
-  bool across = false;
-  bool reduce = false;
-};
-
-/// The ranks as a grid of domains by positions.
-class Grid {
+/// What one part of the data does along one dimension: a ring in each row, or where the rows are
+/// fully connected, an exchange between every two ranks.
+class Sweep {
  public:
-  explicit Grid(const Team& team) : team_(&team) {
-    for (const Team::Domain& domain : team.domains()) wired_.push_back(team.rings_inside(domain));
+  /// Along the dimension that the part takes after `depth` others.
+  Sweep(const Team& team, int part, int depth)
+      : team_(&team),
+        grid_(&Grid::of(team)),
+        order_(grid_->order_for(part)),
+        depth_(depth),
+        along_(order_[depth]),
+        backwards_(part % 2 == 1 && !along_.inside) {}
+
+  [[nodiscard]] const Grid::Dimension& along() const { return along_; }
+  [[nodiscard]] int rows() const { return team_->size() / along_.size; }
+  [[nodiscard]] int steps() const { return along_.size - 1; }
+  /// What each rank sends, over the part's size.
+  [[nodiscard]] double volume() const {
+    double volume = 1 - 1.0 / along_.size;
+    for (int earlier = 0; earlier < depth_; ++earlier) volume /= order_[earlier].size;
+    return volume;
   }
 
-  [[nodiscard]] int length(const Stage& stage) const {
-    return stage.across ? team_->domain_count() : team_->largest_domain();
-  }
-  [[nodiscard]] int rings(const Stage& stage) const { return team_->size() / length(stage); }
-  /// Channels this far apart take the same links.
-  [[nodiscard]] int period(const Stage& stage, int ring) const {
-    if (stage.across) return team_->pair_period();
-    return wired_[ring] != nullptr ? static_cast<int>(wired_[ring]->orders.size()) : 1;
-  }
-  /// Inside a domain, a channel's ring follows the wiring.
-  [[nodiscard]] int place(const Stage& stage, int ring, int channel, int step) const {
-    step %= length(stage);
-    if (stage.across || wired_[ring] == nullptr) return step;
-    return wired_[ring]->orders[channel % period(stage, ring)][step];
-  }
-  [[nodiscard]] int rank(const Stage& stage, int ring, int place) const {
-    return stage.across ? team_->domains()[place].ranks[ring] : team_->domains()[ring].ranks[place];
-  }
-  [[nodiscard]] Hop hop(const Stage& stage, int ring, int channel, int step) const {
-    return {rank(stage, ring, place(stage, ring, channel, step)),
-            rank(stage, ring, place(stage, ring, channel, step + 1))};
+  /// Inside a domain, rings follow the wiring.
+  [[nodiscard]] const topology::DomainRings* wiring(int row) const {
+    if (!along_.inside) return nullptr;
+    const int domain = team_->domain_of(grid_->rank(along_.start_of(row)));
+    return team_->rings_inside(team_->domains()[domain]);
   }
 
-  /// Those that have something to do.
-  [[nodiscard]] std::vector<Stage> stages(Operation operation) const {
-    std::vector<Stage> all;
-    if (operation != Operation::all_gather) all = {{false, true}, {true, true}};
-    if (operation != Operation::reduce_scatter) all.insert(all.end(), {{true}, {false}});
-    std::erase_if(all, [this](const Stage& stage) { return length(stage) == 1; });
-    return all;
+  /// The points of a row, in the order in which a channel visits them.
+  [[nodiscard]] std::vector<int> ring(int row, int channel) const {
+    const topology::DomainRings* wired = wiring(row);
+    std::vector<int> points(along_.size);
+    std::iota(points.begin(), points.end(), 0);
+    if (wired != nullptr) points = wired->orders[channel % wired->orders.size()];
+    if (backwards_) std::ranges::reverse(points);
+    for (int& point : points) point = along_.start_of(row) + point * along_.stride;
+    return points;
   }
 
-  /// Across domains a rank passes on one chunk; inside, those of a whole position.
-  void step(const Stage& stage, int channel, int step, std::vector<Message>& out) const {
-    const int behind = stage.reduce ? step + 1 : step;
-    for (int ring = 0; ring < rings(stage); ++ring) {
-      for (int i = 0; i < length(stage); ++i) {
-        const int owner = place(stage, ring, channel, i + length(stage) - behind);
-        const int first = stage.across ? ring : 0;
-        const int end = stage.across ? ring + 1 : rings(stage);
-        for (int owners_ring = first; owners_ring < end; ++owners_ring) {
-          out.push_back(
-              {hop(stage, ring, channel, i), rank(stage, owners_ring, owner), stage.reduce});
-        }
+  [[nodiscard]] Hop hop(int from, int to) const { return {grid_->rank(from), grid_->rank(to)}; }
+
+  void step(int channel, int step, bool reduce, std::vector<Message>& out) const {
+    const int size = along_.size;
+    for (int row = 0; row < rows() && step < steps(); ++row) {
+      const std::vector<int> points = ring(row, channel);
+      for (int i = 0; i < size; ++i) {
+        const int to = points[(i + (along_.fully_connected ? step + 1 : 1)) % size];
+        const int passed_on = points[(i + size - step - (reduce ? 1 : 0)) % size];
+        const int exchanged = reduce ? to : points[i];
+        add_chunks({.hop = hop(points[i], to), .reduce = reduce},
+                   along_.fully_connected ? exchanged : passed_on, depth_ + 1, out);
       }
     }
   }
 
  private:
+  /// Those of every rank that differs from `owner` only in the dimensions from `depth` on.
+  void add_chunks(Message message, int owner, int depth, std::vector<Message>& out) const {
+    if (depth == std::ssize(order_)) {
+      message.chunk = grid_->rank(owner);
+      out.push_back(message);
+      return;
+    }
+    for (int place = 0; place < order_[depth].size; ++place)
+      add_chunks(message, order_[depth].moved(owner, place), depth + 1, out);
+  }
+
   const Team* team_;
-  std::vector<const topology::DomainRings*> wired_;  // by domain
+  const Grid* grid_;
+  std::vector<Grid::Dimension> order_;
+  int depth_;
+  Grid::Dimension along_;
+  bool backwards_;
 };
 
-/// A reduce-scatter inside each domain, then along each rail, and all-gathers back the same way.
-/// The stages run one after another, as separate calls would.
-class Hierarchical final : public Algorithm {
- public:
-  [[nodiscard]] std::string_view name() const override { return "hierarchical"; }
+/// The sweeps that run side by side, one for each part.
+struct Stage {
+  std::vector<Sweep> sweeps;
+  bool reduce = false;
 
+  [[nodiscard]] const Sweep& of_channel(int channel) const {
+    return sweeps[channel % sweeps.size()];
+  }
+  [[nodiscard]] int steps() const { return std::ranges::max(sweeps, {}, &Sweep::steps).steps(); }
+};
+
+/// `hierarchical` takes the dimensions from the innermost out, both ways round on a direct network.
+/// In `bucket` (Barnett et al., 1993; Sack and Gropp, 2012), each channel takes one of the grid's
+/// parts, so that all the dimensions work at once.
+class ByDimension final : public Algorithm {
+ public:
+  explicit ByDimension(bool all_ports) : all_ports_(all_ports) {}
+
+  [[nodiscard]] std::string_view name() const override {
+    return all_ports_ ? "bucket" : "hierarchical";
+  }
   [[nodiscard]] bool implements(Operation operation) const override {
     return is_sharded(operation);
   }
-
   [[nodiscard]] std::optional<std::string> obstacle(const Team& team) const override {
-    if (team.smallest_domain() == team.largest_domain()) return std::nullopt;
-    return "it needs equally many ranks in every NVLink domain";
+    return Grid::obstacle(team);
   }
 
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol /*protocol*/,
@@ -93,43 +122,44 @@ class Hierarchical final : public Algorithm {
     const int most = team.largest_domain() > 1
                          ? inner_channels(team.rings_inside(team.weakest_domain()), profile)
                          : open_channels(team, profile);
-    return channels_for(collective.size, 32_KiB, most);
+    return whole_multiple(channels_for(collective.size, 32_KiB, most), parts(team));
   }
 
   [[nodiscard]] Schedule schedule(const Call& call, int channel) const override {
-    const Grid grid(call.team);
-    std::vector<std::pair<Stage, int>> steps;
-    for (const Stage& stage : grid.stages(call.operation())) {
-      for (int step = 0; step + 1 < grid.length(stage); ++step) steps.emplace_back(stage, step);
+    struct Step {
+      Sweep sweep;
+      int index;
+      bool reduce;
+    };
+    std::vector<Step> steps;
+    for (const Stage& stage : stages(call)) {
+      for (int step = 0, count = stage.steps(); step < count; ++step)
+        steps.push_back({stage.of_channel(channel), step, stage.reduce});
     }
     return {.chunks = call.ranks(),
             .steps = static_cast<int>(steps.size()),
-            .generate = [grid, steps, channel](int step, auto& out) {
-              grid.step(steps[step].first, channel, steps[step].second, out);
+            .generate = [steps, channel](int step, auto& out) {
+              steps[step].sweep.step(channel, steps[step].index, steps[step].reduce, out);
             }};
   }
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
-    const Grid grid(call.team);
-    for (int step = 0; const Stage& stage : grid.stages(call.operation())) {
-      const int length = grid.length(stage);
-      const double laps = (length - 1.0) / length;
-      const double share = stage.across ? 1.0 / grid.rings(stage) : 1;
-      PhasePattern& phase = pattern.start_phase(laps * share / call.channels, step);
-      step += length - 1;
-      for (int ring = 0; ring < grid.rings(stage); ++ring) {
-        const int period = grid.period(stage, ring);
-        pattern.for_each_fluid(call.channels, period, [&](int channel, int copies) {
-          Chain lap;
-          std::vector<Time> wires;
-          for (int place = 0; place < length; ++place) {
-            const Hop hop = grid.hop(stage, ring, channel, place);
-            wires.push_back(pattern.add(call.team, hop, channel, copies));
-            lap.extend(stage.across, wires.back());
-          }
-          phase.chain.keep_longer(lap.scaled(laps));
-          phase.longest_wire = std::max(phase.longest_wire, longest_round_ring(wires, length - 1));
-        });
+    for (int step = 0; const Stage& stage : stages(call)) {
+      const double volume = std::ranges::max(stage.sweeps, {}, &Sweep::volume).volume();
+      PhasePattern& phase = pattern.start_phase(volume / call.channels, step);
+      step += stage.steps();
+      const Sweep& first = stage.sweeps.front();
+      const int rows = std::ranges::max(stage.sweeps, {}, &Sweep::rows).rows();
+      for (int row = 0; row < rows; ++row) {
+        const topology::DomainRings* wired = first.wiring(row);
+        const int inside = wired != nullptr ? static_cast<int>(wired->orders.size()) : 1;
+        const int across = call.team.pair_period() * static_cast<int>(stage.sweeps.size());
+        pattern.for_each_fluid(
+            call.channels, first.along().inside ? inside : across, [&](int channel, int copies) {
+              const Sweep& sweep = stage.of_channel(channel);
+              if (row >= sweep.rows()) return;
+              lay_row({call.team, pattern, phase, channel, copies}, sweep, row, volume);
+            });
       }
     }
   }
@@ -137,12 +167,68 @@ class Hierarchical final : public Algorithm {
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const override {
     return ring_pace(phase, pricing);
   }
+
+ private:
+  struct Fluid {
+    const Team& team;
+    PatternBuilder& pattern;
+    PhasePattern& phase;
+    int channel;
+    int copies;
+  };
+
+  static void lay_row(const Fluid& fluid, const Sweep& sweep, int row, double phase_volume) {
+    const std::vector<int> points = sweep.ring(row, fluid.channel);
+    const int size = sweep.along().size;
+    const int peers = sweep.along().fully_connected ? size - 1 : 1;
+    Chain lap;
+    std::vector<Time> wires;
+    for (int i = 0; i < size; ++i) {
+      for (int ahead = 1; ahead <= peers; ++ahead) {
+        wires.push_back(
+            fluid.pattern.add(fluid.team, sweep.hop(points[i], points[(i + ahead) % size]),
+                              fluid.channel, fluid.copies, sweep.volume() / phase_volume / peers));
+        lap.extend(!sweep.along().inside, wires.back());
+      }
+    }
+    const int hops = sweep.steps() / peers;
+    fluid.phase.chain.keep_longer(lap.scaled(hops / lap.hops()));
+    fluid.phase.longest_wire = std::max(fluid.phase.longest_wire, longest_round_ring(wires, hops));
+  }
+
+  [[nodiscard]] int parts(const Team& team) const {
+    const Grid& grid = Grid::of(team);
+    if (all_ports_) return grid.parts();
+    return grid.is_direct() ? 2 : 1;
+  }
+
+  [[nodiscard]] std::vector<Stage> stages(const Call& call) const {
+    std::vector<Stage> all;
+    const auto add = [&](int depth, bool reduce) {
+      Stage& stage = all.emplace_back(Stage{.reduce = reduce});
+      for (int part = 0; part < std::min(parts(call.team), call.channels); ++part)
+        stage.sweeps.emplace_back(call.team, part, depth);
+    };
+    const auto depths = static_cast<int>(Grid::of(call.team).dimensions().size());
+    for (int depth = 0; depth < depths && call.operation() != Operation::all_gather; ++depth)
+      add(depth, true);
+    for (int depth = depths; depth > 0 && call.operation() != Operation::reduce_scatter; --depth)
+      add(depth - 1, false);
+    return all;
+  }
+
+  bool all_ports_;
 };
 
 }  // namespace
 
 const Algorithm& hierarchical() {
-  static const Hierarchical instance;
+  static const ByDimension instance(false);
+  return instance;
+}
+
+const Algorithm& bucket() {
+  static const ByDimension instance(true);
   return instance;
 }
 

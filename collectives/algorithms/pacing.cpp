@@ -4,12 +4,16 @@
 
 namespace weft::collectives::algorithms {
 
-Time through_host(const PhasePattern& phase, const Pricing& pricing) {
-  if (pricing.protocol != Protocol::ll || pricing.ideal() || phase.chain.network_hops == 0)
-    return {};
+Time through_host(double bytes, const Pricing& pricing) {
+  if (pricing.protocol != Protocol::ll || pricing.ideal()) return {};
   // The most that NCCL's own model credits a host with, over all the channels.
   constexpr Rate host_rate = 39_GBps;
-  return transfer_time(pricing.bytes(phase) * pricing.call.channels, host_rate);
+  return transfer_time(bytes, host_rate);
+}
+
+Time through_host(const PhasePattern& phase, const Pricing& pricing) {
+  if (phase.chain.network_hops == 0) return {};
+  return through_host(pricing.bytes(phase) * pricing.call.channels, pricing);
 }
 
 Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {

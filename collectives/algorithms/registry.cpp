@@ -9,9 +9,14 @@ namespace weft::collectives {
 
 std::span<const Algorithm* const> all_algorithms() {
   using namespace algorithms;
-  static const std::array all{
-      &ring(),     &tree(),     &nvls(),   &nvls_tree(),        &collnet(),     &pat(),
-      &one_shot(), &two_shot(), &direct(), &halving_doubling(), &hierarchical()};
+  static const std::array all{&ring(),         &tree(),
+                              &nvls(),         &nvls_tree(),
+                              &collnet(),      &pat(),
+                              &one_shot(),     &two_shot(),
+                              &direct(),       &halving_doubling(),
+                              &hierarchical(), &bidirectional_ring(),
+                              &bucket(),       &swing(),
+                              &synthesized()};
   return all;
 }
 

@@ -15,5 +15,10 @@ const Algorithm& two_shot();
 const Algorithm& direct();
 const Algorithm& halving_doubling();
 const Algorithm& hierarchical();
+const Algorithm& bidirectional_ring();
+const Algorithm& bucket();
+const Algorithm& swing();
+/// In collectives/synthesis.
+const Algorithm& synthesized();
 
 }  // namespace weft::collectives::algorithms

@@ -79,7 +79,9 @@ Pace rooted_pace(const PhasePattern& phase, const Pricing& pricing) {
 }
 
 Time overlap_between_calls(const Team& team, const Load& load, const Profile& profile) {
-  if (!has_root(load.collective.operation) || load.choice.algorithm != &ring()) return {};
+  const Algorithm* algorithm = load.choice.algorithm;
+  const bool is_chain = algorithm == &ring() || algorithm == &bidirectional_ring();
+  if (!has_root(load.collective.operation) || !is_chain) return {};
   const PhasePattern& phase = load.pattern->front();
   if (phase.chain.hops() <= 1) return {};
   const Call call{team, load.collective, load.choice.channels};

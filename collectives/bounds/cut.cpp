@@ -13,6 +13,16 @@
 namespace weft::collectives {
 namespace {
 
+Parts pieces_with_terminals(const CutGraph& graph, boost::disjoint_sets_with_storage<>& pieces) {
+  Parts parts{std::vector(graph.vertices, Parts::none)};
+  for (const int terminal : graph.terminals) {
+    int& part = parts.part_of[pieces.find_set(terminal)];
+    if (part == Parts::none) part = parts.count++;
+  }
+  for (int v = 0; v < graph.vertices; ++v) parts.part_of[v] = parts.part_of[pieces.find_set(v)];
+  return parts;
+}
+
 /// The pieces that hold terminals, as the tiers of links are put in from the GPUs outwards: GPUs,
 /// nodes, leaves, pods. It is done with and without NVLink.
 void for_each_level(const TeamGraph& graph, const topology::Fabric& fabric,
@@ -31,13 +41,8 @@ void for_each_level(const TeamGraph& graph, const topology::Fabric& fabric,
       for (const CutGraph::Edge& edge : tiers[tier]) {
         if (tier > 0 || nvlink) pieces.union_set(edge.a, edge.b);
       }
-      Parts parts{std::vector(graph.vertices, Parts::none)};
-      for (const int terminal : graph.terminals) {
-        int& part = parts.part_of[pieces.find_set(terminal)];
-        if (part == Parts::none) part = parts.count++;
-      }
+      const Parts parts = pieces_with_terminals(graph, pieces);
       if (parts.count == 1) break;
-      for (int v = 0; v < graph.vertices; ++v) parts.part_of[v] = parts.part_of[pieces.find_set(v)];
       visit(parts);
     }
   }
@@ -48,6 +53,7 @@ class CutSearch {
   CutSearch(const Team& team, const Collective& collective)
       : team_(team),
         operation_(collective.operation),
+        root_(collective.root),
         graph_(team),
         demand_(collective, team.size()) {}
 
@@ -78,6 +84,12 @@ class CutSearch {
     return sets;
   }
 
+  /// Whether more must enter the smaller side of a cut than leave it.
+  [[nodiscard]] bool flows_into(std::span<const int> side) const {
+    if (!has_root(operation_)) return operation_ == Operation::all_gather;
+    return (std::ranges::find(side, root_) == side.end()) == (operation_ == Operation::broadcast);
+  }
+
   /// Each part against all the rest.
   void try_each(const Parts& parts) {
     const std::vector<int> sets = sets_of_ranks(parts);
@@ -95,9 +107,10 @@ class CutSearch {
     for (int rank = 0; rank < team_.size(); ++rank) {
       if ((sets[rank] == tightest) == by_inside) best_.ranks.push_back(rank);
     }
+    const bool from_inside = by_inside != flows_into(best_.ranks);
     list_links(graph_, [&](int from, int to) {
       const bool leaves = parts.part_of[from] == tightest;
-      return leaves != (parts.part_of[to] == tightest) && leaves == by_inside;
+      return leaves != (parts.part_of[to] == tightest) && leaves == from_inside;
     });
   }
 
@@ -176,6 +189,7 @@ class CutSearch {
 
   const Team& team_;
   Operation operation_;
+  int root_;
   TeamGraph graph_;
   Demand demand_;
   Cut best_;

@@ -13,7 +13,7 @@ struct Cut {
   int sets = 0;
   /// Those of the first set, as positions in the team.
   std::vector<int> ranks;
-  /// Those that leave the sets.
+  /// In the direction in which most must cross.
   std::vector<LinkId> links;
   Rate bandwidth = Rate::unlimited();
   /// What must cross, over the collective's size.

@@ -2,6 +2,7 @@
 
 #include "collectives/files/msccl.hpp"
 #include "collectives/files/scheduled.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
 
 namespace weft::collectives {
@@ -23,6 +24,7 @@ class FileAlgorithm final : public ScheduledAlgorithm {
     if (team.size() == list_.ranks) return std::nullopt;
     return "it is written for " + counted(list_.ranks, "rank");
   }
+  [[nodiscard]] std::optional<int> fixed_channels() const override { return list_.channels; }
   [[nodiscard]] int channels(const Team& team, const Collective& collective, Protocol protocol,
                              const Profile& profile) const override {
     return list_.channels.value_or(
@@ -31,11 +33,14 @@ class FileAlgorithm final : public ScheduledAlgorithm {
 
  private:
   [[nodiscard]] Schedule messages(const Call& call) const override {
-    return schedule_for(list_, call);
+    if (has_root(call.operation()) && call.collective.root != 0 && !list_.paths.empty())
+      throw InputError(name_ + ": it names paths, so its root must be rank 0");
+    return schedule_for(list_, call, name_);
   }
-  [[nodiscard]] TaskGraph tasks(const Call& call) const override {
-    if (list_.program.empty()) return tasks_of(call, messages(call));
-    return tasks_of(call, messages(call), list_.program, list_.channels.value_or(1));
+  [[nodiscard]] std::shared_ptr<const TaskGraph> tasks(const Call& call) const override {
+    if (list_.program.empty()) return ScheduledAlgorithm::tasks(call);
+    return std::make_shared<const TaskGraph>(
+        tasks_of(call, messages(call), list_.program, list_.channels.value_or(1)));
   }
 
   std::string name_;
@@ -44,14 +49,16 @@ class FileAlgorithm final : public ScheduledAlgorithm {
 
 }  // namespace
 
+std::shared_ptr<const Algorithm> proved_algorithm(TransferList list, const std::string& path) {
+  prove(list, path);
+  return std::make_shared<FileAlgorithm>(path.substr(path.rfind('/') + 1), std::move(list));
+}
+
 AlgorithmFile read_algorithm_file(const std::string& path) {
-  const auto proved = [&path](TransferList list) {
-    prove(list, path);
-    return std::make_shared<FileAlgorithm>(path.substr(path.rfind('/') + 1), std::move(list));
-  };
-  if (!lowercase(path).ends_with(".xml")) return {.algorithm = proved(read_transfer_list(path))};
+  if (!lowercase(path).ends_with(".xml"))
+    return {.algorithm = proved_algorithm(read_transfer_list(path), path)};
   const msccl::Program program = msccl::read_program(path);
-  return {proved(msccl::run(program)), program.min_size, program.max_size};
+  return {proved_algorithm(msccl::run(program), path), program.min_size, program.max_size};
 }
 
 }  // namespace weft::collectives

@@ -25,7 +25,7 @@ void check_function(const AlgorithmFunction& added, std::span<const AlgorithmFun
     refuse("the scenario already has one of that name");
   }
   if (added.operations.empty()) refuse("list at least one operation");
-  if (!added.plan) refuse("its function is empty");
+  if (!added.plan && !added.plan_on_graph) refuse("its function is empty");
 }
 
 bool FunctionAlgorithm::implements(Operation operation) const {
@@ -38,20 +38,36 @@ std::optional<std::string> FunctionAlgorithm::obstacle(const Team& team) const {
 }
 
 Schedule FunctionAlgorithm::messages(const Call& call) const {
-  const std::pair key(call.operation(), call.ranks());
-  if (!proved_.contains(key)) proved_.emplace(key, plan_and_prove(key.first, key.second));
-  return schedule_for(proved_.at(key), call);
+  const Operation operation = call.operation();
+  const int ranks = call.ranks();
+  if (function_->plan) {
+    const std::pair key(operation, ranks);
+    if (!proved_.contains(key)) proved_.emplace(key, proved(function_->plan(operation, ranks)));
+    return schedule_for(proved_.at(key), call, title(ranks));
+  }
+  const int root = has_root(operation) ? call.collective.root : 0;
+  const TransferList& list =
+      call.team.remember(this, static_cast<int>(operation) * ranks + root, [&] {
+        const NamedGraph& named = NamedGraph::of(call.team);
+        CallGraph graph{.links = named.links()};
+        for (int rank = 0; rank < ranks; ++rank)
+          graph.ranks.push_back(named.rank_name((rank + root) % ranks));
+        return proved(function_->plan_on_graph(operation, graph));
+      });
+  return schedule_for(list, call, title(ranks));
 }
 
-TransferList FunctionAlgorithm::plan_and_prove(Operation operation, int ranks) const {
-  TransferList list = function_->plan(operation, ranks);
-  const std::string title = fmt::format("the algorithm '{}' on {}", name(), counted(ranks, "rank"));
+std::string FunctionAlgorithm::title(int ranks) const {
+  return fmt::format("the algorithm '{}' on {}", name(), counted(ranks, "rank"));
+}
+
+TransferList FunctionAlgorithm::proved(TransferList list) const {
   if (list.chunks > TransferList::most_chunks) {
-    throw InputError(fmt::format("{}: it has {}; the most is {}", title,
+    throw InputError(fmt::format("{}: it has {}; the most is {}", title(list.ranks),
                                  counted(list.chunks, "chunk"),
                                  with_commas(TransferList::most_chunks)));
   }
-  prove(list, title);
+  prove(list, title(list.ranks));
   return list;
 }
 

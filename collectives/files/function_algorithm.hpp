@@ -12,12 +12,20 @@
 
 namespace weft::collectives {
 
+/// The graph that joins a call's ranks, of which the root is the first.
+struct CallGraph {
+  std::vector<std::string> ranks;
+  std::vector<NamedGraph::Link> links;
+};
+
 /// An algorithm that a user's program gives as a function.
 struct AlgorithmFunction {
   std::string name;
   std::vector<Operation> operations;
   /// The transfers for that operation on that many ranks.
   std::function<TransferList(Operation, int ranks)> plan;
+  /// Or else, those for one group's own graph.
+  std::function<TransferList(Operation, const CallGraph&)> plan_on_graph;
 };
 
 /// Throws InputError if it is incomplete, or if a rule could not tell its name from another.
@@ -35,7 +43,8 @@ class FunctionAlgorithm final : public ScheduledAlgorithm {
 
  private:
   [[nodiscard]] Schedule messages(const Call& call) const override;
-  [[nodiscard]] TransferList plan_and_prove(Operation operation, int ranks) const;
+  [[nodiscard]] std::string title(int ranks) const;
+  [[nodiscard]] TransferList proved(TransferList list) const;
 
   const AlgorithmFunction* function_;
   mutable std::map<std::pair<Operation, int>, TransferList> proved_;

@@ -31,6 +31,28 @@ struct Action {
   bool sends = false;
 };
 
+inline constexpr auto actions = std::to_array<Action>({
+    {.name = "s", .reads_source = true, .sends = true},
+    {.name = "r", .receives = true, .stores = true},
+    {.name = "rcs", .receives = true, .stores = true, .sends = true},
+    {.name = "rrs", .receives = true, .reads_source = true, .sends = true},
+    {.name = "rrc", .receives = true, .reads_source = true, .stores = true},
+    {.name = "rrcs", .receives = true, .reads_source = true, .stores = true, .sends = true},
+    {.name = "cpy", .reads_source = true, .stores = true},
+    {.name = "re", .reads_source = true, .reads_destination = true, .stores = true},
+    {.name = "nop"},
+});
+
+/// In the order of Operation.
+inline constexpr std::array<std::string_view, 6> collective_names{
+    "allreduce", "allgather", "reduce_scatter", "alltoall", "broadcast", "reduce"};
+
+/// Over all GPUs. Running the program keeps a few hundred bytes for each.
+inline constexpr int most_input_chunks = 1 << 22;
+
+/// Between the names in a thread block's `via`, which is Weft's own addition.
+inline constexpr std::string_view via_separator = " -> ";
+
 struct Step {
   Action action;
   Place source;
@@ -46,6 +68,8 @@ struct ThreadBlock {
   int send_peer = -1;
   int receive_peer = -1;
   int channel = 0;
+  /// The path of what it sends, if that is named.
+  Via via;
   std::vector<Step> steps;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -13,25 +14,6 @@
 namespace weft::collectives::msccl {
 namespace {
 
-constexpr auto actions = std::to_array<Action>({
-    {.name = "s", .reads_source = true, .sends = true},
-    {.name = "r", .receives = true, .stores = true},
-    {.name = "rcs", .receives = true, .stores = true, .sends = true},
-    {.name = "rrs", .receives = true, .reads_source = true, .sends = true},
-    {.name = "rrc", .receives = true, .reads_source = true, .stores = true},
-    {.name = "rrcs", .receives = true, .reads_source = true, .stores = true, .sends = true},
-    {.name = "cpy", .reads_source = true, .stores = true},
-    {.name = "re", .reads_source = true, .reads_destination = true, .stores = true},
-    {.name = "nop"},
-});
-
-/// In the order of Operation.
-constexpr std::array<std::string_view, 6> collective_names{
-    "allreduce", "allgather", "reduce_scatter", "alltoall", "broadcast", "reduce"};
-
-/// Over all GPUs. Running the program keeps a few hundred bytes for each.
-constexpr int most_input_chunks = 1 << 22;
-
 void check_size(const Program& program) {
   std::int64_t moved = 0;
   for (const std::vector<ThreadBlock>& gpu : program.gpus) {
@@ -42,6 +24,13 @@ void check_size(const Program& program) {
   if (moved <= TransferList::most_moves) return;
   throw InputError(fmt::format("{}: its steps move {}; the limit is {}", program.path,
                                counted(moved, "chunk"), with_commas(TransferList::most_moves)));
+}
+
+Via split_via(std::string_view text) {
+  Via via;
+  for (const auto name : std::views::split(text, via_separator))
+    via.emplace_back(trim({name.begin(), name.end()}));
+  return via;
 }
 
 class Reader {
@@ -185,6 +174,8 @@ class Reader {
                         .channel = integer(node, "chan", 0, 1 << 16)};
       if (block.send_peer == rank || block.receive_peer == rank)
         fail(node, "a GPU cannot be its own peer");
+      block.via = split_via(node.attribute("via").value());
+      if (!block.via.empty() && block.send_peer < 0) fail(node, "it has a via, but sends nothing");
       for (const pugi::xml_node step : numbered(node, "step", "s")) {
         block.steps.push_back(read_step(step, block, static_cast<int>(nodes.size())));
       }

@@ -17,8 +17,6 @@
 namespace weft::collectives::msccl {
 namespace {
 
-constexpr int most_channels = 64;
-
 /// One of a Schedule's chunks, as the sum of some ranks' inputs.
 struct Symbol {
   int chunk = 0;
@@ -113,7 +111,7 @@ class Buffers {
 
 class Machine {
  public:
-  explicit Machine(const Program& program) : program_(&program) {
+  Machine(const Program& program, TransferList& list) : program_(&program), list_(&list) {
     int blocks = 0;
     for (int rank = 0; rank < std::ssize(program.gpus); ++rank) {
       buffers_.emplace_back(program, rank);
@@ -124,15 +122,15 @@ class Machine {
   }
 
   /// Fills in the list's steps and its program.
-  void run(TransferList& list) {
+  void run() {
     do {
       rounds_.emplace_back();
       for (int rank = 0; rank < std::ssize(buffers_); ++rank) run_round(rank);
     } while (!rounds_.back().empty());
     check_end();
     rounds_.pop_back();
-    list.steps = std::move(rounds_);
-    list.program = std::move(executed_);
+    list_->steps = std::move(rounds_);
+    list_->program = std::move(executed_);
   }
 
  private:
@@ -240,9 +238,10 @@ class Machine {
     const Operation operation = program_->operation;
     const bool sums = operation == Operation::all_reduce ||
                       operation == Operation::reduce_scatter || operation == Operation::reduce;
+    const Hop hop{.from = rank, .to = block.send_peer, .path = list_->add_path(block.via)};
     for (const Symbol& symbol : packet.symbols) {
       // A sum without the receiver's input will be added to it, even if by way of scratch.
-      rounds_.back().push_back({.hop = {rank, block.send_peer},
+      rounds_.back().push_back({.hop = hop,
                                 .chunk = symbol.chunk,
                                 .reduce = sums && !symbol.inputs[block.send_peer],
                                 .channel = block.channel});
@@ -272,6 +271,7 @@ class Machine {
   }
 
   const Program* program_;
+  TransferList* list_;
   std::vector<Buffers> buffers_;
   std::vector<std::vector<Cursor>> cursors_;                             // by rank and thread block
   std::map<std::tuple<int, int, int>, std::deque<Packet>> connections_;  // by from, to and channel
@@ -300,7 +300,7 @@ TransferList run(const Program& program) {
       .chunks = program.chunks * (program.operation == Operation::alltoall ? ranks : 1),
       .protocol = program.protocol,
       .channels = sending_blocks(program)};
-  Machine(program).run(list);
+  Machine(program, list).run();
   return list;
 }
 

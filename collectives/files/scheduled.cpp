@@ -66,9 +66,9 @@ int ScheduledAlgorithm::channels(const Team& team, const Collective& collective,
 }
 
 void ScheduledAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) const {
-  const auto graph = std::make_shared<const TaskGraph>(tasks(call));
+  const std::shared_ptr<const TaskGraph> graph = tasks(call);
   const double volume = std::ranges::max(graph->blocks, {}, &TaskGraph::Block::sent).sent;
-  PhasePattern& phase = pattern.start_phase(volume);
+  PhasePattern& phase = pattern.start_phase(volume / graph->copies(call));
   phase.chain = longest_chain(*graph);
   if (!runs_as_rings(call, *graph, volume)) phase.tasks = graph;
 
@@ -80,7 +80,7 @@ void ScheduledAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) cons
     }
   };
   if (graph->is_program) {
-    lay(0, graph->copies);
+    lay(0, graph->copies(call));
   } else {
     pattern.for_each_fluid(call.channels, call.team.pair_period(), lay);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "collectives/files/task_graph.hpp"
 #include "collectives/plan/algorithm.hpp"
 
@@ -18,11 +20,11 @@ class ScheduledAlgorithm : public Algorithm {
   void lay_out(const Call& call, PatternBuilder& pattern) const final;
   [[nodiscard]] Pace pace(const PhasePattern& phase, const Pricing& pricing) const final;
 
- private:
+ protected:
   [[nodiscard]] virtual Schedule messages(const Call& call) const = 0;
   /// By default a message waits only for its data, and each channel takes an equal part of those.
-  [[nodiscard]] virtual TaskGraph tasks(const Call& call) const {
-    return tasks_of(call, messages(call));
+  [[nodiscard]] virtual std::shared_ptr<const TaskGraph> tasks(const Call& call) const {
+    return std::make_shared<const TaskGraph>(tasks_of(call, messages(call)));
   }
 };
 

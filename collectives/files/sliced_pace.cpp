@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "collectives/algorithms/pacing.hpp"
 #include "collectives/files/task_graph.hpp"
 
 namespace weft::collectives {
@@ -19,16 +20,18 @@ class Slicing {
       : halves_(graph.is_program && pricing.simple()),
         // MSCCL's Simple takes four slots in a loop, as two slices. NCCL's pipelines take one.
         slice_(pricing.slot().real() * (halves_ ? 2 : 1)),
-        loops_(std::max(
-            1.0, graph.chunk * pricing.call.collective.size.real() / slice_ / (halves_ ? 2 : 1))),
-        size_(pricing.call.collective.size.real() / loops_),
+        copies_(graph.copies(pricing.call)),
+        loops_(std::max(1.0, graph.chunk * pricing.call.collective.size.real() / copies_ / slice_ /
+                                 (halves_ ? 2 : 1))),
+        size_(pricing.call.collective.size.real() / copies_ / loops_),
         rate_(pricing.profile.channel_rate[pricing.protocol].bytes_per_second()),
         fence_(graph.is_program && pricing.protocol != Protocol::ll
                    ? pricing.profile.hop[pricing.protocol].seconds()
                    : 0) {}
 
   [[nodiscard]] double loops() const { return loops_; }
-  /// In one loop.
+  [[nodiscard]] double copies() const { return copies_; }
+  /// Of one copy, in one loop.
   [[nodiscard]] double bytes(double share) const { return share * size_; }
   /// Of a message in one loop.
   [[nodiscard]] double slices(double share) const {
@@ -42,6 +45,7 @@ class Slicing {
  private:
   bool halves_;
   double slice_;
+  double copies_;
   double loops_;
   double size_;
   double rate_;
@@ -128,11 +132,12 @@ class LoopRunner {
     const TaskGraph::Connection& connection = graph_.connections[task.connection];
     // A NIC sends only whole slices. On NVLink, one copy's slice goes on without the others'.
     const double on_link =
-        connection.chain.network_hops > 0 ? 1 / slices : piece / std::max(1.0, graph_.copies);
+        connection.chain.network_hops > 0 ? 1 / slices : piece / std::max(1.0, slicing_.copies());
     in.first += fence;
     in.last += fence;
     for (const TaskGraph::Crossing& crossing : connection.crossings) {
-      const double work = bytes * crossing.seconds_per_byte / efficiency_[crossing.kind];
+      const double work =
+          bytes * slicing_.copies() * crossing.seconds_per_byte / efficiency_[crossing.kind];
       if (links_ == Links::unshared) link_free_[crossing.link] = 0;
       serve(in, link_free_[crossing.link], work, work * on_link, out);
     }
@@ -189,6 +194,13 @@ double proxy_work(const TaskGraph& graph, const Pricing& pricing, const Slicing&
   return most;
 }
 
+/// What an all-to-all was measured to pay for each peer: a thread block turns to one after another,
+/// and so does the proxy. A program has a thread block for each.
+Time for_peers(const TaskGraph& graph, const Profile& profile) {
+  return profile.p2p_peer * (graph.is_program ? 0 : std::max(0, graph.peers - 1)) +
+         profile.network.post * std::max(0, graph.remote_peers - 1);
+}
+
 }  // namespace
 
 Pace sliced_pace(const TaskGraph& graph, const PhasePattern& phase, const Pricing& pricing) {
@@ -209,10 +221,14 @@ Pace sliced_pace(const TaskGraph& graph, const PhasePattern& phase, const Pricin
   const double moving = std::max(links.seconds() / loops, blocks);
   const double period = std::max(moving, proxy);
   // As in a built-in pipeline, the proxy's first message comes on top of the first loop.
-  const double post = period - std::max(moving, proxy - pricing.profile.network.post.seconds());
-  const double all = first + post + std::max(period * (loops - 1), waits);
+  const double posted = std::min(proxy, moving + pricing.profile.network.post.seconds());
+  const double least_first = pricing.latency(phase.chain).seconds() + posted;
+  const double all = std::max(first, least_first) + std::max(period * (loops - 1), waits);
+  pace.chain = std::max(
+      pace.chain,
+      algorithms::through_host(graph.remote_share * pricing.call.collective.size.real(), pricing));
   pace.delay = std::max(Time(), Time::from_seconds(all) - std::max(links, pace.chain)) +
-               pricing.drift(links, pace.chain);
+               pricing.drift(links, pace.chain) + for_peers(graph, pricing.profile);
   return pace;
 }
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -25,7 +24,6 @@ class GraphBuilder {
   }
 
   TaskGraph by_data() {
-    graph_.copies = call_.channels;
     // A thread block sends and receives at once, so each side counts as one.
     graph_.blocks.resize(2 * static_cast<std::size_t>(call_.ranks()));
     std::vector<Message> messages;
@@ -39,9 +37,9 @@ class GraphBuilder {
 
   TaskGraph by_program(std::span<const Instruction> program, int own_channels) {
     graph_.is_program = true;
-    graph_.copies = static_cast<double>(call_.channels) / own_channels;
-    const int sources = call_.operation() == Operation::alltoall ? call_.ranks() : 1;
-    graph_.chunk = sources / graph_.copies / schedule_.chunks;
+    graph_.channels = own_channels;
+    const double sources = call_.operation() == Operation::alltoall ? call_.ranks() : 1;
+    graph_.chunk = sources / schedule_.chunks;
     for (const Instruction& instruction : program) {
       graph_.blocks.resize(std::max<std::size_t>(graph_.blocks.size(), instruction.block + 1));
     }
@@ -64,8 +62,7 @@ class GraphBuilder {
   static constexpr int none = TaskGraph::none;
 
   [[nodiscard]] double share_of(const Message& message) const {
-    return chunk_bytes({call_.team, sized_}, schedule_, message.chunk) / sized_.size.real() /
-           graph_.copies;
+    return chunk_bytes({call_.team, sized_}, schedule_, message.chunk) / sized_.size.real();
   }
 
   [[nodiscard]] int depth_after(int task) const {
@@ -74,7 +71,7 @@ class GraphBuilder {
 
   int connection_of(const Message& message) {
     const auto [entry, added] = connections_.try_emplace(
-        {message.hop.from, message.hop.to, message.hop.gateway, message.channel},
+        {message.hop.from, message.hop.to, message.hop.gateway, message.hop.path, message.channel},
         graph_.connections.size());
     if (added) graph_.connections.push_back({.hop = message.hop, .channel = message.channel});
     return entry->second;
@@ -160,16 +157,17 @@ class GraphBuilder {
     return task;
   }
 
-  /// Of all the copies together.
+  /// The mean over the copies.
   [[nodiscard]] topology::Route route_of(const TaskGraph::Connection& connection) const {
-    const bool alike = graph_.is_program || call_.team.pair_period() == 1;
+    const bool alike =
+        graph_.is_program || connection.hop.path >= 0 || call_.team.pair_period() == 1;
     const int routes = alike ? 1 : call_.channels;
     std::map<LinkId, double> weights;
     topology::Route all;
     for (int i = 0; i < routes; ++i) {
       topology::Route one;
       call_.team.route(connection.hop, connection.channel + i, one);
-      for (const LinkUse& use : one.uses) weights[use.link] += use.weight * graph_.copies / routes;
+      for (const LinkUse& use : one.uses) weights[use.link] += use.weight / routes;
       all.latency = std::max(all.latency, one.latency);
     }
     for (const auto& [link, weight] : weights) all.uses.push_back({link, weight});
@@ -194,6 +192,28 @@ class GraphBuilder {
     connection.crossings.assign(all.begin(), all.end());
   }
 
+  void count_peers() {
+    // By rank, as a sender and then as a receiver.
+    std::vector<int> all(2 * static_cast<std::size_t>(call_.ranks()));
+    std::vector<int> remote(all.size());
+    std::vector<double> shares(call_.ranks());
+    std::pair last(none, none);
+    for (const auto& [key, index] : connections_) {
+      const TaskGraph::Connection& connection = graph_.connections[index];
+      const Hop& hop = connection.hop;
+      const bool is_remote = connection.chain.network_hops > 0;
+      if (is_remote) shares[hop.from] += connection.share;
+      if (std::exchange(last, {hop.from, hop.to}) == std::pair(hop.from, hop.to)) continue;
+      for (const int end : {hop.from, call_.ranks() + hop.to}) {
+        ++all[end];
+        remote[end] += is_remote ? 1 : 0;
+      }
+    }
+    graph_.peers = std::ranges::max(all);
+    graph_.remote_peers = std::ranges::max(remote);
+    graph_.remote_share = std::ranges::max(shares);
+  }
+
   TaskGraph finish() {
     for (const Task& task : graph_.tasks) {
       if (task.block == none) continue;
@@ -204,6 +224,7 @@ class GraphBuilder {
       graph_.connections[task.connection].share += task.share;
     }
     for (TaskGraph::Connection& connection : graph_.connections) find_crossings(connection);
+    count_peers();
     graph_.links = static_cast<int>(links_.size());
     graph_.order.resize(graph_.tasks.size());
     std::iota(graph_.order.begin(), graph_.order.end(), 0);
@@ -215,9 +236,9 @@ class GraphBuilder {
   const Schedule& schedule_;
   Collective sized_;
   TaskGraph graph_;
-  std::map<std::tuple<int, int, int, int>, int> connections_;  // by hop and channel
-  std::unordered_map<std::int64_t, int> origins_;              // by rank and chunk
-  std::map<std::pair<int, int>, int> joins_;                   // made in this step, by their inputs
+  std::map<std::array<int, 5>, int> connections_;  // by hop and channel
+  std::unordered_map<std::int64_t, int> origins_;  // by rank and chunk
+  std::map<std::pair<int, int>, int> joins_;       // made in this step, by their inputs
   std::unordered_map<LinkId, int> links_;
 };
 

@@ -21,7 +21,7 @@ struct Instruction {
 };
 
 /// A schedule's work, and what each piece of it waits for. It is the same for every size. Several
-/// copies of it may run side by side, and a share is one copy's bytes over the collective's size.
+/// copies of it may run side by side, and a share is of the bytes that one copy is given.
 struct TaskGraph {
   static constexpr int none = -1;
 
@@ -44,7 +44,7 @@ struct TaskGraph {
     /// Numbered from 0 within the graph.
     int link = 0;
     topology::LinkKind kind{};
-    /// For all the copies, at the nominal rate.
+    /// For one copy, at the nominal rate.
     double seconds_per_byte = 0;
   };
 
@@ -72,11 +72,21 @@ struct TaskGraph {
   std::vector<Connection> connections;
   std::vector<Block> blocks;
   int links = 0;
-  double copies = 1;
+  /// The most ranks that any one sends to or receives from, and the most of those over the network.
+  int peers = 0;
+  int remote_peers = 0;
+  /// The most that any rank sends over the network.
+  double remote_share = 0;
+  /// How many of a call's channels one copy takes.
+  int channels = 1;
   /// The share whose size decides into how many slices everything is cut.
   double chunk = 0;
   /// Whether a thread block runs its tasks in order, all of them for one slice before the next.
   bool is_program = false;
+
+  [[nodiscard]] double copies(const Call& call) const {
+    return static_cast<double>(call.channels) / channels;
+  }
 };
 
 /// Each message waits only for its data. Every channel is a copy, with one thread block on each

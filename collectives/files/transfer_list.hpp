@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "collectives/files/named_graph.hpp"
 #include "collectives/files/task_graph.hpp"
 #include "collectives/plan/protocol.hpp"
 #include "collectives/plan/schedule.hpp"
@@ -28,15 +30,25 @@ struct TransferList {
   std::optional<int> channels;
   /// How MSCCL's thread blocks send those messages. Empty for a plain list.
   std::vector<Instruction> program;
+  /// What the hops' `path` counts in, until the list is given a team.
+  std::vector<Via> paths;
+  std::map<Via, int> path_numbers;
+
+  /// Returns the number of an equal one if there is any, and -1 for an empty one.
+  int add_path(Via via);
 };
 
 /// From YAML or JSON. Throws InputError.
 TransferList read_transfer_list(const std::string& path);
 
+/// What read_transfer_list reads. It cannot hold a program.
+std::string to_yaml(const TransferList& list);
+
 /// Throws InputError, which begins with `title`, unless the checker proves the list right.
 void prove(const TransferList& list, std::string_view title);
 
-/// The list on a call's team, rotated to its root. It refers to both.
-Schedule schedule_for(const TransferList& list, const Call& call);
+/// The list on a call's team, rotated to its root. It refers to both. Throws InputError, which
+/// begins with `title`, if the team's graph lacks a path that it names.
+Schedule schedule_for(const TransferList& list, const Call& call, std::string_view title);
 
 }  // namespace weft::collectives

@@ -7,15 +7,12 @@
 #include "core/text.hpp"
 
 namespace weft::collectives {
-namespace {
-
-/// NCCL's limit. Only a mesh that needs more rings to use all its links goes beyond it.
-constexpr int most_channels = 64;
-
-}  // namespace
 
 Efficiency Pricing::efficiency() const {
   const double payload = payload_share[protocol];
+  if (call.operation() == Operation::alltoall) {  // as measured, whatever sends it
+    return {payload * profile.p2p_efficiency, payload, payload * profile.network.p2p_efficiency};
+  }
   return {.nvlink = payload * profile.nvlink_efficiency,
           .pcie = payload,
           .network = payload * profile.network.efficiency};
@@ -110,6 +107,11 @@ int open_channels(const Team& team, const Profile& profile) {
   const bool few =
       paths <= 4 || (paths < 8 && fast && std::ranges::all_of(team.domains(), is_narrow));
   return (few && profile.generation != Generation::ampere ? 4 : 2) * paths;
+}
+
+int whole_multiple(int channels, int unit) {
+  const int above = unit * divide_up(channels, unit);
+  return above > std::max({most_channels, channels, unit}) ? above - unit : above;
 }
 
 int channels_for(Bytes size, Bytes least, int most) {

@@ -81,6 +81,26 @@ class Algorithm {
       const Team& /*team*/, Operation /*operation*/) const {
     return std::nullopt;
   }
+  /// Why it is tried here only if it is asked for by name, if so.
+  [[nodiscard]] virtual std::optional<std::string> reluctance(const Team& /*team*/) const {
+    return std::nullopt;
+  }
+  /// Whether, under any library, its form, protocol and channels are those that take least time.
+  [[nodiscard]] virtual bool is_tuned_by_time() const { return false; }
+  /// Whether it picks its own paths, anywhere in the fabric.
+  [[nodiscard]] virtual bool names_paths() const { return false; }
+  /// No form of it is quicker. It is worth giving where the forms take long to make.
+  [[nodiscard]] virtual Time least_time(const Team& /*team*/,
+                                        const Collective& /*collective*/) const {
+    return {};
+  }
+  /// The plans that it offers here, all under its own name.
+  [[nodiscard]] virtual std::vector<const Algorithm*> forms(
+      const Team& /*team*/, const Collective& /*collective*/) const {
+    return {this};
+  }
+  /// Those that it is written for, which only a rule may change.
+  [[nodiscard]] virtual std::optional<int> fixed_channels() const { return std::nullopt; }
   /// How many channels the library gives it.
   [[nodiscard]] virtual int channels(const Team& team, const Collective& collective,
                                      Protocol protocol, const Profile& profile) const = 0;
@@ -103,6 +123,9 @@ const Algorithm* find_algorithm(std::string_view name,
 std::optional<std::string> why_not(const Algorithm& algorithm, const Team& team,
                                    Operation operation, std::optional<Protocol> protocol);
 
+/// NCCL's limit. Only a mesh that needs more rings to use all its links goes beyond it.
+inline constexpr int most_channels = 64;
+
 /// The paths that NCCL's search finds across nodes: one for each 50 GB/s of NIC, in a number that
 /// loads the weakest domain evenly.
 int search_paths(const Team& team, const Profile& profile);
@@ -110,6 +133,8 @@ int search_paths(const Team& team, const Profile& profile);
 int inner_channels(const topology::DomainRings* rings, const Profile& profile);
 /// The most channels that the library opens for rings and trees over this team.
 int open_channels(const Team& team, const Profile& profile);
+/// The next number of channels that is a multiple of `unit`, or the last within the limit.
+int whole_multiple(int channels, int unit);
 /// Fewer than `most` if each would otherwise get less than `least` of the data.
 int channels_for(Bytes size, Bytes least, int most);
 

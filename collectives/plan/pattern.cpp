@@ -1,6 +1,7 @@
 #include "collectives/plan/pattern.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/divide.hpp"
@@ -51,6 +52,7 @@ void PatternBuilder::add(const topology::Route& route, double connections) {
 
 void PatternBuilder::for_each_fluid(int channels, int period,
                                     const std::function<void(int channel, int copies)>& lay) {
+  pattern_.back().period = std::lcm(pattern_.back().period, period);
   const int distinct = period > 0 ? std::min(period, channels) : channels;
   for (int channel = 0; channel < distinct; ++channel) {
     start_fluid();
@@ -61,6 +63,12 @@ void PatternBuilder::for_each_fluid(int channels, int period,
 Pattern PatternBuilder::finish() {
   finish_phase();
   return std::exchange(pattern_, {});
+}
+
+void PatternBuilder::discard() {
+  for (const LinkUse& use : sum_) slot_[use.link] = -1;
+  sum_.clear();
+  pattern_.clear();
 }
 
 void PatternBuilder::accumulate(const std::vector<LinkUse>& uses, double factor) {

@@ -77,6 +77,8 @@ struct PhasePattern {
   /// The step of the message form at which it begins.
   int first_step = 0;
   std::vector<Footprint> fluids;
+  /// Channels this far apart take the same links; zero if none do.
+  int period = 1;
   Chain chain;
   /// Of a ring, whose chain has the mean over its chunks: the most wire that any of them meets.
   Time longest_wire;
@@ -119,6 +121,8 @@ class PatternBuilder {
                       const std::function<void(int channel, int copies)>& lay);
 
   Pattern finish();
+  /// Forgets a pattern that could not be finished.
+  void discard();
 
  private:
   void accumulate(const std::vector<LinkUse>& uses, double factor);

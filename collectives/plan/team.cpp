@@ -5,8 +5,9 @@
 
 namespace weft::collectives {
 
-Team::Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bool pxn)
-    : fabric_(&fabric), gpus_(std::move(gpus)), pxn_(pxn) {
+Team::Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bool pxn,
+           const SearchAids* aids)
+    : fabric_(&fabric), gpus_(std::move(gpus)), pxn_(pxn), aids_(aids) {
   std::map<int, int> index_of_domain;
   for (int rank = 0; rank < size(); ++rank) {
     const auto [entry, added] =
@@ -39,6 +40,19 @@ Team::Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bo
   } else if (!fabric.hashes_routes() && std::ranges::all_of(domains_, repeats)) {
     channel_period_ = paths;
   }
+}
+
+const SearchAids& Team::aids() const {
+  static const SearchAids none;
+  return aids_ != nullptr ? *aids_ : none;
+}
+
+int Team::name_path(topology::Route route) const {
+  const bool remote = std::ranges::any_of(route.uses, [this](const LinkUse& use) {
+    return fabric_->link(use.link).kind == topology::LinkKind::network;
+  });
+  paths_.push_back({std::move(route), remote});
+  return static_cast<int>(paths_.size()) - 1;
 }
 
 const topology::DomainRings* Team::rings_through(const Domain& domain,
@@ -92,6 +106,7 @@ int Team::sender_of(const Hop& hop) const {
 }
 
 bool Team::crosses_network(const Hop& hop) const {
+  if (hop.path >= 0) return paths_[hop.path].crosses_network;
   if (hop.from < 0 || hop.to < 0) return std::min(hop.from, hop.to) == Hop::network_switch;
   return domain_of(hop.from) != domain_of(hop.to);
 }
@@ -111,6 +126,12 @@ Hop Team::hop_by_rail(int from, int to) const {
 }
 
 void Team::route(const Hop& hop, int channel, topology::Route& route) const {
+  if (hop.path >= 0) {
+    const topology::Route& named = paths_[hop.path].route;
+    route.uses.insert(route.uses.end(), named.uses.begin(), named.uses.end());
+    route.latency += named.latency;
+    return;
+  }
   if (hop.from < 0 && hop.to < 0) {
     route.uses.push_back({hop.link, 1});
     route.latency += fabric_->link(hop.link).latency;

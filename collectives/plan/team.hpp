@@ -1,9 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "core/progress.hpp"
 #include "topology/fabric.hpp"
 
 namespace weft::collectives {
@@ -21,6 +26,8 @@ struct Hop {
   /// trees it belongs to.
   LinkId link = no_link;
   int tree = 0;
+  /// From Team::name_path, or -1 to leave the way to the fabric's routing.
+  int path = -1;
   /// Most algorithms use all the NICs of a node at once, if the team has several.
   topology::Crowd crowd = topology::Crowd::node;
 
@@ -29,9 +36,17 @@ struct Hop {
     hop.crowd = others;
     return hop;
   }
+  /// A named path leads only one way, so this has none.
   [[nodiscard]] Hop reversed() const {
-    return {to, from, -1, link == no_link ? no_link : topology::reverse(link), tree, crowd};
+    return {to, from, -1, link == no_link ? no_link : topology::reverse(link), tree, -1, crowd};
   }
+};
+
+/// For an algorithm that searches the graph.
+struct SearchAids {
+  /// The share of each LinkKind's nominal rate that carries data.
+  std::array<double, topology::link_kinds> efficiency{1, 1, 1};
+  ProgressListener on_progress;
 };
 
 /// The ranks of a group as they lie on the fabric. A rank here is a position in the group.
@@ -58,9 +73,11 @@ class Team {
     }
   };
 
-  Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bool pxn);
+  Team(const topology::Fabric& fabric, std::vector<topology::GpuId> gpus, bool pxn,
+       const SearchAids* aids = nullptr);
 
   [[nodiscard]] const topology::Fabric& fabric() const { return *fabric_; }
+  [[nodiscard]] const SearchAids& aids() const;
   [[nodiscard]] bool pxn() const { return pxn_; }
   [[nodiscard]] int size() const { return static_cast<int>(gpus_.size()); }
   [[nodiscard]] topology::GpuId gpu(int rank) const { return gpus_[rank]; }
@@ -107,7 +124,25 @@ class Team {
   [[nodiscard]] int rivals() const { return rivals_; }
   void set_rivals(int rivals) { rivals_ = rivals; }
 
+  /// Keeps a way between two ranks, for hops to name.
+  [[nodiscard]] int name_path(topology::Route route) const;
+
+  /// What `make` returns, which is called only once for each owner and number. It lasts as long as
+  /// the team, and is for work that does not depend on a call's size, protocol or channels.
+  template <class Make>
+  const auto& remember(const void* owner, int number, const Make& make) const {
+    using Made = decltype(make());
+    std::shared_ptr<const void>& kept = remembered_[{owner, number}];
+    if (!kept) kept = std::make_shared<const Made>(make());
+    return *static_cast<const Made*>(kept.get());
+  }
+
  private:
+  struct NamedPath {
+    topology::Route route;
+    bool crosses_network = false;
+  };
+
   [[nodiscard]] const topology::DomainRings* rings_through(const Domain& domain,
                                                            topology::Passage passage) const;
   void find_heads(Domain& domain) const;
@@ -116,6 +151,7 @@ class Team {
   const topology::Fabric* fabric_;
   std::vector<topology::GpuId> gpus_;
   bool pxn_;
+  const SearchAids* aids_;
   std::vector<Domain> domains_;
   std::vector<int> domain_of_;
   int rails_ = 0;
@@ -126,6 +162,8 @@ class Team {
   int largest_domain_ = 0;
   int channel_period_ = 0;
   int rivals_ = 1;
+  mutable std::vector<NamedPath> paths_;
+  mutable std::map<std::pair<const void*, int>, std::shared_ptr<const void>> remembered_;
 };
 
 }  // namespace weft::collectives

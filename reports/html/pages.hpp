@@ -10,6 +10,7 @@ namespace weft::reports::html {
 /// The document must have `details.page`.
 std::string run_page(const Value& document);
 std::string collective_page(const Value& document);
+std::string synthesis_page(const Value& document);
 std::string score_page(const Value& document);
 std::string calibrate_page(const Value& document);
 std::string sweep_page(const Value& document);

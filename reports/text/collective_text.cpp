@@ -75,22 +75,6 @@ std::string table_of_algorithms(Data result) {
   return text;
 }
 
-std::string describe_cut(Data cut) {
-  if (!cut.present()) return "";
-  std::vector<std::string> links;
-  for (const Data& tier : cut["links_by_tier"].items())
-    links.push_back(counted(tier.integer(), tier.key() + " link"));
-  const std::string ranks = cut["ranks"].text();
-  const std::string first = (to_integer(ranks) ? "rank " : "ranks ") + ranks;
-  const std::int64_t sets = cut["sets"].integer();
-  return fmt::format("  The tightest cut parts {}: {} must cross {} of {} in all, such as {}.\n",
-                     sets == 1 ? first + " from the rest"
-                               : fmt::format("{} sets, such as {}", with_commas(sets), first),
-                     to_string(cut["bytes"].bytes()), join(links, " and "),
-                     to_string(cut["bandwidth_bytes_per_s"].rate()),
-                     cut["first_links"].first().text());
-}
-
 std::string table_of_candidates(Data explanation) {
   if (explanation["candidates"].items().empty()) {
     return "\n0 B: the library skips a collective of no bytes\n";
@@ -127,6 +111,22 @@ std::string explain_candidates(Data result) {
 }
 
 }  // namespace
+
+std::string describe_cut(Data cut) {
+  if (!cut.present()) return "";
+  std::vector<std::string> links;
+  for (const Data& tier : cut["links_by_tier"].items())
+    links.push_back(counted(tier.integer(), tier.key() + " link"));
+  const std::string ranks = cut["ranks"].text();
+  const std::string first = (to_integer(ranks) ? "rank " : "ranks ") + ranks;
+  const std::int64_t sets = cut["sets"].integer();
+  return fmt::format("  The tightest cut parts {}: {} must cross {} of {} in all, such as {}.\n",
+                     sets == 1 ? first + " from the rest"
+                               : fmt::format("{} sets, such as {}", with_commas(sets), first),
+                     to_string(cut["bytes"].bytes()), join(links, " and "),
+                     to_string(cut["bandwidth_bytes_per_s"].rate()),
+                     cut["first_links"].first().text());
+}
 
 std::string in_microseconds(Data seconds) {
   return seconds.present() ? fmt::format("{:.2f}", seconds.time() / 1_us) : "-";

@@ -13,4 +13,7 @@ std::string describe_collective(const Value& document);
 /// A time in seconds as nccl-tests prints it, such as "12.34". "-" if it is absent.
 std::string in_microseconds(Data seconds);
 
+/// An indented line, or nothing if there is no cut.
+std::string describe_cut(Data cut);
+
 }  // namespace weft::reports

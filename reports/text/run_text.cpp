@@ -60,6 +60,7 @@ std::string run_headline(const RunData& run) {
     table.add({"Contention", fmt::format("costs {} of that ({:.1f}%)", to_string(lost),
                                          100 * run.share_of_step(lost))});
   }
+  if (run["library_best"].present()) table.add({"Collectives", describe_saving(run)});
   return table.str();
 }
 
@@ -150,6 +151,13 @@ std::string trace_line(const RunData& run) {
 
 std::string describe_shares(Data amounts) {
   return in_percent(amounts, [](Data amount) { return amount.number_or_zero(); });
+}
+
+std::string describe_saving(Data run) {
+  const Time saved = run["library_best"]["saves_s"].time();
+  return fmt::format("collectives.library: best would save {}{} ({:.1f}%)",
+                     run["library_best"]["estimated"].is_true() ? "up to about " : "",
+                     to_string(saved), 100 * (saved / run["step_time_s"].time()));
 }
 
 std::string describe_kernels(Data run) {

@@ -18,4 +18,7 @@ std::string describe_shares(Data amounts);
 /// The same for the kinds of kernel. Empty unless there are several.
 std::string describe_kernels(Data run);
 
+/// The run must have `library_best`.
+std::string describe_saving(Data run);
+
 }  // namespace weft::reports

@@ -34,8 +34,8 @@ TEST_CASE("an explanation lists every candidate against the lower bound") {
                                 .front();
   CHECK(number(explanation, "lower_bound_s") == Approx(0.03));  // 2 x 3/4 GB at 50 GB/s
   const std::vector<Value> candidates = list(explanation, "candidates");
-  // Three protocols each for ring, tree, halving_doubling and hierarchical, and two for direct.
-  REQUIRE(candidates.size() == 14);
+  // Two protocols for direct, and three for each of the eight others that need no special hardware.
+  REQUIRE(candidates.size() == 26);
   const Value& best = candidates.front();
   CHECK(best.find("algorithm")->text() == "ring");
   CHECK(best.find("chosen")->text() == "true");

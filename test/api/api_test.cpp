@@ -134,6 +134,25 @@ TEST_CASE("a plan with a root is rotated to the call's root") {
   CHECK(simulate(scenario.set("workload.root", "2")).step_time_s() == Approx(12e-3));
 }
 
+TEST_CASE("an algorithm may read its group's graph, and name the way round a ring") {
+  // Half of 100 MB goes straight to the next rank, and half by the far side: 1 ms at 50 GB/s.
+  weft::v1::Graph seen;
+  const auto both_ways = [&seen](Operation, const weft::v1::Graph& graph) {
+    seen = graph;
+    return weft::v1::RoutedPlan{2, {{{{0, 1, 0}, {}}, {{0, 1, 1}, {"router3", "router2"}}}}};
+  };
+  Scenario scenario =
+      ideal("broadcast", 4).add_graph_algorithm("both", {Operation::broadcast}, both_ways);
+  scenario.set("cluster.nic_bandwidth", "100GB/s")
+      .set("cluster.fabric", "{kind: torus, dimensions: [4], link_bandwidth: 50GB/s}")
+      .set("workload", "{kind: collective, op: broadcast, size: 100MB, groups: [0-1]}")
+      .set("collectives.rules", "[{algorithm: both}]");
+  CHECK(simulate(scenario).step_time_s() == Approx(1e-3));
+  CHECK(seen.ranks == std::vector<std::string>{"node0/gpu0", "node1/gpu0"});
+  const auto is_ring_link = [](const weft::v1::Link& link) { return link.bytes_per_s == 50e9; };
+  CHECK(std::count_if(seen.links.begin(), seen.links.end(), is_ring_link) == 8);
+}
+
 TEST_CASE("a wrong plan is refused with the reason") {
   const auto spoiled = [](void (*spoil)(Plan&)) {
     return simulate(gathering(4, [spoil](Operation operation, int n) {

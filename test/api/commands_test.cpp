@@ -41,7 +41,8 @@ TEST_CASE("command_names lists the commands that this file runs") {
   std::vector<std::string> names = weft::v1::command_names();
   std::ranges::sort(names);
   CHECK(names == std::vector<std::string>{"calibrate", "collective", "compare", "presets", "run",
-                                          "score", "search", "simai", "sweep", "topology"});
+                                          "score", "search", "simai", "sweep", "synthesize",
+                                          "topology"});
 }
 
 TEST_CASE("run_command: run, from a file or a Scenario") {

@@ -51,6 +51,11 @@ std::string random_cluster(int kind, std::mt19937& random) {
       shape, topology::routing_names.at(random() % 2));
 }
 
+/// One that searches is slow, and has tests of its own for larger teams.
+bool is_tried(const Algorithm& algorithm, const Team& team) {
+  return !algorithm.obstacle(team) && (!algorithm.is_tuned_by_time() || team.size() <= 6);
+}
+
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
 /// and scattered over a random cluster.
 void for_every_plan(const Visit& visit) {
@@ -71,7 +76,7 @@ void for_every_plan(const Visit& visit) {
     for (const Algorithm* algorithm : all_algorithms()) {
       for (const Collective& collective : collectives) {
         if (!algorithm->implements(collective.operation)) continue;
-        if (algorithm->obstacle(bench.world.team)) continue;
+        if (!is_tried(*algorithm, bench.world.team)) continue;
         CAPTURE(cluster, ranks, algorithm->name(), to_string(collective.operation));
         visited.insert(algorithm);
         visit(bench, *algorithm, {bench.world.team, collective, 1 + draw(trial % 4 == 0 ? 18 : 3)},

@@ -195,7 +195,7 @@ TEST_CASE("sends use every NIC, and wait for those that serve the most GPUs") {
     const auto weights = weights_of(load);
     for (int nic = 0; nic < nics; ++nic) CHECK(weights.contains(bench.fabric.uplink(nic)));
     // A GPU sends 7 of its 8 GB to other nodes.
-    const double gpus_on_a_nic = nics <= 8 ? (7 + nics) / nics : 1.0 / (nics / 8);
+    const double gpus_on_a_nic = nics <= 8 ? std::ceil(8.0 / nics) : 1 / std::floor(nics / 8.0);
     CHECK(load.time_alone().seconds() == Approx(7 * gpus_on_a_nic / 50));
   }
 }

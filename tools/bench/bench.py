@@ -247,6 +247,41 @@ def show_search(weft: str, peer: str, folder: Path) -> None:
     )
 
 
+def show_synthesis(weft: str, peer: str, folder: Path) -> None:
+    """All-gathers of 1 GiB, made, proved and timed. Their events are their chunks."""
+    ring = peer_cost(peer, folder, "ring")
+    rails = ["fabric.kind=rail_optimized", "faults=[{nic: 3, speed: 0}]"]
+    torus = ["nic_bandwidth=300GB/s", "fabric={kind: torus, dimensions: [16, 8, 8]}"]
+    for name, preset, gpus, settings, aim in [
+        ("synthesis-64", "h100", 64, rails, 1 / 20),
+        ("synthesis-rails-1k", "h100", 1024, rails, 1.0),
+        ("synthesis-torus-1k", "ideal", 1024, torus, 1.0),
+    ]:
+        command = [weft, "synthesize", "all_gather", f"--cluster={preset}", f"--gpus={gpus}"]
+        command += ["--json", *(f"--set=cluster.{each}" for each in settings)]
+        cpu_s, peak_mb, output = measure(command)
+        made = json.loads(output)
+        ratio = cpu_s / ring.cpu_s
+        print_row(
+            name,
+            Cost(cpu_s, peak_mb, made["time_s"], made["chunks"]),
+            f"{as_ratio(ratio)} of SimGrid ring's time; "
+            f"aim {as_ratio(aim)}: {'met' if ratio <= aim else 'MISSED'}",
+        )
+
+
+def show_best(weft: str, cases: list[Case]) -> None:
+    """The training steps that fold, under `library: best` and under NCCL."""
+    for case in cases:
+        if case.name not in ("llama-16k", "deepseek-2k", "llama-131k"):
+            continue
+        usual = run_weft(weft, case.arguments)
+        best = run_weft(weft, [*case.arguments, "--set=collectives.library=best"])
+        ratio = best.cpu_s / usual.cpu_s
+        verdict = "met" if ratio <= 2 else "MISSED"
+        print_row(f"best-{case.name}", best, f"{ratio:.2f} of {usual.cpu_s:.3f} s; aim 2: {verdict}")
+
+
 def show_packets(weft: str, ns3: str, folder: Path) -> None:
     """128 hosts each send to the same place on the next leaf, at line rate, in 4 KiB packets."""
     hosts, packets = 128, 2000
@@ -286,6 +321,7 @@ def main() -> None:
         write_flows(folder / "flows.csv")
         cases = make_cases(folder)
         valid = [case.name for case in cases] + ["scaling", "sweep", "search", "packets"]
+        valid += ["synthesis", "best"]
         chosen = options.names or valid
         if unknown := set(chosen) - set(valid):
             parser.error(f"unknown case {', '.join(sorted(unknown))}; valid: {', '.join(valid)}")
@@ -297,6 +333,10 @@ def main() -> None:
             show_sweep(options.weft, options.peer, folder)
         if "search" in chosen:
             show_search(options.weft, options.peer, folder)
+        if "synthesis" in chosen:
+            show_synthesis(options.weft, options.peer, folder)
+        if "best" in chosen:
+            show_best(options.weft, cases)
         if "packets" in chosen:
             show_packets(options.weft, options.ns3, folder)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -35,6 +36,9 @@ struct GraphKeys : FabricKeys {
           "The switches of a graph, each a name or a name with its ports");
   Key<Field> links =
       add("links", type::field(form::list_of(form::section<CableKeys>())), "The cables of a graph");
+  Key<std::vector<int>> dimensions =
+      add("dimensions", type::one_or_more(type::integer(1)),
+          "If the nodes of a graph form a grid: how many lie along each dimension");
 };
 
 /// Parallel cables.
@@ -164,6 +168,12 @@ class ListedGraph final : public FabricShape {
     for (const Field& entry : section[keys.switches].items()) reader.add_switch(entry);
     for (const Field& entry : section[keys.links].items()) reader.add_link(entry);
     reader.check_nodes(section[keys.links]);
+    sides_ = keys.dimensions.read_if_given(section).value_or(sides_);
+    const double places = std::accumulate(sides_.begin(), sides_.end(), 1.0, std::multiplies());
+    if (!sides_.empty() && places != cluster.nodes()) {
+      section[keys.dimensions].fail(fmt::format("they make {:.0f} places, but the cluster has {}",
+                                                places, counted(cluster.nodes(), "node")));
+    }
   }
 
   std::unique_ptr<Router> build(NetworkSite& site) const override {
@@ -191,8 +201,11 @@ class ListedGraph final : public FabricShape {
     return spec_.switches[vertex.index];
   }
 
+  [[nodiscard]] std::span<const int> dimensions() const override { return sides_; }
+
  private:
   GraphSpec spec_;
+  std::vector<int> sides_;
 };
 
 }  // namespace

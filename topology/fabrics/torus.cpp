@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "topology/fabric_keys.hpp"
 #include "topology/family.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::topology {
 namespace {
@@ -30,6 +31,70 @@ Value squarest(int count) {
   sides.push(side);
   return sides;
 }
+
+/// Adaptive routing on a healthy torus. Between two nodes of one row it needs no search, so that
+/// algorithms that keep to rows are planned in linear time.
+class RowRouter final : public Router {
+ public:
+  RowRouter(const NetworkSite& site, LinkId first_cable, std::span<const int> sides)
+      : graph_(site.graph),
+        nics_(site.nics),
+        nodes_(site.cluster.nodes()),
+        first_cable_(first_cable),
+        sides_(sides),
+        general_(make_graph_router(site.graph, site.nics, Routing::adaptive)) {}
+
+  Time route(NicId from, NicId to, std::uint64_t connection, double share,
+             std::vector<LinkUse>& uses) const override {
+    const int start = nics_[from].node;
+    const int end = nics_[to].node;
+    Row row{.first_link = cable(static_cast<NicId>(nics_.size()))};
+    for (const int side : sides_) {
+      row.side = side;
+      const int along = end / row.stride % side - start / row.stride % side;
+      if (along != 0 && start + along * row.stride == end) {
+        uses.push_back({cable(from), share});
+        const int hops = cross(row, start, (along + side) % side, share, uses);
+        uses.push_back({reverse(cable(to)), share});
+        return graph_.links[cable(from)].latency * (hops + 2);
+      }
+      row.stride *= side;
+      if (side > 1) row.first_link += 2 * nodes_;
+    }
+    return general_->route(from, to, connection, share, uses);
+  }
+
+ private:
+  struct Row {
+    LinkId first_link = 0;  // of its dimension
+    int stride = 1;
+    int side = 1;
+  };
+
+  [[nodiscard]] LinkId cable(NicId nic) const { return first_cable_ + 2 * nic; }
+
+  /// Goes so many places ahead by the shorter way round, or half by each. Returns its length.
+  static int cross(const Row& row, int start, int ahead, double share, std::vector<LinkUse>& uses) {
+    const int place = start / row.stride % row.side;
+    const auto link_from = [&](int offset) {
+      const int moved = (place + offset + row.side) % row.side - place;
+      return row.first_link + 2 * (start + moved * row.stride);
+    };
+    const int behind = row.side - ahead;
+    const double each = ahead == behind ? share / 2 : share;
+    for (int i = 0; i < ahead && ahead <= behind; ++i) uses.push_back({link_from(i), each});
+    for (int i = 1; i <= behind && behind <= ahead; ++i)
+      uses.push_back({reverse(link_from(-i)), each});
+    return std::min(ahead, behind);
+  }
+
+  const Graph& graph_;
+  std::span<const NicPort> nics_;
+  int nodes_;
+  LinkId first_cable_;
+  std::span<const int> sides_;
+  std::unique_ptr<Router> general_;
+};
 
 class Torus final : public FabricShape {
  public:
@@ -55,6 +120,7 @@ class Torus final : public FabricShape {
   std::unique_ptr<Router> build(NetworkSite& site) const override {
     const int routers = site.cluster.nodes();
     const VertexId first = site.add_switches(routers, 0);
+    const auto first_cable = static_cast<LinkId>(site.graph.links.size());
     for (const NicPort& nic : site.nics) site.plug(nic, first + nic.node);
     int stride = 1;
     for (const int side : sides_) {
@@ -65,8 +131,13 @@ class Torus final : public FabricShape {
       }
       stride *= side;
     }
-    return nullptr;
+    if (site.cluster.fabric.routing != Routing::adaptive ||
+        !faults_on_links(site.cluster.faults).empty())
+      return nullptr;
+    return std::make_unique<RowRouter>(site, first_cable, sides_);
   }
+
+  [[nodiscard]] std::span<const int> dimensions() const override { return sides_; }
 
   [[nodiscard]] std::string level_name(int /*level*/) const override { return "torus"; }
   [[nodiscard]] DrawingHints drawing_hints() const override { return {.grid = sides_}; }

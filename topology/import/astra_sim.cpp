@@ -128,6 +128,7 @@ void translate_astra_sim(Translation& out) {
       connect_row(out, dimension, npu, stride, fmt::format("switch{}", rows));
       if (dimension.shape == Shape::switched) ++rows;
     }
+    out.append(dimension.line, "fabric.dimensions", dimension.size);
     stride *= dimension.size;
   }
   out.lacks("the transport");

@@ -118,7 +118,7 @@ class ProfileFit {
       collectives::CollectiveSettings& settings = testbed.scenario.collectives;
       if (scope.gpus) add_knobs("", collectives::parameters_of(settings.profile));
       if (scope.gpus &&
-          (settings.library != collectives::Library::nccl || row.algorithm.ends_with("_shot"))) {
+          (collectives::is_engine(settings.library) || row.algorithm.ends_with("_shot"))) {
         add_knobs(engine_of(testbed), collectives::parameters_of(settings.profile.inference));
       }
       if (scope.network && testbed.group.team.domain_count() > 1) {
@@ -178,7 +178,7 @@ class ProfileFit {
   void fit_costs() {
     // Behind an inference engine, NCCL's launch cannot be told from the handover to it.
     const bool only_engines = std::ranges::none_of(samples_, [](const Sample& sample) {
-      return sample.testbed->scenario.collectives.library == collectives::Library::nccl;
+      return !collectives::is_engine(sample.testbed->scenario.collectives.library);
     });
     std::vector<Knob*> free;
     std::vector<Unknown> unknowns;

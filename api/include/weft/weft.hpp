@@ -53,6 +53,38 @@ struct Plan {
 /// may throw InputError to refuse them. Whatever else it throws passes through simulate().
 using Algorithm = std::function<Plan(Operation operation, int ranks)>;
 
+/// One direction of a cable. Parts have the names that results give them, such as "node0/gpu1",
+/// "nvswitch0" or "leaf3".
+struct Link {
+  std::string from;
+  std::string to;
+  double bytes_per_s = 0;
+  double latency_s = 0;
+};
+
+/// The live links that a group's transfers may use.
+struct Graph {
+  /// The name of each rank's GPU.
+  std::vector<std::string> ranks;
+  std::vector<Link> links;
+};
+
+struct RoutedMessage {
+  Message message;
+  /// Parts that its path passes, in order; between them it takes the shortest ways. With none, the
+  /// fabric routes it.
+  std::vector<std::string> via;
+};
+
+/// As Plan.
+struct RoutedPlan {
+  int chunks = 0;
+  std::vector<std::vector<RoutedMessage>> steps;
+};
+
+/// As Algorithm, but called for each group, with its own graph.
+using GraphAlgorithm = std::function<RoutedPlan(Operation operation, const Graph& graph)>;
+
 class Result;
 class Scenario;
 
@@ -84,6 +116,9 @@ class Scenario {
   /// Lets `collectives.rules` name an algorithm for these operations. Each plan that it returns is
   /// proved before it is timed.
   Scenario& add_algorithm(std::string name, std::vector<Operation> operations, Algorithm algorithm);
+  /// The same for one that sees the graph, and may name its messages' paths.
+  Scenario& add_graph_algorithm(std::string name, const std::vector<Operation>& operations,
+                                GraphAlgorithm algorithm);
 
  private:
   friend Result run_command(std::string_view command, const Scenario& scenario,

@@ -94,6 +94,8 @@ void add_transfers(const Run& run, Page& page) {
                {algorithm.present() ? algorithm.text() + "/" + each["protocol"].text() : ""},
                {link.present() ? link.text() : "latency or copy rate"}});
   }
+  if (run["library_best"].present())
+    shortfalls += tag("p", "Setting " + describe_saving(run) + ".");
   page.section("Transfers",
                "Counts and times are for one group, hidden under compute or not, and leave out "
                "waiting for its members. Click a heading to sort.",

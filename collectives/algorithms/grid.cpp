@@ -1,0 +1,89 @@
+#include "collectives/algorithms/grid.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "topology/family.hpp"
+#include "topology/switch_graph.hpp"
+
+namespace weft::collectives::algorithms {
+namespace {
+
+/// The sides of the block of a direct network that these nodes fill; none if they fill no block.
+std::vector<int> block_filled_by(std::span<const int> nodes, std::span<const int> sides) {
+  std::vector<int> block;
+  double volume = 1;
+  for (int stride = 1; const int side : sides) {
+    std::set<int> places;
+    for (const int node : nodes) places.insert(node / stride % side);
+    volume *= block.emplace_back(static_cast<int>(places.size()));
+    stride *= side;
+  }
+  return volume == static_cast<double>(nodes.size()) ? block : std::vector<int>();
+}
+
+/// Whether a link joins the switches that two GPUs' first NICs are cabled to.
+bool are_neighbours(const topology::Fabric& fabric, topology::GpuId a, topology::GpuId b) {
+  if (fabric.cut_off(a) || fabric.cut_off(b)) return false;
+  const topology::SwitchGraph& switches = fabric.switch_graph();
+  const auto router = [&](topology::GpuId gpu) {
+    return switches.end_of(fabric.uplink(fabric.nics_of(gpu).front()));
+  };
+  return std::ranges::any_of(switches.exits(router(a)),
+                             [&](LinkId link) { return switches.end_of(link) == router(b); });
+}
+
+}  // namespace
+
+std::optional<std::string> Grid::obstacle(const Team& team) {
+  if (team.smallest_domain() == team.largest_domain()) return std::nullopt;
+  return "it needs equally many ranks in every NVLink domain";
+}
+
+const Grid& Grid::of(const Team& team) {
+  static constexpr char owner{};
+  return team.remember(&owner, 0, [&team] { return Grid(team); });
+}
+
+Grid::Grid(const Team& team) {
+  const topology::Fabric& fabric = team.fabric();
+  std::vector<int> nodes;
+  for (const Team::Domain& domain : team.domains())
+    nodes.push_back(fabric.node_of(team.gpu(domain.ranks.front())));
+  std::vector<int> sides = block_filled_by(nodes, fabric.cluster().fabric.shape->dimensions());
+  is_direct_ = !sides.empty() && team.domain_count() > 1;
+
+  std::vector<int> domains(nodes.size());
+  std::iota(domains.begin(), domains.end(), 0);
+  if (is_direct_) {
+    std::ranges::sort(domains, {}, [&nodes](int domain) { return nodes[domain]; });
+  } else {
+    sides = {team.domain_count()};
+  }
+  for (const int domain : domains) {
+    const std::vector<int>& ranks = team.domains()[domain].ranks;
+    ranks_.insert(ranks_.end(), ranks.begin(), ranks.end());
+  }
+
+  int stride = team.largest_domain();
+  if (stride > 1) dimensions_.push_back({.size = stride, .inside = true});
+  for (const int side : sides) {
+    if (side == 1) continue;
+    bool full = is_direct_ && side > 3;
+    for (int place = 1; place < side && full; ++place)
+      full = are_neighbours(fabric, team.gpu(rank(0)), team.gpu(rank(place * stride)));
+    dimensions_.push_back({.size = side, .stride = stride, .fully_connected = full});
+    ++across_;
+    stride *= side;
+  }
+}
+
+std::vector<Grid::Dimension> Grid::order_for(int part) const {
+  std::vector<Dimension> order = dimensions_;
+  const auto first_across = order.end() - across_;
+  std::rotate(first_across, first_across + part / 2, order.end());
+  return order;
+}
+
+}  // namespace weft::collectives::algorithms
