@@ -36,6 +36,15 @@ void check_rule(const Rule& rule, const Communicator& communicator, Operation op
                                join(able)));
 }
 
+std::string describe_unmatched(const Rule& rule) {
+  std::string text = rule.where + ": this rule matched no collective";
+  const auto [least, most] = rule.file_sizes;
+  if (least > Bytes()) text += fmt::format("; its file's minBytes is {}", to_exact_string(least));
+  if (most < SizeRange().most)
+    text += fmt::format("; its file's maxBytes is {}", to_exact_string(most));
+  return text;
+}
+
 bool is_joined(const Team& team, const topology::Reachability& reach) {
   return std::ranges::all_of(std::views::iota(0, team.size()),
                              [&](int rank) { return reach.joins(team.gpu(0), team.gpu(rank)); });
@@ -208,7 +217,7 @@ std::vector<std::string> Planner::warnings() const {
   std::vector<std::string> warnings;
   for (std::size_t i = 0; i < rule_matched_.size(); ++i) {
     if (!rule_matched_[i]) {
-      warnings.push_back(settings_->rules[i].where + ": this rule matched no collective");
+      warnings.push_back(describe_unmatched(settings_->rules[i]));
     }
   }
   if (const auto& calibrated = settings_->profile.calibrated) {

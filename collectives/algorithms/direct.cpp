@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/algorithms/pacing.hpp"
 #include "collectives/algorithms/point_to_point.hpp"
 #include "collectives/algorithms/registry.hpp"
 #include "core/errors.hpp"
@@ -247,7 +248,8 @@ class Direct final : public Algorithm {
       const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
       pace.delay +=
           2 * profile.network.latency + phase.chain.wire + profile.network.post * remote_peers;
-      pace.chain = std::max(pace.chain, pricing.through_proxy(part, part / chunk));
+      pace.chain = std::max(
+          {pace.chain, pricing.through_proxy(part, part / chunk), through_host(phase, pricing)});
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
     return pace;

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "collectives/algorithms/grid.hpp"
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/algorithms/rooted.hpp"
 #include "collectives/plan/price.hpp"
@@ -18,6 +19,16 @@ namespace {
 
 /// Beyond this, `direct` is not tried where something else can run, since it routes every pair.
 constexpr int most_ranks_to_pair = 128;
+
+/// Algorithms whose partners lie anywhere on a direct network need a search for each route, and
+/// swing does their job with nearer ones.
+bool is_lost_on_grid(const Algorithm* algorithm, const Team& team) {
+  constexpr int most_ranks_to_route = 1024;
+  const bool is_blind = algorithm == &algorithms::tree() || algorithm == &algorithms::pat() ||
+                        algorithm == &algorithms::halving_doubling();
+  return is_blind && team.size() > most_ranks_to_route && !algorithms::Grid::obstacle(team) &&
+         algorithms::Grid::of(team).is_direct();
+}
 
 /// Beyond this, the first team of a cohort stands for the rest wherever it can.
 constexpr std::size_t most_teams_to_compare = 256;
@@ -73,7 +84,9 @@ class Contest {
 
   Choice run(const Choice& usual) {
     usual_channels_ = usual.channels;
-    const Timed first{usual, time_alone(usual).all};
+    const bool is_tried =
+        question_.fixed.algorithm != nullptr || !is_lost_on_grid(usual.algorithm, team_);
+    const Timed first{usual, is_tried ? time_alone(usual).all : Time::never()};
     Timed best = first;
     std::vector<Timed> rivals = list_quicker(best.time, true);
     if (teams_.size() == 1) return rivals.empty() ? usual : rivals.back().choice;
@@ -124,7 +137,7 @@ class Contest {
   [[nodiscard]] bool is_worth_trying(const Algorithm& algorithm) const try {
     if (&algorithm == &algorithms::direct())
       return is_point_to_point(collective_.operation) || team_.size() <= most_ranks_to_pair;
-    if (algorithm.reluctance(team_)) return false;
+    if (algorithm.reluctance(team_) || is_lost_on_grid(&algorithm, team_)) return false;
     return beats(algorithm.least_time(team_, collective_), limit_);
   } catch (const RunError&) {  // the graph does not join the ranks
     return false;

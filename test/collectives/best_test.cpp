@@ -58,6 +58,22 @@ TEST_CASE("a pattern that is scaled to more channels takes as long as one laid o
   }
 }
 
+TEST_CASE("no algorithm sends LL's lines through a host faster than 39 GB/s") {
+  test::Bench bench(
+      "{preset: h100, gpus: 4, gpus_per_node: 1, nics_per_node: 8, pcie_bandwidth: 900GB/s}");
+  for (const Operation operation :
+       {Operation::all_gather, Operation::broadcast, Operation::alltoall}) {
+    for (const Algorithm* algorithm : all_algorithms()) {
+      if (why_not(*algorithm, bench.world.team, operation, Protocol::ll)) continue;
+      CAPTURE(algorithm->name(), to_string(operation));
+      // Some rank sends at least three quarters of the buffer.
+      const Load load =
+          bench.planner.plan(bench.world, {operation, 1_GiB}, {algorithm, Protocol::ll, 64});
+      CHECK(load.time_alone() >= transfer_time(768_MiB, 39_GBps));
+    }
+  }
+}
+
 TEST_CASE("under best a rule fixes what it names, and the rest is still chosen by time") {
   const Collective call{Operation::all_reduce, 1_GiB};
   const std::string cluster = "{preset: h100, gpus: 16}";
