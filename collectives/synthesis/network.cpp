@@ -125,6 +125,13 @@ void Network::connect_states(const topology::Fabric& fabric, const std::vector<b
   for (const topology::Route& route : routes_)
     remote.push_back(std::ranges::any_of(route.uses, is_cable));
 
+  const auto is_switch = [&](int vertex) { return vertex >= ranks() && !in_node[vertex]; };
+  for (const CutGraph::Edge& edge : graph_.edges) {
+    const bool is_trunk = is_switch(edge.a) && is_switch(edge.b);
+    const Reach otherwise = remote[reaches_.size()] ? Reach::to_network : Reach::in_nodes;
+    reaches_.push_back(is_trunk ? Reach::between_switches : otherwise);
+  }
+
   // A vertex's own number is its state on the way out.
   std::vector<int> inbound(graph_.vertices);
   int count = graph_.vertices;
@@ -142,6 +149,14 @@ void Network::connect_states(const topology::Fabric& fabric, const std::vector<b
     connect(from, remote[way / 2] ? inbound[to] : to, way);
     if (in_node[from] && !remote[way / 2]) connect(inbound[from], inbound[to], way);
   }
+}
+
+Network Network::narrowed(Reach reach, double capacity) const {
+  Network narrow = *this;
+  for (std::size_t i = 0; CutGraph::Edge & edge : narrow.graph_.edges) {
+    if (reaches_[i++] == reach) edge.capacity = std::min(edge.capacity, capacity);
+  }
+  return narrow;
 }
 
 topology::Route Network::route(std::span<const Way> path) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -34,6 +35,11 @@ class Network {
   [[nodiscard]] Time latency(Way way) const { return routes_[way / 2].latency; }
   [[nodiscard]] topology::Route route(std::span<const Way> path) const;
 
+  /// Where an edge lies.
+  enum class Reach : std::uint8_t { in_nodes, to_network, between_switches };
+  /// The same network, but with no edge of this reach wider than `capacity`.
+  [[nodiscard]] Network narrowed(Reach reach, double capacity) const;
+
   /// Paths run between states. The ranks are the first; a part of a node has two, since what has
   /// come from the network cannot go out again before a GPU has taken it in.
   [[nodiscard]] int states() const { return static_cast<int>(arcs_in_.size()); }
@@ -45,6 +51,7 @@ class Network {
 
   CutGraph graph_;
   std::vector<topology::Route> routes_;  // by edge, from `a` to `b`
+  std::vector<Reach> reaches_;           // by edge
   std::vector<std::vector<Arc>> arcs_in_;
   std::vector<std::vector<Arc>> arcs_out_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -61,6 +62,24 @@ Bottleneck find_bottleneck(const CutGraph& graph, Operation operation) {
   const Parts parts = weakest_partition(graph, 2 / gathering.load() * (1 + 1e-6));
   if (parts.count < 2) return gathering;
   return bottleneck_around(graph, parts, 2.0 * (parts.count - 1));
+}
+
+/// Trees fill whatever room they are given, and data then queue at links that need not have been
+/// busy. So each kind of edge is cut down to a little more than the bound needs of it. A network
+/// whose spare links are made wider still then gets the same trees.
+Network without_spare_room(Network network, Operation operation) {
+  const double load = least_load(network, operation);
+  const auto rung = [load](int step) { return std::exp2(step / 4.0) / load; };
+  for (const Network::Reach reach :
+       {Network::Reach::in_nodes, Network::Reach::between_switches, Network::Reach::to_network}) {
+    const auto is_too_narrow = [&](int step) {
+      return least_load(network.narrowed(reach, rung(step)), operation) > load * (1 + 1e-6);
+    };
+    const auto steps = std::views::iota(-40, 24);
+    const int enough = *std::ranges::partition_point(steps, is_too_narrow);
+    network = network.narrowed(reach, rung(enough + 2));
+  }
+  return network;
 }
 
 /// Adds every image of the trees under the rotations.
@@ -203,10 +222,8 @@ class Packer {
   Forest best_;
 };
 
-}  // namespace
-
-Forest pack_trees(const Network& network, const Collective& collective, int most_copies,
-                  const ProgressListener& on_progress) {
+Forest pack(const Network& network, const Collective& collective, int most_copies,
+            const ProgressListener& on_progress) {
   const Task task{network, collective, most_copies, on_progress,
                   find_bottleneck(network.graph(), collective.operation)};
   const std::vector<Rotation> rotations =
@@ -218,6 +235,21 @@ Forest pack_trees(const Network& network, const Collective& collective, int most
     return forest;
   Forest unlike = Packer(task, {}).run();
   return std::move(unlike.load < forest.load ? unlike : forest);
+}
+
+}  // namespace
+
+Forest pack_trees(const Network& network, const Collective& collective, int most_copies,
+                  const ProgressListener& on_progress) {
+  // The cuts do not say what an all-to-all needs, and on a large network they take long to find.
+  constexpr int most_ranks_to_narrow = 256;
+  if (collective.operation == Operation::alltoall || network.ranks() > most_ranks_to_narrow)
+    return pack(network, collective, most_copies, on_progress);
+  Forest even =
+      pack(without_spare_room(network, collective.operation), collective, most_copies, on_progress);
+  if (even.load <= 1.01 * even.bound) return even;
+  Forest uneven = pack(network, collective, most_copies, on_progress);
+  return std::move(uneven.load < even.load ? uneven : even);
 }
 
 double least_load(const Network& network, Operation operation) {
