@@ -28,7 +28,7 @@ bool Fabric::nvlink_joins(GpuId a, GpuId b) const {
   if (node_at(a).layout->switched()) return domain_of(a) == domain_of(b);
   if (node_of(a) != node_of(b)) return false;
   const NodeLayout::Path& path = paths_from(a).to_gpu[b - node_at(a).first_gpu];
-  return path.empty() ||
+  return a == b ||
          (path.size() == 1 && node_at(a).layout->graph().links[path[0]].kind == LinkKind::nvlink);
 }
 

@@ -41,7 +41,8 @@ void Grower::start(int root, bool relays) {
 
 void Grower::weigh_steps(Placed placed, double done) {
   const double share = done / network_.ranks();
-  step_cost_ = cost_of_a_step * tolls_.scale_at(std::lerp(placed.before, placed.after, share));
+  step_cost_ =
+      haste_ * cost_of_a_step * tolls_.scale_at(std::lerp(placed.before, placed.after, share));
 }
 
 /// Dijkstra's search from all the senders at once.

@@ -55,8 +55,12 @@ class Grower {
   double tolls_from(int root);
 
   /// From now on a tree takes no dear branch while a much cheaper one is in sight, at the price of
-  /// more searches.
-  void take_care() { is_careful_ = true; }
+  /// more searches. Each call also halves what a step costs, since shallow trees may overload
+  /// links.
+  void take_care() {
+    is_careful_ = true;
+    haste_ /= 2;
+  }
   /// The arcs looked at so far.
   [[nodiscard]] std::int64_t work() const { return work_; }
 
@@ -77,6 +81,7 @@ class Grower {
   /// Whether a path may lead through a rank that is not its end.
   bool relays_ = false;
   bool is_careful_ = false;
+  double haste_ = 1;
 
   std::vector<int> senders_;
   std::vector<int> steps_;  // by rank: until it has the chunk, or -1

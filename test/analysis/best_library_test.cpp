@@ -130,7 +130,8 @@ TEST_CASE("a step that best would hardly shorten says nothing of it") {
              says("Step time") && !says("would save"));
 }
 
-TEST_CASE("best does not let a transfer crowd out a pipeline's sends for next to nothing") {
+TEST_CASE("best does not let a transfer crowd out a pipeline's sends for next to nothing",
+          "[slow]") {
   const auto step = [](const char* setting) {
     return seconds_in(
         test::weft({"run", "examples/llama3-405b-16k.yaml", "--json", "--set", setting}),

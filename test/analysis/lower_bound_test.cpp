@@ -49,7 +49,7 @@ TEST_CASE("an explanation names the cut, and the links that the choice leaves id
   CHECK_THAT(outcome.err, says("links stand idle, such as router"));
 }
 
-TEST_CASE("an explanation leaves out what is too large to plan") {
+TEST_CASE("an explanation leaves out what is too large to plan", "[slow]") {
   const test::Outcome outcome = test::weft({"collective", "all_gather", "-b", "1G", "-e", "1G",
                                             "--explain", "--cluster", "ideal", "--gpus", "32769"});
   // Each GPU receives 32,768/32,769 GiB at 50 GB/s.

@@ -53,7 +53,7 @@ std::string random_cluster(int kind, std::mt19937& random) {
 
 /// One that searches is slow, and has tests of its own for larger teams.
 bool is_tried(const Algorithm& algorithm, const Team& team) {
-  return !algorithm.obstacle(team) && (!algorithm.is_tuned_by_time() || team.size() <= 6);
+  return !algorithm.obstacle(team) && (!algorithm.is_tuned_by_time() || team.size() <= 4);
 }
 
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,

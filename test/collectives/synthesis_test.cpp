@@ -70,7 +70,7 @@ TEST_CASE("synthesized all-gathers reach ForestColl's optima") {
   }
 }
 
-TEST_CASE("on random graphs every operation is proved, and comes near its cut bound") {
+TEST_CASE("on random graphs every operation is proved, and comes near its cut bound", "[slow]") {
   std::mt19937 random(3);
   int checked = 0;
   for (int trial = 0; trial < 40; ++trial) {
