@@ -62,6 +62,12 @@ class Estimate {
   void add(const backends::TransferSummary& transfer, const workload::GroupFamily& family,
            const backends::Step& step) {
     if (transfer.time * transfer.count < result_.step_time.scaled(0.002)) return;
+    // A large all-to-all has only one algorithm to choose from, and is slow to plan again.
+    constexpr int most_ranks_to_pair = 256;
+    if (transfer.slowest.collective.operation == collectives::Operation::alltoall &&
+        transfer.ranks > most_ranks_to_pair) {
+      return;
+    }
     const auto members = std::ranges::find_if(family.members, [&](const std::vector<int>& group) {
       return std::ranges::find(group, transfer.first_rank) != group.end();
     });
