@@ -58,7 +58,8 @@ struct Session::Site {
         planning{planner, session.settings_} {}
 
   /// Groups are kept from the second step on, so that a single step pays no memory for them.
-  const backends::Planning& next_planning() {
+  const backends::Planning& next_planning(const RunOptions& options) {
+    planner.report_to(options.on_progress);
     if (std::exchange(used, true)) planning.known = &known;
     planner.forget_warnings();
     return planning;
@@ -151,7 +152,8 @@ Session::Site& Session::site_until(Time horizon) {
 /// Gives nothing unless the step folds and ends by then.
 std::optional<Result> Session::run_until(Time horizon, const backends::Step& step,
                                          const RunOptions& options, const Outlook& outlook) try {
-  const PlannedStep planned(step, site_until(horizon).next_planning(), options, outlook.warnings);
+  const PlannedStep planned(step, site_until(horizon).next_planning(options), options,
+                            outlook.warnings);
   // What a timeline has been told cannot be taken back.
   const bool worth_trying = planned.folded() && (options.timeline == nullptr ||
                                                  planned.time_on(settings_.backend, horizon));
@@ -173,7 +175,7 @@ Result Session::run(const backends::Step& step, const RunOptions& options) {
   for (const Time horizon : horizons(step)) {
     if (auto result = run_until(horizon, step, options, outlook)) return std::move(*result);
   }
-  const PlannedStep planned(step, site_->next_planning(), options, outlook.warnings);
+  const PlannedStep planned(step, site_->next_planning(options), options, outlook.warnings);
   Result result = planned.run(outlook.fluid_step_time).value();
   measure_contention(planned, step, options, result);
   return result;
@@ -185,7 +187,7 @@ std::vector<std::string> Session::check(const backends::Step& step) {
   // A horizon that hid a repair would make an outage seem endless.
   const bool folds_at_first = !moments.empty() && &site_at_start() == site_.get();
   Site& site = folds_at_first ? site_until(moments.front()) : *site_;
-  return PlannedStep(step, site.next_planning(), options, look_ahead(step, options).warnings)
+  return PlannedStep(step, site.next_planning(options), options, look_ahead(step, options).warnings)
       .warnings();
 }
 

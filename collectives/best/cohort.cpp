@@ -241,7 +241,9 @@ void Cohort::add(const Team& team) {
 Choice Cohort::choose(const Question& question, const std::function<Choice()>& usual) {
   const Collective& call = question.collective;
   const std::array own{&question.team};
-  if (call.pair_sizes) {  // each team has its own
+  // Each team has its own uneven sizes, and a user's algorithm may be meant for this one alone.
+  const Algorithm* named = question.fixed.algorithm;
+  if (call.pair_sizes || (named != nullptr && std::ranges::count(all_algorithms(), named) == 0)) {
     Layouts layouts;
     return Contest(question, own, layouts, layouts, has_strangers_ || teams_.size() > 1)
         .run(usual());

@@ -125,6 +125,25 @@ TEST_CASE("a group borrows links from idle neighbours, but not from other jobs")
              "[{all_gather: 400MB, group: row}]}]}") == Approx(1.5e-3).epsilon(0.01));
 }
 
+TEST_CASE("a file that names one group's paths is not tried on its neighbours") {
+  const test::TemporaryFolder folder;
+  const std::string list =
+      folder.write("list.yaml",
+                   "{version: 1, op: broadcast, ranks: 2, chunks: 1, transfers: [{step: 0, from: "
+                   "0, to: 1, chunk: 0, via: node3/nic0}]}");
+  const std::string scenario = folder.write("s.yaml", fmt::format(R"(version: 1
+cluster: {{preset: ideal, gpus: 4, fabric: {{kind: torus, dimensions: [4]}}}}
+collectives: {{rules: [{{group: b, algorithm: {}}}]}}
+workload:
+  kind: program
+  groups: {{a: [0-1], b: [2-3]}}
+  programs:
+    - {{ranks: 0-1, ops: [{{broadcast: 50MB, group: a}}]}}
+    - {{ranks: 2-3, ops: [{{broadcast: 50MB, group: b}}]}})",
+                                                                  list));
+  CHECK(seconds_in(test::weft({"run", scenario, "--json"}), "step_time_s") == Approx(1e-3));
+}
+
 TEST_CASE("a step that best would hardly shorten says nothing of it") {
   CHECK_THAT(test::weft({"run", "examples/llama3-70b.yaml"}).out,
              says("Step time") && !says("would save"));
