@@ -24,6 +24,9 @@ struct Path {
   Time latency;
   /// What its library lets it have in flight, on the wire. Zero for a raw flow, which has no limit.
   Bytes buffer;
+  /// Whether it makes up for time spent waiting for data. One message of a schedule is a small part
+  /// of its thread block's work, and so need not be spread over as long as the whole phase.
+  bool catches_up = false;
 };
 
 /// The switches' forwarding tables, made from the routes that the other backends use. Routes that

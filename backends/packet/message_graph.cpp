@@ -37,10 +37,9 @@ double finish_s(const MessageGraph& graph, double duration, Bytes packet, bool l
     const double span = duration * (node.size / carried[node.connection]);
     const double gap = span * std::min(1.0, packet / node.size);
     const double first = std::max(times.first, free_at[node.connection]);
-    const double last = std::max(times.last, first + span - gap);
-    free_at[node.connection] = last + gap;
-
     const Path& path = graph.connections[node.connection].path;
+    const double last = std::max(times.last, (path.catches_up ? 0 : first) + span - gap);
+    free_at[node.connection] = last + gap;
     const Time stored = (path.latency - path.wire).scaled(std::min(1.0, node.size / packet));
     const double travel = latencies ? (path.wire + stored).seconds() : 0;
     times = {first + travel, last + travel};

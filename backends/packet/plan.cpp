@@ -91,6 +91,7 @@ void PacketPlanner::add(const collectives::Call& call, const collectives::Load& 
     const double on_wire =
         payload * plan_->spec.header_excess / load.phases[phase].efficiency.network;
     for (MessageGraph::Connection& connection : graphs[phase].connections) {
+      connection.path.catches_up = (*load.pattern)[phase].tasks != nullptr;
       connection.path.buffer =
           Bytes::rounded(std::clamp(on_wire * connection.path.share, 1.0, 0x1p62));
     }

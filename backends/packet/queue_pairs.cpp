@@ -111,8 +111,9 @@ QueuePairs::QueuePair* QueuePairs::owner_of(const Packet& packet) {
 
 void QueuePairs::post(int id, Bytes posted) {
   QueuePair& pair = pairs_[id];
-  // Time spent waiting for data cannot be made up.
-  if (pair.furthest == pair.posted) pair.fed = std::max(pair.fed, engine_.now());
+  // Time spent waiting for data cannot be made up, as a rule.
+  if (pair.furthest == pair.posted)
+    pair.fed = std::max(pair.fed, pair.path.catches_up ? pair.opened : engine_.now());
   const bool was_idle = pair.next == pair.posted;
   pair.posted = posted.count();
   if (was_idle) retry(id);
