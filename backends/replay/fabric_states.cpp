@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "backends/networks.hpp"
@@ -200,9 +199,8 @@ std::map<TransferId, TransferId> FabricStates::plan_job(const State& state, int 
   const topology::Fabric& fabric = fabric_of(state);
   const topology::Reachability reach(fabric);
   const collectives::CollectiveSettings& library = subject_.planning.planner.settings();
-  std::optional<collectives::Planner> planner(std::in_place, fabric, library);
-  OperationPlanner operations(subject_.step, {*planner, subject_.planning.settings},
-                              subject_.codes);
+  collectives::Planner planner(fabric, library);
+  OperationPlanner operations(subject_.step, {planner, subject_.planning.settings}, subject_.codes);
   Traffic& traffic = traffics_.emplace_back();
   for (auto& [id, replacement] : replaced) {
     const Origin& origin = origins_[id];
@@ -214,8 +212,8 @@ std::map<TransferId, TransferId> FabricStates::plan_job(const State& state, int 
       plans_.push_back({id, &traffic, operations.add(origin.rank, origin.op->action)});
       // As the network will number it.
       replacement = static_cast<TransferId>(origins_.size() + plans_.size() - 1);
-    } catch (const RunError&) {          // routing has found no way
-      planner.emplace(fabric, library);  // to be rid of the unfinished pattern
+    } catch (const RunError&) {  // routing has found no way
+      continue;
     }
   }
   traffic = operations.finish();
