@@ -10,6 +10,7 @@
 #include "collectives/bounds/cut.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
+#include "test/collectives/message_bytes.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -93,24 +94,6 @@ std::vector<Message> step_of(const Schedule& schedule, int step) {
   return messages;
 }
 
-std::map<LinkId, double> bytes_by_messages(const Algorithm& algorithm, const Call& call) {
-  std::map<LinkId, double> bytes;
-  topology::Route route;
-  for (int channel = 0; channel < call.channels; ++channel) {
-    const Schedule schedule = algorithm.schedule(call, channel);
-    for (int step = 0; step < schedule.steps; ++step) {
-      for (const Message& message : step_of(schedule, step)) {
-        route.clear();
-        call.team.route(message.hop, channel, route);
-        for (const LinkUse& use : route.uses) {
-          bytes[use.link] += use.weight * chunk_bytes(call, schedule, message.chunk);
-        }
-      }
-    }
-  }
-  return bytes;
-}
-
 }  // namespace
 
 TEST_CASE("the checker accepts every algorithm, and rejects it with one transfer removed") {
@@ -135,7 +118,7 @@ TEST_CASE("the checker accepts every algorithm, and rejects it with one transfer
 
 TEST_CASE("both forms of a plan put the same bytes on every link", "[slow]") {
   for_every_plan([](test::Bench& bench, const Algorithm& algorithm, const Call& call, auto&) {
-    std::map<LinkId, double> difference = bytes_by_messages(algorithm, call);
+    std::map<LinkId, double> difference = test::bytes_by_messages(algorithm, call);
     const Load load = bench.planner.plan(bench.world, call.collective,
                                          {&algorithm, Protocol::simple, call.channels});
     for (std::size_t i = 0; i < load.phases.size(); ++i) {

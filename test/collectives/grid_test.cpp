@@ -8,6 +8,7 @@
 #include "collectives/plan/checker.hpp"
 #include "core/text.hpp"
 #include "test/collectives/bench.hpp"
+#include "test/collectives/message_bytes.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -34,19 +35,9 @@ double milliseconds_by(test::Bench& bench, const std::string& name, const Collec
 
 /// The most by which the two forms of a plan differ on any link, in bytes.
 double gap_between_forms(test::Bench& bench, const Algorithm& algorithm, const Call& call) {
-  std::map<LinkId, double> bytes;
-  for (int channel = 0; channel < call.channels; ++channel) {
-    const Schedule schedule = algorithm.schedule(call, channel);
-    REQUIRE(find_flaw(call, schedule).value_or("") == "");
-    std::vector<Message> messages;
-    for (int step = 0; step < schedule.steps; ++step) schedule.generate(step, messages);
-    for (const Message& message : messages) {
-      topology::Route route;
-      call.team.route(message.hop, channel, route);
-      for (const LinkUse& use : route.uses)
-        bytes[use.link] += use.weight * chunk_bytes(call, schedule, message.chunk);
-    }
-  }
+  for (int channel = 0; channel < call.channels; ++channel)
+    REQUIRE(find_flaw(call, algorithm.schedule(call, channel)).value_or("") == "");
+  std::map<LinkId, double> bytes = test::bytes_by_messages(algorithm, call);
   const Load load = bench.planner.plan(bench.world, call.collective,
                                        {&algorithm, Protocol::simple, call.channels});
   for (std::size_t i = 0; i < load.phases.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "collectives/plan/algorithm.hpp"
 #include "collectives/plan/checker.hpp"
 #include "test/collectives/bench.hpp"
+#include "test/collectives/message_bytes.hpp"
 #include "test/support/simulated.hpp"
 
 namespace weft::collectives {
@@ -205,18 +206,11 @@ TEST_CASE("switch trees: on any Clos network the messages are right, and match t
     const Collective collective{operation, 1_GiB};
     const Call call{bench.world.team, collective, 3};
     std::map<LinkId, double> left = tree_loads(bench, operation, call.channels);
-    for (int channel = 0; channel < call.channels; ++channel) {
-      const Schedule schedule = find_algorithm("collnet")->schedule(call, channel);
-      REQUIRE(find_flaw(call, schedule).value_or("") == "");
-      std::vector<Message> messages;
-      for (int step = 0; step < schedule.steps; ++step) schedule.generate(step, messages);
-      for (const Message& message : messages) {
-        topology::Route route;
-        call.team.route(message.hop, channel, route);
-        const double buffers = chunk_bytes(call, schedule, message.chunk) / collective.size.real();
-        for (const LinkUse& use : route.uses) left[use.link] -= use.weight * buffers;
-      }
-    }
+    const Algorithm& collnet = *find_algorithm("collnet");
+    for (int channel = 0; channel < call.channels; ++channel)
+      REQUIRE(find_flaw(call, collnet.schedule(call, channel)).value_or("") == "");
+    for (const auto& [link, bytes] : test::bytes_by_messages(collnet, call))
+      left[link] -= bytes / collective.size.real();
     CHECK(std::ranges::all_of(left, [&](const auto& entry) {
       return std::abs(entry.second) < 1e-9 && bench.fabric.link(entry.first).capacity > Rate();
     }));
