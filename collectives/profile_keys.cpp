@@ -3,6 +3,8 @@
 #include <span>
 #include <variant>
 
+#include "collectives/built_in_profile.hpp"
+#include "collectives/profile_migration.hpp"
 #include "core/key_types.hpp"
 
 namespace weft::collectives {
@@ -53,8 +55,7 @@ struct ParameterKeys : KeysOf<Costs> {
   [[nodiscard]] Costs read_costs(const Field& section) const {
     Costs costs = this->read(section);
     for (const Parameter& parameter : parameters_of(costs)) {
-      std::visit([&](auto* place) { *place = type_at(place).read(section[parameter.key]); },
-                 parameter.place);
+      read_parameter(section[parameter.key], parameter);
     }
     return costs;
   }
@@ -101,15 +102,11 @@ struct ProfileKeys : ParameterKeys<Profile> {
           &Profile::calibrated);
 };
 
-Value built_in_profile(const topology::Cluster& cluster) {
-  const Preset* preset = library_presets().find(cluster.preset);
-  ensure(preset != nullptr, "every cluster preset has a library profile");
-  Value file = parse_with_ancestors(library_presets(), *preset);
-  for (const Preset& shared : shared_library_presets().all()) file.fill_from(shared.parse());
-  return std::move(Field(file)["collectives"]["profile"].value());
-}
-
 }  // namespace
+
+void read_parameter(const Field& given, const Parameter& parameter) {
+  std::visit([&](auto* place) { *place = type_at(place).read(given); }, parameter.place);
+}
 
 Form profile_form() {
   return form::section<ProfileKeys>();
@@ -119,7 +116,8 @@ Profile read_profile(const Field& section, const topology::Cluster& cluster, Lib
   const std::string_view transport = name_in(topology::transport_names, cluster.transport);
   const std::string_view engine = name_in(library_names, engine_behind(library));
 
-  Value built_in = built_in_profile(cluster);
+  migrate_profile(section, cluster);
+  Value built_in = built_in_profile(cluster.preset);
   const auto drop_if_unused = [&](std::string_view name) {
     if (name != transport && name != engine && !section[name].present()) built_in.erase(name);
   };

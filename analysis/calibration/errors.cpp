@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -16,6 +17,11 @@ ErrorStatistics statistics_of(std::span<const double> errors) {
     summary.bias += error / summary.rows;
     summary.worst = std::max(summary.worst, std::abs(error));
   }
+  std::vector<double> sorted;
+  for (const double error : errors) sorted.push_back(std::abs(error));
+  std::ranges::sort(sorted);
+  const std::size_t count = sorted.size();
+  if (count > 0) summary.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
   return summary;
 }
 

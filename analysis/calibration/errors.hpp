@@ -10,9 +10,10 @@ namespace weft::analysis {
 /// Of relative errors: each is a prediction over its measurement, less one.
 struct ErrorStatistics {
   int rows = 0;
-  double mean = 0;   ///< Of the absolute errors.
-  double worst = 0;  ///< Likewise.
-  double bias = 0;   ///< The mean of the signed errors.
+  double mean = 0;    ///< Of the absolute errors.
+  double worst = 0;   ///< Likewise.
+  double bias = 0;    ///< The mean of the signed errors.
+  double median = 0;  ///< Of the absolute errors.
 };
 
 ErrorStatistics statistics_of(std::span<const double> errors);

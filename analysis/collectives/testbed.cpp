@@ -29,6 +29,7 @@ Testbed::Testbed(simulation::Scenario setting, std::vector<topology::GpuId> gpus
       planner(session.planner()),
       group(planner.open("world", reachable(fabric, std::move(gpus)))) {
   planner.expect_calls_back_to_back();
+  group.team.batch_sends();
   if (scenario.simulation.packets)
     packets = std::make_unique<backends::PacketMeter>(fabric, nullptr, Time());
 }

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "collectives/settings.hpp"
+#include "collectives/built_in_profile.hpp"
 #include "core/errors.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
@@ -54,17 +54,6 @@ const Preset& original_of(const PresetShelf& shelf, const std::string& name) {
   return like != nullptr ? original_of(shelf, like->text()) : own;
 }
 
-/// A cluster's collective profile, continued by the shared figures unless it has its own.
-std::string library_section(const std::string& name) {
-  const Preset& own = original_of(collectives::library_presets(), name);
-  std::string text = without_lines(own.text, {"version:"});
-  if (own.parse().find("collectives")->find("profile")->find("infiniband") != nullptr) return text;
-  for (const Preset& shared : collectives::shared_library_presets().all()) {
-    text += without_lines(shared.text, {"version:", "collectives:", "  profile:"});
-  }
-  return text;
-}
-
 /// Each layer keeps its own section of a cluster. Together they make one cluster file.
 Category clusters() {
   Category category = from_shelf("clusters", topology::cluster_presets());
@@ -72,7 +61,7 @@ Category clusters() {
     const std::string_view section = "\ncluster:\n";
     entry.text.insert(entry.text.find(section) + section.size(), "  preset: " + entry.name + "\n");
     entry.text += fmt::format(
-        "\n{}\n{}", library_section(entry.name),
+        "\n{}\n{}", collectives::built_in_profile_text(entry.name),
         without_lines(original_of(models::gpu_presets(), entry.name).text, {"version:"}));
   }
   return category;

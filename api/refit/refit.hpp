@@ -14,7 +14,7 @@ struct RefitRequest {
   /// The folder of measurements.
   std::string data;
   std::string step;
-  /// Also finds the errors of training runs that are left out of each fit.
+  /// Also finds the errors of the rows that are left out of each fit.
   bool validate = false;
 };
 

@@ -236,8 +236,8 @@ class Direct final : public Algorithm {
 
     // What a rank keeps for itself goes through its channels too.
     const double per_channel = std::max(part, call.collective.size.real() / call.channels);
-    pace.chain =
-        transfer_time(per_channel, pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate);
+    const Rate channel_rate = pricing.simple() ? profile.p2p_rate : profile.p2p_ll_rate;
+    pace.chain = transfer_time(per_channel, channel_rate);
 
     const bool remote = phase.chain.network_hops > 0;
     const double chunk = peer.chunk.real();
@@ -247,9 +247,13 @@ class Direct final : public Algorithm {
       // The receiver's proxy must first tell the sender's where to write.
       const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
       pace.delay +=
-          2 * profile.network.latency + phase.chain.wire + profile.network.post * remote_peers;
-      pace.chain = std::max(
-          {pace.chain, pricing.through_proxy(part, part / chunk), through_host(phase, pricing)});
+          2 * profile.network.latency + phase.chain.wire + profile.network.peer * remote_peers;
+      // An all-to-all's pattern has one connection for each peer, whatever its channels.
+      const double on_connection =
+          one_peer ? part : message_size(call.team, call.collective).real();
+      const Time sending = pricing.posting(phase, on_connection / chunk) +
+                           std::max(pricing.to_nic(part), transfer_time(part, channel_rate));
+      pace.chain = std::max({pace.chain, sending, through_host(phase, pricing)});
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
     return pace;

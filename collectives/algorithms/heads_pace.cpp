@@ -19,7 +19,11 @@ double head_chunk(const HeadPlan& plan, const Pricing& pricing, double per_head)
     return shrink(shrink(pricing.slot(), 128, 128_KiB), 16, 32_KiB).real();
   }
   if (plan.across == HeadPlan::Across::tree) {
-    const Bytes most = pricing.call.team.domain_count() >= 4 ? 64_KiB : 128_KiB;
+    const Team& team = pricing.call.team;
+    Bytes most = team.domain_count() >= 4 ? 64_KiB : 128_KiB;
+    // AWS's plugin sets NCCL_NVLSTREE_MAX_CHUNKSIZE.
+    if (team.fabric().cluster().transport == topology::Transport::efa) most = 512_KiB;
+    most = shrink(shrink(most, 32, 256_KiB), 16, 128_KiB);
     return shrink(shrink(most, 4, 64_KiB), 1, 32_KiB).real();
   }
   const Bytes most = std::min(pricing.slot(), 128_KiB);
@@ -58,7 +62,7 @@ Time first_crossing(const PhasePattern& phase, const Pricing& pricing, Time link
   // The channels start together, so each waits for the others' chunks as it leaves the leaves and
   // the root: half of an inner node's load each time. In between they follow each other, and a hop
   // costs one chunk.
-  return links + pricing.through_proxy(chunk, 1).scaled(hops - 2);
+  return links + (pricing.profile.network.message + pricing.to_nic(chunk)).scaled(hops - 2);
 }
 
 }  // namespace
@@ -88,7 +92,7 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Time busy = nvls ? through_nvswitch(plan_, pricing, bytes, heads)
                          : transfer_time(bytes, profile.channel_rate.simple);
   pace.chain = busy;
-  if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(per_head, loops));
+  if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(phase, per_head, loops));
   if (networked && nvls && pricing.call.operation() == Operation::all_reduce) {
     pace.chain = std::max(pace.chain, in_one_domain(pricing, bytes));
   }

@@ -4,6 +4,25 @@
 
 namespace weft::collectives::algorithms {
 
+namespace {
+
+/// An LL128 ring has no second slice to send while it waits for a hop, so its waits come on top of
+/// its time on NVLink. This is that time, and zero under other protocols.
+Time in_step_on_nvlink(const PhasePattern& phase, const Pricing& pricing) {
+  if (pricing.protocol != Protocol::ll128 || pricing.ideal()) return {};
+  const Rate share = phase.tightest.at(static_cast<std::size_t>(topology::LinkKind::nvlink)).rate;
+  return transfer_time(pricing.bytes(phase),
+                       share * payload_share.ll128 * pricing.profile.ll128_efficiency);
+}
+
+/// A message takes its slots of the connection's buffer however little it holds, and they are free
+/// again only after a round trip. `hop` is one crossing of the network.
+Time waiting_for_slots(double slots, Time hop, const Pricing& pricing) {
+  return pricing.ideal() || slots <= buffer_slots ? Time() : hop.scaled(2 * slots / buffer_slots);
+}
+
+}  // namespace
+
 Time through_host(double bytes, const Pricing& pricing) {
   if (pricing.protocol != Protocol::ll || pricing.ideal()) return {};
   // The most that NCCL's own model credits a host with, over all the channels.
@@ -34,14 +53,23 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   // LL polls line by line, so only its first loop waits for the hosts on the way round.
   const Time waits =
       (profile.hop[pricing.protocol].scaled(chain.hops() * slices) + pricing.network_latency(chain))
-          .scaled(pricing.protocol == Protocol::ll ? 1 : loops);
+          .scaled(pricing.protocol == Protocol::ll ? 1 : loops) +
+      pricing.held_in_hosts(chain, per_step);
   // A NIC sends only whole slices.
   const Time stored = links.scaled(chain.network_hops / chain.hops() / slices);
-  pace.chain = waits + std::max(transfer_time(bytes, channel_rate), stored);
+  pace.chain = waits + std::max({transfer_time(bytes, channel_rate), stored,
+                                 in_step_on_nvlink(phase, pricing)});
   if (chain.network_hops > 0) {
+    const Time crossing =
+        pricing.network_latency(chain).scaled(1 / std::max(1.0, chain.network_hops));
+    const double steps = chain.hops() * loops;
+    // Every step's message passes each proxy, and the last has then still to cross the network.
+    const Time proxied =
+        std::max(pricing.through_proxy(phase, bytes, steps * slices) + crossing,
+                 waiting_for_slots(steps * (pricing.simple() ? 4 : 1), crossing, pricing));
     // Under any protocol, a loop must come round the wires before the next begins.
-    pace.chain = std::max({pace.chain, pricing.through_proxy(bytes, chain.hops() * loops * slices),
-                           through_host(phase, pricing), chain.wire.scaled(loops)});
+    pace.chain =
+        std::max({pace.chain, proxied, through_host(phase, pricing), chain.wire.scaled(loops)});
   }
 
   // Each loop ends with a step that receives and sends nothing. The links idle through it while
@@ -69,10 +97,10 @@ Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipe
   if (chain.network_hops > 0) {
     const double messages = std::max(chunks, phase.messages);
     pace.chain = std::max(
-        {pace.chain, pricing.through_proxy(bytes, messages), through_host(phase, pricing)});
+        {pace.chain, pricing.through_proxy(phase, bytes, messages), through_host(phase, pricing)});
   }
   if (pricing.ideal()) return pace;
-  pace.delay += pricing.drift(links, pace.chain);
+  pace.delay += pricing.drift(links, pace.chain) + pricing.held_in_hosts(chain, bytes);
 
   // The first chunk passes every hop before the pipeline is full. Over NVLink, only Simple waits
   // for the whole of it.

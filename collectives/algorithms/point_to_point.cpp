@@ -43,8 +43,11 @@ PeerPath remote_path(const Team& team, const Profile& profile) {
   // Grace Blackwell, whose NVLink spans nodes, has half the GPUs in a host and twice the chunk.
   const bool grace =
       profile.generation == Generation::blackwell && team.fabric().cluster().nodes_per_domain > 1;
+  const Bytes own_chunk = grace ? 256_KiB : 128_KiB;
+  // AWS's plugin sets NCCL_P2P_NET_CHUNKSIZE.
+  const bool efa = team.fabric().cluster().transport == topology::Transport::efa;
   return {power_of_two_above(std::max(nics, std::floor(team.rail_bandwidth() / 1_GBps) / 14)),
-          grace ? 256_KiB : 128_KiB};
+          efa ? 512_KiB : own_chunk};
 }
 
 }  // namespace
@@ -56,8 +59,10 @@ Bytes message_size(const Team& team, const Collective& collective) {
 PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes message,
                            const Profile& profile) {
   const bool single = collective.peer >= 0;
-  const int ranks = single ? 2 : team.size();
-  const Hop hop = single ? Hop{collective.root, collective.peer} : Hop{0, 1 % ranks};
+  const bool in_pairs =
+      single || (collective.operation == Operation::sendrecv && !team.batches_sends());
+  const int ranks = in_pairs ? 2 : team.size();
+  const Hop hop = single ? Hop{collective.root, collective.peer} : Hop{0, 1 % team.size()};
   const bool remote = single ? team.crosses_network(hop) : team.domain_count() > 1;
   const PeerPath path = remote ? remote_path(team, profile) : local_path(team, hop, profile);
 

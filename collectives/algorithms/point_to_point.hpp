@@ -20,7 +20,8 @@ struct PeerChannels {
 /// The size of each message, or their mean if they differ.
 Bytes message_size(const Team& team, const Collective& collective);
 
-/// A single message counts as a group of two, since that is the communicator PyTorch gives it.
+/// A single message counts as a group of two, since that is the communicator PyTorch gives it. So
+/// does each message of a `sendrecv`, unless the team batches them.
 PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes message,
                            const Profile& profile);
 

@@ -72,8 +72,8 @@ Pace rooted_pace(const PhasePattern& phase, const Pricing& pricing) {
             .chain = transfer_time(bytes, pricing.profile.channel_rate[pricing.protocol])};
   if (phase.chain.network_hops > 0) {
     const double chunks = std::max(1.0, bytes / pricing.slot().real());
-    pace.chain =
-        std::max({pace.chain, pricing.through_proxy(bytes, chunks), through_host(phase, pricing)});
+    pace.chain = std::max(
+        {pace.chain, pricing.through_proxy(phase, bytes, chunks), through_host(phase, pricing)});
   }
   pace.delay = pricing.latency(phase.chain) + stored_on_the_way(phase, pricing) +
                pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);

@@ -87,9 +87,11 @@ class Tree final : public Algorithm {
         // One thread block sends both up and down.
         .channel_rate = std::min(profile.tree_rate, profile.channel_rate[pricing.protocol] / 2),
         .chunk = chunk_of(pricing, pricing.bytes(phase))};
-    if (pricing.call.team.domain_count() > 2) {
-      pipeline.efficiency.network =
-          payload_share[pricing.protocol] * profile.network.tree_efficiency;
+    // From four nodes on, some have two children. A block there sums a third stream on the way up
+    // and writes a third on the way down, and every chunk of the channel has to pass it.
+    if (pricing.call.team.domain_count() >= 4) {
+      pipeline.channel_rate =
+          std::min(pipeline.channel_rate, profile.fork_rate * payload_share[pricing.protocol]);
     }
     Pace pace = pipeline_pace(phase, pricing, pipeline);
     // The data cross the network upwards and downwards.

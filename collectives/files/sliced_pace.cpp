@@ -181,13 +181,14 @@ double block_work(const TaskGraph& graph, const Slicing& slicing) {
 }
 
 /// What the busiest network connection's proxy does in one loop.
-double proxy_work(const TaskGraph& graph, const Pricing& pricing, const Slicing& slicing) {
+double proxy_work(const TaskGraph& graph, const PhasePattern& phase, const Pricing& pricing,
+                  const Slicing& slicing) {
   double most = 0;
   for (const TaskGraph::Connection& connection : graph.connections) {
     if (connection.chain.network_hops == 0) continue;
     const double slices =
         connection.messages * slicing.slices(connection.share / connection.messages);
-    const Time all = pricing.through_proxy(slicing.bytes(connection.share) * slicing.loops(),
+    const Time all = pricing.through_proxy(phase, slicing.bytes(connection.share) * slicing.loops(),
                                            slices * slicing.loops());
     most = std::max(most, all.seconds() / slicing.loops());
   }
@@ -198,7 +199,7 @@ double proxy_work(const TaskGraph& graph, const Pricing& pricing, const Slicing&
 /// and so does the proxy. A program has a thread block for each.
 Time for_peers(const TaskGraph& graph, const Profile& profile) {
   return profile.p2p_peer * (graph.is_program ? 0 : std::max(0, graph.peers - 1)) +
-         profile.network.post * std::max(0, graph.remote_peers - 1);
+         profile.network.peer * std::max(0, graph.remote_peers - 1);
 }
 
 }  // namespace
@@ -207,7 +208,7 @@ Pace sliced_pace(const TaskGraph& graph, const PhasePattern& phase, const Pricin
   const Slicing slicing(graph, pricing);
   const double loops = slicing.loops();
   const double blocks = block_work(graph, slicing);
-  const double proxy = proxy_work(graph, pricing, slicing);
+  const double proxy = proxy_work(graph, phase, pricing, slicing);
   const double waits = turnaround(graph, pricing, slicing) * (loops - 1);
   Pace pace{.efficiency = pricing.efficiency(),
             .chain = Time::from_seconds(std::max(std::max(blocks, proxy) * loops, waits))};
@@ -221,7 +222,7 @@ Pace sliced_pace(const TaskGraph& graph, const PhasePattern& phase, const Pricin
   const double moving = std::max(links.seconds() / loops, blocks);
   const double period = std::max(moving, proxy);
   // As in a built-in pipeline, the proxy's first message comes on top of the first loop.
-  const double posted = std::min(proxy, moving + pricing.profile.network.post.seconds());
+  const double posted = std::min(proxy, moving + pricing.posting(phase, 1).seconds());
   const double least_first = pricing.latency(phase.chain).seconds() + posted;
   const double all = std::max(first, least_first) + std::max(period * (loops - 1), waits);
   pace.chain = std::max(

@@ -43,9 +43,23 @@ Time Pricing::drift(Time links, Time chain) const {
   return std::max(last, chain) - std::max(links, chain);
 }
 
-Time Pricing::through_proxy(double payload, double messages) const {
-  return profile.network.post.scaled(messages) +
-         transfer_time(payload / payload_share[protocol], profile.connection_rate);
+Time Pricing::posting(const PhasePattern& phase, double messages) const {
+  return profile.network.message.scaled(messages * phase.proxy_connections);
+}
+
+Time Pricing::to_nic(double payload) const {
+  return transfer_time(payload / payload_share[protocol], profile.connection_rate);
+}
+
+Time Pricing::through_proxy(const PhasePattern& phase, double payload, double messages) const {
+  return posting(phase, messages) + to_nic(payload);
+}
+
+Time Pricing::held_in_hosts(const Chain& chain, double payload) const {
+  if (protocol != Protocol::ll) return {};
+  // The proxy reads the flag of every line before it lets the NIC have any.
+  return transfer_time(std::min(payload, slot().real()) * chain.network_hops,
+                       profile.network.ll_rate);
 }
 
 Time Pricing::through_buffer(double payload, Time wire) const {

@@ -35,8 +35,16 @@ struct Pricing {
   /// Channels that share links drift apart as in a random walk, and the last one ends the call.
   /// This is what that adds to the longer of the time on the links and the chain.
   [[nodiscard]] Time drift(Time links, Time chain) const;
-  /// What one network connection takes, however fast its NIC.
-  [[nodiscard]] Time through_proxy(double payload, double messages) const;
+  /// What the busiest proxy takes if each connection has so many messages. It is one thread, which
+  /// serves its connections in turn.
+  [[nodiscard]] Time posting(const PhasePattern& phase, double messages) const;
+  /// What a thread block takes to hand `payload` to a NIC.
+  [[nodiscard]] Time to_nic(double payload) const;
+  /// Both of those: what one network connection takes, however fast its NIC.
+  [[nodiscard]] Time through_proxy(const PhasePattern& phase, double payload,
+                                   double messages) const;
+  /// Under LL, how long a message of `payload` is held in hosts along the chain; otherwise zero.
+  [[nodiscard]] Time held_in_hosts(const Chain& chain, double payload) const;
   /// The least that a hop takes over `payload`, given that it may have only one buffer in flight.
   [[nodiscard]] Time through_buffer(double payload, Time wire) const;
   /// What each connection of a phase carries.

@@ -24,6 +24,7 @@ PatternBuilder::PatternBuilder(const topology::Fabric& fabric)
 
 PhasePattern& PatternBuilder::start_phase(double volume, int first_step) {
   finish_phase();
+  sent_on_.clear();
   return pattern_.emplace_back(PhasePattern{.volume = volume, .first_step = first_step});
 }
 
@@ -42,6 +43,7 @@ Time PatternBuilder::add(const Team& team, const Hop& hop, int channel, double c
   if (team.crosses_network(hop)) {
     const auto gpu = [&team](int rank) { return rank < 0 ? rank : team.gpu(rank); };
     note_remote({gpu(hop.from), gpu(hop.to), share, route_.latency});
+    if (hop.from >= 0) count_for_proxy(hop.gateway >= 0 ? hop.gateway : hop.from, connections);
   }
   return route_.latency;
 }
@@ -91,6 +93,12 @@ void PatternBuilder::note_remote(const RemoteHop& hop) {
   if (std::ranges::any_of(kept, [&](const RemoteHop& other) { return covers(other, hop); })) return;
   std::erase_if(kept, [&](const RemoteHop& other) { return covers(hop, other); });
   kept.push_back(hop);
+}
+
+void PatternBuilder::count_for_proxy(int rank, double connections) {
+  if (rank >= std::ssize(sent_on_)) sent_on_.resize(rank + 1);
+  double& most = pattern_.back().proxy_connections;
+  most = std::max(most, sent_on_[rank] += connections);
 }
 
 void PatternBuilder::finish_phase() {

@@ -86,6 +86,8 @@ struct PhasePattern {
   double messages = 1;
   /// The largest of them, over the collective's size, where they differ.
   double largest_message = 0;
+  /// The most connections over the network that one GPU's proxy thread sends on, and at least one.
+  double proxy_connections = 1;
   /// Those that may be the first to run out of buffer: no other is both longer and fuller.
   std::vector<RemoteHop> remote_hops;
   /// What waits for what, in an algorithm that is timed by its dependencies.
@@ -126,12 +128,14 @@ class PatternBuilder {
 
  private:
   void accumulate(const std::vector<LinkUse>& uses, double factor);
+  void count_for_proxy(int rank, double connections);
   void finish_phase();
 
   const topology::Fabric* fabric_;
   Pattern pattern_;
   Footprint sum_;
-  std::vector<int> slot_;  // of each link in `sum_`, or -1
+  std::vector<int> slot_;        // of each link in `sum_`, or -1
+  std::vector<double> sent_on_;  // by rank: its proxy's connections in this phase
   topology::Route route_;
 };
 

@@ -11,13 +11,16 @@ std::vector<Parameter> parameters_of(Profile& profile) {
       {"ll128_hop", &profile.hop.ll128, "the same under LL128"},
       {"simple_hop", &profile.hop.simple, "the same for one slice under Simple, with its fence"},
       {"ll_rate", &profile.channel_rate.ll, "what one channel forwards, under LL"},
-      {"ll128_rate", &profile.channel_rate.ll128, "the same under LL128", Basis::assumed},
+      {"ll128_rate", &profile.channel_rate.ll128, "the same under LL128"},
       {"simple_rate", &profile.channel_rate.simple, "the same under Simple"},
       {"copy_rate", &profile.copy_rate, "what one channel copies out of its FIFO"},
       {"tree_rate", &profile.tree_rate, "what one channel of a tree reduces and broadcasts",
        Basis::assumed},
+      {"fork_rate", &profile.fork_rate, "the same where it joins two other nodes' branches",
+       Basis::measured},
       {"connection_rate", &profile.connection_rate, "what one channel sends to a NIC"},
       {"nvlink_efficiency", &profile.nvlink_efficiency, "share of NVLink's nominal rate"},
+      {"ll128_efficiency", &profile.ll128_efficiency, "the same within a step of an LL128 ring"},
       {"drift", &profile.drift, "the last channel ends sqrt(drift x time) after the mean"},
       {"nvls_latency", &profile.nvls_latency, "to set up NVLS, and go to the NVSwitch and back"},
       {"nvls_step", &profile.nvls_step, "for each chunk through the NVSwitch"},
@@ -28,7 +31,7 @@ std::vector<Parameter> parameters_of(Profile& profile) {
       {"p2p_rate", &profile.p2p_rate, "the same under Simple"},
       {"p2p_efficiency", &profile.p2p_efficiency, "share of NVLink's rate in an all-to-all"},
       {"tuner_ll_limit", &profile.tuner_ll_limit,
-       "the rate NCCL expects of LL in one node, which sets where it switches", Basis::fitted,
+       "the rate NCCL expects of LL in one node, which sets where it switches", Basis::measured,
        true},
   };
 }
@@ -36,14 +39,15 @@ std::vector<Parameter> parameters_of(Profile& profile) {
 std::vector<Parameter> parameters_of(NetworkCosts& network) {
   return {
       {"latency", &network.latency, "more for a hop through the proxies and NICs"},
-      {"flush", &network.flush, "more again under Simple", Basis::assumed},
-      {"post", &network.post, "the proxy's time for each message"},
+      {"flush", &network.flush, "more again under Simple"},
+      {"message", &network.message, "a proxy's time for each message of any of its connections",
+       Basis::measured},
+      {"peer", &network.peer, "to take up each remote peer of a send or an all-to-all"},
+      {"ll_rate", &network.ll_rate, "at which an LL message passes through the host, at each hop"},
       {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},
-      {"p2p_efficiency", &network.p2p_efficiency, "the same for sends and receives",
-       Basis::assumed},
-      {"tree_efficiency", &network.tree_efficiency, "the same for a tree on more than two nodes"},
-      {"sharp_efficiency", &network.sharp_efficiency, "the same when the switches reduce",
-       Basis::assumed},
+      {"p2p_efficiency", &network.p2p_efficiency, "the same for sends and receives"},
+
+      {"sharp_efficiency", &network.sharp_efficiency, "the same when the switches reduce"},
   };
 }
 

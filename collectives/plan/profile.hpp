@@ -28,10 +28,11 @@ inline constexpr std::array<std::string_view, 2> nccl_release_names{"2.29.7", "2
 struct NetworkCosts {
   Time latency;
   Time flush;
-  Time post;
+  Time message;
+  Time peer;
+  Rate ll_rate = Rate::unlimited();
   double efficiency = 1;
   double p2p_efficiency = 1;
-  double tree_efficiency = 1;
   double sharp_efficiency = 1;
 };
 
@@ -77,8 +78,10 @@ struct Profile {
   ByProtocol<Rate> channel_rate;
   Rate copy_rate;
   Rate tree_rate;
+  Rate fork_rate;
   Rate connection_rate;
   double nvlink_efficiency = 1;
+  double ll128_efficiency = 1;
   Time drift;
 
   Time nvls_latency;

@@ -124,6 +124,11 @@ class Team {
   [[nodiscard]] int rivals() const { return rivals_; }
   void set_rivals(int rivals) { rivals_ = rivals; }
 
+  /// Whether a `sendrecv` runs in the whole group's communicator, as in nccl-tests. Otherwise each
+  /// of its sends has one of two ranks, as in PyTorch.
+  [[nodiscard]] bool batches_sends() const { return batches_sends_; }
+  void batch_sends() { batches_sends_ = true; }
+
   /// Keeps a way between two ranks, for hops to name.
   [[nodiscard]] int name_path(topology::Route route) const;
 
@@ -162,6 +167,7 @@ class Team {
   int largest_domain_ = 0;
   int channel_period_ = 0;
   int rivals_ = 1;
+  bool batches_sends_ = false;
   mutable std::vector<NamedPath> paths_;
   mutable std::map<std::pair<const void*, int>, std::shared_ptr<const void>> remembered_;
 };

@@ -3,52 +3,80 @@ version: 1
 collectives:
   profile:
     generation: ideal
-    channels: 4
-    nvls_channels: 4
-    launch: 0
-    channel_start: 0
-    simple_setup: 0
-    ll_hop: 0
-    ll128_hop: 0
-    simple_hop: 0
-    ll_rate: unlimited
-    ll128_rate: unlimited
-    simple_rate: unlimited
-    copy_rate: unlimited
-    tree_rate: unlimited
-    connection_rate: unlimited
-    nvlink_efficiency: 1
-    drift: 0
-    nvls_latency: 0
-    nvls_step: 0
-    nvls_rate: unlimited
-    p2p_setup: 0
-    p2p_peer: 0
-    p2p_ll_rate: unlimited
-    p2p_rate: unlimited
-    p2p_efficiency: 1
-    tuner_ll_limit: unlimited
+    channels: 4  # assumed
+    nvls_channels: 4  # assumed
+    launch: 0  # assumed
+    channel_start: 0  # assumed
+    simple_setup: 0  # assumed
+    ll_hop: 0  # assumed
+    ll128_hop: 0  # assumed
+    simple_hop: 0  # assumed
+    ll_rate: unlimited  # assumed
+    ll128_rate: unlimited  # assumed
+    simple_rate: unlimited  # assumed
+    copy_rate: unlimited  # assumed
+    tree_rate: unlimited  # assumed
+    fork_rate: unlimited  # assumed
+    connection_rate: unlimited  # assumed
+    nvlink_efficiency: 1  # assumed
+    ll128_efficiency: 1  # assumed
+    drift: 0  # assumed
+    nvls_latency: 0  # assumed
+    nvls_step: 0  # assumed
+    nvls_rate: unlimited  # assumed
+    p2p_setup: 0  # assumed
+    p2p_peer: 0  # assumed
+    p2p_ll_rate: unlimited  # assumed
+    p2p_rate: unlimited  # assumed
+    p2p_efficiency: 1  # assumed
+    tuner_ll_limit: unlimited  # assumed
     trtllm-1.0:
-      {launch: 0, peer: 0, barrier: 0, handover: 0, block_rate: unlimited, one_shot_efficiency: 1,
-       two_shot_efficiency: 1, one_shot_limit_2: 1MiB, one_shot_limit_4: 1MiB,
-       one_shot_limit_8: 1MiB, two_shot_limit_2: 8MiB, two_shot_limit_4: 1MiB,
-       two_shot_limit_8: 1MiB}
+      launch: 0  # assumed
+      peer: 0  # assumed
+      barrier: 0  # assumed
+      handover: 0  # assumed
+      block_rate: unlimited  # assumed
+      one_shot_efficiency: 1  # assumed
+      two_shot_efficiency: 1  # assumed
+      one_shot_limit_2: 1MiB  # assumed
+      one_shot_limit_4: 1MiB  # assumed
+      one_shot_limit_8: 1MiB  # assumed
+      two_shot_limit_2: 8MiB  # assumed
+      two_shot_limit_4: 1MiB  # assumed
+      two_shot_limit_8: 1MiB  # assumed
     trtllm:
-      {launch: 0, peer: 0, barrier: 0, handover: 0, block_rate: unlimited, one_shot_efficiency: 1,
-       two_shot_efficiency: 1, one_shot_limit_2: 4MiB, one_shot_limit_4: 2MiB,
-       one_shot_limit_8: 512KiB, two_shot_limit_2: 16MiB, two_shot_limit_4: 8MiB,
-       two_shot_limit_8: 4MiB}
+      like: trtllm-1.0
+      one_shot_limit_2: 4MiB  # assumed
+      one_shot_limit_4: 2MiB  # assumed
+      one_shot_limit_8: 512KiB  # assumed
+      two_shot_limit_2: 16MiB  # assumed
+      two_shot_limit_4: 8MiB  # assumed
+      two_shot_limit_8: 4MiB  # assumed
     vllm:
-      {launch: 0, peer: 0, barrier: 0, handover: 0, block_rate: unlimited, one_shot_efficiency: 1,
-       two_shot_efficiency: 1, one_shot_limit_2: 4MiB, one_shot_limit_4: 256KiB,
-       one_shot_limit_8: 128KiB, two_shot_limit_2: 32MiB, two_shot_limit_4: 32MiB,
-       two_shot_limit_8: 32MiB}
+      like: trtllm-1.0
+      handover: 0  # assumed
+      one_shot_limit_2: 4MiB  # assumed
+      one_shot_limit_4: 256KiB  # assumed
+      one_shot_limit_8: 128KiB  # assumed
+      two_shot_limit_2: 32MiB  # assumed
+      two_shot_limit_4: 32MiB  # assumed
+      two_shot_limit_8: 32MiB  # assumed
     infiniband:
-      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
-       tree_efficiency: 1, sharp_efficiency: 1}
+      latency: 0  # assumed
+      flush: 0  # assumed
+      message: 0  # assumed
+      peer: 0  # assumed
+      ll_rate: unlimited  # assumed
+      efficiency: 1  # assumed
+      p2p_efficiency: 1  # assumed
+      sharp_efficiency: 1  # assumed
     roce:
-      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
-       tree_efficiency: 1, sharp_efficiency: 1}
+      like: infiniband
+      latency: 0  # assumed
     efa:
-      {latency: 0, flush: 0, post: 0, efficiency: 1, p2p_efficiency: 1,
-       tree_efficiency: 1, sharp_efficiency: 1}
+      like: infiniband
+      latency: 0  # assumed
+      message: 0  # assumed
+      peer: 0  # assumed
+      efficiency: 1  # assumed
+      p2p_efficiency: 1  # assumed

@@ -1,10 +1,13 @@
 // Holds the presets to the figures in docs/accuracy.md, and prints them.
 
+#include <filesystem>
 #include <functional>
 #include <iostream>
+#include <map>
 
 #include <fmt/core.h>
 
+#include "analysis/calibration/refit/refit.hpp"
 #include "core/table.hpp"
 #include "test/analysis/tables.hpp"
 
@@ -164,6 +167,25 @@ TEST_CASE("the presets predict the multi-node sweeps", "[accuracy]") {
          0.10);
   report("transports fitted on 4 nodes or fewer: larger, grade B", mean_error(rows("B", 5), fitted),
          0.25);
+}
+
+TEST_CASE("each grade A machine is predicted by presets fitted without it", "[accuracy]") {
+  const auto sweeps = test::shared_file("data/collectives/sweeps.csv");
+  if (!sweeps) return;
+  // A refit rewrites the presets, so it gets a tree of its own.
+  namespace fs = std::filesystem;
+  const test::TemporaryFolder top;
+  fs::create_directories(top.path("tools"));
+  fs::create_directories(top.path("collectives/presets/shared"));
+  fs::copy("tools/refit", top.path("tools/refit"), fs::copy_options::recursive);
+
+  std::map<std::string, double> means;
+  const auto note = [&](const std::string& what, const ErrorStatistics& errors) {
+    means[what] = errors.mean;
+  };
+  refit_step("nccl", {top.path(), fs::path(*sweeps).parent_path().parent_path(), true, note});
+  report("sweeps, grade A, each machine left out", means.at("grade A machines, each left out"),
+         0.09);
 }
 
 }  // namespace weft::analysis

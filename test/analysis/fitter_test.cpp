@@ -51,6 +51,8 @@ TEST_CASE("a fit predicts each row before, after, and without the rows of its fo
 
 TEST_CASE("errors of opposite signs cancel in the bias, and not in the mean") {
   const ErrorStatistics errors = statistics_of(std::vector{0.1, -0.3});
+  CHECK(errors.median == Approx(0.2));
+  CHECK(statistics_of(std::array{-0.9, 0.1, 0.2}).median == 0.2);
   CHECK(describe_errors(errors) == "20.00% mean, 30.00% worst, bias -10.00% over 2 rows");
 }
 

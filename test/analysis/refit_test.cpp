@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/calibration/refit/refit.hpp"
 #include "core/field.hpp"
 #include "core/text_file.hpp"
 #include "models/kernels/profiles.hpp"
@@ -24,10 +25,11 @@ class RefitTree {
   [[nodiscard]] std::string read(const std::string& name) const {
     return read_text_file(top_.path(name));
   }
+  [[nodiscard]] std::string top() const { return top_.path(); }
   /// Returns what it prints.
-  [[nodiscard]] std::string refit(const std::string& step) const {
+  [[nodiscard]] std::string refit(const std::string& step, bool validate = false) const {
     std::string lines;
-    api::refit({top_.path(), top_.path("data"), step},
+    api::refit({top_.path(), top_.path("data"), step, validate},
                [&](const std::string& line) { lines += line; });
     return lines;
   }
@@ -36,26 +38,28 @@ class RefitTree {
   test::TemporaryFolder top_;
 };
 
-TEST_CASE("a refit pools the rows of twin systems, and writes a preset for each") {
+TEST_CASE("a refit pools the rows of the systems that share a figure, and rewrites its line") {
   const RefitTree tree(R"(
-steps: [a100]
+steps: [links]
 collectives:
-  credit: Thanks to all.
   leave_out: [slow]
-  same_as: {a100-40gb: a100}
-  systems: {a100: {start: start.yaml, tables: [sweeps]}})");
-  tree.write("tools/refit/start.yaml", "cluster: {}");
+  fits: {links: {presets: {a100: start.yaml}, tables: [sweeps]}})");
+  tree.write("tools/refit/start.yaml", R"(
+collectives: {profile: {nvlink_efficiency: 0.8, nvls_step: 3us, fork_rate: 1GB/s}})");
+  tree.write("collectives/presets/a100.yaml", "");
   // Each of two GPUs sends half of the buffer at 150 GB/s, which is half of NVLink's rate.
   tree.write("data/collectives/sweeps.csv",
              "source_id,collective,gpu,ranks,bytes,time_us\n"
              "one,all_gather,a100,2,30000000000,100000\n"
              "two,all_gather,a100-40gb,2,60000000000,200000\n"
              "slow1,all_gather,a100,2,30000000000,900000\n");
-  CHECK_THAT(tree.refit("a100"), says("a100, fitted") && says("over 2 rows"));
 
+  CHECK_THAT(tree.refit("links"), says("links, fitted") && says("over 2 rows"));
   const std::string preset = tree.read("collectives/presets/a100.yaml");
-  CHECK_THAT(preset, says("Source: sweeps.csv (2 rows)") &&
-                         says("# Thanks to all.\nversion: 1\n") && !says("cluster:"));
+  // The rows say nothing of NVLS, and what is measured is never fitted.
+  CHECK_THAT(preset, says("  # fitted: share of NVLink's nominal rate\n") &&
+                         says("    nvls_step: 3us  # assumed: ") &&
+                         says("    fork_rate: 4.45GB/s  # measured: "));
   // So a buffer of 90 GB takes 0.3 s, which the built-in preset does not predict.
   const test::TemporaryFolder folder;
   const std::string unseen = folder.write(
@@ -63,9 +67,36 @@ collectives:
   CHECK(test::mean_error(unseen, folder.write("c.yaml", preset + "cluster: {preset: a100}\n")) <
         0.03);  // two rows do not quite outweigh the start
   CHECK(test::mean_error(unseen) > 0.2);
-  CHECK(tree.read("collectives/presets/a100-40gb.yaml") ==
-        "# Collectives on a100-40gb: the same as on a100" + preset.substr(preset.find('\n')));
-  CHECK_THROWS_WITH(tree.refit("a10"), says("did you mean 'a100'"));
+  CHECK_THROWS_WITH(tree.refit("link"), says("did you mean 'links'"));
+}
+
+TEST_CASE("a validation predicts each group of rows from the others alone") {
+  const std::string by = GENERATE("{fast: one, slow: [two]}", "preset", "ranks");
+  const RefitTree tree(fmt::format(R"(
+steps: [links]
+collectives:
+  leave_out: []
+  fits:
+    links: {{presets: {{a100: start.yaml}}, tables: [sweeps], hold_out: {{each: {{by: {}}}}}}})",
+                                   by));
+  tree.write("tools/refit/start.yaml", "collectives: {profile: {nvlink_efficiency: 0.5}}");
+  tree.write("collectives/presets/a100.yaml", "");
+  // Two GPUs send half of their buffers at 200 GB/s, and four send three quarters at 100 GB/s.
+  tree.write("data/collectives/sweeps.csv",
+             "source_id,collective,gpu,ranks,bytes,time_us\n"
+             "one,all_gather,a100,2,40000000000,100000\n"
+             "two,all_gather,a100-40gb,4,40000000000,300000\n");
+
+  std::vector<double> biases;
+  refit_step("links", {tree.top(), tree.top() + "/data", true,
+                       [&](const std::string& /*what*/, const ErrorStatistics& errors) {
+                         biases.push_back(errors.bias);
+                       }});
+  // The fit to both, each left out, and those two together.
+  REQUIRE(biases.size() == 4);
+  CHECK(biases[1] == Approx(1).margin(0.05));
+  CHECK(biases[2] == Approx(-0.5).margin(0.05));
+  CHECK_THAT(tree.refit("links", true), says("each, without ") && says("% median, "));
 }
 
 TEST_CASE("a refit replaces a GPU's figures in place, and keeps their comments") {
@@ -93,12 +124,11 @@ compute:
   CHECK(Field(document)["compute"]["gemm_efficiency"].number(0) == Approx(0.6).epsilon(0.02));
 }
 
-TEST_CASE("the plan fits the systems before and after the transports, and training last") {
+TEST_CASE("the plan fits NCCL before the engines that hand over to it, and training last") {
   const std::vector<std::string> steps = api::refit_steps(".");
-  REQUIRE(steps.size() == 7 + 1 + 7 + 1);
-  CHECK(steps[7] == "transports");
-  CHECK(std::vector(steps.begin(), steps.begin() + 7) ==
-        std::vector(steps.begin() + 8, steps.end() - 1));
+  REQUIRE(steps.size() >= 3);
+  CHECK(steps[0] == "nccl");
+  CHECK(steps[1] == "engines");
   CHECK(steps.back() == "compute");
 }
 

@@ -113,7 +113,7 @@ class RealFiles(unittest.TestCase):
             ("cluster", "cluster: {fabric: {kind: %s, radix: 64}}", "fat_tree", "torus"),
             ("cluster", "cluster: {packets: {dcqcn: {%s: 1}}}", "gain", "round_trips"),
             ("cluster", "{cluster: {}, collectives: {rules: [{channels: %s}]}}", "auto", "65"),
-            ("cluster", "{cluster: {}, collectives: {profile: {efa: {post: %s}}}}", "1us", "1GB/s"),
+            ("cluster", "{cluster: {}, collectives: {profile: {efa: {message: %s}}}}", "1us", "1GB/s"),
             ("cluster", "{cluster: {}, compute: {%s: 0.5}}", "gemm_efficiency", "gemm_eficiency"),
             ("scenario", "{cluster: {}, %s}", "jobs: []", "version: 1"),
             ("scenario", job, "training", "train"),

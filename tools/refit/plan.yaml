@@ -2,43 +2,59 @@
 # where it stays if the measurements say nothing of it.
 version: 1
 
-# The systems' figures and the transports' depend on each other a little, so the systems are fitted
-# again once the transports are. Training runs depend on both.
-steps: [a100, h100, h200, b200, b300, gb200, gb300, transports,
-        a100, h100, h200, b200, b300, gb200, gb300, compute]
+# Engines leave their large all-reduces to NCCL, and training runs depend on both.
+steps: [nccl, engines, compute]
 
 # collectives/presets, from the tables in DATA/collectives.
 collectives:
-  credit: The tables are from ai-dynamo/aiconfigurator (Apache-2.0); docs/accuracy.md credits the sweeps.
   # Sweeps whose source_id begins so. This machine is 14-27% slower than the A100 table's.
   leave_out: [a100x1]
-  # Both have the same links, so they pool their rows and share one fit.
-  same_as: {a100-40gb: a100}
-  systems:
-    a100:
-      start: starts/ampere.yaml
-      tables: [tables/a100_nccl, tables/a100_trtllm, tables/a100_vllm, sweeps]
-    h100:
-      start: starts/hopper.yaml
-      tables: [tables/h100_nccl, tables/h100_trtllm, tables/h100_vllm, sweeps]
-    h200:
-      start: starts/hopper.yaml
-      tables: [tables/h200_nccl, tables/h200_trtllm, tables/h200_vllm, sweeps, h200_allreduce]
-    b200:
-      start: starts/blackwell.yaml
-      tables: [tables/b200_nccl, tables/b200_trtllm, tables/b200_vllm, sweeps]
-    b300:
-      start: starts/blackwell.yaml
-      tables: [tables/b300_nccl, tables/b300_trtllm, tables/b300_vllm]
-    gb200:
-      start: starts/blackwell.yaml
-      tables: [tables/gb200_nccl, tables/gb200_trtllm, tables/gb200_vllm, sweeps]
-    gb300:
-      start: starts/blackwell.yaml
-      tables: [tables/gb300_nccl, tables/gb300_trtllm, tables/gb300_vllm, sweeps]
-  transports:
-    start: starts/transports.yaml
-    tables: [sweeps]
+  # Each fit is a step. It sets, all at once, every figure that stands in one of its `presets`, is not
+  # marked as measured, and has a start in the file beside that; `sections` narrows them to some
+  # subsections. A figure is fitted to the rows of every system that takes it from that line.
+  #
+  # For each entry of `hold_out`, --validate repeats the fit without each group of rows, and predicts
+  # those of them that have `grade` and `least_nodes`. `by` is `preset`, `nodes` or `ranks`, or names
+  # machines by the beginnings of their source_ids.
+  fits:
+    nccl:
+      presets:
+        a100: starts/ampere.yaml
+        h100: starts/hopper.yaml
+        h200: starts/hopper.yaml
+        b200: starts/blackwell.yaml
+        b300: starts/blackwell.yaml
+        gb200: starts/blackwell.yaml
+        gb300: starts/blackwell.yaml
+        shared/transports: starts/transports.yaml
+      tables: [tables/a100_nccl, tables/h100_nccl, tables/h200_nccl, tables/b200_nccl,
+               tables/b300_nccl, tables/gb200_nccl, tables/gb300_nccl, sweeps]
+      # Only this size, of rows that state one. Sums of bytes are slower, and Weft has no data types.
+      element_bytes: 2
+      hold_out:
+        grade A machines:
+          grade: A
+          least_nodes: 2
+          by:
+            AWS p5: p5_
+            the H100 cluster: [h100x10_, h100x1_g]
+            Sophia: sophia_
+            OCI GB200: oci_gb200_
+            OCI GB300: oci_gb300_
+    engines:
+      presets:
+        a100: starts/ampere.yaml
+        h100: starts/hopper.yaml
+        h200: starts/hopper.yaml
+        b200: starts/blackwell.yaml
+        b300: starts/blackwell.yaml
+        gb200: starts/blackwell.yaml
+        gb300: starts/blackwell.yaml
+      sections: [trtllm-1.0, trtllm, vllm]
+      tables: [tables/a100_trtllm, tables/h100_trtllm, tables/h200_trtllm, tables/b200_trtllm,
+               tables/b300_trtllm, tables/gb200_trtllm, tables/gb300_trtllm, h200_allreduce,
+               tables/a100_vllm, tables/h100_vllm, tables/h200_vllm, tables/b200_vllm,
+               tables/b300_vllm, tables/gb200_vllm, tables/gb300_vllm]
 
 # models/presets/gpus and models/presets/stacks, from DATA/kernels and DATA/training/runs.
 compute:

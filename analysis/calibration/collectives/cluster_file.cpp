@@ -36,7 +36,12 @@ std::string write_section(const Value& section, std::string_view name,
     });
     scalars += fmt::format("{}: {}", entry.key(), trim(entry.text()));
     if (fitted != values.end()) {
-      scalars += fmt::format("  # {}{}", fitted->determined ? "" : "not fitted: ", fitted->meaning);
+      scalars +=
+          fmt::format("  # {}: {}", fitted->determined ? "fitted" : "assumed", fitted->meaning);
+    } else if (name == "calibrated") {
+      scalars += "  # measured: the largest in the tables";
+    } else if (entry.key() != "generation" && entry.key() != "nccl_release") {
+      scalars += "  # assumed: as it was given";
     }
     scalars += "\n";
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -64,6 +65,7 @@ std::string text_at(const Bytes* place) {
 struct Knob {
   FittedValue report;
   std::vector<collectives::Parameter> copies;
+  std::set<const Testbed*> testbeds;
   double start = 0;
   /// The data moved its start, and so determine it.
   bool restarted = false;
@@ -91,6 +93,8 @@ struct Sample {
   const Measurement* row;
   Time measured;
   double weight;
+  /// Kept while only costs change, since they do not sway a library's choice.
+  std::optional<collectives::Choice> choice;
 };
 
 /// Large messages repeat about twice as closely as small ones, and grade B comes with a caveat.
@@ -115,15 +119,10 @@ class ProfileFit {
       Testbed& testbed = testbeds.of(row);
       samples_.push_back({&testbed, &row, row.time.value_or(Time()), weight_of(row)});
       if (!seen.insert(&testbed).second) continue;
-      collectives::CollectiveSettings& settings = testbed.scenario.collectives;
-      if (scope.gpus) add_knobs("", collectives::parameters_of(settings.profile));
-      if (scope.gpus &&
-          (collectives::is_engine(settings.library) || row.algorithm.ends_with("_shot"))) {
-        add_knobs(engine_of(testbed), collectives::parameters_of(settings.profile.inference));
-      }
-      if (scope.network && testbed.group.team.domain_count() > 1) {
-        add_knobs(name_in(topology::transport_names, testbed.scenario.cluster.transport),
-                  collectives::parameters_of(settings.profile.network));
+      for (const ProfileSection& section : parameters_in_use(testbed, row, scope)) {
+        for (const collectives::Parameter& parameter : section.parameters) {
+          add_knob(testbed, section.name, parameter, scope);
+        }
       }
     }
   }
@@ -145,34 +144,65 @@ class ProfileFit {
   }
 
  private:
-  void add_knobs(std::string_view section, const std::vector<collectives::Parameter>& parameters) {
-    for (const collectives::Parameter& parameter : parameters) {
-      const auto same = std::ranges::find_if(knobs_, [&](const Knob& knob) {
-        return knob.report.section == section && knob.report.key == parameter.key;
-      });
-      if (same != knobs_.end()) {
-        same->copies.push_back(parameter);
-        continue;
-      }
-      Knob& knob = knobs_.emplace_back(Knob{.copies = {parameter}});
-      knob.start = knob.get();
-      knob.report = {std::string(section), std::string(parameter.key),
-                     std::string(parameter.meaning), knob.text()};
+  void add_knob(const Testbed& testbed, std::string_view section,
+                const collectives::Parameter& parameter, const FitScope& scope) {
+    const std::optional<std::string> key =
+        scope.name_of ? scope.name_of(parameter) : std::string(parameter.key);
+    if (!key) return;
+    auto knob = std::ranges::find_if(knobs_, [&](const Knob& other) {
+      return other.report.key == key && (scope.name_of || other.report.section == section);
+    });
+    if (knob == knobs_.end()) {
+      knob = knobs_.insert(knob, Knob{.copies = {parameter}});
+      knob->start = knob->get();
+      knob->report = {std::string(section), *key, std::string(parameter.meaning), knob->text()};
+    } else {
+      knob->copies.push_back(parameter);
     }
+    knob->testbeds.insert(&testbed);
   }
 
   /// A collective alone on its links takes what its load form says, so no events need be run.
+  static double error_of(const Sample& sample) {
+    Testbed& testbed = *sample.testbed;
+    const Measurement& row = *sample.row;
+    const collectives::Load load =
+        sample.choice
+            ? testbed.planner.plan(testbed.group, {row.operation, row.size}, *sample.choice)
+            : plan_as_measured(testbed, row);
+    const Time time = load.time_alone() - testbed.overlap(load);
+    return sample.weight * std::log(std::max(time, 1_ns) / sample.measured);
+  }
+
   std::vector<double> errors(std::span<const Sample> samples) {
     progress_.tick();
-    std::vector<double> result;
-    result.reserve(samples.size());
-    for (const Sample& sample : samples) {
-      Testbed& testbed = *sample.testbed;
-      const collectives::Load load = plan_as_measured(testbed, *sample.row);
-      const Time time = load.time_alone() - testbed.overlap(load);
-      result.push_back(sample.weight * std::log(std::max(time, 1_ns) / sample.measured));
-    }
+    std::vector<double> result(samples.size());
+    std::ranges::transform(samples, result.begin(), error_of);
     return result;
+  }
+
+  /// The errors as a function of these knobs. It predicts again only the rows that a change
+  /// reaches.
+  Residuals errors_by(const std::vector<Knob*>& knobs) {
+    std::vector<Sample> samples = samples_;
+    for (Sample& sample : samples) {
+      if (sample.testbed->planner.may_choose_by_time()) continue;
+      sample.choice = plan_as_measured(*sample.testbed, *sample.row).choice;
+    }
+    return [this, knobs, samples, known = errors(samples),
+            last = std::vector<double>(knobs.size())](std::span<const double> values) mutable {
+      progress_.tick();
+      std::set<const Testbed*> changed;
+      for (std::size_t i = 0; i < knobs.size(); ++i) {
+        if (std::exchange(last[i], values[i]) == values[i]) continue;
+        knobs[i]->set(values[i]);
+        changed.insert(knobs[i]->testbeds.begin(), knobs[i]->testbeds.end());
+      }
+      for (std::size_t i = 0; i < samples.size(); ++i) {
+        if (changed.contains(samples[i].testbed)) known[i] = error_of(samples[i]);
+      }
+      return known;
+    };
   }
 
   void fit_costs() {
@@ -191,11 +221,7 @@ class ProfileFit {
                                            : Unknown{knob.start, knob.start / widest_factor,
                                                      knob.start * widest_factor});
     }
-    const auto errors_at = [&](std::span<const double> values) {
-      for (std::size_t i = 0; i < free.size(); ++i) free[i]->set(values[i]);
-      return errors(samples_);
-    };
-    const Fit fit = fit_least_squares(unknowns, errors_at, profile_fit_options);
+    const Fit fit = fit_least_squares(unknowns, errors_by(free), profile_fit_options);
     for (std::size_t i = 0; i < free.size(); ++i) {
       free[i]->set(fit.values[i]);
       free[i]->report.determined = fit.determined[i] || free[i]->restarted;
@@ -248,9 +274,8 @@ class ProfileFit {
 
   bool fit_threshold(Knob& knob) {
     std::vector<Sample> samples = samples_;
-    std::erase_if(samples, [&](const Sample& sample) {
-      return !knob.report.section.empty() && knob.report.section != engine_of(*sample.testbed);
-    });
+    std::erase_if(samples,
+                  [&](const Sample& sample) { return !knob.testbeds.contains(sample.testbed); });
     const double before = knob.get();
     const double present = robust_loss(errors(samples), profile_fit_options.noise);
     // A threshold moves only for a gain that noise would not give.
@@ -275,6 +300,23 @@ class ProfileFit {
 };
 
 }  // namespace
+
+std::vector<ProfileSection> parameters_in_use(Testbed& testbed, const Measurement& row,
+                                              const FitScope& scope) {
+  collectives::CollectiveSettings& settings = testbed.scenario.collectives;
+  std::vector<ProfileSection> sections;
+  if (scope.gpus) sections.push_back({"", collectives::parameters_of(settings.profile)});
+  if (scope.gpus &&
+      (collectives::is_engine(settings.library) || row.algorithm.ends_with("_shot"))) {
+    sections.push_back(
+        {engine_of(testbed), collectives::parameters_of(settings.profile.inference)});
+  }
+  if (scope.network && testbed.group.team.domain_count() > 1) {
+    sections.push_back({name_in(topology::transport_names, testbed.scenario.cluster.transport),
+                        collectives::parameters_of(settings.profile.network)});
+  }
+  return sections;
+}
 
 std::vector<FittedValue> fit_profile(Testbeds& testbeds, std::span<const Measurement> rows,
                                      const FitScope& scope, ProgressMeter& progress) {

@@ -47,10 +47,8 @@ void refit_step(const std::string& name, const RefitTask& task) {
   }
   if (name == "compute") {
     refit_compute(plan["compute"], task);
-  } else if (name == "transports") {
-    refit_transports(plan["collectives"], task);
   } else {
-    refit_system(name, plan["collectives"], task);
+    refit_collectives(name, plan["collectives"], task);
   }
 }
 

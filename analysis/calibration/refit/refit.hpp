@@ -15,7 +15,7 @@ struct RefitTask {
   std::string top;
   /// Holds collectives/, kernels/ and training/runs/.
   std::string data;
-  /// Also refits each stage of training runs without each group of its rows.
+  /// Also repeats each fit without each group of its rows.
   bool validate = false;
   /// Told of each group of rows as soon as its errors are known.
   std::function<void(const std::string& what, const ErrorStatistics& errors)> on_errors;

@@ -10,9 +10,8 @@ namespace weft::analysis {
 
 // Each takes its section of the plan.
 
-/// The profile of collectives of one cluster preset.
-void refit_system(const std::string& preset, const Field& collectives, const RefitTask& task);
-void refit_transports(const Field& collectives, const RefitTask& task);
+/// One of the fits of collectives/presets.
+void refit_collectives(const std::string& name, const Field& collectives, const RefitTask& task);
 /// Every GPU and stack.
 void refit_compute(const Field& compute, const RefitTask& task);
 

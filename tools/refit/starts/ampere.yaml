@@ -14,12 +14,14 @@ collectives:
     ll128_hop: 2us
     simple_hop: 5us
     ll_rate: 10GB/s
-    ll128_rate: 8GB/s
+    ll128_rate: 10GB/s
     simple_rate: 16GB/s
     copy_rate: 20GB/s
     tree_rate: 6GB/s
+    fork_rate: 4.45GB/s
     connection_rate: 22GB/s
     nvlink_efficiency: 0.8
+    ll128_efficiency: 0.75
     drift: 10us
     nvls_latency: 15us
     nvls_step: 0.4us

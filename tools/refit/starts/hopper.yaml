@@ -14,12 +14,14 @@ collectives:
     ll128_hop: 2us
     simple_hop: 3us
     ll_rate: 10GB/s
-    ll128_rate: 16GB/s
+    ll128_rate: 18GB/s
     simple_rate: 30GB/s
     copy_rate: 35GB/s
     tree_rate: 10GB/s
+    fork_rate: 9GB/s
     connection_rate: 22GB/s
     nvlink_efficiency: 0.85
+    ll128_efficiency: 0.85
     drift: 3us
     nvls_latency: 8us
     nvls_step: 0.4us
