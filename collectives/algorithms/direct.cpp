@@ -248,10 +248,8 @@ class Direct final : public Algorithm {
       const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
       pace.delay +=
           2 * profile.network.latency + phase.chain.wire + profile.network.peer * remote_peers;
-      // An all-to-all's pattern has one connection for each peer, whatever its channels.
-      const double on_connection =
-          one_peer ? part : message_size(call.team, call.collective).real();
-      const Time sending = pricing.posting(phase, on_connection / chunk) +
+      const double chunks = remote_peers * message_size(call.team, call.collective).real() / chunk;
+      const Time sending = pricing.message().scaled(chunks) +
                            std::max(pricing.to_nic(part), transfer_time(part, channel_rate));
       pace.chain = std::max({pace.chain, sending, through_host(phase, pricing)});
     }

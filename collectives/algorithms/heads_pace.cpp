@@ -62,7 +62,7 @@ Time first_crossing(const PhasePattern& phase, const Pricing& pricing, Time link
   // The channels start together, so each waits for the others' chunks as it leaves the leaves and
   // the root: half of an inner node's load each time. In between they follow each other, and a hop
   // costs one chunk.
-  return links + (pricing.profile.network.message + pricing.to_nic(chunk)).scaled(hops - 2);
+  return links + (pricing.message() + pricing.to_nic(chunk)).scaled(hops - 2);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ Time in_step_on_nvlink(const PhasePattern& phase, const Pricing& pricing) {
   if (pricing.protocol != Protocol::ll128 || pricing.ideal()) return {};
   const Rate share = phase.tightest.at(static_cast<std::size_t>(topology::LinkKind::nvlink)).rate;
   return transfer_time(pricing.bytes(phase),
-                       share * payload_share.ll128 * pricing.profile.ll128_efficiency);
+                       share * pricing.efficiency().nvlink * pricing.profile.ll128_efficiency);
 }
 
 /// A message takes its slots of the connection's buffer however little it holds, and they are free

@@ -54,8 +54,9 @@ class Crowding {
 std::uint64_t kind_of(const Pattern& pattern) {
   std::uint64_t kind = 0;
   for (const PhasePattern& phase : pattern) {
-    kind = hash_of(kind, phase.volume, phase.chain.local_hops, phase.chain.network_hops,
-                   phase.chain.wire.seconds(), phase.longest_wire.seconds());
+    kind =
+        hash_of(kind, phase.volume, phase.chain.local_hops, phase.chain.network_hops,
+                phase.chain.wire.seconds(), phase.longest_wire.seconds(), phase.proxy_connections);
   }
   return kind;
 }
@@ -99,6 +100,7 @@ Outlines with_more_channels(Outlines outlines, double factor) {
     Pattern pattern = *outline.pattern;
     for (PhasePattern& phase : pattern) {
       phase.volume /= factor;
+      phase.proxy_connections *= factor;
       for (Bottleneck& tightest : phase.tightest) tightest.rate = tightest.rate / factor;
     }
     outline.pattern = std::make_shared<const Pattern>(std::move(pattern));

@@ -33,6 +33,10 @@ Chain longest_chain(const TaskGraph& graph) {
   return longest;
 }
 
+double remote_share(const TaskGraph::Connection& connection) {
+  return connection.chain.network_hops > 0 ? connection.share : 0;
+}
+
 /// Whether it works as NCCL's ring kernel does: it has a ring's steps, every connection carries the
 /// same in each, and a thread block copies only what it sends, and once more at the end.
 bool runs_as_rings(const Call& call, const TaskGraph& graph, double volume) {
@@ -84,6 +88,9 @@ void ScheduledAlgorithm::lay_out(const Call& call, PatternBuilder& pattern) cons
   } else {
     pattern.for_each_fluid(call.channels, call.team.pair_period(), lay);
   }
+  if (phase.tasks) return;
+  // The ring's equation gives a thread block one stream, of which each of its rings is a part.
+  phase.proxy_connections *= std::ranges::max(graph->connections, {}, remote_share).share / volume;
 }
 
 Pace ScheduledAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) const {

@@ -44,7 +44,7 @@ Time Pricing::drift(Time links, Time chain) const {
 }
 
 Time Pricing::posting(const PhasePattern& phase, double messages) const {
-  return profile.network.message.scaled(messages * phase.proxy_connections);
+  return message().scaled(messages * std::max(1.0, phase.proxy_connections));
 }
 
 Time Pricing::to_nic(double payload) const {

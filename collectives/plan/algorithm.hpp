@@ -35,6 +35,10 @@ struct Pricing {
   /// Channels that share links drift apart as in a random walk, and the last one ends the call.
   /// This is what that adds to the longer of the time on the links and the chain.
   [[nodiscard]] Time drift(Time links, Time chain) const;
+  /// A proxy's time for one message.
+  [[nodiscard]] Time message() const {
+    return simple() ? profile.network.message : profile.network.ll_message;
+  }
   /// What the busiest proxy takes if each connection has so many messages. It is one thread, which
   /// serves its connections in turn.
   [[nodiscard]] Time posting(const PhasePattern& phase, double messages) const;

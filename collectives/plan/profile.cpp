@@ -20,7 +20,8 @@ std::vector<Parameter> parameters_of(Profile& profile) {
        Basis::measured},
       {"connection_rate", &profile.connection_rate, "what one channel sends to a NIC"},
       {"nvlink_efficiency", &profile.nvlink_efficiency, "share of NVLink's nominal rate"},
-      {"ll128_efficiency", &profile.ll128_efficiency, "the same within a step of an LL128 ring"},
+      {"ll128_efficiency", &profile.ll128_efficiency,
+       "share of that within a step of an LL128 ring", Basis::assumed},
       {"drift", &profile.drift, "the last channel ends sqrt(drift x time) after the mean"},
       {"nvls_latency", &profile.nvls_latency, "to set up NVLS, and go to the NVSwitch and back"},
       {"nvls_step", &profile.nvls_step, "for each chunk through the NVSwitch"},
@@ -39,9 +40,10 @@ std::vector<Parameter> parameters_of(Profile& profile) {
 std::vector<Parameter> parameters_of(NetworkCosts& network) {
   return {
       {"latency", &network.latency, "more for a hop through the proxies and NICs"},
-      {"flush", &network.flush, "more again under Simple"},
-      {"message", &network.message, "a proxy's time for each message of any of its connections",
+      {"flush", &network.flush, "more again under Simple", Basis::measured},
+      {"message", &network.message, "a proxy's time for each message under Simple",
        Basis::measured},
+      {"ll_message", &network.ll_message, "the same under LL and LL128", Basis::measured},
       {"peer", &network.peer, "to take up each remote peer of a send or an all-to-all"},
       {"ll_rate", &network.ll_rate, "at which an LL message passes through the host, at each hop"},
       {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},

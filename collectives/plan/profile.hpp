@@ -29,6 +29,7 @@ struct NetworkCosts {
   Time latency;
   Time flush;
   Time message;
+  Time ll_message;
   Time peer;
   Rate ll_rate = Rate::unlimited();
   double efficiency = 1;

@@ -65,6 +65,7 @@ collectives:
       latency: 0  # assumed
       flush: 0  # assumed
       message: 0  # assumed
+      ll_message: 0  # assumed
       peer: 0  # assumed
       ll_rate: unlimited  # assumed
       efficiency: 1  # assumed
@@ -75,8 +76,10 @@ collectives:
       latency: 0  # assumed
     efa:
       like: infiniband
+      flush: 0  # assumed
       latency: 0  # assumed
       message: 0  # assumed
+      ll_message: 0  # assumed
       peer: 0  # assumed
       efficiency: 1  # assumed
       p2p_efficiency: 1  # assumed

@@ -118,7 +118,7 @@ collectives: {pxn: false, profile: {p2p_rate: 11GB/s}})");
   const std::string fitted = folder.path("fitted.yaml");
   weft_json({"calibrate", table, "--cluster", start, "-o", fitted});
   CHECK_THAT(read_text_file(fitted), says("nics_per_node: 4") && says("pxn: false") &&
-                                         says("p2p_rate: 11GB/s  # not fitted") &&
+                                         says("p2p_rate: 11GB/s  # assumed") &&
                                          says("library: trtllm-1.0"));
   CHECK(test::mean_error(table, fitted) < 0.03);
   CHECK(test::weft({"calibrate", table, "--cluster", start, "-o", start}).status == 2);

@@ -79,13 +79,13 @@ collectives:
   fits:
     links: {{presets: {{a100: start.yaml}}, tables: [sweeps], hold_out: {{each: {{by: {}}}}}}})",
                                    by));
-  tree.write("tools/refit/start.yaml", "collectives: {profile: {nvlink_efficiency: 0.5}}");
+  tree.write("tools/refit/start.yaml", "collectives: {profile: {nvlink_efficiency: 0.25}}");
   tree.write("collectives/presets/a100.yaml", "");
-  // Two GPUs send half of their buffers at 200 GB/s, and four send three quarters at 100 GB/s.
+  // Two GPUs send half of their buffers at 100 GB/s, and four send three quarters at 50 GB/s.
   tree.write("data/collectives/sweeps.csv",
              "source_id,collective,gpu,ranks,bytes,time_us\n"
-             "one,all_gather,a100,2,40000000000,100000\n"
-             "two,all_gather,a100-40gb,4,40000000000,300000\n");
+             "one,all_gather,a100,2,40000000000,200000\n"
+             "two,all_gather,a100-40gb,4,40000000000,600000\n");
 
   std::vector<double> biases;
   refit_step("links", {tree.top(), tree.top() + "/data", true,
@@ -94,6 +94,7 @@ collectives:
                        }});
   // The fit to both, each left out, and those two together.
   REQUIRE(biases.size() == 4);
+  // Each is predicted at the other's rate.
   CHECK(biases[1] == Approx(1).margin(0.05));
   CHECK(biases[2] == Approx(-0.5).margin(0.05));
   CHECK_THAT(tree.refit("links", true), says("each, without ") && says("% median, "));

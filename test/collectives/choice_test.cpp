@@ -55,6 +55,8 @@ TEST_CASE("a remote peer gets fewer channels as the group grows") {
   // Four fill a 400 Gb/s NIC. Of the 16 channels, each holds eight peers.
   test::Bench small("{preset: h100, gpus: 16}");
   test::Bench large("{preset: h100, gpus: 80}");
+  small.world.team.batch_sends();
+  large.world.team.batch_sends();
   CHECK(chosen(small, {Operation::sendrecv, 1_GiB}) == "direct simple 4");
   CHECK(chosen(large, {Operation::sendrecv, 1_GiB}) == "direct simple 1");
   CHECK(chosen(large, {Operation::sendrecv, 1_GiB, 0, 8}) == "direct simple 4");

@@ -15,7 +15,7 @@ TEST_CASE("a profile's schema tells assumed figures from fitted ones") {
                                     {"vllm.properties.handover", "assumed"},
                                     {"roce.properties.latency", "fitted"},
                                     {"fork_rate", "measured"},
-                                    {"roce.properties.flush", "fitted"}}) {
+                                    {"roce.properties.flush", "measured"}}) {
     const Value* found = find_dotted(schema, "properties." + std::string(key) + ".x-source");
     REQUIRE(found != nullptr);
     CHECK(found->text() == source);

@@ -24,7 +24,7 @@ struct Nodes : test::Bench {
 };
 
 TEST_CASE("a proxy posts the messages of all its channels in turn") {
-  Nodes nodes(2, "infiniband: {message: 10us}");
+  Nodes nodes(2, "infiniband: {ll_message: 10us, message: 30us}");
   const auto gather = [&](Protocol protocol, int channels) {
     return nodes.time(Operation::all_gather, 1_KiB, "ring", protocol, channels);
   };
@@ -32,6 +32,7 @@ TEST_CASE("a proxy posts the messages of all its channels in turn") {
   CHECK(gather(Protocol::ll128, 1) == Approx(150).epsilon(1e-3));
   CHECK(gather(Protocol::ll128, 8) == Approx(150).epsilon(1e-3));
   CHECK(gather(Protocol::ll128, 16) == Approx(300).epsilon(1e-3));
+  CHECK(gather(Protocol::simple, 16) == Approx(900).epsilon(1e-3));
 }
 
 TEST_CASE("a ring's small messages wait for the slots of a connection") {
@@ -46,11 +47,15 @@ TEST_CASE("a ring's small messages wait for the slots of a connection") {
 }
 
 TEST_CASE("an LL message is held in the host at each hop over the network") {
-  Nodes nodes(4, "infiniband: {ll_rate: 1GB/s}");
-  // Two hops up a tree of four nodes and two down, at 4 us each. The links and the hosts' limit add
-  // under 2 us.
-  CHECK(nodes.time(Operation::all_reduce, 4000_B, "tree", Protocol::ll, 1) == Approx(17).margin(1));
-  CHECK(nodes.time(Operation::all_reduce, 4000_B, "tree", Protocol::ll128, 1) < 2);
+  const auto added = [](Protocol protocol) {
+    const auto time = [&](const char* profile) {
+      return Nodes(4, profile).time(Operation::all_reduce, 4000_B, "tree", protocol, 1);
+    };
+    return time("infiniband: {ll_rate: 1GB/s}") - time("infiniband: {ll_rate: unlimited}");
+  };
+  // Two hops up a tree of four nodes and two down, at 4 us each.
+  CHECK(added(Protocol::ll) == Approx(16));
+  CHECK(added(Protocol::ll128) == 0);
 }
 
 TEST_CASE("a tree slows to fork_rate once a node has two children, whatever its NICs could carry") {

@@ -32,7 +32,7 @@ cluster:
   nic_bandwidth: {}Gb/s
   fabric: {{kind: rail_optimized, planes: 8, routing: adaptive}}
   faults: [{}]
-collectives: {{rules: [{}]}}
+collectives: {{rules: [{}], profile: {{roce: {{message: 0}}}}}}  # no proxy hides the cables
 workload: {{kind: collective, op: all_reduce, size: 4GiB}})",
                                  nic_gbps, faults, rules));
   };

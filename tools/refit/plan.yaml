@@ -7,8 +7,9 @@ steps: [nccl, engines, compute]
 
 # collectives/presets, from the tables in DATA/collectives.
 collectives:
-  # Sweeps whose source_id begins so. This machine is 14-27% slower than the A100 table's.
-  leave_out: [a100x1]
+  # Sweeps whose source_id begins so. The first machine is 14-27% slower than the A100 table's. The
+  # second had a quarter of its NICs attached, and took longer over 64 MiB than over 128 MiB.
+  leave_out: [a100x1, p5_8nic]
   # Each fit is a step. It sets, all at once, every figure that stands in one of its `presets`, is not
   # marked as measured, and has a start in the file beside that; `sections` narrows them to some
   # subsections. A figure is fitted to the rows of every system that takes it from that line.

@@ -134,7 +134,7 @@ workload:
 TEST_CASE("a narrow PCIe link is shared by transfers that would not fill it alone") {
   const simulation::Result result = test::simulated(R"(
 cluster: {preset: h100, gpus: 2, gpus_per_node: 1, pcie_bandwidth: 20GB/s}
-collectives: {rules: [channels: 1]}
+collectives: {rules: [channels: 1], profile: {p2p_rate: 15GB/s}}
 simulation: {backend: packet}
 workload:
   kind: program

@@ -21,7 +21,7 @@ collectives:
     fork_rate: 4.45GB/s
     connection_rate: 22GB/s
     nvlink_efficiency: 0.8
-    ll128_efficiency: 0.75
+    ll128_efficiency: 0.9
     drift: 10us
     nvls_latency: 15us
     nvls_step: 0.4us

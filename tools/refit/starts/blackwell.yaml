@@ -21,7 +21,6 @@ collectives:
     fork_rate: 6GB/s
     connection_rate: 26GB/s
     nvlink_efficiency: 0.8
-    ll128_efficiency: 0.8
     drift: 2us
     nvls_latency: 8us
     nvls_step: 0.9us

@@ -21,7 +21,6 @@ collectives:
     fork_rate: 9GB/s
     connection_rate: 22GB/s
     nvlink_efficiency: 0.85
-    ll128_efficiency: 0.85
     drift: 3us
     nvls_latency: 8us
     nvls_step: 0.4us

@@ -10,5 +10,5 @@ collectives:
       {latency: 6us, flush: 4us, message: 1.5us, peer: 4us, ll_rate: 1.5GB/s, efficiency: 0.97,
        p2p_efficiency: 0.9, sharp_efficiency: 0.75}
     efa:
-      {latency: 20us, flush: 4us, message: 6us, peer: 6us, ll_rate: 1.5GB/s, efficiency: 0.9,
+      {latency: 20us, message: 6us, ll_message: 6us, peer: 6us, ll_rate: 1.5GB/s, efficiency: 0.9,
        p2p_efficiency: 0.85, sharp_efficiency: 0.75}
