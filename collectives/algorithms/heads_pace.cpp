@@ -58,7 +58,7 @@ Time in_one_domain(const Pricing& pricing, double bytes) {
 /// How long the first loop's chunks take to cross the network. `links` is one loop's time there.
 Time first_crossing(const PhasePattern& phase, const Pricing& pricing, Time links, double chunk) {
   const double hops = phase.chain.network_hops;
-  if (hops <= 2) return links.scaled(hops);
+  if (hops <= 2) return hops > 0 ? links : Time();
   // The channels start together, so each waits for the others' chunks as it leaves the leaves and
   // the root: half of an inner node's load each time. In between they follow each other, and a hop
   // costs one chunk.
@@ -92,7 +92,9 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   const Time busy = nvls ? through_nvswitch(plan_, pricing, bytes, heads)
                          : transfer_time(bytes, profile.channel_rate.simple);
   pace.chain = busy;
-  if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(phase, per_head, loops));
+  // Half of a loop's messages go down a tree, and the first are posted while others still go up.
+  const double posted = plan_.across == HeadPlan::Across::tree ? loops - 0.5 : loops;
+  if (networked) pace.chain = std::max(pace.chain, pricing.through_proxy(phase, per_head, posted));
   if (networked && nvls && pricing.call.operation() == Operation::all_reduce) {
     pace.chain = std::max(pace.chain, in_one_domain(pricing, bytes));
   }

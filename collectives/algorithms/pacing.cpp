@@ -16,17 +16,21 @@ Time in_step_on_nvlink(const PhasePattern& phase, const Pricing& pricing) {
 }
 
 /// A message takes its slots of the connection's buffer however little it holds, and they are free
-/// again only after a round trip. `hop` is one crossing of the network.
-Time waiting_for_slots(double slots, Time hop, const Pricing& pricing) {
-  return pricing.ideal() || slots <= buffer_slots ? Time() : hop.scaled(2 * slots / buffer_slots);
+/// again only once it has made its `crossing` and word of that has come back, without a flush.
+Time waiting_for_slots(double slots, Time crossing, const Pricing& pricing) {
+  if (pricing.ideal() || slots <= buffer_slots) return {};
+  const Time back = crossing - (pricing.simple() ? pricing.profile.network.flush : Time());
+  return (crossing + back).scaled(slots / buffer_slots);
 }
 
 }  // namespace
 
 Time through_host(double bytes, const Pricing& pricing) {
   if (pricing.protocol != Protocol::ll || pricing.ideal()) return {};
-  // The most that NCCL's own model credits a host with, over all the channels.
-  constexpr Rate host_rate = 39_GBps;
+  // What NCCL's own model credits a host with, over all the channels. It has less for the rings and
+  // trees of more than two nodes.
+  const bool many = pricing.call.team.domain_count() > 2 && is_sharded(pricing.call.operation());
+  const Rate host_rate = 1_GBps * (many ? 20.4 : 39);
   return transfer_time(bytes, host_rate);
 }
 

@@ -7,29 +7,29 @@ collectives:
     generation: ampere
     channels: 24  # measured: the thread blocks that NCCL opens in one NVLink domain
     nvls_channels: 16  # assumed: the same for NVLS, which Ampere lacks
-    launch: 8.322us  # fitted: to start and end a call
-    channel_start: 0.8427us  # fitted: more for each doubling of the channels
-    simple_setup: 12.89us  # fitted: more under the Simple protocol
-    ll_hop: 0.8123us  # fitted: from one GPU to the next, under LL
-    ll128_hop: 2.537us  # fitted: the same under LL128
-    simple_hop: 5.635us  # fitted: the same for one slice under Simple, with its fence
-    ll_rate: 9.028GB/s  # fitted: what one channel forwards, under LL
+    launch: 8.314us  # fitted: to start and end a call
+    channel_start: 0.8466us  # fitted: more for each doubling of the channels
+    simple_setup: 12.87us  # fitted: more under the Simple protocol
+    ll_hop: 0.816us  # fitted: from one GPU to the next, under LL
+    ll128_hop: 2.562us  # fitted: the same under LL128
+    simple_hop: 5.558us  # fitted: the same for one slice under Simple, with its fence
+    ll_rate: 9.086GB/s  # fitted: what one channel forwards, under LL
     ll128_rate: 11.26GB/s  # fitted: the same under LL128
-    simple_rate: 29.74GB/s  # fitted: the same under Simple
-    copy_rate: 16.27GB/s  # fitted: what one channel copies out of its FIFO
+    simple_rate: 29.27GB/s  # fitted: the same under Simple
+    copy_rate: 16.2GB/s  # fitted: what one channel copies out of its FIFO
     tree_rate: 6GB/s  # assumed: what one channel of a tree reduces and broadcasts
     fork_rate: 4.45GB/s  # measured: the same where it joins two nodes, from NCCL's tuning.cc
     connection_rate: 22GB/s  # assumed: what one channel sends to a NIC
-    nvlink_efficiency: 0.774  # fitted: share of NVLink's nominal rate
-    ll128_efficiency: 0.8474  # fitted: share of that within a step of an LL128 ring
-    drift: 9.548us  # fitted: the last channel ends sqrt(drift x time) after the mean
+    nvlink_efficiency: 0.7745  # fitted: share of NVLink's nominal rate
+    ll128_efficiency: 0.851  # fitted: share of that within a step of an LL128 ring
+    drift: 9.504us  # fitted: the last channel ends sqrt(drift x time) after the mean
     nvls_latency: 15us  # assumed: to set up NVLS, and go to the NVSwitch and back
     nvls_step: 0.4us  # assumed: for each chunk through the NVSwitch
     nvls_rate: 18GB/s  # assumed: what one NVLS channel moves
-    p2p_setup: 0.3698us  # fitted: to start sends and receives under Simple
-    p2p_peer: 0.2188us  # fitted: for each peer of an all-to-all
-    p2p_ll_rate: 4.463GB/s  # fitted: what one channel sends and receives, under LL
-    p2p_rate: 32.43GB/s  # fitted: the same under Simple
+    p2p_setup: 0.3719us  # fitted: to start sends and receives under Simple
+    p2p_peer: 0.2182us  # fitted: for each peer of an all-to-all
+    p2p_ll_rate: 4.462GB/s  # fitted: what one channel sends and receives, under LL
+    p2p_rate: 33.31GB/s  # fitted: the same under Simple
     p2p_efficiency: 0.7128  # fitted: share of NVLink's rate in an all-to-all
     tuner_ll_limit: 87.7GB/s  # measured: what NCCL's tuning.cc expects of LL in one node
     trtllm-1.0:

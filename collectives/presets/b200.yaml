@@ -7,11 +7,11 @@ collectives:
     generation: blackwell
     channels: 32  # measured: the thread blocks that NCCL opens in one NVLink domain
     nvls_channels: 24  # measured: the same for NVLS
-    launch: 7.53us  # fitted: to start and end a call
-    channel_start: 0.1108us  # fitted: more for each doubling of the channels
-    simple_setup: 3.979us  # fitted: more under the Simple protocol
-    ll_hop: 1.208us  # fitted: from one GPU to the next, under LL
-    ll128_hop: 2.318us  # fitted: the same under LL128
+    launch: 7.532us  # fitted: to start and end a call
+    channel_start: 0.1106us  # fitted: more for each doubling of the channels
+    simple_setup: 3.976us  # fitted: more under the Simple protocol
+    ll_hop: 1.207us  # fitted: from one GPU to the next, under LL
+    ll128_hop: 2.32us  # fitted: the same under LL128
     simple_hop: 4.702us  # fitted: the same for one slice under Simple, with its fence
     ll_rate: 11.3GB/s  # fitted: what one channel forwards, under LL
     ll128_rate: 22GB/s  # assumed: the same under LL128
@@ -19,16 +19,16 @@ collectives:
     copy_rate: 36.34GB/s  # fitted: what one channel copies out of its FIFO
     tree_rate: 11.13GB/s  # fitted: what one channel of a tree reduces and broadcasts
     fork_rate: 6GB/s  # measured: the same where it joins two nodes, from NCCL's tuning.cc
-    connection_rate: 24.85GB/s  # fitted: what one channel sends to a NIC
+    connection_rate: 24.86GB/s  # fitted: what one channel sends to a NIC
     nvlink_efficiency: 0.7709  # fitted: share of NVLink's nominal rate
     ll128_efficiency: 1  # assumed: share of that within a step of an LL128 ring
-    drift: 1.577us  # fitted: the last channel ends sqrt(drift x time) after the mean
+    drift: 1.579us  # fitted: the last channel ends sqrt(drift x time) after the mean
     nvls_latency: 3.364us  # fitted: to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 0.9754us  # fitted: for each chunk through the NVSwitch
+    nvls_step: 0.9758us  # fitted: for each chunk through the NVSwitch
     nvls_rate: 23.67GB/s  # fitted: what one NVLS channel moves
-    p2p_setup: 3.125us  # fitted: to start sends and receives under Simple
-    p2p_peer: 0.3776us  # fitted: for each peer of an all-to-all
-    p2p_ll_rate: 6.624GB/s  # fitted: what one channel sends and receives, under LL
+    p2p_setup: 3.127us  # fitted: to start sends and receives under Simple
+    p2p_peer: 0.3775us  # fitted: for each peer of an all-to-all
+    p2p_ll_rate: 6.625GB/s  # fitted: what one channel sends and receives, under LL
     p2p_rate: 20.75GB/s  # fitted: the same under Simple
     p2p_efficiency: 0.669  # fitted: share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # measured: what NCCL's tuning.cc expects of LL in one node

@@ -3,9 +3,9 @@ version: 1
 like: b200
 collectives:
   profile:
-    launch: 8.021us  # fitted: to start and end a call
-    nvlink_efficiency: 0.7614  # fitted: share of NVLink's nominal rate
-    p2p_peer: 0.3896us  # fitted: for each peer of an all-to-all
+    launch: 8.022us  # fitted: to start and end a call
+    nvlink_efficiency: 0.7615  # fitted: share of NVLink's nominal rate
+    p2p_peer: 0.3895us  # fitted: for each peer of an all-to-all
     trtllm:
       launch: 3.991us  # fitted: to start and end a kernel, in a CUDA graph
     vllm:

@@ -4,10 +4,10 @@ like: b300
 collectives:
   profile:
     nvlink_efficiency: 0.7874  # fitted: share of NVLink's nominal rate
-    p2p_efficiency: 0.7073  # fitted: share of NVLink's rate in an all-to-all
-    p2p_peer: 0.5318us  # fitted: for each peer of an all-to-all
+    p2p_efficiency: 0.7074  # fitted: share of NVLink's rate in an all-to-all
+    p2p_peer: 0.5314us  # fitted: for each peer of an all-to-all
     p2p_ll_rate: 5.069GB/s  # fitted: what one channel sends and receives, under LL
-    ll128_hop: 3.297us  # fitted: the same under LL128
+    ll128_hop: 3.3us  # fitted: the same under LL128
     calibrated:
       ranks: 128  # measured: the largest group in the tables
       size: 16GiB  # measured: the largest message

@@ -7,30 +7,30 @@ collectives:
     generation: hopper
     channels: 24  # measured: the thread blocks that NCCL opens in one NVLink domain
     nvls_channels: 16  # measured: the same for NVLS
-    launch: 4.389us  # fitted: to start and end a call
-    channel_start: 0.1502us  # fitted: more for each doubling of the channels
-    simple_setup: 10.31us  # fitted: more under the Simple protocol
-    ll_hop: 0.7892us  # fitted: from one GPU to the next, under LL
-    ll128_hop: 2.392us  # fitted: the same under LL128
-    simple_hop: 2.673us  # fitted: the same for one slice under Simple, with its fence
-    ll_rate: 9.272GB/s  # fitted: what one channel forwards, under LL
-    ll128_rate: 14.48GB/s  # fitted: the same under LL128
-    simple_rate: 27.69GB/s  # fitted: the same under Simple
-    copy_rate: 30.78GB/s  # fitted: what one channel copies out of its FIFO
+    launch: 4.393us  # fitted: to start and end a call
+    channel_start: 0.15us  # fitted: more for each doubling of the channels
+    simple_setup: 10.19us  # fitted: more under the Simple protocol
+    ll_hop: 0.7869us  # fitted: from one GPU to the next, under LL
+    ll128_hop: 2.398us  # fitted: the same under LL128
+    simple_hop: 2.735us  # fitted: the same for one slice under Simple, with its fence
+    ll_rate: 9.259GB/s  # fitted: what one channel forwards, under LL
+    ll128_rate: 14.52GB/s  # fitted: the same under LL128
+    simple_rate: 27.78GB/s  # fitted: the same under Simple
+    copy_rate: 30.81GB/s  # fitted: what one channel copies out of its FIFO
     tree_rate: 10GB/s  # assumed: what one channel of a tree reduces and broadcasts
     fork_rate: 9GB/s  # measured: the same where it joins two nodes, from NCCL's tuning.cc
-    connection_rate: 21.25GB/s  # fitted: what one channel sends to a NIC
-    nvlink_efficiency: 0.8332  # fitted: share of NVLink's nominal rate
+    connection_rate: 21.22GB/s  # fitted: what one channel sends to a NIC
+    nvlink_efficiency: 0.8331  # fitted: share of NVLink's nominal rate
     ll128_efficiency: 1  # assumed: share of that within a step of an LL128 ring
-    drift: 3.294us  # fitted: the last channel ends sqrt(drift x time) after the mean
-    nvls_latency: 5.371us  # fitted: to set up NVLS, and go to the NVSwitch and back
-    nvls_step: 0.4093us  # fitted: for each chunk through the NVSwitch
-    nvls_rate: 18.17GB/s  # fitted: what one NVLS channel moves
-    p2p_setup: 2.685us  # fitted: to start sends and receives under Simple
-    p2p_peer: 0.3638us  # fitted: for each peer of an all-to-all
-    p2p_ll_rate: 4.338GB/s  # fitted: what one channel sends and receives, under LL
+    drift: 3.359us  # fitted: the last channel ends sqrt(drift x time) after the mean
+    nvls_latency: 6.412us  # fitted: to set up NVLS, and go to the NVSwitch and back
+    nvls_step: 0.3967us  # fitted: for each chunk through the NVSwitch
+    nvls_rate: 18.1GB/s  # fitted: what one NVLS channel moves
+    p2p_setup: 2.689us  # fitted: to start sends and receives under Simple
+    p2p_peer: 0.3631us  # fitted: for each peer of an all-to-all
+    p2p_ll_rate: 4.333GB/s  # fitted: what one channel sends and receives, under LL
     p2p_rate: 18.06GB/s  # fitted: the same under Simple
-    p2p_efficiency: 0.756  # fitted: share of NVLink's rate in an all-to-all
+    p2p_efficiency: 0.7568  # fitted: share of NVLink's rate in an all-to-all
     tuner_ll_limit: 141GB/s  # measured: what NCCL's tuning.cc expects of LL in one node
     trtllm-1.0:
       launch: 2.855us  # fitted: to start and end a kernel, in a CUDA graph
@@ -39,7 +39,7 @@ collectives:
       block_rate: 11.97GB/s  # fitted: what one thread block sums
       one_shot_efficiency: 0.7004  # fitted: share of NVLink's nominal rate
       two_shot_efficiency: 0.625  # fitted: the same for two-shot
-      handover: 1.149us  # fitted: more for an all-reduce that is left to NCCL
+      handover: 1.07us  # fitted: more for an all-reduce that is left to NCCL
     trtllm:
       launch: 2.551us  # fitted: to start and end a kernel, in a CUDA graph
       peer: 0.08435us  # fitted: more for each peer

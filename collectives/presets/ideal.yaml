@@ -76,7 +76,6 @@ collectives:
       latency: 0  # assumed
     efa:
       like: infiniband
-      flush: 0  # assumed
       latency: 0  # assumed
       message: 0  # assumed
       ll_message: 0  # assumed

@@ -94,8 +94,8 @@ collectives:
                        }});
   // The fit to both, each left out, and those two together.
   REQUIRE(biases.size() == 4);
-  // Each is predicted at the other's rate.
-  CHECK(biases[1] == Approx(1).margin(0.05));
+  // Each is predicted at the other's rate, but for the preset's overheads.
+  CHECK(biases[1] == Approx(1).margin(0.1));
   CHECK(biases[2] == Approx(-0.5).margin(0.05));
   CHECK_THAT(tree.refit("links", true), says("each, without ") && says("% median, "));
 }

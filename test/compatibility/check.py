@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TYPE_NAMES = {bool: "boolean", int: "number", float: "number", str: "text"}
+# Keys that a migration turns into others as a scenario is read. The changelog names each.
+MIGRATED = re.compile(r"scenario\.collectives\.profile\.\w+\.(post|tree_efficiency)\b")
 
 
 def fields(value: object, path: str = "") -> set[str]:
@@ -43,7 +45,8 @@ def faults(program: Path, folder: Path) -> Iterator[str]:
     for scenario in ("scenario.yaml", "resolved.json"):
         result = json.loads(weft("run", scenario, "--json"))
         for field in sorted(fields(stored) - fields(result)):
-            yield f"weft run {scenario} no longer gives {field}"
+            if not MIGRATED.match(field):
+                yield f"weft run {scenario} no longer gives {field}"
 
     for name, promised in json.loads((folder / "commands.json").read_text()).items():
         options = re.findall(r"-[\w-]+", weft(name, "--help"))

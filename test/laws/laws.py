@@ -202,10 +202,11 @@ def automatic_choice(weft: Weft, rng: random.Random) -> None:
         raise Refused("ideal always takes the ring")
     candidates = weft.call(command)["explanations"][0]["candidates"]
     chosen = next(c for c in candidates if c["chosen"])
-    best = min(
-        [chosen, *(c for c in candidates if c["algorithm"] in NCCL_CHOICES)],
-        key=lambda c: c["time_s"],
-    )
+    rivals = [c for c in candidates if c["algorithm"] in NCCL_CHOICES]
+    if weft.library != "best" and chosen["nccl_estimate_s"] is not None:
+        # AWS's plugin leaves NCCL only Simple on A100s.
+        rivals = [c for c in rivals if c["nccl_estimate_s"] is not None]
+    best = min([chosen, *rivals], key=lambda c: c["time_s"])
     gap = chosen["time_s"] / best["time_s"] - 1
     if gap > (ORDER if weft.library == "best" else CHOICE):
         both = [

@@ -128,6 +128,7 @@ class ProfileFit {
   }
 
   std::vector<FittedValue> run() {
+    find_hidden_limit();  // before other costs have grown to stand in for it
     fit_costs();
     if (find_hidden_limit()) fit_costs();
     for (int round = 0; round < 3 && fit_thresholds(); ++round) fit_costs();
