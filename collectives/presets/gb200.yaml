@@ -11,7 +11,7 @@ collectives:
     vllm:
       launch: 4.929us  # fitted: to start and end a kernel, in a CUDA graph
       barrier: 1.775us  # fitted: before each of two-shot's phases
-      two_shot_efficiency: 0.404  # fitted: the same for two-shot
+      two_shot_efficiency: 0.404  # fitted: share of NVLink's nominal rate in two-shot
       one_shot_limit_2: 1GiB  # measured: every size in its table ran at the rate of one-shot
       two_shot_limit_4: 16MiB  # fitted: the largest two-shot on 3 or 4
     calibrated:

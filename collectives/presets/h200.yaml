@@ -3,9 +3,9 @@ version: 1
 like: h100
 collectives:
   profile:
-    simple_rate: 29.14GB/s  # fitted: the same under Simple
-    drift: 2.257us  # fitted: the last channel ends sqrt(drift x time) after the mean
-    nvls_rate: 19.02GB/s  # fitted: what one NVLS channel moves
+    simple_rate: 29.19GB/s  # fitted: what one channel forwards, under Simple
+    drift: 2.271us  # fitted: the last channel ends sqrt(drift x time) after the mean
+    nvls_rate: 19.01GB/s  # fitted: what one NVLS channel moves
     calibrated:
       ranks: 16  # measured: the largest group in the tables
       size: 8GiB  # measured: the largest message

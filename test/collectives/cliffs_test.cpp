@@ -54,10 +54,8 @@ bool is_known_cliff(const Team& team, const Collective& call, const Timed& chose
     return chosen.is(ring(), Protocol::ll) && best.is(nvls(), Protocol::simple) && team.size() > 8;
   }
   if (team.size() < 128) return false;
-  // It counts on all the channels under LL, and on less than the proxy's time for a ring's step.
-  if (has_root(call.operation))
-    return chosen.is(ring(), Protocol::ll) && chosen.choice.channels < 4;
-  return chosen.is(ring(), Protocol::ll128) && best.is(tree(), Protocol::ll128);
+  // It counts on all the channels under LL.
+  return has_root(call.operation) && chosen.is(ring(), Protocol::ll) && chosen.choice.channels < 4;
 }
 
 }  // namespace

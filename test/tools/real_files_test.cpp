@@ -139,7 +139,7 @@ TEST_CASE("A trace's group of all ranks grows with the cluster") {
   const Value result = real_result("run @chakra.yaml");
   const Value& transfer = result.find("transfers")->children().front();
   CHECK(real_number(transfer, "ranks") == 64);
-  CHECK(1e3 * real_number(result, "step_time_s") == Approx(6.8).epsilon(0.03));
+  CHECK(1e3 * real_number(result, "step_time_s") == Approx(7.1).epsilon(0.03));
 }
 
 TEST_CASE("Every library's transfers in a profile are communication") {

@@ -7,8 +7,8 @@ collectives:
       peer: 0.1us  # assumed: more for each peer
       barrier: 4us  # assumed: before each of two-shot's phases
       block_rate: 10GB/s  # assumed: what one thread block sums
-      one_shot_efficiency: 0.65  # assumed: share of NVLink's nominal rate
-      two_shot_efficiency: 0.65  # assumed: the same for two-shot
+      one_shot_efficiency: 0.65  # assumed: share of NVLink's nominal rate in one-shot
+      two_shot_efficiency: 0.65  # assumed: share of NVLink's nominal rate in two-shot
       handover: 2us  # assumed: more for an all-reduce that is left to NCCL
       one_shot_limit_2: 1MiB  # measured: its source's 128 tokens, at a hidden size of 4,096
       one_shot_limit_4: 1MiB  # measured: its source's 128 tokens, at a hidden size of 4,096
