@@ -221,8 +221,9 @@ Pace sliced_pace(const TaskGraph& graph, const PhasePattern& phase, const Pricin
   const Time links = pricing.on_links(phase, pace.efficiency);
   const double moving = std::max(links.seconds() / loops, blocks);
   const double period = std::max(moving, proxy);
-  // As in a built-in pipeline, the proxy's first message comes on top of the first loop.
-  const double posted = std::min(proxy, moving + pricing.posting(phase, 1).seconds());
+  // As in a built-in pipeline, the proxy's first message comes on top of the first loop. Those to
+  // its other peers are counted in for_peers.
+  const double posted = std::min(proxy, moving + pricing.message().seconds() * slicing.copies());
   const double least_first = pricing.latency(phase.chain).seconds() + posted;
   const double all = std::max(first, least_first) + std::max(period * (loops - 1), waits);
   pace.chain = std::max(
