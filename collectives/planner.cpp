@@ -11,6 +11,7 @@
 #include "collectives/best/cohort.hpp"
 #include "collectives/nccl/tuner.hpp"
 #include "collectives/plan/price.hpp"
+#include "collectives/rccl/choices.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "topology/reachability.hpp"
@@ -156,9 +157,12 @@ Choice Planner::library_choice(const Team& team, const Collective& collective,
   if (algorithm == nullptr && !rule.protocol && is_engine(settings_->library)) {
     algorithm = inference_algorithm(team, collective, profile.inference);
   }
-  if (algorithm == nullptr) algorithm = &nccl_algorithm(team, collective, rule.protocol, profile);
+  const bool amd = is_amds(profile.generation);
+  if (algorithm == nullptr)
+    algorithm = &(amd ? rccl_algorithm : nccl_algorithm)(team, collective, rule.protocol, profile);
   const Protocol protocol =
-      rule.protocol ? *rule.protocol : nccl_protocol(team, collective, *algorithm, profile);
+      rule.protocol ? *rule.protocol
+                    : (amd ? rccl_protocol : nccl_protocol)(team, collective, *algorithm, profile);
   if (!algorithm->supports(protocol)) {
     throw InputError(fmt::format("{}: no algorithm runs {} with {}", rule.where,
                                  to_string(collective.operation), to_string(protocol)));
@@ -215,15 +219,21 @@ void Planner::forget_warnings() {
 
 std::vector<std::string> Planner::warnings() const {
   std::vector<std::string> warnings;
+  if (settings_->library == Library::nccl && is_amds(settings_->profile.generation)) {
+    warnings.emplace_back(
+        "collectives.library is nccl, which on AMD's GPUs is RCCL, as in PyTorch");
+  }
   for (std::size_t i = 0; i < rule_matched_.size(); ++i) {
     if (!rule_matched_[i]) {
       warnings.push_back(describe_unmatched(settings_->rules[i]));
     }
   }
-  if (const auto& calibrated = settings_->profile.calibrated) {
-    if (auto warning = describe_excess(planned_, *calibrated)) warnings.push_back(*warning);
-  }
   return warnings;
+}
+
+std::optional<std::string> Planner::beyond_calibration() const {
+  const auto& calibrated = settings_->profile.calibrated;
+  return calibrated ? describe_excess(planned_, *calibrated) : std::nullopt;
 }
 
 }  // namespace weft::collectives

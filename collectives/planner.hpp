@@ -67,9 +67,11 @@ class Planner {
     return plan(communicator, collective, choose(communicator, collective));
   }
 
-  /// One for each rule that has matched nothing so far, and one if any plan went beyond what the
-  /// profile was calibrated on.
+  /// One for each rule that has matched nothing so far, and one if the library goes by another
+  /// name.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// Says so if any plan went beyond what the profile was calibrated on.
+  [[nodiscard]] std::optional<std::string> beyond_calibration() const;
   /// Later warnings are about later plans alone.
   void forget_warnings();
 

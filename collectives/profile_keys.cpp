@@ -10,7 +10,8 @@
 namespace weft::collectives {
 namespace {
 
-constexpr auto engine_names = std::span(library_names).subspan<2>();
+constexpr auto engine_names = std::span(library_names).last<3>();
+constexpr std::string_view pcie_name = "pcie";
 
 // The type of a parameter's key follows from that of its place.
 
@@ -62,6 +63,7 @@ struct ParameterKeys : KeysOf<Costs> {
 };
 
 using NetworkKeys = ParameterKeys<NetworkCosts>;
+using PcieKeys = ParameterKeys<PcieCosts>;
 using EngineKeys = ParameterKeys<InferenceCosts>;
 
 struct CalibratedKeys : KeysOf<CalibratedRange> {
@@ -81,6 +83,7 @@ struct ProfileKeys : ParameterKeys<Profile> {
     for (const std::string_view name : topology::transport_names) {
       add(name, type::section<NetworkKeys>(), "What NCCL achieves over this transport");
     }
+    add(pcie_name, type::section<PcieKeys>(), "What changes where PCIe joins the GPUs of a node");
     for (const std::string_view name : engine_names) {
       add(name, type::section<EngineKeys>(), "The all-reduce kernels of this inference engine");
     }
@@ -123,6 +126,10 @@ Profile read_profile(const Field& section, const topology::Cluster& cluster, Lib
   };
   for (const std::string_view name : topology::transport_names) drop_if_unused(name);
   for (const std::string_view name : engine_names) drop_if_unused(name);
+  const auto has_nvswitch = [](const topology::NodeRun& run) {
+    return run.spec.nvlink == topology::NvlinkWiring::switched;
+  };
+  if (std::ranges::all_of(cluster.node_runs, has_nvswitch)) drop_if_unused(pcie_name);
   section.value().fill_from(built_in);
 
   // Every subsection that the user wrote is checked, even if it is not in use.
@@ -137,6 +144,8 @@ Profile read_profile(const Field& section, const topology::Cluster& cluster, Lib
     const InferenceCosts costs = keys_of<EngineKeys>().read_costs(section[name]);
     if (name == engine) profile.inference = costs;
   }
+  if (section[pcie_name].present())
+    profile.pcie = keys_of<PcieKeys>().read_costs(section[pcie_name]);
   return profile;
 }
 

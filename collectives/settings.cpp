@@ -54,10 +54,19 @@ bool Rule::matches(std::string_view group_name, const Collective& collective) co
          collective.size <= max_size && file_sizes.holds(collective.size);
 }
 
+Library vendors_library(std::string_view preset) {
+  const Preset* found = library_presets().find(preset);
+  if (found == nullptr) return Library::nccl;
+  Value file = parse_with_ancestors(library_presets(), *found);
+  const Field generation = Field(file)["collectives"]["profile"]["generation"];
+  return is_amds(generation.choice<Generation>(generation_names)) ? Library::rccl : Library::nccl;
+}
+
 CollectiveSettings read_collective_settings(const Field& section, const topology::Cluster& cluster,
                                             AddedAlgorithms added) {
   const auto& keys = keys_of<SettingsKeys>();
   const bool is_direct = !cluster.fabric.shape->dimensions().empty();
+  const bool is_named = section[keys.library].present();
   const Library library = keys.library.read(section, is_direct ? "best" : "nccl");
   CollectiveSettings settings = keys.read(section);
   settings.library = library;
@@ -68,6 +77,13 @@ CollectiveSettings read_collective_settings(const Field& section, const topology
   }
   settings.profile = read_profile(keys.profile.read(section), cluster, settings.library);
   settings.profile.buffer.simple = buffer;
+  if (library == Library::nccl && !is_named && is_amds(settings.profile.generation)) {
+    settings.library = Library::rccl;
+    section.value().set(keys.library, name_in(library_names, Library::rccl));
+  } else if (library == Library::rccl && !is_amds(settings.profile.generation)) {
+    section[keys.library].fail(
+        "RCCL runs only on AMD's GPUs; use nccl, or a preset such as mi300x");
+  }
   return settings;
 }
 

@@ -20,9 +20,14 @@ namespace weft::collectives {
 class Algorithm;
 
 /// `best` is no real library: it takes whatever has the least simulated time.
-enum class Library : std::uint8_t { nccl, best, trtllm_1_0, trtllm, vllm };
-inline constexpr std::array<std::string_view, 5> library_names{"nccl", "best", "trtllm-1.0",
-                                                               "trtllm", "vllm"};
+enum class Library : std::uint8_t { nccl, rccl, best, trtllm_1_0, trtllm, vllm };
+inline constexpr std::array<std::string_view, 6> library_names{"nccl",       "rccl",   "best",
+                                                               "trtllm-1.0", "trtllm", "vllm"};
+
+/// NCCL, or AMD's port of it. The profile's generation says which of the two runs.
+constexpr bool is_vendors(Library library) {
+  return library < Library::best;
+}
 
 /// Inference engines have their own kernels for small all-reduces.
 constexpr bool is_engine(Library library) {
@@ -78,6 +83,9 @@ struct CollectiveSettings {
 PresetShelf library_presets();
 /// What all of those share: the costs of each transport.
 PresetShelf shared_library_presets();
+
+/// `rccl` for a cluster preset of AMD's GPUs, and `nccl` for any other name.
+Library vendors_library(std::string_view preset);
 
 /// Algorithms that rules may name besides the built-in ones. They must outlive the settings.
 using AddedAlgorithms = std::span<const Algorithm* const>;

@@ -39,8 +39,9 @@ struct RuleKeys : KeysOf<Rule> {
 
 struct SettingsKeys : KeysOf<CollectiveSettings> {
   Key<Library> library = add("library", type::choice<Library>(library_names),
-                             "What chooses algorithms: nccl, an inference engine, or best, which "
-                             "takes the quickest and is the default on direct networks");
+                             "What chooses algorithms: nccl, rccl on AMD's GPUs, an inference "
+                             "engine, or best, which takes the quickest and is the default on "
+                             "direct networks");
   Key<bool> pxn = add("pxn", type::flag().or_else(true),
                       "Whether a GPU may send through another's NIC, to stay on a rail",
                       &CollectiveSettings::pxn);

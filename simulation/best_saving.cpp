@@ -119,7 +119,7 @@ class Estimate {
 
 std::optional<Saving> find_saving_of_best(const Scenario& scenario, Session& session,
                                           const Result& result, const RunOptions& options) {
-  if (scenario.collectives.library != collectives::Library::nccl) return std::nullopt;
+  if (!collectives::is_vendors(scenario.collectives.library)) return std::nullopt;
   collectives::CollectiveSettings library = scenario.collectives;
   library.library = collectives::Library::best;
   collectives::Planner& nccl = session.planner_of_steps();

@@ -85,6 +85,8 @@ PlannedStep::PlannedStep(const backends::Step& step, const backends::Planning& p
                    ? backends::Folding(wiring_, codes_)
                    : backends::Folding(wiring_)) {
   std::ranges::move(planning.planner.warnings(), std::back_inserter(warnings_));
+  if (auto warning = planning.planner.beyond_calibration(); warning && !workload_.training)
+    warnings_.push_back(std::move(*warning));
   refuse_if_endless();
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/packet/congestion/packet_spec.hpp"
 #include "collectives/settings_keys.hpp"
+#include "core/errors.hpp"
 #include "core/field.hpp"
 #include "core/file_kind.hpp"
 #include "core/text.hpp"
@@ -22,6 +23,11 @@ namespace {
 void read_packets(const Field& section, Scenario& scenario) {
   const bool used = scenario.simulation.backend == backends::Backend::packet;
   const bool ideal = scenario.collectives.profile.generation == collectives::Generation::ideal;
+  if (used && scenario.cluster.transport == topology::Transport::slingshot) {
+    throw InputError(
+        "the packet backend has no model of Slingshot's congestion control and adaptive routing; "
+        "use --backend flow, or set cluster.transport=roce to simulate those packets on its links");
+  }
   if (used) {
     scenario.simulation.packets =
         std::make_shared<const backends::PacketSpec>(backends::read_packet_spec(
@@ -119,7 +125,7 @@ Scenario read_scenario(Value document, collectives::AddedAlgorithms added) {
   const auto& keys = keys_of<ScenarioKeys>();
   read_jobs(root, scenario);
   if (!scenario.workload.library.empty() && !scenario.names_library &&
-      scenario.collectives.library == collectives::Library::nccl) {
+      collectives::is_vendors(scenario.collectives.library)) {
     root[keys.collectives].value().set(keys_of<collectives::SettingsKeys>().library,
                                        scenario.workload.library);
     scenario.collectives =

@@ -54,6 +54,24 @@ void read_nodes(const Field& section, const ClusterKeys& keys, Cluster& cluster)
   static_cast<NodeSpec&>(cluster) = cluster.node_runs.front().spec;
 }
 
+/// Those of the keys that shape a node's PCIe tree which the section has.
+std::vector<std::string_view> tree_keys_in(const Field& section) {
+  const NodeKeys& keys = keys_of<NodeKeys>();
+  std::vector<std::string_view> names{keys.gpus_per_pcie_switch.entry().name,
+                                      keys.sockets.entry().name};
+  std::erase_if(names, [&](std::string_view name) { return !section[name].present(); });
+  return names;
+}
+
+/// A tree that is listed link by link replaces the preset's, but must not contradict the user's.
+void drop_replaced_tree(const Field& section, std::span<const std::string_view> given) {
+  for (const std::string_view name : tree_keys_in(section)) {
+    if (std::ranges::count(given, name) > 0)
+      section[name].fail("node_links lists the whole PCIe tree; leave out one of the two");
+    section.value().erase(name);
+  }
+}
+
 }  // namespace
 
 ClusterKeys::ClusterKeys() {
@@ -143,6 +161,9 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
                                    to_string(cluster.nic_bandwidth),
                                    to_string(cluster.pcie_bandwidth)));
   }
+  if (cluster.socket_bandwidth && !cluster.lists_pcie_tree() && cluster.sockets.value_or(1) == 1) {
+    warnings.emplace_back("cluster.socket_bandwidth matters only with two sockets or more");
+  }
   if (cluster.fabric.queue_pairs > 1 && cluster.fabric.routing != Routing::ecmp) {
     warnings.emplace_back("cluster.fabric.queue_pairs matters only under ecmp routing");
   }
@@ -152,12 +173,14 @@ std::vector<std::string> cluster_warnings(const Cluster& cluster) {
 Cluster read_cluster(const Field& section, const ClusterKeys& keys) {
   keys.check(section);
   const Preset& preset = *keys.preset.read(section);
+  const std::vector<std::string_view> tree_keys = tree_keys_in(section);
   section.value().fill_from(*preset.parse().find("cluster"));
 
   Cluster cluster;
   cluster.preset = preset.name;
   keys.fill(section, cluster);
   read_nodes(section, keys, cluster);
+  if (cluster.lists_pcie_tree()) drop_replaced_tree(section, tree_keys);
   cluster.nvls = cluster.nvls && std::ranges::all_of(cluster.node_runs, [](const NodeRun& run) {
                    return run.spec.nvlink == NvlinkWiring::switched;
                  });

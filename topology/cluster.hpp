@@ -15,8 +15,9 @@
 
 namespace weft::topology {
 
-enum class Transport : std::uint8_t { infiniband, roce, efa };
-inline constexpr std::array<std::string_view, 3> transport_names{"infiniband", "roce", "efa"};
+enum class Transport : std::uint8_t { infiniband, roce, efa, slingshot };
+inline constexpr std::array<std::string_view, 4> transport_names{"infiniband", "roce", "efa",
+                                                                 "slingshot"};
 
 /// Consecutive nodes that are alike. An NVLink domain never spans two runs.
 struct NodeRun {

@@ -29,6 +29,21 @@ struct NodeKeys : KeysOf<NodeSpec> {
                                  &NodeSpec::pcie_bandwidth);
   Key<Rate> host_bandwidth = add("host_bandwidth", type::rate(), "Between a GPU and host memory",
                                  &NodeSpec::host_bandwidth);
+  Key<int> gpus_per_pcie_switch =
+      add("gpus_per_pcie_switch", type::integer(1, 256),
+          "GPUs that share one PCIe switch, and its one link to the host",
+          &NodeSpec::gpus_per_pcie_switch);
+  Key<int> sockets =
+      add("sockets", type::integer(1, 64),
+          "CPUs in a node, among which its PCIe switches are divided; by default one",
+          &NodeSpec::sockets);
+  Key<Rate> socket_bandwidth =
+      add("socket_bandwidth", type::rate(), "Between two CPUs; by default host_bandwidth",
+          &NodeSpec::socket_bandwidth);
+  Key<bool> pcie_p2p =
+      add("pcie_p2p", type::flag(),
+          "Whether GPUs under one PCIe switch may bypass host memory; by default they may",
+          &NodeSpec::pcie_p2p);
   Key<int> nics_per_node =
       add("nics_per_node", type::integer(1, 1024), "NICs in a node; by default one for each GPU");
   Key<Rate> nic_bandwidth =

@@ -8,6 +8,7 @@
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
 #include <fmt/core.h>
 
+#include "core/divide.hpp"
 #include "core/errors.hpp"
 
 namespace weft::topology {
@@ -110,7 +111,7 @@ class NodeBuilder {
     for (int i = 0; i < spec_.gpus_per_node; ++i) vertex({VertexKind::gpu, i});
     for (int i = 0; i < spec_.nics_per_node; ++i) vertex({VertexKind::nic, i});
     add_nvlinks();
-    if (std::ranges::all_of(spec_.links, &NodeLink::is_nvlink)) add_standard_pcie();
+    if (!spec_.lists_pcie_tree()) add_standard_pcie();
     for (const NodeLink& link : spec_.links) connect(link.from, link.to, link.bandwidth);
     return std::move(graph_);
   }
@@ -151,16 +152,29 @@ class NodeBuilder {
     }
   }
 
-  /// GPUs share PCIe switches as evenly as they can with the NICs, as in an HGX node.
+  /// GPUs share PCIe switches as evenly as they can with the NICs, as in an HGX node, and each adds
+  /// to its switch's link to the host. With `gpus_per_pcie_switch`, they share a single such link.
   void add_standard_pcie() {
-    const int switches = std::min(spec_.gpus_per_node, spec_.nics_per_node);
-    const End host{VertexKind::host};
+    const int gpus = spec_.gpus_per_node;
+    const std::optional<int> sharers = spec_.gpus_per_pcie_switch;
+    const int switches =
+        sharers ? divide_up(gpus, *sharers)
+                : std::min(gpus, std::max(spec_.nics_per_node, spec_.sockets.value_or(1)));
+    const int sockets = std::min(spec_.sockets.value_or(1), switches);
     // A host link faster than PCIe is a link of its own, as on Grace.
-    const bool direct = spec_.host_bandwidth > spec_.pcie_bandwidth;
-    for (int i = 0; i < spec_.gpus_per_node; ++i) {
-      const End pcie{VertexKind::pcie_switch, i * switches / spec_.gpus_per_node};
+    const bool direct = !sharers && spec_.host_bandwidth > spec_.pcie_bandwidth;
+    for (int i = 0; i < gpus; ++i) {
+      const End pcie{VertexKind::pcie_switch, sharers ? i / *sharers : i * switches / gpus};
+      const End host{VertexKind::host, pcie.index * sockets / switches};
       connect({VertexKind::gpu, i}, pcie, spec_.pcie_bandwidth);
-      connect(direct ? End{VertexKind::gpu, i} : pcie, host, spec_.host_bandwidth);
+      if (!sharers || i % *sharers == 0)
+        connect(direct ? End{VertexKind::gpu, i} : pcie, host, spec_.host_bandwidth);
+    }
+    for (int socket = 1; socket < sockets; ++socket) {
+      for (int other = 0; other < socket; ++other) {
+        connect({VertexKind::host, other}, {VertexKind::host, socket},
+                spec_.socket_bandwidth.value_or(spec_.host_bandwidth));
+      }
     }
     for (int i = 0; i < spec_.nics_per_node; ++i) {
       const End pcie{VertexKind::pcie_switch, i * switches / spec_.nics_per_node};
@@ -194,6 +208,24 @@ void divide_shared_nics(std::vector<NodeLayout::GpuPaths>& gpus) {
   }
 }
 
+/// NCCL's shared-memory transport: the sender writes to host memory, and the receiver reads it.
+/// Paths that pass a CPU do so already.
+void detour_through_host(const Graph& graph, std::vector<NodeLayout::GpuPaths>& gpus) {
+  const auto stays_below = [&graph](LinkId id) {
+    const Link& link = graph.links[id];
+    return link.kind == LinkKind::pcie && graph.vertices[link.to].kind != VertexKind::host;
+  };
+  for (NodeLayout::GpuPaths& gpu : gpus) {
+    for (std::size_t peer = 0; peer < gpus.size(); ++peer) {
+      NodeLayout::Path& path = gpu.to_gpu[peer];
+      if (path.empty() || !std::ranges::all_of(path, stays_below)) continue;
+      path = gpu.to_host;
+      const NodeLayout::Path& back = gpus[peer].to_host;
+      std::transform(back.rbegin(), back.rend(), std::back_inserter(path), reverse);
+    }
+  }
+}
+
 }  // namespace
 
 NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build()) {
@@ -208,6 +240,7 @@ NodeLayout::NodeLayout(const NodeSpec& spec) : graph_(NodeBuilder(spec).build())
       if (paths.to_gpu[peer].empty()) refuse(fmt::format("gpu{}", peer));
     }
   }
+  if (!spec.pcie_p2p.value_or(true)) detour_through_host(graph_, paths_);
   divide_shared_nics(paths_);
   switched_ = !paths_.front().to_nvswitch.empty();
   bridged_ = spec.nodes_per_domain == 1 && std::ranges::any_of(spec.links, &NodeLink::is_nvlink);

@@ -55,6 +55,10 @@ Form node_link_form() {
   return form::section<NodeLinkKeys>();
 }
 
+bool NodeSpec::lists_pcie_tree() const {
+  return !std::ranges::all_of(links, &NodeLink::is_nvlink);
+}
+
 NodeSpec read_node(const Field& section) {
   const NodeKeys& keys = keys_of<NodeKeys>();
   NodeSpec node;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,12 +43,21 @@ struct NodeSpec {
   Rate nvlink_bandwidth;  ///< Per GPU, over all its links.
   Rate pcie_bandwidth;    ///< Between a GPU and its NICs.
   Rate host_bandwidth;    ///< Between a GPU and host memory.
+  /// Empty for the standard tree, in which a GPU's way to the host is never shared.
+  std::optional<int> gpus_per_pcie_switch;
+  std::optional<int> sockets;
+  std::optional<Rate> socket_bandwidth;
+  /// False if GPUs that PCIe joins must exchange their data through host memory.
+  std::optional<bool> pcie_p2p;
   int nics_per_node = 1;
   Rate nic_bandwidth;
   /// More NVLinks, and the PCIe tree if it is not the standard one.
   std::vector<NodeLink> links;
   /// The place of `links` in the scenario, for messages.
   std::string where;
+
+  /// Whether `links` replace the PCIe tree that the other keys describe.
+  [[nodiscard]] bool lists_pcie_tree() const;
 };
 
 /// Reads the keys of a node, which must be filled in from a preset.

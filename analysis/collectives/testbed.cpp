@@ -65,6 +65,7 @@ std::vector<std::string> Testbed::warnings() const {
   std::vector<std::string> all = topology::cluster_warnings(scenario.cluster);
   all.insert(all.end(), scenario.warnings.begin(), scenario.warnings.end());
   for (std::string& warning : planner.warnings()) all.push_back(std::move(warning));
+  if (auto warning = planner.beyond_calibration()) all.push_back(std::move(*warning));
   if (packets) {
     if (auto warning =
             backends::warn_if_uncongested(packets->result(), *scenario.simulation.packets))

@@ -45,6 +45,9 @@ void read_file(std::string text, const Input& input, Measurements& out) {
   for (std::size_t i = before; i < out.rows.size(); ++i) {
     if (out.rows[i].size == Bytes()) out.rows[i].excluded = "of no bytes, so nothing was sent";
   }
+  const auto added = std::span(out.rows).subspan(before);
+  if (std::ranges::none_of(added, &std::string::empty, &Measurement::refusal))
+    throw InputError(added.front().refusal);
 }
 
 }  // namespace
@@ -54,6 +57,14 @@ std::string Measurement::where() const {
 }
 
 Measurements read_measurements(std::span<const std::string> paths) {
+  Measurements all = read_measurements_and_refusals(paths);
+  for (const Measurement& row : all.rows) {
+    if (!row.refusal.empty()) throw InputError(row.refusal);
+  }
+  return all;
+}
+
+Measurements read_measurements_and_refusals(std::span<const std::string> paths) {
   Measurements all;
   for (const std::string& path : paths) {
     std::string text = read_text_file(path);

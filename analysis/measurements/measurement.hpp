@@ -59,6 +59,12 @@ struct Measurement : Conditions {
   std::optional<Time> time;  ///< Positive.
   /// Why the row should be predicted but neither fitted nor scored. Usually empty.
   std::string excluded;
+  /// Of a table's row that could not be read: why, with its place. Only `file` and `line` then
+  /// hold.
+  std::string refusal;
+  /// Second measurements of the same point, which are reported but not scored.
+  std::optional<Time> in_place_time;
+  std::optional<Time> repeat_time;
 
   /// "h200.csv:12".
   [[nodiscard]] std::string where() const;
@@ -72,6 +78,10 @@ struct Measurements {
 /// Reads tables, logs and manifests, telling them apart by content (docs/measurements.md). Rows
 /// keep their order, and each file gives at least one. Throws InputError.
 Measurements read_measurements(std::span<const std::string> paths);
+
+/// The same, but a row of a table that cannot be read is kept with its `refusal`, unless no row of
+/// that table can be.
+Measurements read_measurements_and_refusals(std::span<const std::string> paths);
 
 /// "h100" for "NVIDIA H100 80GB HBM3". Empty if no preset describes the device.
 std::string preset_for_device(std::string_view device);

@@ -82,6 +82,8 @@ void NcclEnvironment::read_findings(const LogLine& line) {
   uses_sockets_ = uses_sockets_ || line.contains("Using network Socket");
   if (lowercase(line.text).find("selected provider is efa") != std::string::npos)
     transport_ = topology::Transport::efa;
+  if (lowercase(line.text).find("selected provider is cxi") != std::string::npos)
+    transport_ = topology::Transport::slingshot;
   // "NET/IB : Using [0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]; OOB eth0:10.0.0.1<0>"
   if (const std::string_view ports = line.after("NET/IB : Using"); !ports.empty()) {
     nics_ = static_cast<int>(std::ranges::count(ports.substr(0, ports.find(';')), '/'));
@@ -183,9 +185,11 @@ std::string NcclEnvironment::apply(Stated& run, const Input& input,
   if (!value_of("TESTS_SPLIT").empty() ||
       value_of("TESTS_SPLIT_MASK").find_first_not_of("0x") != std::string::npos)
     throw InputError(located(input, run.line, split_into_groups));
-  // EFA's plugin does not go through NCCL's InfiniBand transport.
+  // The plugin for EFA and Slingshot does not go through NCCL's InfiniBand transport.
+  const bool by_plugin =
+      run.transport == topology::Transport::efa || run.transport == topology::Transport::slingshot;
   const bool sockets = uses_sockets_ || lowercase(value_of("NET")) == "socket" ||
-                       (value_of("IB_DISABLE") == "1" && run.transport != topology::Transport::efa);
+                       (value_of("IB_DISABLE") == "1" && !by_plugin);
   return sockets && run.nodes != 1 ? "carried by TCP sockets, of which Weft has no model" : "";
 }
 

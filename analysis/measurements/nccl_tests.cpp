@@ -100,6 +100,10 @@ class Run {
     if (const auto code = to_integer(word_after("nccl-library="))) {
       stated_.software =
           fmt::format("NCCL {}.{}.{}", *code / 10000, *code / 100 % 100, *code % 100);
+    } else if (line.contains("RCCL version ")) {
+      const std::string_view release = trim(line.after("RCCL version "));
+      const std::string_view bare = trim(release.substr(release.starts_with(':') ? 1 : 0));
+      stated_.software = fmt::format("RCCL {}", bare.substr(0, bare.find(' ')));
     } else if (line.contains("NCCL version ")) {
       stated_.software = fmt::format("NCCL {}", word_after("NCCL version "));
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/measurements/vocabulary.hpp"
+#include "collectives/settings.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -95,6 +96,9 @@ void reconcile(Stated& stated, const Input& input) {
   stated.preset = preset_for_device(stated.device);
   if (stated.library.empty()) stated.library = "nccl";
   override_conditions(stated, input.conditions);
+  if (stated.library == "nccl")
+    stated.library =
+        name_in(collectives::library_names, collectives::vendors_library(stated.preset));
   if (stated.algorithm == "auto") stated.algorithm.clear();
   if (stated.protocol == "auto") stated.protocol.clear();
 }

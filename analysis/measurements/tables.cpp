@@ -6,7 +6,9 @@
 #include "analysis/measurements/vocabulary.hpp"
 #include "collectives/settings.hpp"
 #include "core/columns.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/value.hpp"
 
 namespace weft::analysis::measurements {
 namespace {
@@ -22,12 +24,12 @@ constexpr std::string_view setting_words =
 
 constexpr ColumnUses sweep_columns{
     .used =
-        "collective bytes ranks nodes gpus_per_node time_us gpu "
+        "collective bytes ranks nodes gpus_per_node time_us in_place_us repeat_us gpu "
         "nodes_per_domain nics_per_node nic_gbps "
         "nic_bandwidth nvlink nvlink_bandwidth nvls channels "
         "transport algorithm protocol library source_id grade",
     .remarks =
-        "in_place_us repeat_us algbw busbw alg_bandwidth "
+        "algbw busbw alg_bandwidth "
         "bus_bandwidth algbw_gbps busbw_gbps source url date",
     .synonyms =
         "op=collective operation=collective size=bytes "
@@ -160,14 +162,36 @@ Stated read_sweep_conditions(const Table& table, std::size_t index) {
   return stated;
 }
 
+/// A row that has a mesh where its preset has none describes another node, whose links are divided
+/// among the row's own GPUs.
+void size_mesh(Stated& stated) {
+  const auto wiring = stated.settings.find("cluster.nvlink");
+  const Preset* preset = topology::cluster_presets().find(stated.preset);
+  if (wiring == stated.settings.end() || wiring->second != "mesh") return;
+  if (preset == nullptr || !stated.gpus_per_node) return;
+  const Value file = preset->parse();
+  if (const Value* own = file.find("cluster")->find("nvlink"); own && own->text() == "mesh") return;
+  stated.settings["cluster.gpus_per_node"] = std::to_string(*stated.gpus_per_node);
+}
+
+/// Nothing depends on it, so a run that failed, or printed no number, is only left out.
+std::optional<Time> read_second_time(const Cell& cell) {
+  const double microseconds = to_number(cell.text()).value_or(0);
+  if (!(microseconds > 0 && microseconds < 1e12)) return std::nullopt;
+  return (1_us).scaled(microseconds);
+}
+
 Measurement read_sweep_row(const Table& table, std::size_t index, const Input& input) {
   const Cell bytes = table.cell(index, table.column("bytes"));
   Stated stated = read_sweep_conditions(table, index);
   reconcile(stated, input);
 
+  size_mesh(stated);
   Measurement row = begin_row(stated, input, fmt::format("{} {}", stated.device, stated.algorithm));
   row.size = Bytes(bytes.long_integer(0));
   row.time = read_time(table.cell(index, "time_us"), 1_us);
+  row.in_place_time = read_second_time(table.cell(index, "in_place_us"));
+  row.repeat_time = read_second_time(table.cell(index, "repeat_us"));
   if (const Cell id = table.cell(index, "source_id"); !id.empty()) row.series = id.text();
   if (const Cell grade = table.cell(index, "grade"); !grade.empty()) {
     constexpr std::array<std::string_view, 3> grades{"a", "b", "c"};
@@ -212,7 +236,15 @@ void read_table(std::string text, const Input& input, Measurements& out) {
   }
   const auto read_row = aiconfigurator ? read_aiconfigurator_row : read_sweep_row;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    out.rows.push_back(read_row(table, row, input));
+    try {
+      out.rows.push_back(read_row(table, row, input));
+    } catch (const InputError& error) {
+      Measurement& refused = out.rows.emplace_back();
+      refused.file = input.path;
+      refused.line = table.line(row);
+      refused.ranks = 1;
+      refused.refusal = error.what();
+    }
   }
 }
 

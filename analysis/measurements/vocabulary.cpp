@@ -42,7 +42,9 @@ std::string preset_for_device(std::string_view device) {
   const auto has = [words = split(name, ' ')](std::string_view word) {
     return std::ranges::find(words, word) != words.end();
   };
-  if (has("pcie") || has("nvl")) return "";  // cards, which have no NVSwitch
+  if (has("rtx") && has("pro") && has("6000")) return "rtx_pro_6000";
+  if (has("l40s")) return "l40s";
+  if (has("pcie") || has("nvl")) return "";  // cards of GPUs whose presets have an NVSwitch
   if (has("a100") && has("40gb")) return "a100-40gb";
   for (const std::string& preset : topology::cluster_presets().names()) {
     if (has(preset)) return preset;

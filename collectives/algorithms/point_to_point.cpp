@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "collectives/plan/over_pcie.hpp"
+
 // After NCCL's addP2pToPlan (src/enqueue.cc), ncclTopoComputeP2pChannels (src/graph/paths.cc) and
 // computeBuffSizes (src/init.cc).
 
@@ -67,7 +69,9 @@ PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes
   const PeerPath path = remote ? remote_path(team, profile) : local_path(team, hop, profile);
 
   PeerChannels channels;
-  channels.total = power_of_two_above(remote ? open_channels(team, profile) : profile.channels);
+  channels.total =
+      power_of_two_above(remote || opens_few_channels(team, profile) ? open_channels(team, profile)
+                                                                     : profile.channels);
   channels.chunk = std::min(path.chunk, profile.buffer.simple / buffer_slots);
   int most = std::min(channels.total, path.channels);
   // Across nodes, all peers must fit at eight to a channel.

@@ -16,7 +16,7 @@ std::span<const Algorithm* const> all_algorithms() {
                               &direct(),       &halving_doubling(),
                               &hierarchical(), &bidirectional_ring(),
                               &bucket(),       &swing(),
-                              &synthesized()};
+                              &all_pairs(),    &synthesized()};
   return all;
 }
 

@@ -12,6 +12,7 @@ const Algorithm& collnet();
 const Algorithm& pat();
 const Algorithm& one_shot();
 const Algorithm& two_shot();
+const Algorithm& all_pairs();
 const Algorithm& direct();
 const Algorithm& halving_doubling();
 const Algorithm& hierarchical();

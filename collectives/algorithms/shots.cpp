@@ -65,9 +65,10 @@ class Shots final : public Algorithm {
     const Bytes block = std::min(pricing.call.collective.size, 4_KiB);
     const Time delay =
         costs.peer * (pricing.call.ranks() - 1) + transfer_time(block, costs.block_rate);
-    if (shots_ == 1) return {.efficiency = {.nvlink = costs.one_shot_efficiency}, .delay = delay};
-    return {.efficiency = {.nvlink = costs.two_shot_efficiency},
-            .delay = delay + 2 * costs.barrier};
+    const bool once = shots_ == 1;
+    return {.efficiency = {.nvlink = once ? costs.one_shot_efficiency : costs.two_shot_efficiency},
+            .delay = once ? delay : delay + 2 * costs.barrier,
+            .by_channels = false};
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "collectives/algorithms/heads.hpp"
+#include "collectives/plan/over_pcie.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 using topology::NvlinkWiring;
 
 /// NCCL counts 24 GB/s for a PCIe link of 32.
-constexpr double pcie_budget = 0.75;
+constexpr double pcie_share = 0.75;
 /// The steps after which it gives up on paths that all have one order.
 constexpr int same_order_patience = 256;
 
@@ -80,7 +81,7 @@ PathSearch::PathSearch(const Team& team, Generation generation)
       switched_(team.fabric().cluster().nvlink == NvlinkWiring::switched),
       speeds_(speeds_tried(generation, networked_)) {
   const topology::Cluster& cluster = team.fabric().cluster();
-  const double pcie = pcie_budget * (cluster.pcie_bandwidth / 1_GBps);
+  const double pcie = pcie_share * (cluster.pcie_bandwidth / 1_GBps);
   const double nvlink = nvlink_to(cluster, std::max(local_ - 1, 1)) / 1_GBps;
   const auto [nominal, budget] = nvlink_budget(generation);
   has_nvlink_ = local_ == 1 || nvlink > 0;
@@ -88,7 +89,7 @@ PathSearch::PathSearch(const Team& team, Generation generation)
     return balances_tree(domain, generation);
   });
   speedup_ = nvlink / nominal;
-  gpu_ = nvlink > 0 ? budget * speedup_ : pcie;
+  gpu_ = nvlink > 0 ? budget * speedup_ : pcie_budget(team) / 1_GBps;
 
   const double nic = std::min(cluster.nic_bandwidth, cluster.pcie_bandwidth) / 1_GBps;
   rail_ = team.rail_bandwidth() / 1_GBps * std::min(1.0, pcie / nic);

@@ -6,6 +6,8 @@
 #include "collectives/algorithms/point_to_point.hpp"
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/nccl/estimator.hpp"
+#include "collectives/plan/over_pcie.hpp"
+#include "collectives/rccl/estimate.hpp"
 
 namespace weft::collectives {
 namespace {
@@ -22,6 +24,8 @@ std::optional<Time> nccl_estimate(const Team& team, const Collective& collective
                                   const Algorithm& algorithm, Protocol protocol,
                                   const Profile& profile) {
   if (!is_tuned(team, collective, profile)) return std::nullopt;
+  if (is_amds(profile.generation))
+    return rccl_estimate(team, collective, algorithm, protocol, profile.generation);
   const Estimator estimator(team, collective, profile);
   if (!estimator.enables(protocol)) return std::nullopt;
   const auto time = estimator.time(algorithm, protocol);
@@ -88,6 +92,8 @@ const Algorithm* inference_algorithm(const Team& team, const Collective& collect
                                      const InferenceCosts& costs) {
   if (collective.operation != Operation::all_reduce || team.domain_count() > 1) return nullptr;
   if (team.size() < 2 || team.size() > 8) return nullptr;
+  // Over PCIe the engines trust their own kernels with no more than a pair.
+  if (team.size() > 2 && pcie_reach(team) != PcieReach::none) return nullptr;
   const auto column = std::bit_width(static_cast<unsigned>(team.size() - 1)) - 1;
   if (collective.size <= costs.one_shot_limit.at(column)) return &algorithms::one_shot();
   if (collective.size <= costs.two_shot_limit.at(column)) return &algorithms::two_shot();

@@ -8,7 +8,7 @@ namespace weft::collectives {
 
 /// The time that NCCL expects of an algorithm and protocol, or nothing if it would not consider
 /// them. It picks the least. The estimate only selects: the true time comes from the plan, which
-/// is why measured curves jump where the choice changes.
+/// is why measured curves jump where the choice changes. On AMD's GPUs it is RCCL's.
 std::optional<Time> nccl_estimate(const Team& team, const Collective& collective,
                                   const Algorithm& algorithm, Protocol protocol,
                                   const Profile& profile);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collectives/plan/over_pcie.hpp"
 #include "core/divide.hpp"
 #include "core/text.hpp"
 
@@ -110,8 +111,12 @@ int inner_channels(const topology::DomainRings* rings, const Profile& profile) {
 }
 
 int open_channels(const Team& team, const Profile& profile) {
+  if (opens_few_channels(team, profile)) return pcie_channels(team);
   if (team.domain_count() == 1) return inner_channels(team.domains().front().rings, profile);
   const int paths = search_paths(team, profile);
+  // RCCL copies its paths until it has all the channels that it may.
+  if (is_amds(profile.generation) && 2 * paths <= most_channels)
+    return most_channels / (2 * paths) * 2 * paths;
   if (2 * paths > most_channels) return paths;
   // Two channels for each path. From Hopper on, four if there are at most four paths, or at most
   // seven that NCCL rates above 45 GB/s. It takes the lowest rating of any domain, and one that

@@ -65,6 +65,8 @@ struct Pace {
   Time chain;
   /// The buffers over which each connection's bytes are spread.
   double buffers = 1;
+  /// False for a kernel whose thread blocks share the work as one.
+  bool by_channels = true;
 
   /// Per connection, without contention.
   [[nodiscard]] Rate rate(const PhasePattern& phase) const {

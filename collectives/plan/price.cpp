@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "collectives/plan/over_pcie.hpp"
+
 namespace weft::collectives {
 namespace {
 
@@ -26,6 +28,7 @@ void limit_bytes_in_flight(const PhasePattern& pattern, const Pricing& pricing, 
 
 LoadPhase price(const PhasePattern& pattern, const Algorithm& algorithm, const Pricing& pricing) {
   Pace pace = algorithm.pace(pattern, pricing);
+  slow_over_pcie(pattern, pricing, pace);
   LoadPhase phase{.delay = pace.delay,
                   .bytes = pattern.fluids.empty() ? 0 : pricing.bytes(pattern),
                   .efficiency = pace.efficiency,

@@ -55,6 +55,15 @@ std::vector<Parameter> parameters_of(NetworkCosts& network) {
   };
 }
 
+std::vector<Parameter> parameters_of(PcieCosts& pcie) {
+  return {
+      {"latency", &pcie.latency, "more for a hop than over NVLink"},
+      {"rate", &pcie.rate, "what one channel moves"},
+      {"socket_rate", &pcie.socket_rate, "what one channel moves between sockets", Basis::assumed},
+      {"efficiency", &pcie.efficiency, "share of PCIe's nominal rate", Basis::measured},
+  };
+}
+
 std::vector<Parameter> parameters_of(InferenceCosts& inference) {
   InferenceCosts::Limits& one = inference.one_shot_limit;
   InferenceCosts::Limits& two = inference.two_shot_limit;

@@ -14,9 +14,14 @@
 namespace weft::collectives {
 
 /// Which of the library's built-in tables applies. `ideal` has no overheads to weigh.
-enum class Generation : std::uint8_t { ideal, ampere, hopper, blackwell };
-inline constexpr std::array<std::string_view, 4> generation_names{"ideal", "ampere", "hopper",
-                                                                  "blackwell"};
+enum class Generation : std::uint8_t { ideal, ampere, hopper, blackwell, cdna3, cdna4 };
+inline constexpr std::array<std::string_view, 6> generation_names{"ideal",     "ampere", "hopper",
+                                                                  "blackwell", "cdna3",  "cdna4"};
+
+/// On these, RCCL stands in for NCCL.
+constexpr bool is_amds(Generation generation) {
+  return generation >= Generation::cdna3;
+}
 
 /// The second stands for 2.29.3 too. It expects less of LL128 rings on Blackwell.
 enum class NcclRelease : std::uint8_t { v2_29_7, v2_29_2 };
@@ -35,6 +40,14 @@ struct NetworkCosts {
   double efficiency = 1;
   double p2p_efficiency = 1;
   double sharp_efficiency = 1;
+};
+
+/// What changes where the GPUs of a node reach each other over PCIe.
+struct PcieCosts {
+  Time latency;
+  Rate rate = Rate::unlimited();
+  Rate socket_rate = Rate::unlimited();
+  double efficiency = 1;
 };
 
 /// An inference engine's own all-reduce kernels, and the sizes at which it switches.
@@ -99,6 +112,7 @@ struct Profile {
 
   /// Of the cluster's transport.
   NetworkCosts network;
+  PcieCosts pcie;
   /// Of the library in use; TensorRT-LLM's under NCCL, for a rule that forces such a kernel.
   InferenceCosts inference;
 };
@@ -120,6 +134,7 @@ struct Parameter {
 /// Those at the top level of the profile.
 std::vector<Parameter> parameters_of(Profile& profile);
 std::vector<Parameter> parameters_of(NetworkCosts& network);
+std::vector<Parameter> parameters_of(PcieCosts& pcie);
 std::vector<Parameter> parameters_of(InferenceCosts& inference);
 
 }  // namespace weft::collectives

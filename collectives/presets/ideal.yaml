@@ -82,3 +82,15 @@ collectives:
       peer: 0  # assumed
       efficiency: 1  # assumed
       p2p_efficiency: 1  # assumed
+    slingshot:
+      like: infiniband
+      latency: 0  # assumed
+      message: 0  # assumed
+      peer: 0  # assumed
+      ll_rate: unlimited  # assumed
+      efficiency: 1  # assumed
+      p2p_efficiency: 1  # assumed
+    pcie:
+      latency: 0  # assumed
+      rate: unlimited  # assumed
+      efficiency: 1  # assumed

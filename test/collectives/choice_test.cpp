@@ -113,10 +113,10 @@ TEST_CASE("each transport has its own latency") {
 TEST_CASE("a plan beyond the calibrated range draws one warning") {
   test::Bench bench("{preset: h100, gpus: 16}", "{profile: {calibrated: {ranks: 8, size: 1GiB}}}");
   bench.planner.plan(bench.world, {Operation::sendrecv, 1_GiB, 0, 9});
-  CHECK(bench.planner.warnings().empty());
+  CHECK_FALSE(bench.planner.beyond_calibration());
   bench.planner.plan(bench.world, {Operation::all_reduce, 2_GiB});
   bench.planner.plan(bench.world, {Operation::all_reduce, 4_GiB});
-  CHECK(join(bench.planner.warnings()) ==
+  CHECK(bench.planner.beyond_calibration() ==
         "collective times are extrapolated to 16 ranks (calibrated up to 8) and 4 GiB (calibrated "
         "up to 1 GiB)");
 }

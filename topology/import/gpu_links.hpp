@@ -25,8 +25,9 @@ struct GpuLinks {
 /// By the PCI device id, such as "0x2330", or else by the compute capability, such as 90.
 std::optional<GpuLinks> nvidia_links(std::string_view device, std::optional<int> sm);
 
-/// One xGMI link, by RCCL's `gcn`, such as "gfx942", or else by its `sm`, the compute units.
-std::optional<Rate> xgmi_rate(std::string_view gcn, int compute_units);
+/// By the PCI device id, or else by RCCL's `gcn`, such as "gfx942", or else by its `sm`, the
+/// compute units.
+std::optional<GpuLinks> amd_links(std::string_view device, std::string_view gcn, int compute_units);
 
 /// One NVLink of a cluster preset's GPU.
 Rate nvlink_rate(const Preset& preset);

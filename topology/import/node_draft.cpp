@@ -32,9 +32,10 @@ NodeDraft::Hub NodeDraft::add_host(int line) {
   }
   hubs_.push_back({fmt::format("host{}", hosts_)});
   for (int other = 0; other < hosts_; ++other) {
-    out_.lacks("the rate between CPUs (host_bandwidth)");
+    out_.lacks("the rate between CPUs (socket_bandwidth)");
     connect(line, fmt::format("host{}", other), hubs_.back().name,
-            node_keys().host_bandwidth.read(out_.given()));
+            out_.asked(node_keys().socket_bandwidth)
+                .value_or(node_keys().host_bandwidth.read(out_.given())));
   }
   ++hosts_;
   return static_cast<Hub>(hubs_.size()) - 1;

@@ -221,6 +221,8 @@ void add_nvlinks(Translation& out, NodeDraft& node, std::span<const MatrixRow> g
   if ((switched ? fewest_in_pair : most) == ampere_links) out.suggest_preset("a100");
   if (switched && fewest_in_pair == most_bonded_links && gpus.front().is_coherent)
     out.suggest_preset("gb200");
+  if (!switched && most == most_bonded_links && gpus.size() > 2 && gpus.front().is_coherent)
+    out.suggest_preset("gh200");
   const Rate each = nvlink_rate(*cluster_presets().find(out.preset()));
   if (switched) {
     out.set(line, "nvlink_bandwidth", to_exact_string(each * fewest_in_pair));

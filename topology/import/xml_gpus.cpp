@@ -76,12 +76,12 @@ class GpuWirer {
     std::optional<int> sm;
     if (!gpu.attribute("sm").empty()) sm = file_.integer(gpu, "sm", 0, 1000);
     if (!is_amd()) return nvidia_links(attribute(best_described(), "device"), sm);
-    const std::optional<Rate> rate = xgmi_rate(attribute(gpu, "gcn"), sm.value_or(0));
-    return rate ? std::optional(GpuLinks{.link_rate = *rate}) : std::nullopt;
+    return amd_links(attribute(best_described(), "device"), attribute(gpu, "gcn"), sm.value_or(0));
   }
 
   void suggest_preset(const GpuLinks& model) {
     const bool on_grace = !best_described().child("gpu").child("c2c").empty();
+    if (on_grace && model.preset.starts_with('h')) return out_.suggest_preset("gh200");
     const bool in_rack = on_grace && model.preset.starts_with('b');
     out_.suggest_preset((in_rack ? "g" : "") + std::string(model.preset));
   }
@@ -135,9 +135,11 @@ class GpuWirer {
   void assume_links() {
     if (is_amd() && gpus_.size() > 1 && best_described().child("gpu").empty()) {
       if (out_.asked(keys_of<NodeKeys>().nvlink)) return;
+      if ((model_ && !model_->preset.empty()) || out_.preset().starts_with("mi"))
+        return out_.lacks("the xGMI links");
       file_.fail(best_described(),
                  "the file does not say how xGMI joins these GPUs; give "
-                 "cluster.nvlink and cluster.nvlink_bandwidth, or RCCL's own dump");
+                 "cluster.nvlink and cluster.nvlink_bandwidth, an AMD preset, or RCCL's own dump");
     }
     if (is_amd() || (model_ && model_->links == 0)) return node_.omit_nvswitch();
     if (!model_) return assume_preset();

@@ -11,7 +11,7 @@ TableKind collective_tables() {
   return {.name = "collectives",
           .read_to_score =
               [](const TableTask& task, ProgressMeter& /*progress*/) {
-                return score_of_collectives(read_measurements(task.paths), task);
+                return score_of_collectives(read_measurements_and_refusals(task.paths), task);
               },
           .read_to_fit =
               [](const TableTask& task, ProgressMeter& progress) {

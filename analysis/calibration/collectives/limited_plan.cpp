@@ -45,7 +45,7 @@ collectives::Load plan_as_measured(Testbed& testbed, const Measurement& row) {
   const ChoiceLimits& limits = row.limits;
   const Collective collective{row.operation, row.size};
   const bool limited = (!limits.algorithms.empty() || !limits.protocols.empty()) &&
-                       testbed.scenario.collectives.library == collectives::Library::nccl;
+                       collectives::is_vendors(testbed.scenario.collectives.library);
   Choice choice =
       limited ? planner.choose(testbed.group, collective, least_allowed(testbed, row, collective))
               : planner.choose(testbed.group, collective);

@@ -29,14 +29,14 @@ class CollectiveScore final : public TableScore {
     Value fields = describe(row);
     collectives::Load load;
     try {
+      if (!row.refusal.empty()) throw InputError(row.refusal);
       load = testbeds_.plan(row);
+      check_units(row);
     } catch (const InputError& error) {
       result.error = error.what();
       fields.set("error", result.error);
       return fields;
     }
-    check_units(row);
-
     const Time time = testbeds_.of(row).time(load);
     const bool skipped = collectives::is_skipped(load.collective);
     result = {time, std::string(skipped ? "none" : load.choice.algorithm->name())};
@@ -47,6 +47,8 @@ class CollectiveScore final : public TableScore {
   }
 
   void conclude(TableReport& report) const override {
+    // A table of which every row is faster than its links has the wrong unit.
+    if (too_fast_ == rows()) throw InputError(results_.front().error);
     ErrorColumn column{"mean_error"};
     Value& excluded = report.details.set("excluded", Value::list());
     for (std::size_t i = 0; i < rows(); ++i) {
@@ -93,10 +95,13 @@ class CollectiveScore final : public TableScore {
     Value fields = Value::map();
     fields.set("file", row.file);
     fields.set("line", row.line);
-    fields.set("collective", to_string(row.operation));
-    fields.set("ranks", row.ranks);
-    fields.set("bytes", row.size.count());
+    const bool read = row.refusal.empty();
+    fields.set("collective", read ? to_string(row.operation) : Value());
+    fields.set("ranks", read ? row.ranks : Value());
+    fields.set("bytes", read ? row.size.count() : Value());
     fields.set("measured_s", row.time ? row.time->seconds() : Value());
+    if (row.in_place_time) fields.set("in_place_s", row.in_place_time->seconds());
+    if (row.repeat_time) fields.set("repeat_s", row.repeat_time->seconds());
     fields.set("scored", is_scored(row));
     return fields;
   }
@@ -106,8 +111,10 @@ class CollectiveScore final : public TableScore {
     try {
       testbeds_.check_units(row);
     } catch (const InputError&) {
+      ++too_fast_;
       if (row.preset.empty()) throw;
       as_stated_.check_units(row);
+      --too_fast_;
     }
   }
 
@@ -115,6 +122,7 @@ class CollectiveScore final : public TableScore {
   Testbeds testbeds_;
   Testbeds as_stated_;
   std::vector<RowResult> results_;
+  std::size_t too_fast_ = 0;
 };
 
 }  // namespace

@@ -51,10 +51,17 @@ std::string ask_for_cluster(const Measurement& row) {
          "; give --cluster";
 }
 
+/// A row of NCCL's that is predicted on AMD's GPUs is RCCL's, and the other way round.
+std::string_view library_on(const Measurement& row, const Value& document) {
+  const Value* preset = document.find("cluster")->find("preset");
+  if (preset == nullptr || (row.library != "nccl" && row.library != "rccl")) return row.library;
+  return name_in(collectives::library_names, collectives::vendors_library(preset->text()));
+}
+
 Value document_for(const Measurement& row, Value document) {
   Value stated = Value::map();
   stated.set("cluster", stated_hardware(row));
-  stated.set_path("collectives.library", row.library);
+  stated.set_path("collectives.library", library_on(row, document));
   if (ran_older_nccl(row)) stated.set_path("collectives.profile.nccl_release", "2.29.2");
   // CollNet cannot have run without switches that reduce.
   if (row.algorithm == "collnet") stated.set_path("cluster.fabric.sharp", true);

@@ -1,0 +1,85 @@
+#include "collectives/plan/over_pcie.hpp"
+
+#include <algorithm>
+
+namespace weft::collectives {
+namespace {
+
+PcieReach reach_of_hop(const Team& team, const Hop& hop) {
+  if (team.crosses_network(hop)) return PcieReach::none;
+  topology::Route route;
+  team.route(hop, 0, route);
+  const topology::Graph& graph = team.fabric().graph();
+  const auto is_host = [&graph](topology::VertexId vertex) {
+    return graph.vertices[vertex].kind == topology::VertexKind::host;
+  };
+  PcieReach reach = PcieReach::none;
+  for (const LinkUse& use : route.uses) {
+    const topology::Link& link = graph.links[use.link];
+    if (is_host(link.from) && is_host(link.to)) return PcieReach::between_sockets;
+    if (link.kind == topology::LinkKind::pcie) reach = PcieReach::one_socket;
+  }
+  return reach;
+}
+
+PcieReach reach_of_rings(const Team& team) {
+  PcieReach reach = PcieReach::none;
+  for (const Team::Domain& domain : team.domains()) {
+    // Across nodes a ring does not close inside one.
+    const int hops = domain.size() - (team.domain_count() > 1 ? 1 : 0);
+    for (int step = 0; step < hops; ++step) {
+      const Hop hop{domain.visit(0, step), domain.visit(0, (step + 1) % domain.size())};
+      reach = std::max(reach, reach_of_hop(team, hop));
+    }
+  }
+  return reach;
+}
+
+/// The most bytes that one channel of a rank moves in a phase.
+double busiest_channel(const PhasePattern& phase, const Pricing& pricing, const Pace& pace) {
+  const double even = pricing.bytes(phase);
+  if (pricing.call.operation() == Operation::sendrecv) return even;
+  // A peer may have fewer channels than the rank has.
+  return std::max(even, phase.largest_message * pricing.call.collective.size.real() / pace.buffers);
+}
+
+}  // namespace
+
+PcieReach pcie_reach(const Team& team) {
+  if (team.wired_bandwidth() == Rate::unlimited()) return PcieReach::none;
+  static constexpr char owner = 0;
+  return team.remember(&owner, 0, [&team] { return reach_of_rings(team); });
+}
+
+Rate pcie_budget(const Team& team) {
+  // NCCL counts 24 GB/s for a link of 32, and five sixths of that through an Intel CPU. Between the
+  // sockets of a Sapphire Rapids it counts 22.
+  const Rate link = team.fabric().cluster().pcie_bandwidth * (0.75 * 5 / 6);
+  return pcie_reach(team) == PcieReach::between_sockets ? std::min(link, 22_GBps) : link;
+}
+
+int pcie_channels(const Team& team) {
+  // It finds one path, splits it in two from 25 GB/s, and gives each path two channels.
+  return whole_multiple(pcie_budget(team) >= 25_GBps ? 4 : 2, team.weakest_domain().paths());
+}
+
+void slow_over_pcie(const PhasePattern& phase, const Pricing& pricing, Pace& pace) {
+  const Team& team = pricing.call.team;
+  const Collective& collective = pricing.call.collective;
+  if (team.wired_bandwidth() == Rate::unlimited()) return;
+  const PcieReach reach = collective.peer >= 0
+                              ? reach_of_hop(team, {collective.root, collective.peer})
+                              : pcie_reach(team);
+  if (reach == PcieReach::none) return;
+  const PcieCosts& costs = pricing.profile.pcie;
+  pace.efficiency.pcie *= costs.efficiency;
+  pace.delay += costs.latency.scaled(phase.chain.local_hops);
+  // An algorithm from a file has thread blocks of its own, and times them itself.
+  if (!pace.by_channels || phase.tasks) return;
+  const Rate rate =
+      reach == PcieReach::between_sockets ? std::min(costs.rate, costs.socket_rate) : costs.rate;
+  pace.chain = std::max(pace.chain, transfer_time(busiest_channel(phase, pricing, pace),
+                                                  rate * payload_share[pricing.protocol]));
+}
+
+}  // namespace weft::collectives

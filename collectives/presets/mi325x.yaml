@@ -1,0 +1,3 @@
+# RCCL on MI325X: the same as on MI300X
+version: 1
+like: mi300x

@@ -1,0 +1,10 @@
+# GPUs that reach each other over PCIe
+# The tables are from ai-dynamo/aiconfigurator (Apache-2.0).
+version: 1
+collectives:
+  profile:
+    pcie:
+      latency: 0.4us  # assumed: more for a hop than over NVLink
+      rate: 12GB/s  # assumed: what one channel moves
+      socket_rate: unlimited  # assumed: a channel is no slower between sockets
+      efficiency: 0.75  # measured: NCCL's source counts on 12 GB/s of a link of 16
