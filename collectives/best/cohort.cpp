@@ -9,6 +9,7 @@
 #include "collectives/algorithms/grid.hpp"
 #include "collectives/algorithms/registry.hpp"
 #include "collectives/algorithms/rooted.hpp"
+#include "collectives/plan/over_pcie.hpp"
 #include "collectives/plan/price.hpp"
 #include "core/errors.hpp"
 #include "topology/family.hpp"
@@ -152,6 +153,10 @@ class Contest {
       Time links = Time::never();
       for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
         if (question_.fixed.protocol.value_or(protocol) != protocol || !form.supports(protocol))
+          continue;
+        // PCIe may split LL128's lines, which corrupts the data.
+        if (protocol == Protocol::ll128 && !question_.fixed.protocol &&
+            pcie_reach(team_) != PcieReach::none)
           continue;
         const Choice choice{&form, protocol, channels};
         const Times times = time_alone(choice);

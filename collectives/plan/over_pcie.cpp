@@ -54,7 +54,9 @@ PcieReach pcie_reach(const Team& team) {
 Rate pcie_budget(const Team& team) {
   // NCCL counts 24 GB/s for a link of 32, and five sixths of that through an Intel CPU. Between the
   // sockets of a Sapphire Rapids it counts 22.
-  const Rate link = team.fabric().cluster().pcie_bandwidth * (0.75 * 5 / 6);
+  const bool wired = team.wired_bandwidth() < Rate::unlimited();
+  const Rate link =
+      (wired ? team.wired_bandwidth() : team.fabric().cluster().pcie_bandwidth) * (0.75 * 5 / 6);
   return pcie_reach(team) == PcieReach::between_sockets ? std::min(link, 22_GBps) : link;
 }
 

@@ -51,7 +51,7 @@ TEST_CASE("a device's name gives its preset") {
   CHECK(preset_for_device("A100-SXM4-40GB") == "a100-40gb");
   CHECK(preset_for_device("NVIDIA GB200") == "gb200");
   CHECK(preset_for_device("NVIDIA B300 SXM6 AC") == "b300");
-  for (const char* other : {"NVIDIA GH200 120GB", "NVIDIA H100 PCIe", "NVIDIA H100 NVL", "L40S"}) {
+  for (const char* other : {"Tesla V100", "NVIDIA H100 PCIe", "NVIDIA H100 NVL", "L40"}) {
     CHECK(preset_for_device(other).empty());
   }
 }

@@ -58,15 +58,17 @@ bool is_tried(const Algorithm& algorithm, const Team& team) {
 }
 
 /// Visits every algorithm and operation on 1 to 33 ranks: in one domain, on whole nodes in order,
-/// and scattered over a random cluster.
+/// and scattered over a random cluster. Then on 2 to 8 ranks of a mesh.
 void for_every_plan(const Visit& visit) {
   std::mt19937 random(11);
   const auto draw = [&random](int count) { return static_cast<int>(random() % count); };
   std::set<const Algorithm*> visited;
-  for (int trial = 0; trial < 3 * 33; ++trial) {
-    const int ranks = 1 + trial / 3;
+  for (int trial = 0; trial < 3 * 33 + 7; ++trial) {
+    const bool in_mesh = trial >= 3 * 33;
+    const int ranks = in_mesh ? 2 + trial - 3 * 33 : 1 + trial / 3;
     const bool scattered = trial % 3 == 2;
-    const std::string cluster = random_cluster(trial % 3, random);
+    const std::string cluster =
+        in_mesh ? "{preset: mi300x, gpus: 8}" : random_cluster(trial % 3, random);
     test::Bench bench(cluster, draw(2) == 0 ? "{pxn: true}" : "{pxn: false}");
     std::vector<topology::GpuId> gpus = bench.all_gpus();
     if (scattered) std::ranges::shuffle(gpus, random);

@@ -124,6 +124,7 @@ TEST_CASE("a plan beyond the calibrated range draws one warning") {
 TEST_CASE("every preset's resolved profile stands alone, for every library and transport") {
   for (const std::string& preset : topology::cluster_presets().names()) {
     for (std::size_t i = 0; i < library_names.size(); ++i) {
+      if (library_names.at(i) == "rccl" && vendors_library(preset) != Library::rccl) continue;
       const std::string cluster =
           fmt::format("{{preset: {}, gpus: 80, transport: {}}}", preset,
                       topology::transport_names.at(i % topology::transport_names.size()));

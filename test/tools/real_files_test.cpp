@@ -60,8 +60,10 @@ TEST_CASE("A node's own dump is as quick as its preset") {
 }
 
 TEST_CASE("Links between GPUs carry what their file says") {
-  // Seven links, of which RCCL expects 48 GB/s each.
-  CHECK(all_reduce_bus(8, "--cluster @xml-xgmi.xml") == Approx(7 * 48).epsilon(0.05));
+  // Seven links of 64 GB/s.
+  CHECK(all_reduce_bus(
+            8, "--cluster @xml-xgmi.xml --set collectives.profile.nvlink_efficiency=0.75") ==
+        Approx(7 * 48).epsilon(0.05));
   // Two links of 25 GB/s; and two rings, one through each GPU's 25 GB/s to the switch. An A100
   // achieves three quarters of a nominal rate.
   CHECK(all_reduce_bus(2, "--cluster @smi-two-links.txt --set cluster.preset=a100") ==
@@ -69,9 +71,11 @@ TEST_CASE("Links between GPUs carry what their file says") {
   CHECK(all_reduce_bus(4, "--cluster @simai-gpu-links.txt") == Approx(37.5).epsilon(0.03));
   // A ring of 50 GB/s links, both ways round.
   CHECK(all_reduce_bus(4, "--cluster @simai-no-switches.txt") == Approx(75).epsilon(0.03));
-  // Only PCIe is left, at 64 GB/s.
-  CHECK(all_reduce_bus(4, "--cluster @xml-self-nvlink.xml") == Approx(64).epsilon(0.04));
-  CHECK(all_reduce_bus(4, "--cluster @xml-virtual-nics.xml") == Approx(64).epsilon(0.04));
+  // Only PCIe is left, at three quarters of 64 GB/s if its channels can fill it.
+  for (const std::string file : {"xml-self-nvlink.xml", "xml-virtual-nics.xml"}) {
+    CHECK(all_reduce_bus(4, "--set collectives.profile.pcie.rate=unlimited --cluster @" + file) ==
+          Approx(48).epsilon(0.04));
+  }
 }
 
 TEST_CASE("Partial and newer maps of a fabric are counted") {
@@ -176,7 +180,12 @@ TEST_CASE("Logs and tables are scored as they are") {
 }
 
 TEST_CASE("A GPU without a preset is one error, and so is Parquet without Arrow") {
-  const test::Outcome unknown = on_real_files("score @log-unknown-gpu.log");
+  CHECK(real_result("score @log-unknown-gpu.log").find("rows")->children().size() == 3);
+  std::string log = read_text_file("test/tools/real_files/log-unknown-gpu.log");
+  for (std::size_t at = 0; (at = log.find("MI300X")) != std::string::npos;)
+    log.replace(at, 6, "MI100");
+  const test::TemporaryFolder folder;
+  const test::Outcome unknown = test::weft({"score", folder.write("mi100.log", log), "--json"});
   CHECK(unknown.status == 2);
   CHECK(std::ranges::count(unknown.err, '\n') == 1);
   CHECK_THAT(on_real_files("score @aic-table.parquet").err,

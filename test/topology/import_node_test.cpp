@@ -66,6 +66,40 @@ TEST_CASE("NVLinks to switch chips add up, and those listed for each peer do not
       150_GBps);
 }
 
+TEST_CASE("AMD's GPUs, GH200 and PCIe cards are given their own presets") {
+  const auto pair_of = [](const std::string& pci, const std::string& first,
+                          const std::string& second) {
+    return "<system><cpu><pci busid='1' " + pci + ">" + first + "</pci></cpu><cpu><pci busid='2' " +
+           pci + ">" + second + "</pci></cpu></system>";
+  };
+  const auto amd = [&](const std::string& device, const std::string& gcn) {
+    const auto gpu = [&](const std::string& peer) {
+      return "<gpu gcn='" + gcn + "'><xgmi target='" + peer +
+             "' count='1' tclass='0x120000'/></gpu>";
+    };
+    return Imported(pair_of("class='0x120000' device='" + device + "'", gpu("2"), gpu("1")));
+  };
+  CHECK(amd("", "gfx942").cluster.preset == "mi300x");
+  CHECK(amd("0x74a5", "gfx942").cluster.preset == "mi325x");
+  CHECK(amd("", "gfx950").cluster.preset == "mi355x");
+  // One link of the seven that the preset has.
+  CHECK(amd("", "gfx942").node_links().back() == "gpu0 gpu1 64 GB/s");
+  CHECK(amd("", "gfx950").node_links().back() == "gpu0 gpu1 76.8 GB/s");
+  // A vendor's file lists no links, and gets the preset's mesh.
+  const Imported bare(pair_of("class='0x120000' vendor='0x1002' device='0x74a1'", "", ""));
+  CHECK(bare.cluster.preset == "mi300x");
+  CHECK(bare.cluster.nvlink == NvlinkWiring::mesh);
+
+  const std::string grace = "<gpu sm='90'><c2c bw='45000' count='10'/></gpu>";
+  CHECK(Imported(pair_of("class='0x030200'", grace, grace)).cluster.preset == "gh200");
+  CHECK(Imported(pair_of("class='0x030200' device='0x2bb5'", "", "")).cluster.preset ==
+        "rtx_pro_6000");
+  const Imported cards(pair_of("class='0x030200' device='0x26b9'", "", ""),
+                       "{socket_bandwidth: 11GB/s}");
+  CHECK(cards.cluster.preset == "l40s");
+  CHECK(cards.node_links().front() == "host0 host1 11 GB/s");
+}
+
 TEST_CASE("Bad NCCL XML is refused with its line") {
   CHECK_THROWS_WITH(Imported(edited(two_gpus, "<nvlink", "<ualink")),
                     says("in:5: <ualink> in <gpu> is unknown"));
