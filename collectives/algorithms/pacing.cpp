@@ -58,7 +58,7 @@ Pace ring_pace(const PhasePattern& phase, const Pricing& pricing) {
   const Time waits =
       (profile.hop[pricing.protocol].scaled(chain.hops() * slices) + pricing.network_latency(chain))
           .scaled(pricing.protocol == Protocol::ll ? 1 : loops) +
-      pricing.held_in_hosts(chain, per_step);
+      pricing.held_in_hosts(chain, per_step) + pricing.rendezvous(chain, per_step);
   // A NIC sends only whole slices.
   const Time stored = links.scaled(chain.network_hops / chain.hops() / slices);
   pace.chain = waits + std::max({transfer_time(bytes, channel_rate), stored,
@@ -104,7 +104,8 @@ Pace pipeline_pace(const PhasePattern& phase, const Pricing& pricing, const Pipe
         {pace.chain, pricing.through_proxy(phase, bytes, messages), through_host(phase, pricing)});
   }
   if (pricing.ideal()) return pace;
-  pace.delay += pricing.drift(links, pace.chain) + pricing.held_in_hosts(chain, bytes);
+  pace.delay += pricing.drift(links, pace.chain) + pricing.held_in_hosts(chain, bytes) +
+                pricing.rendezvous(chain, bytes);
 
   // The first chunk passes every hop before the pipeline is full. Over NVLink, only Simple waits
   // for the whole of it.

@@ -63,6 +63,14 @@ Time Pricing::held_in_hosts(const Chain& chain, double payload) const {
                        profile.network.ll_rate);
 }
 
+Time Pricing::rendezvous(const Chain& chain, double payload) const {
+  const NetworkCosts& network = profile.network;
+  const bool eager = network.eager_limit == Bytes() ||
+                     payload / payload_share[protocol] <= network.eager_limit.real();
+  // The sender only announces it. The receiver then asks for the data, and they come.
+  return eager ? Time() : (network.latency.scaled(chain.network_hops) + chain.wire) * 2;
+}
+
 Time Pricing::through_buffer(double payload, Time wire) const {
   // A slot is free again once its data have arrived and word of that has come back.
   return (wire + profile.network.latency).scaled(2 * payload / profile.buffer[protocol].real());

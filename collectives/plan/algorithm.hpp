@@ -49,6 +49,8 @@ struct Pricing {
                                    double messages) const;
   /// Under LL, how long a message of `payload` is held in hosts along the chain; otherwise zero.
   [[nodiscard]] Time held_in_hosts(const Chain& chain, double payload) const;
+  /// What the chain's network hops add for a message of `payload` beyond the eager limit.
+  [[nodiscard]] Time rendezvous(const Chain& chain, double payload) const;
   /// The least that a hop takes over `payload`, given that it may have only one buffer in flight.
   [[nodiscard]] Time through_buffer(double payload, Time wire) const;
   /// What each connection of a phase carries.

@@ -47,6 +47,8 @@ std::vector<Parameter> parameters_of(NetworkCosts& network) {
        Basis::measured},
       {"peer", &network.peer, "to take up each remote peer of a send or an all-to-all"},
       {"ll_rate", &network.ll_rate, "at which an LL message passes through the host, at each hop"},
+      {"eager_limit", &network.eager_limit,
+       "the largest message that is sent unasked; 0 if every one is", Basis::measured},
       {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},
       {"p2p_efficiency", &network.p2p_efficiency, "share of a NIC's rate for sends and receives"},
 

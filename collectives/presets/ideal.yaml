@@ -68,6 +68,7 @@ collectives:
       ll_message: 0  # assumed
       peer: 0  # assumed
       ll_rate: unlimited  # assumed
+      eager_limit: 0B  # assumed
       efficiency: 1  # assumed
       p2p_efficiency: 1  # assumed
       sharp_efficiency: 1  # assumed
@@ -85,7 +86,7 @@ collectives:
     slingshot:
       like: infiniband
       latency: 0  # assumed
-      message: 0  # assumed
+      eager_limit: 0B  # assumed
       peer: 0  # assumed
       ll_rate: unlimited  # assumed
       efficiency: 1  # assumed

@@ -6,14 +6,14 @@ collectives:
   profile:
     generation: cdna3
     channels: 56  # measured: RCCL's source has eight for each of the mesh's seven rings
-    launch: 12us  # assumed: to start and end a call
+    launch: 12.68us  # fitted: to start and end a call
     channel_start: 0  # assumed: RCCL's tables have no such cost
     simple_setup: 5us  # assumed: as in RCCL's tables
-    ll_hop: 0.8us  # assumed: from one GPU to the next, under LL
+    ll_hop: 0.5143us  # fitted: from one GPU to the next, under LL
     ll128_hop: 0.8us  # assumed: as in RCCL's tables
     simple_hop: 2.1us  # assumed: as in RCCL's tables
-    nvlink_efficiency: 0.75  # assumed: share of xGMI's nominal rate
-    p2p_efficiency: 0.75  # assumed: the same when a GPU sends to all its peers at once
+    nvlink_efficiency: 0.7239  # fitted: share of NVLink's nominal rate
+    p2p_efficiency: 0.6743  # fitted: share of NVLink's rate in an all-to-all
     calibrated:
       ranks: 16  # measured
       size: 16GiB  # measured

@@ -3,7 +3,7 @@
 version: 1
 
 # Engines leave their large all-reduces to NCCL, and training runs depend on both.
-steps: [nccl, engines, compute]
+steps: [nccl, engines, rccl, slingshot, pcie, compute]
 
 # collectives/presets, from the tables in DATA/collectives.
 collectives:
@@ -15,8 +15,8 @@ collectives:
   # subsections. A figure is fitted to the rows of every system that takes it from that line.
   #
   # For each entry of `hold_out`, --validate repeats the fit without each group of rows, and predicts
-  # those of them that have `grade` and `least_nodes`. `by` is `preset`, `nodes` or `ranks`, or names
-  # machines by the beginnings of their source_ids.
+  # those of them that have `grade`, `preset` and `least_nodes`. `by` is `preset`, `nodes` or `ranks`,
+  # or names machines by the beginnings of their source_ids.
   fits:
     nccl:
       presets:
@@ -56,6 +56,27 @@ collectives:
                tables/b300_trtllm, tables/gb200_trtllm, tables/gb300_trtllm, h200_allreduce,
                tables/a100_vllm, tables/h100_vllm, tables/h200_vllm, tables/b200_vllm,
                tables/b300_vllm, tables/gb200_vllm, tables/gb300_vllm]
+    rccl:
+      presets: {mi300x: starts/rccl.yaml}
+      tables: [other_hardware/amd]
+      hold_out:
+        AMD machines:
+          by: {AAC MI300X: aac8_, AAC MI325X: aac11_, AAC MI355X: aac14_, OCI MI355X: oci_mi355x_}
+    slingshot:
+      presets: {shared/slingshot: starts/slingshot.yaml}
+      tables: [other_hardware/slingshot, other_hardware/slingshot_a100]
+      hold_out:
+        Alps node counts: {by: nodes, preset: gh200, least_nodes: 2}
+        Polaris node counts: {by: nodes, preset: a100-40gb}
+        Slingshot machines:
+          least_nodes: 2
+          by: {Alps: alps_, Polaris: polaris_}
+    pcie:
+      presets: {shared/pcie: starts/pcie.yaml, l40s: starts/sockets.yaml}
+      tables: [other_hardware/pcie]
+      hold_out:
+        PCIe GPU counts: {by: ranks}
+        PCIe machines: {by: preset}
 
 # models/presets/gpus and models/presets/stacks, from DATA/kernels and DATA/training/runs.
 compute:

@@ -10,6 +10,7 @@
 
 #include "analysis/calibration/collectives/limited_plan.hpp"
 #include "analysis/calibration/least_squares.hpp"
+#include "collectives/plan/over_pcie.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
 
@@ -312,6 +313,8 @@ std::vector<ProfileSection> parameters_in_use(Testbed& testbed, const Measuremen
     sections.push_back(
         {engine_of(testbed), collectives::parameters_of(settings.profile.inference)});
   }
+  if (scope.gpus && collectives::pcie_reach(testbed.group.team) != collectives::PcieReach::none)
+    sections.push_back({"pcie", collectives::parameters_of(settings.profile.pcie)});
   if (scope.network && testbed.group.team.domain_count() > 1) {
     sections.push_back({name_in(topology::transport_names, testbed.scenario.cluster.transport),
                         collectives::parameters_of(settings.profile.network)});

@@ -185,13 +185,14 @@ bool is_judged(const Measurement& row, const Field& hold_out) {
   if (hold_out["grade"].present() &&
       hold_out["grade"].text() != std::string{row.grade.value_or('-')})
     return false;
+  if (hold_out["preset"].present() && hold_out["preset"].text() != row.preset) return false;
   return !hold_out["least_nodes"].present() ||
          row.nodes.value_or(1) >= hold_out["least_nodes"].integer(1);
 }
 
 void validate_fit(PresetFit& presets, const Rows& rows, const Field& hold_out,
                   const RefitTask& task) {
-  hold_out.allow_keys({"by", "grade", "least_nodes"});
+  hold_out.allow_keys({"by", "grade", "preset", "least_nodes"});
   std::map<std::string, Rows> judged;
   for (const Measurement& row : rows) {
     const std::string group = group_of(row, hold_out);

@@ -5,9 +5,9 @@ collectives:
   profile:
     slingshot:
       like: infiniband
-      latency: 5us  # assumed
-      message: 4us  # assumed
-      peer: 6us  # assumed
-      ll_rate: 1.5GB/s  # assumed
-      efficiency: 0.9  # assumed
-      p2p_efficiency: 0.85  # assumed
+      latency: 5.161us  # fitted: more for a hop through the proxies and NICs
+      eager_limit: 4KiB  # measured: on Alps, times double once an LL message is larger
+      peer: 10.04us  # fitted: to take up each remote peer of a send or an all-to-all
+      ll_rate: 3.658GB/s  # fitted: at which an LL message passes through the host, at each hop
+      efficiency: 0.7783  # fitted: share of a NIC's nominal rate
+      p2p_efficiency: 0.4037  # fitted: the same for sends and receives
