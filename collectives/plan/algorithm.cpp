@@ -65,10 +65,8 @@ Time Pricing::held_in_hosts(const Chain& chain, double payload) const {
 
 Time Pricing::rendezvous(const Chain& chain, double payload) const {
   const NetworkCosts& network = profile.network;
-  const bool eager = network.eager_limit == Bytes() ||
-                     payload / payload_share[protocol] <= network.eager_limit.real();
-  // The sender only announces it. The receiver then asks for the data, and they come.
-  return eager ? Time() : (network.latency.scaled(chain.network_hops) + chain.wire) * 2;
+  const bool eager = payload / payload_share[protocol] <= network.eager_limit.real();
+  return eager ? Time() : network.rendezvous.scaled(chain.network_hops);
 }
 
 Time Pricing::through_buffer(double payload, Time wire) const {

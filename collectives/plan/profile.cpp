@@ -47,8 +47,10 @@ std::vector<Parameter> parameters_of(NetworkCosts& network) {
        Basis::measured},
       {"peer", &network.peer, "to take up each remote peer of a send or an all-to-all"},
       {"ll_rate", &network.ll_rate, "at which an LL message passes through the host, at each hop"},
-      {"eager_limit", &network.eager_limit,
-       "the largest message that is sent unasked; 0 if every one is", Basis::measured},
+      {"eager_limit", &network.eager_limit, "the largest message that is sent unasked",
+       Basis::measured},
+      {"rendezvous", &network.rendezvous,
+       "more for a hop of a larger one, which the receiver fetches"},
       {"efficiency", &network.efficiency, "share of a NIC's nominal rate"},
       {"p2p_efficiency", &network.p2p_efficiency, "share of a NIC's rate for sends and receives"},
 
@@ -59,7 +61,7 @@ std::vector<Parameter> parameters_of(NetworkCosts& network) {
 
 std::vector<Parameter> parameters_of(PcieCosts& pcie) {
   return {
-      {"latency", &pcie.latency, "more for a hop than over NVLink"},
+      {"latency", &pcie.latency, "more for a hop than over NVLink", Basis::measured},
       {"rate", &pcie.rate, "what one channel moves"},
       {"socket_rate", &pcie.socket_rate, "what one channel moves between sockets", Basis::assumed},
       {"efficiency", &pcie.efficiency, "share of PCIe's nominal rate", Basis::measured},

@@ -37,8 +37,8 @@ struct NetworkCosts {
   Time ll_message;
   Time peer;
   Rate ll_rate = Rate::unlimited();
-  /// Zero if no message waits for its receiver.
   Bytes eager_limit;
+  Time rendezvous;
   double efficiency = 1;
   double p2p_efficiency = 1;
   double sharp_efficiency = 1;

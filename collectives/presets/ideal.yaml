@@ -69,6 +69,7 @@ collectives:
       peer: 0  # assumed
       ll_rate: unlimited  # assumed
       eager_limit: 0B  # assumed
+      rendezvous: 0  # assumed
       efficiency: 1  # assumed
       p2p_efficiency: 1  # assumed
       sharp_efficiency: 1  # assumed
@@ -87,6 +88,7 @@ collectives:
       like: infiniband
       latency: 0  # assumed
       eager_limit: 0B  # assumed
+      rendezvous: 0  # assumed
       peer: 0  # assumed
       ll_rate: unlimited  # assumed
       efficiency: 1  # assumed

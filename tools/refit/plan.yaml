@@ -63,7 +63,7 @@ collectives:
         AMD machines:
           by: {AAC MI300X: aac8_, AAC MI325X: aac11_, AAC MI355X: aac14_, OCI MI355X: oci_mi355x_}
     slingshot:
-      presets: {shared/slingshot: starts/slingshot.yaml}
+      presets: {shared/slingshot: starts/slingshot.yaml, a100: starts/slingshot.yaml}
       tables: [other_hardware/slingshot, other_hardware/slingshot_a100]
       hold_out:
         Alps node counts: {by: nodes, preset: gh200, least_nodes: 2}

@@ -10,6 +10,8 @@ collectives:
       ll_message: 1us  # measured: what tuning.cc allows for posting one under LL and LL128
       peer: 3.609us  # fitted: to take up each remote peer of a send or an all-to-all
       ll_rate: 1.384GB/s  # fitted: at which an LL message passes through the host, at each hop
+      eager_limit: 0B  # assumed: of no effect without a rendezvous
+      rendezvous: 0  # measured: NCCL writes into buffers that the receiver has already offered
       efficiency: 0.9861  # fitted: share of a NIC's nominal rate
       p2p_efficiency: 0.9011  # fitted: share of a NIC's rate for sends and receives
       sharp_efficiency: 0.752  # fitted: share of a NIC's rate when the switches reduce
