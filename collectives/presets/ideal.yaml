@@ -87,6 +87,7 @@ collectives:
     slingshot:
       like: infiniband
       latency: 0  # assumed
+      ll_message: 0  # assumed
       eager_limit: 0B  # assumed
       rendezvous: 0  # assumed
       peer: 0  # assumed
