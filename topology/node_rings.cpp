@@ -12,8 +12,8 @@ namespace {
 
 /// More rings mean more channels, which are not worth a smaller gain than this.
 constexpr double least_gain = 1.02;
-/// NCCL counts on four fifths of NVLink's nominal rate, and on nearly all of a NIC's.
-constexpr double nvlink_margin = 1.25;
+/// Rings reach nearly all of a NIC's nominal rate, but as little as 72% of that between GPUs.
+constexpr double nvlink_margin = 1.4;
 /// In hops tried.
 constexpr std::int64_t work_for_a_domain = 4'000'000;
 

@@ -9,10 +9,10 @@ collectives:
     launch: 12.68us  # fitted: to start and end a call
     channel_start: 0  # assumed: RCCL's tables have no such cost
     simple_setup: 5us  # assumed: as in RCCL's tables
-    ll_hop: 0.5143us  # fitted: from one GPU to the next, under LL
+    ll_hop: 0.5202us  # fitted: from one GPU to the next, under LL
     ll128_hop: 0.8us  # assumed: as in RCCL's tables
     simple_hop: 2.1us  # assumed: as in RCCL's tables
-    nvlink_efficiency: 0.7239  # fitted: share of NVLink's nominal rate
+    nvlink_efficiency: 0.7223  # fitted: share of NVLink's nominal rate
     p2p_efficiency: 0.6743  # fitted: share of NVLink's rate in an all-to-all
     calibrated:
       ranks: 16  # measured

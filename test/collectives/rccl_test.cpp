@@ -38,6 +38,14 @@ TEST_CASE("a ring on the xGMI mesh has only the links among its own GPUs") {
   for (const int gpus : {2, 4, 8}) CHECK(seconds_on_xgmi(gpus) == Approx(0.2 / gpus));
 }
 
+TEST_CASE("across nodes the faster mesh is no slower") {
+  const auto time = [](const char* preset) {
+    test::Bench bench(amd(preset, 32));
+    return bench.planner.plan(bench.world, {Operation::all_reduce, 8_GiB}).time_alone();
+  };
+  CHECK(time("mi355x") <= time("mi300x"));
+}
+
 TEST_CASE("all pairs takes two hops, and an eighth of the buffer on each link in each") {
   test::Bench bench(amd("mi300x", 8),
                     "{profile: {launch: 10us, channel_start: 0, ll_hop: 1us, ll_rate: unlimited, "
