@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/measurements/measurement.hpp"
+#include "core/text_file.hpp"
 #include "test/analysis/tables.hpp"
 
 namespace weft::analysis {
@@ -46,6 +47,18 @@ TEST_CASE("a mesh that a table states has the table's own GPUs") {
   // Each GPU sends 21 GB at half of 210 GB/s. Four of an MI300X's eight have 3 of its 7 links.
   CHECK(predicted("a100") == Approx(0.2).epsilon(0.03));
   CHECK(predicted("mi300x") == Approx(0.2 * 7 / 3).epsilon(0.03));
+}
+
+TEST_CASE("a calibrated file keeps the mesh that its table states") {
+  const test::TemporaryFolder folder;
+  const std::string table = folder.write("mesh.csv",
+                                         "collective,gpu,nodes,gpus_per_node,nvlink,bytes,time_us\n"
+                                         "all_reduce,a100,1,4,mesh,2000000000,20000\n"
+                                         "all_reduce,a100,1,4,mesh,4000000000,40000\n");
+  REQUIRE(test::weft({"calibrate", table, "-o", folder.path("fit.yaml")}).status == 0);
+  const Value file = test::yaml(read_text_file(folder.path("fit.yaml")));
+  CHECK(file.find("cluster")->find("nvlink")->text() == "mesh");
+  CHECK(file.find("cluster")->find("gpus_per_node")->text() == "4");
 }
 
 TEST_CASE("a score predicts the other rows when one is refused, and a fit refuses the table") {

@@ -51,6 +51,18 @@ Value measured_cluster(Value document, const std::string& system,
     });
     if (agreed && cluster.find(entry.key()) == nullptr) cluster.set(entry.key(), entry);
   }
+  // The figures were fitted on this wiring, and would mislead on the preset's.
+  for (const std::string key : {"nvlink", "nvlink_bandwidth", "gpus_per_node"}) {
+    const auto stated = [&key](const Measurement& row) {
+      const auto found = row.settings.find("cluster." + key);
+      return found != row.settings.end() ? found->second : "";
+    };
+    const std::string first = stated(rows.front());
+    if (!first.empty() && std::ranges::count(rows, first, stated) == std::ssize(rows))
+      cluster.set(key, first);
+  }
+  if (const Value* wiring = cluster.find("nvlink"); wiring != nullptr && wiring->text() != "switch")
+    cluster.set("nodes_per_domain", 1);
   const std::set<std::string> libraries = distinct(rows, &Measurement::library);
   if (libraries.size() == 1 && document.find("collectives")->find("library") == nullptr) {
     document.set_path("collectives.library", *libraries.begin());
