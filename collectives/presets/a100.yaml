@@ -52,7 +52,7 @@ collectives:
       two_shot_limit_8: 4MiB  # fitted: the largest two-shot on 5 to 8
     slingshot:
       efficiency: 0.7495  # fitted: share of a NIC's nominal rate
-      p2p_efficiency: 0.4038  # fitted: the same for sends and receives
+      p2p_efficiency: 0.4038  # fitted: share of a NIC's rate for sends and receives
     calibrated:
       ranks: 16  # measured: the largest group in the tables
       size: 8GiB  # measured: the largest message

@@ -9,7 +9,7 @@ collectives:
     launch: 12.7us  # fitted: to start and end a call
     channel_start: 0  # assumed: RCCL's tables have no such cost
     simple_setup: 5us  # assumed: as in RCCL's tables
-    ll_hop: 0.5108us  # fitted: from one GPU to the next, under LL
+    ll_hop: 0.5101us  # fitted: from one GPU to the next, under LL
     ll128_hop: 0.8us  # assumed: as in RCCL's tables
     simple_hop: 2.1us  # assumed: as in RCCL's tables
     nvlink_efficiency: 0.7173  # fitted: share of NVLink's nominal rate

@@ -5,10 +5,10 @@ collectives:
   profile:
     slingshot:
       like: infiniband
-      latency: 4.227us  # fitted: more for a hop through the proxies and NICs
-      ll_message: 1.44us  # assumed: as under Simple, since the same plugin gains nothing on EFA
+      latency: 4.225us  # fitted: more for a hop through the proxies and NICs
+      ll_message: 1.35us  # assumed: as under Simple, since the same plugin gains nothing on EFA
       eager_limit: 4KiB  # measured: on Alps, times double once an LL message is larger
-      rendezvous: 21.54us  # fitted: more for a hop of a larger one, which the receiver fetches
+      rendezvous: 21.7us  # fitted: more for a hop of a larger one, which the receiver fetches
       peer: 10.09us  # fitted: to take up each remote peer of a send or an all-to-all
-      ll_rate: 5.789GB/s  # fitted: at which an LL message passes through the host, at each hop
+      ll_rate: 5.81GB/s  # fitted: at which an LL message passes through the host, at each hop
       efficiency: 0.9098  # fitted: share of a NIC's nominal rate
