@@ -193,6 +193,16 @@ Type<Rate> rate() {
           &Field::rate};
 }
 
+Type<double> watts() {
+  return {{quantity("(W|kW|MW)", "Write a power with its unit, such as 700W.")},
+          [](const Field& given) { return given.parsed(parse_watts); }};
+}
+
+Type<double> joules() {
+  return {{quantity("(pJ|nJ|J)", "Write an energy with its unit, such as 1.4pJ.")},
+          [](const Field& given) { return given.parsed(parse_joules); }};
+}
+
 Type<Field> indices() {
   const Form part = text_or_count(
       form::pattern("^[0-9][-0-9:, ]*$", "Write indices, such as 3, 0-7,16 or 0-63:8."));

@@ -54,6 +54,8 @@ Type<Bytes> size();
 Type<Bytes> size(Bytes least, Bytes most);
 Type<Time> time();
 Type<Rate> rate();
+Type<double> watts();
+Type<double> joules();
 /// Its reader takes the number of things that there are: `key.read(section).indices(count)`.
 Type<Field> indices();
 /// The position of a word among `names`, which must outlive the type.

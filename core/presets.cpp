@@ -8,6 +8,56 @@
 #include "core/yaml.hpp"
 
 namespace weft::inline core {
+namespace {
+
+/// A key of a preset's text, with the comments above it and the keys or lines below it.
+struct TextEntry {
+  std::string key;
+  std::string lines;
+  std::vector<TextEntry> below;
+
+  [[nodiscard]] std::string text() const {
+    std::string all = lines;
+    for (const TextEntry& entry : below) all += entry.text();
+    return all;
+  }
+
+  void fill_from(const TextEntry& parent) {
+    for (const TextEntry& theirs : parent.below) {
+      const auto own = std::ranges::find(below, theirs.key, &TextEntry::key);
+      if (own == below.end()) {
+        below.push_back(theirs);
+      } else {
+        own->fill_from(theirs);
+      }
+    }
+  }
+};
+
+/// Presets indent by two spaces. A key that has a value on its own line takes all that is below.
+TextEntry outline_of(std::string_view text) {
+  TextEntry top;
+  std::vector<TextEntry*> open{&top};
+  TextEntry* latest = &top;
+  std::string comments;
+  for (const std::string_view line : split(trim(text), '\n')) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    const std::string whole = std::string(line) + '\n';
+    if (indent == std::string_view::npos || line[indent] == '#') {
+      comments += whole;
+    } else if (indent / 2 >= open.size()) {
+      latest->lines += whole;
+    } else {
+      open.resize(indent / 2 + 1);
+      latest = &open.back()->below.emplace_back(TextEntry{
+          std::string(trim(line.substr(0, line.find(':')))), std::exchange(comments, "") + whole});
+      if (trim(line.substr(0, line.find('#'))).ends_with(':')) open.push_back(latest);
+    }
+  }
+  return top;
+}
+
+}  // namespace
 
 std::string_view Preset::summary() const {
   return text.starts_with('#') ? trim(text.substr(1, text.find('\n'))) : std::string_view();
@@ -41,6 +91,16 @@ Value parse_with_ancestors(const PresetShelf& shelf, const Preset& preset) {
     document.fill_from(parse_with_ancestors(shelf, shelf.named_by(like)));
   }
   return document;
+}
+
+std::string text_with_ancestors(const PresetShelf& shelf, const Preset& preset) {
+  Value document = preset.parse();
+  const Field like = Field(document)["like"];
+  if (!like.present()) return std::string(preset.text);
+  TextEntry outline = outline_of(preset.text);
+  std::erase_if(outline.below, [](const TextEntry& entry) { return entry.key == "like"; });
+  outline.fill_from(outline_of(text_with_ancestors(shelf, shelf.named_by(like))));
+  return outline.text();
 }
 
 const Preset& PresetShelf::named_by(const Field& name) const {

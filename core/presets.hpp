@@ -37,5 +37,7 @@ class PresetShelf {
 
 /// With what it leaves out filled in from the preset that its `like` names.
 Value parse_with_ancestors(const PresetShelf& shelf, const Preset& preset);
+/// The same as text, in which each key keeps its comments.
+std::string text_with_ancestors(const PresetShelf& shelf, const Preset& preset);
 
 }  // namespace weft::inline core

@@ -38,6 +38,9 @@ constexpr std::array<Suffix, 7> other_rates{{{"Mb/s", 1e6 / 8},
                                              {"MiB/s", 0x1p20},
                                              {"GiB/s", 0x1p30}}};
 
+constexpr std::array<Suffix, 3> powers{{{"W", 1}, {"kW", 1e3}, {"MW", 1e6}}};
+constexpr std::array<Suffix, 3> energies{{{"pJ", 1e-12}, {"nJ", 1e-9}, {"J", 1}}};
+
 struct Dimension {
   std::string_view noun;
   std::string_view example;
@@ -118,6 +121,21 @@ Time parse_time(std::string_view text) {
   const Quantity quantity = split_quantity(text, dimension);
   if (quantity.number == 0 && quantity.suffix.empty()) return {};
   return Time::from_picoseconds(whole(in_base_units(quantity, text, dimension), text));
+}
+
+double parse_watts(std::string_view text) {
+  const Dimension dimension{"power", "700W", powers, {}};
+  const long double watts = in_base_units(split_quantity(text, dimension), text, dimension);
+  if (watts < 1 || watts > 1e12L)
+    throw InputError(fmt::format("'{}' is out of range; a power lies between 1W and 1e12W", text));
+  return static_cast<double>(watts);
+}
+
+double parse_joules(std::string_view text) {
+  const Dimension dimension{"quantity of energy", "1.4pJ", energies, {}};
+  const long double joules = in_base_units(split_quantity(text, dimension), text, dimension);
+  if (joules > 1e12L) throw InputError(fmt::format("'{}' is too large; the limit is 1e12J", text));
+  return static_cast<double>(joules);
 }
 
 Rate parse_rate(std::string_view text) {

@@ -147,6 +147,8 @@ constexpr Rate operator""_Gbps(unsigned long long n) { return Rate(static_cast<d
 Bytes parse_bytes(std::string_view text);
 Time parse_time(std::string_view text);
 Rate parse_rate(std::string_view text);
+double parse_watts(std::string_view text);
+double parse_joules(std::string_view text);
 
 /// For people, to about four digits: "42.91 ms", "1.5 GiB", "50 GB/s".
 std::string to_string(Time time);

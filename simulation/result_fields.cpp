@@ -28,6 +28,7 @@ Value stage_fields(const backends::StageResult& stage) {
   if (stage.layers) fields.set("layers", *stage.layers);
   fields.set("compute_s", stage.compute.seconds());
   fields.set("peak_memory_bytes", stage.peak_memory.count());
+  if (stage.reserved_memory) fields.set("reserved_memory_bytes", stage.reserved_memory->count());
   Value& memory = fields.set("memory_bytes", Value::map());
   for (const auto& [name, size] : stage.memory) memory.set(name, size.count());
   return fields;
@@ -51,13 +52,21 @@ Value transfer_fields(const backends::TransferSummary& transfer) {
   return fields;
 }
 
-void add_training(const backends::TrainingResult& training, Value& fields) {
+void add_training(const backends::TrainingResult& training, Time step_time, Value& fields) {
+  fields.set("step_time_low_s", training.error.low_seconds(step_time));
+  fields.set("step_time_high_s", training.error.high_seconds(step_time));
+  Value& error = fields.set("step_time_error", Value::map());
+  error.set("total", training.error.total);
+  error.set("layout", training.error.layout);
+  Value& unmeasured = error.set("unmeasured", Value::list());
+  for (const std::string& what : training.unmeasured) unmeasured.push(what);
   fields.set("tokens_per_s_per_gpu", training.tokens_per_s_per_gpu);
   fields.set("tflops_per_gpu", training.tflops_per_gpu);
   fields.set("mfu", training.mfu);
   fields.set("parameters", training.parameters);
   fields.set("active_parameters", training.active_parameters);
   fields.set("peak_memory_bytes", training.peak_memory.count());
+  fields.set("reserved_memory_bytes", training.reserved_memory.count());
   fields.set("fits_in_memory", training.fits_in_memory);
 }
 
@@ -68,7 +77,7 @@ Value job_fields(const JobResult& job) {
   fields.set("step_time_s", (job.end - job.start).seconds());
   fields.set("time_alone_s", job.time_alone.seconds());
   fields.set("slowdown", job.slowdown());
-  if (job.training) add_training(*job.training, fields);
+  if (job.training) add_training(*job.training, job.end - job.start, fields);
   return fields;
 }
 
@@ -121,7 +130,7 @@ Value scenario_fields(const Scenario& scenario) {
 Value result_fields(const Scenario& scenario, const Result& result) {
   Value fields = Value::map();
   fields.set("step_time_s", result.step_time.seconds());
-  if (result.training) add_training(*result.training, fields);
+  if (result.training) add_training(*result.training, result.step_time, fields);
   if (!result.jobs.empty()) {
     Value& jobs = fields.set("jobs", Value::list());
     for (const JobResult& job : result.jobs) jobs.push(job_fields(job));

@@ -8,6 +8,7 @@
 
 #include "analysis/compare/choices.hpp"
 #include "analysis/compare/settings.hpp"
+#include "analysis/compare/ties.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 
@@ -125,6 +126,14 @@ Value comparison_fields(const Results& results, const std::vector<std::string>& 
     Value& set = entry.set("set", Value::map());
     for (const std::string& key : keys) set.set(key, setting_of(result.scenario(), key));
     entry.set("result", result.document);
+  }
+  Value& ties = fields.set("ties", Value::list());
+  for (std::size_t first = 0; first < results.size(); ++first) {
+    for (std::size_t second = first + 1; second < results.size(); ++second) {
+      if (!are_tied(results[first].document, results[second].document)) continue;
+      Value& pair = ties.push(Value::list());
+      for (const std::size_t place : {first, second}) pair.push(static_cast<int>(place));
+    }
   }
   if (results.size() == 2) fields.set("difference", difference_between(results[0], results[1]));
   return fields;

@@ -89,6 +89,9 @@ StoredResult check_stored_result(StoredResult stored) {
   for (const Field& part : root["breakdown_s"].entries()) {
     static_cast<void>(part.number(0, longest_seconds));
   }
+  for (const char* end : {"step_time_low_s", "step_time_high_s"}) {
+    if (root[end].present()) static_cast<void>(root[end].number(0, longest_seconds));
+  }
   for (const std::string_view figure : headline_figures) {
     if (!root[figure].present()) continue;
     Value kept = root[figure].value();  // reading would turn a count into a real number

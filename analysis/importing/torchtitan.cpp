@@ -163,8 +163,7 @@ class TitanJob {
     const bool compiles = in_.flag("compile.enable training.compile");
     const std::string parts = in_.text("compile.components", "model loss");
     set("fused_cross_entropy", compiles && parts.find("loss") != std::string::npos);
-    if (compiles && parts.find("model") != std::string::npos)
-      in_.unsupported("compile.enable training.compile", "only the loss is taken to be fused");
+    set("compiled", compiles && parts.find("model") != std::string::npos);
     in_.take_recent();
   }
 

@@ -31,8 +31,8 @@ struct Category {
 Category from_shelf(std::string name, const PresetShelf& shelf) {
   Category category{std::move(name)};
   for (const Preset& preset : shelf.all()) {
-    category.entries.push_back(
-        {std::string(preset.name), std::string(preset.summary()), std::string(preset.text)});
+    category.entries.push_back({std::string(preset.name), std::string(preset.summary()),
+                                text_with_ancestors(shelf, preset)});
   }
   return category;
 }
@@ -46,23 +46,16 @@ std::string without_lines(std::string_view text, std::initializer_list<std::stri
   return rest;
 }
 
-/// A preset of a cluster that is `like` another has nothing of its own.
-const Preset& original_of(const PresetShelf& shelf, const std::string& name) {
-  const Preset& own = *shelf.find(name);
-  const Value keys = own.parse();
-  const Value* like = keys.find("like");
-  return like != nullptr ? original_of(shelf, like->text()) : own;
-}
-
 /// Each layer keeps its own section of a cluster. Together they make one cluster file.
 Category clusters() {
   Category category = from_shelf("clusters", topology::cluster_presets());
+  const PresetShelf gpus = models::gpu_presets();
   for (Entry& entry : category.entries) {
     const std::string_view section = "\ncluster:\n";
     entry.text.insert(entry.text.find(section) + section.size(), "  preset: " + entry.name + "\n");
-    entry.text += fmt::format(
-        "\n{}\n{}", collectives::built_in_profile_text(entry.name),
-        without_lines(original_of(models::gpu_presets(), entry.name).text, {"version:"}));
+    entry.text +=
+        fmt::format("\n{}\n{}", collectives::built_in_profile_text(entry.name),
+                    without_lines(text_with_ancestors(gpus, *gpus.find(entry.name)), {"version:"}));
   }
   return category;
 }

@@ -131,11 +131,11 @@ std::optional<std::string> why_bounds_may_fail(const simulation::Scenario& setti
 }
 
 Bytes largest_fitting_peak(const workload::TrainingJob& job) {
-  const double factor = 1 + job.stack.allocator_slack;
-  const Bytes room = job.gpu.memory - job.gpu.memory_reserved;
-  Bytes peak = room.scaled(1 / factor) + 1_B;
-  while (peak.scaled(factor) > room) peak -= 1_B;
-  return peak;
+  return workload::TrainingFacts{.memory_capacity = job.gpu.memory,
+                                 .memory_reserved = job.gpu.memory_reserved,
+                                 .allocator_slack = job.stack.allocator_slack,
+                                 .allocator_margin = job.stack.allocator_margin}
+      .room_for_tensors();
 }
 
 }  // namespace weft::analysis

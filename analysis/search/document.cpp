@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/ties.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 
@@ -70,13 +71,14 @@ Value candidate_fields(const SearchCandidate& candidate) {
   return fields;
 }
 
-Value point_fields(const SearchCandidate& candidate) {
+Value point_fields(const SearchCandidate& candidate, const SearchCandidate& best) {
   Value fields = Value::map();
   fields.set("set", candidate.set);
   fields.set("step_time_s", candidate.result.step_time.seconds());
   fields.set("peak_memory_bytes", candidate.peak_memory.count());
   fields.set("mfu", mfu_of(candidate));
   fields.set("on_frontier", candidate.on_frontier);
+  fields.set("tied_with_best", &candidate != &best && are_tied(candidate.document, best.document));
   return fields;
 }
 
@@ -103,7 +105,7 @@ Value search_fields(const SearchOutcome& outcome) {
     candidates.push(candidate_fields(candidate));
   Value& layouts = fields.set("layouts", Value::list());
   for (const SearchCandidate* candidate : all_that_fit(outcome))
-    layouts.push(point_fields(*candidate));
+    layouts.push(point_fields(*candidate, outcome.candidates.front()));
   Value& baseline =
       fields.set("baseline", outcome.baseline ? candidate_fields(*outcome.baseline) : Value::map());
   if (!outcome.baseline) baseline.set("error", outcome.baseline_error);

@@ -10,6 +10,7 @@
 #include "core/share.hpp"
 #include "core/units.hpp"
 #include "workload/program/program.hpp"
+#include "workload/program/uncertainty.hpp"
 
 namespace weft::backends {
 
@@ -33,6 +34,8 @@ struct StageResult {
   /// What the peak consists of, largest first.
   std::vector<Share<Bytes>> memory;
   std::optional<int> layers;
+  /// The peak as the allocator holds it, if the workload has a model.
+  std::optional<Bytes> reserved_memory;
 };
 
 /// All the transfers of one kind and size in one family of groups.
@@ -79,6 +82,11 @@ struct TrainingResult {
   double tflops_per_gpu = 0;
   std::int64_t parameters = 0;
   std::int64_t active_parameters = 0;
+  Bytes reserved_memory;
+  /// Of the step, for transfers or the host.
+  double waiting_share = 0;
+  workload::ExpectedError error;
+  std::vector<std::string> unmeasured;
 };
 
 /// Utilisation is load over what a link can carry after protocol overheads.

@@ -46,6 +46,14 @@ double seconds_under(topology::Faults faults, Time kernels) {
   return lost + (speed > 0 ? healthy / speed : healthy);
 }
 
+/// A bubble is other stages' compute, and is as well known as that.
+double waiting_share(const Measures& result) {
+  using enum workload::Part;
+  const Time busy =
+      result.breakdown[compute] + result.breakdown[optimizer] + result.breakdown[pipeline_bubble];
+  return result.step_time > busy ? 1 - busy / result.step_time : 0;
+}
+
 }  // namespace
 
 void survey_stages(const workload::Workload& workload, const Wiring& wiring, Measures& result) {
@@ -73,15 +81,22 @@ void assess_training(const workload::Workload& workload, Measures& result) {
   const double gpu_seconds = result.step_time.seconds() * workload.ranks();
   const StageResult& fullest =
       *std::ranges::max_element(result.stages, {}, &StageResult::peak_memory);
-  const Bytes needed =
-      fullest.peak_memory.scaled(1 + facts.allocator_slack) + facts.memory_reserved;
+  for (StageResult& stage : result.stages)
+    stage.reserved_memory = stage.peak_memory.scaled(1 + facts.allocator_slack);
+  const Bytes reserved = fullest.reserved_memory.value_or(Bytes());
+  const Bytes needed = reserved.scaled(1 + facts.allocator_margin) + facts.memory_reserved;
+  const double waiting = waiting_share(result);
   result.training = {.tokens_per_s_per_gpu = facts.tokens / gpu_seconds,
                      .mfu = facts.model_flops / gpu_seconds / facts.peak_flops,
                      .peak_memory = fullest.peak_memory,
-                     .fits_in_memory = needed <= facts.memory_capacity,
+                     .fits_in_memory = fullest.peak_memory <= facts.room_for_tensors(),
                      .tflops_per_gpu = facts.model_flops / gpu_seconds / 1e12,
                      .parameters = facts.parameters,
-                     .active_parameters = facts.active_parameters};
+                     .active_parameters = facts.active_parameters,
+                     .reserved_memory = reserved,
+                     .waiting_share = waiting,
+                     .error = facts.uncertainty.at(waiting),
+                     .unmeasured = facts.uncertainty.unmeasured};
   for (std::size_t i = 0; i < facts.layers.size(); ++i)
     result.stages.at(i).layers = facts.layers[i];
   if (result.training->fits_in_memory) return;

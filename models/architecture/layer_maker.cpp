@@ -94,11 +94,18 @@ void add_lookup(LayerBuilder& builder, bool owns_table) {
 
 void add_cross_entropy(LayerBuilder& builder) {
   const StepMaker& maker = builder.maker();
-  const double logits = builder.tokens() * vocabulary_shard(builder.trunk(), builder.layout());
+  const bool gathers = builder.execution().stack.gathers_logits;
+  const double logits = builder.tokens() * vocabulary_shard(builder.trunk(), builder.layout()) *
+                        (gathers ? builder.layout().tp : 1);
+  if (gathers) {
+    builder.add(Module{.forward = maker.exchange("logits", Axis::tp,
+                                                 collectives::Operation::all_gather, 2 * logits)});
+  }
   const auto pass = [&](const char* name, double bytes_per_logit, int kernels) {
     return maker.streaming(name, KernelKind::loss, bytes_per_logit * logits, kernels);
   };
   const auto share = [&](const char* name, double floats) {
+    if (gathers) return Steps();
     return maker.exchange(name, Axis::tp, collectives::Operation::all_reduce,
                           4 * floats * builder.tokens());
   };
@@ -111,14 +118,14 @@ void add_cross_entropy(LayerBuilder& builder) {
     return;
   }
   // An fp32 copy goes through maximum, subtraction, exponential, sum and division in turn.
-  builder.add(
-      Module{.forward = with_scratch(
-                 2 * logits, pass("largest logit", 10, 2) + share("largest logit", 1) +
-                                 pass("exponentials", 20, 8) + share("target logit", 1) +
-                                 share("sum of exponentials", 1) + pass("cross-entropy", 8, 3)),
-             .backward = pass("cross-entropy grad", 14, 5),
-             .keeps = 4 * logits,
-             .scratch = 2 * logits});
+  const double copies = (builder.execution().stack.logit_bytes - 4) * logits;
+  builder.add(Module{.forward = with_scratch(
+                         copies, pass("largest logit", 10, 2) + share("largest logit", 1) +
+                                     pass("exponentials", 20, 8) + share("target logit", 1) +
+                                     share("sum of exponentials", 1) + pass("cross-entropy", 8, 3)),
+                     .backward = pass("cross-entropy grad", 14, 5),
+                     .keeps = 4 * logits,
+                     .scratch = copies});
 }
 
 void add_head(LayerBuilder& builder, bool owns_weights) {

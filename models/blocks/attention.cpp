@@ -78,13 +78,15 @@ class GroupedAttention : public Attention {
     const double keys =
         gathers ? static_cast<double>(heads().kv_count) / layout.tp : own_kv_heads(layout);
     const double width = (queries + keys * key_projections()) * heads().dim;
-    builder.add(Linear{.name = "qkv",
-                       .tokens = builder.tokens(),
-                       .inputs = builder.hidden(),
-                       .outputs = width,
-                       .split = Linear::Split::columns,
-                       .keeps_output = true,
-                       .has_bias = heads().qkv_bias});
+    builder.add(
+        Linear{.name = "qkv",
+               .tokens = builder.tokens(),
+               .inputs = builder.hidden(),
+               .outputs = width,
+               .split = Linear::Split::columns,
+               .keeps_output = true,
+               .has_bias = heads().qkv_bias,
+               .matrices = builder.execution().stack.fused_qkv ? 1 : 1 + key_projections()});
     if (!gathers) return width;
     builder.exchange("qkv", Axis::tp, collectives::Operation::all_gather,
                      2 * builder.tokens() * width * layout.tp);
@@ -124,7 +126,12 @@ class GroupedAttention : public Attention {
     }
     if (builder.trunk().rotary) {
       const double rotated = 2 * tokens * (queries + keys) * heads().dim;
-      builder.add(Pointwise{"rotary", 2 * rotated, 2 * rotated, 0, KernelKind::elementwise, 2});
+      // Written out, it is two products, a sum, and the copies that swap a head's halves.
+      const int passes = builder.execution().stack.fused_pointwise ? 1 : 5;
+      const double bytes = 2 * passes * rotated;
+      // Its results are then new tensors, while the values keep the GEMM's whole output alive.
+      const double copies = passes > 1 && builder.execution().stack.fused_qkv ? rotated : 0;
+      builder.add(Pointwise{"rotary", bytes, bytes, copies, KernelKind::elementwise, 2 * passes});
     }
   }
 };
@@ -264,7 +271,7 @@ void Attention::check_context_split(const Division& division) const {
     require_divides(division.key, execution.layout.cp, own,
                     fmt::format("the {} of a tensor rank, as an all-to-all exchange needs",
                                 counted(own, "key/value head")));
-  } else if (execution.stack.attention == AttentionKernel::unfused) {
+  } else if (stores_scores(execution.stack.attention)) {
     division.key.fail("this needs fused attention; use alltoall");
   } else if (execution.context_exchange == ContextExchange::ring && keys_read() > 0) {
     division.key.fail(

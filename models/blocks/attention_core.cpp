@@ -21,6 +21,11 @@ void add_unfused_attention(LayerBuilder& builder, const AttentionShape& shape) {
                      .backward = product("query grad", queries, shape.qk_dim, keys) +
                                  product("key grad", keys, shape.qk_dim, queries),
                      .scratch = 2 * scores});
+  if (const StackProfile& stack = builder.execution().stack;
+      stack.attention == AttentionKernel::unfused && !stack.fused_pointwise) {
+    // Scaling and masking are passes of their own.
+    builder.add(Pointwise{"scale and mask", 9 * scores, 8 * scores, 0, KernelKind::attention, 2});
+  }
   // The forward softmax reads only the unmasked half.
   builder.add(Pointwise{"softmax", 3 * scores, 6 * scores, 2 * scores, KernelKind::attention});
   if (builder.execution().stack.dropout) {
@@ -139,7 +144,7 @@ void add_attention_core(LayerBuilder& builder, AttentionShape shape) {
     shape.heads /= cp;
     shape.kv_heads /= cp;
   }
-  if (execution.stack.attention == AttentionKernel::unfused) {
+  if (stores_scores(execution.stack.attention)) {
     add_unfused_attention(builder, shape);
   } else {
     builder.add(fused_attention(builder.maker(), shape));

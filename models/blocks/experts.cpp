@@ -205,7 +205,7 @@ class Experts : public Block {
                        .outputs = hidden,
                        .experts = here,
                        .held_experts = held});
-    if (builder.trunk().linear_bias) {
+    if (builder.trunk().linear_bias && !execution.fuses_experts()) {
       // The bias is weighted by each row's probability, added, joined and cast, all in fp32.
       const double bytes = 28 * rows * hidden;
       builder.add(Pointwise{"experts bias", bytes, bytes, 0, KernelKind::elementwise, 4});

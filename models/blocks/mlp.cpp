@@ -80,8 +80,10 @@ std::int64_t MlpForm::biases(const Trunk& trunk, std::int64_t width) const {
 void MlpForm::add_mlp(LayerBuilder& builder, const std::string& name, double width) const {
   const double tokens = builder.tokens();
   const double shard = std::ceil(width / builder.layout().tp);
-  add_up_projection(builder, {name + " up", tokens, builder.hidden(), shard * up_projections(),
-                              Linear::Split::columns});
+  Linear up{name + " up", tokens, builder.hidden(), shard * up_projections(),
+            Linear::Split::columns};
+  if (!builder.execution().stack.fused_gate) up.matrices = up_projections();
+  add_up_projection(builder, up);
   builder.checkpoint(Recompute::mlp_act, [&] { add_activation(builder, name, tokens, shard); });
   builder.enter_output();
   builder.add(Linear{name + " down", tokens, shard, builder.hidden(), Linear::Split::rows});
@@ -100,9 +102,13 @@ void MlpForm::add_activation(LayerBuilder& builder, const std::string& name, dou
                              double width) const {
   const double outputs = rows * width;
   const double inputs = outputs * up_projections();
-  if (clamped) {
+  if (clamped && !builder.execution().fuses_experts()) {
     // Not fused: each half is clamped and the two are joined; backward builds masks and selects.
     builder.add(Pointwise{name + " clamp", 8 * inputs, 20 * inputs, 0, KernelKind::elementwise, 4});
+  }
+  if (up_projections() == 2 && !builder.execution().stack.fused_pointwise) {
+    // The gate's activation goes through memory on its way to the product, and is saved.
+    builder.add(Pointwise{name + " gate", 4 * outputs, 8 * outputs, 2 * outputs});
   }
   builder.add(Pointwise{name + " activation", 2 * (inputs + outputs), 4 * inputs + 2 * outputs,
                         outputs * builder.input_bytes()});

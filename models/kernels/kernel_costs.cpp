@@ -27,11 +27,32 @@ double throttled(double seconds, double sustained, Clock clock) {
   return seconds / (sustained + boosted * (1 - sustained));
 }
 
+/// Where arithmetic at `flops` would draw more than the limit, the clock falls until it does not.
+double clock_under_limit(const GpuProfile& gpu, double given, double energy, double flops) {
+  const double limit = gpu.power_limit.value_or(gpu.power);
+  if (given > 0)
+    return std::min(std::max(1.0, given), given * std::pow(limit / gpu.power, gpu.power_exponent));
+  return energy * flops > limit ? std::pow(limit / (energy * flops), gpu.power_exponent) : 1;
+}
+
 double traffic_seconds(const GpuProfile& gpu, double bytes) {
   return bytes / (gpu.memory_bandwidth.bytes_per_second() * gpu.memory_efficiency);
 }
 
 }  // namespace
+
+double sustained_gemm_clock(const GpuProfile& gpu, Precision precision) {
+  const double rate = gpu.peak_flops(precision) * gemm_efficiency(gpu, precision);
+  if (!is_quantized(precision))
+    return clock_under_limit(gpu, gpu.sustained_clock, gpu.gemm_energy, rate);
+  return clock_under_limit(gpu, gpu.sustained_clock_quantized,
+                           precision == Precision::nvfp4 ? gpu.fp4_energy : gpu.fp8_energy, rate);
+}
+
+double sustained_attention_clock(const GpuProfile& gpu) {
+  return clock_under_limit(gpu, gpu.sustained_clock_attention, gpu.attention_energy,
+                           gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency);
+}
 
 double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed) {
   const double rate = gpu.peak_flops(shape.precision) * gemm_efficiency(gpu, shape.precision);
@@ -41,8 +62,7 @@ double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, 
   const double tail = idle_outputs * outputs / (outputs + idle_outputs);
   const double input_bytes = value_bytes(shape.precision);
   const double depth = shape.k + gpu.gemm_ramp * 2 / input_bytes;
-  const double sustained =
-      is_quantized(shape.precision) ? gpu.sustained_clock_quantized : gpu.sustained_clock;
+  const double sustained = sustained_gemm_clock(gpu, shape.precision);
   const double arithmetic = throttled(2 * (outputs + tail) * depth / rate, sustained, clock);
 
   const double inputs = shape.count * (shape.m + shape.n) * shape.k;
@@ -90,7 +110,7 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
   const double keys_read =
       shape.window > 0 ? std::min(shape.keys, shape.queries + shape.window) : shape.keys;
   const double bytes = 2 * width * (rows + shape.batch * shape.kv_heads * keys_read);
-  double work = std::max(throttled(flops / rate, gpu.sustained_clock_attention, clock),
+  double work = std::max(throttled(flops / rate, sustained_attention_clock(gpu), clock),
                          traffic_seconds(gpu, bytes));
   if (shape.backward) work *= attention_backward_flops / gpu.attention_backward_speed;
   return attention_kernels * gpu.kernel_latency + work / speed;
@@ -101,6 +121,13 @@ double slowest_speed(const GpuProfile& gpu, int gpus) {
   const double logarithm = std::log(gpus);
   const double deviations = logarithm * std::sqrt(2 / (logarithm + 2.2));
   return 1 / (1 + gpu.speed_spread * deviations);
+}
+
+double elementwise_seconds(const GpuProfile& gpu, double bytes, double speed) {
+  // A speed above one stands for fusion, which spares the multiprocessors too.
+  const double issuing =
+      bytes / std::max(1.0, speed) / (gpu.multiprocessors * gpu.multiprocessor_bandwidth);
+  return std::max(streaming_seconds(gpu, bytes, speed), gpu.kernel_latency + issuing);
 }
 
 double streaming_seconds(const GpuProfile& gpu, double bytes, double speed) {

@@ -49,12 +49,19 @@ double mean_keys_in_chunks(double sequence, double chunk);
 /// Short bursts run at boost clocks; training runs at the power limit.
 enum class Clock : std::uint8_t { burst, sustained };
 
+/// The rate that the power limit allows, over that of a burst.
+double sustained_gemm_clock(const GpuProfile& gpu, Precision precision);
+double sustained_attention_clock(const GpuProfile& gpu);
+
 /// Seconds for one kernel, alone on the GPU. `speed` scales the rate of the work, not its latency.
 double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed = 1);
 double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clock clock,
                          double speed = 1);
 /// A kernel that is bound by the `bytes` that it reads and writes.
 double streaming_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
+/// The same on narrow values, of which the multiprocessors may work through fewer than memory
+/// gives.
+double elementwise_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
 
 /// The expected speed of the slowest of so many GPUs, relative to the mean.
 double slowest_speed(const GpuProfile& gpu, int gpus);

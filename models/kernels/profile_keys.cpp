@@ -7,6 +7,27 @@ namespace {
 
 constexpr std::string_view usual_stack = "megatron-core";
 
+struct CalibratedRunKeys : KeysOf<CalibratedRuns> {
+  CalibratedRunKeys() {
+    using C = CalibratedRuns;
+    add("error", type::number(0, 2).required(), "Half of their 80% range, as a share", &C::error);
+    add("gpus", type::integer(1).required(), "The most GPUs of any", &C::gpus);
+    add("seq_length", type::integer(1).required(), "The longest sequence", &C::seq_length);
+    add("experts", type::flag().required(), "Whether any had experts", &C::experts);
+    add("stacks", type::list_of(type::text()).required(), "Their stacks", &C::stacks);
+    add("precisions", type::list_of(type::choice<Precision>(precision_names)).required(),
+        "Their precisions", &C::precisions);
+  }
+};
+
+Type<double> clock_type() {
+  const Type<double> share = type::number(0.05, 1.2);
+  return Type<double>{
+      {form::any_of({share.traits.form, form::words({"auto"})})},
+      [read = share.read](const Field& given) { return given.text() == "auto" ? 0 : read(given); }}
+      .or_else("auto");
+}
+
 }  // namespace
 
 ComputeKeys::ComputeKeys() {
@@ -25,6 +46,12 @@ ComputeKeys::ComputeKeys() {
       &P::gemm_workspace);
   add("memory_bandwidth", type::rate(), "The peak", &P::memory_bandwidth);
 
+  add("token_copy_rate", type::rate().from(Basis::measured),
+      "The tokens that one multiprocessor of DeepEP's kernels delivers", &P::token_copy_rate);
+  const auto bytes_per_second = [](const Field& given) { return given.rate().bytes_per_second(); };
+  add_fitted("multiprocessor_bandwidth", &P::multiprocessor_bandwidth,
+             {type::rate().from(Basis::fitted).traits, bytes_per_second}, {"GB/s", 1e9},
+             {5e9, 200e9}, "What one multiprocessor reads and writes in an elementwise kernel");
   add_time("kernel_latency", &P::kernel_latency, 1e-4, Basis::fitted, "The fixed time of a kernel");
   add_figure("memory_efficiency", &P::memory_efficiency, 0.05, 1, Basis::assumed,
              "The share of the memory's peak that kernels reach");
@@ -54,18 +81,51 @@ ComputeKeys::ComputeKeys() {
              "For each FLOP, relative to forward");
   add_figure("flash2_speed", &P::flash2_speed, 0.05, 2, Basis::fitted,
              "FlashAttention-2 over the GPU's best attention");
-  add_figure("sustained_clock", &P::sustained_clock, 0.05, 1.2, Basis::fitted,
-             "The rate of 16-bit GEMMs in training over that in a burst");
-  add_figure("sustained_clock_quantized", &P::sustained_clock_quantized, 0.05, 1.2, Basis::fitted,
-             "The same in FP8 and FP4");
-  add_figure("sustained_clock_attention", &P::sustained_clock_attention, 0.05, 1.2, Basis::fitted,
-             "The same for attention");
+  add_figure("flash1_speed", &P::flash1_speed, 0.05, 2, Basis::fitted,
+             "FlashAttention-1 over FlashAttention-2");
+  add_power();
   add_figure("speed_spread", &P::speed_spread, 0, 0.2, Basis::fitted,
              "The standard deviation of speed between GPUs");
   add_figure("host_slowness", &P::host_slowness, 0, 10, Basis::fitted,
              "Multiplies the stack's host times");
   add_figure("overlap_sensitivity", &P::overlap_sensitivity, 0, 10, Basis::assumed,
              "Multiplies the stack's slowdowns");
+  add_errors();
+}
+
+void ComputeKeys::add_power() {
+  using P = GpuProfile;
+  add("power", type::watts().from(Basis::measured), "The board's rating", &P::power);
+  add("power_limit", type::watts(), "What it may draw; by default its rating", &P::power_limit);
+  const auto add_energy = [this](std::string_view name, double P::* member, std::string_view help) {
+    add_fitted(name, member, type::joules().from(Basis::fitted), {"pJ", 1e-12}, {0.05e-12, 5e-12},
+               help);
+  };
+  add_energy("gemm_energy", &P::gemm_energy, "For one FLOP of a 16-bit GEMM at the boost clock");
+  add_energy("fp8_energy", &P::fp8_energy, "The same in FP8");
+  add_energy("fp4_energy", &P::fp4_energy, "The same in FP4");
+  add_energy("attention_energy", &P::attention_energy, "The same for attention");
+  add_figure("power_exponent", &P::power_exponent, 0.1, 1, Basis::fitted,
+             "At its limit, a GPU's clock follows its power to this exponent");
+  const auto add_clock = [this](std::string_view name, double P::* member, std::string_view help) {
+    add_fitted(name, member, clock_type(), {}, {0.05, 1.2}, help);
+  };
+  add_clock("sustained_clock", &P::sustained_clock,
+            "The rate of 16-bit GEMMs at the rated power over that in a burst; by default from "
+            "their energy");
+  add_clock("sustained_clock_quantized", &P::sustained_clock_quantized, "The same in FP8 and FP4");
+  add_clock("sustained_clock_attention", &P::sustained_clock_attention, "The same for attention");
+}
+
+void ComputeKeys::add_errors() {
+  using P = GpuProfile;
+  add_figure("machine_error", &P::machine_error, 0, 2, Basis::fitted,
+             "How far machines with this GPU differ: a part of the 80% range");
+  add("measured_gpus", type::integer(0).from(Basis::measured),
+      "The largest run behind this profile; 0 if there is none", &P::measured_gpus);
+  const auto read = [](const Field& given) { return keys_of<CalibratedRunKeys>().read(given); };
+  add("calibrated", Type<CalibratedRuns>{{form::section<CalibratedRunKeys>()}, read},
+      "The runs that `weft calibrate` fitted. Near them, the 80% range is theirs", &P::calibrated);
 }
 
 namespace {
@@ -101,10 +161,19 @@ Type<std::string> feature_type() {
 StackKeys::StackKeys()
     : preset(add("preset", type::preset(stack_presets()).or_else(usual_stack),
                  "The stack that the other keys override")) {
+  add_habits();
+  add_costs();
+}
+
+void StackKeys::add_habits() {
   using P = StackProfile;
   add("attention", type::choice<AttentionKernel>(attention_kernel_names), "The attention kernel",
       &P::attention);
   add("dropout", type::flag(), "Whether layers have dropout", &P::dropout);
+  add("fused_norm", type::flag(), "Whether an RMS norm is one kernel", &P::fused_norm);
+  add("fused_pointwise", type::flag(),
+      "Whether gated activations, rotary embeddings and softmaxes are one kernel each",
+      &P::fused_pointwise);
   add("fused_accumulation", type::flag(), "Whether a weight gradient's GEMM also accumulates it",
       &P::fused_accumulation);
   add("fused_latent_rotary", type::flag(), "Whether latent attention's rotary embedding is fused",
@@ -114,18 +183,48 @@ StackKeys::StackKeys()
   add("scatter_pipeline_sends", type::flag(),
       "Without sequence parallelism, whether the ranks of a tensor group each send a part",
       &P::scatter_pipeline_sends);
+  add("fused_qkv", type::flag(), "Whether one GEMM makes queries, keys and values", &P::fused_qkv);
+  add("fused_gate", type::flag(), "Whether one GEMM makes an MLP's gate and what it gates",
+      &P::fused_gate);
+  add("async_tp_backward", type::flag(),
+      "Whether tensor-parallel collectives run beside backward GEMMs, which save only a shard of "
+      "their input",
+      &P::async_tp_backward);
+  add("gathers_logits", type::flag(), "Whether every tensor rank computes the loss of all logits",
+      &P::gathers_logits);
+  add("zero1_all_reduces", type::flag(), "Whether ZeRO-1 all-reduces the whole of the gradients",
+      &P::zero1_all_reduces);
+  add("collectives_hold_inputs", type::flag(),
+      "Whether a reduce-scatter's input stays in use until the backward pass",
+      &P::collectives_hold_inputs);
+  add("separate_accumulators", type::flag(),
+      "Whether every weight has a 16-bit gradient beside its accumulator",
+      &P::separate_accumulators);
+  add("logit_bytes", type::number(4, 64).from(Basis::measured),
+      "The most that an unfused cross-entropy holds for each logit", &P::logit_bytes);
+  add("tp_overlap_buffers", type::integer(0, 64).from(Basis::measured),
+      "Copies of the hidden state that overlapping tp keeps", &P::tp_overlap_buffers);
   add("features", type::list_of(feature_type()),
       "What it can run, and so what a search may propose. The first kind of sharding is its "
       "default",
       &P::features);
   add("bucket_parameters", type::long_integer(1), "Parameters in a data-parallel bucket",
       &P::bucket_parameters);
-  add("allocator_slack", type::number(0, 1).from(Basis::assumed),
-      "Memory reserved beyond what is allocated, as a share of that", &P::allocator_slack);
+}
 
+void StackKeys::add_costs() {
+  using P = StackProfile;
+  add_figure("allocator_slack", &P::allocator_slack, 0, 1, Basis::fitted,
+             "Memory reserved beyond what is allocated, as a share of that");
+
+  add_figure("allocator_margin", &P::allocator_margin, 0, 1, Basis::fitted,
+             "Room that a run must leave in order to fit, as a share of what it reserves");
   add_time("kernel_launch", &P::kernel_launch, 1e-3, Basis::fitted, "Host time for a kernel");
-  add_time("collective_launch", &P::collective_launch, 1e-3, Basis::fitted,
-           "Host time for a collective");
+  const Type<double> time_or_auto{
+      {form::any_of({type::time().traits.form, form::words({"auto"})})},
+      [](const Field& given) { return given.text() == "auto" ? -1 : given.time().seconds(); }};
+  add_fitted("collective_launch", &P::collective_launch, time_or_auto, {"us", 1e-6}, {0, 1e-3},
+             "Host time for a collective; `auto` is that of three kernels");
   add_time("collective_wait", &P::collective_wait, 1e-2, Basis::fitted,
            "How late the last member reaches a collective");
   add_time("expert_launch", &P::expert_launch, 1e-3, Basis::fitted,
@@ -160,6 +259,12 @@ StackKeys::StackKeys()
              "Of kernels beside any other collective");
   add_figure("send_slowdown", &P::send_slowdown, 0, 2, Basis::assumed,
              "Of kernels beside a message");
+  add_figure("layout_error", &P::layout_error, 0, 2, Basis::fitted,
+             "How far layouts on one machine miss: a part of the 80% range");
+  add_figure("expert_error", &P::expert_error, 0, 2, Basis::fitted,
+             "A further part, for a model with experts");
+  add_figure("waiting_error", &P::waiting_error, 0, 2, Basis::fitted,
+             "A further part, for each share of the step that waits for transfers or the host");
 }
 
 Type<StackProfile> stack_type() {

@@ -15,17 +15,24 @@ class ProfileKeys : public KeysOf<Profile> {
   [[nodiscard]] std::span<const FittedParameter<Profile>> figures() const { return figures_; }
 
  protected:
+  /// A fit stays within `limits`.
+  void add_fitted(std::string_view name, double Profile::* member, Type<double> type,
+                  FigureUnit unit, std::array<double, 2> limits, std::string_view help) {
+    figures_.push_back({name, member, limits[0], limits[1], unit, type.read});
+    this->add(name, std::move(type), help, member);
+  }
+
   void add_figure(std::string_view name, double Profile::* member, double least, double most,
                   Basis basis, std::string_view help) {
-    this->add(name, type::number(least, most).from(basis), help, member);
-    figures_.push_back({name, member, least, most, false, help});
+    add_fitted(name, member, type::number(least, most).from(basis), {}, {least, most}, help);
   }
+
   /// The member is in seconds. A fit stays within `most`, but a user need not.
   void add_time(std::string_view name, double Profile::* member, double most, Basis basis,
                 std::string_view help) {
     const auto seconds = [](const Field& given) { return given.time().seconds(); };
-    this->add(name, Type<double>{type::time().from(basis).traits, seconds}, help, member);
-    figures_.push_back({name, member, 0, most, true, help});
+    add_fitted(name, member, {type::time().from(basis).traits, seconds}, {"us", 1e-6}, {0, most},
+               help);
   }
 
  private:
@@ -35,6 +42,8 @@ class ProfileKeys : public KeysOf<Profile> {
 /// The `compute` section. The GPU's preset gives every figure that a user leaves out.
 struct ComputeKeys : ProfileKeys<GpuProfile> {
   ComputeKeys();
+  void add_power();
+  void add_errors();
 
   Key<std::vector<std::string>> kernel_tables =
       add("kernel_tables", type::one_or_more(type::path()),
@@ -44,6 +53,8 @@ struct ComputeKeys : ProfileKeys<GpuProfile> {
 /// `workload.stack` as a map. Its preset gives every figure that a user leaves out.
 struct StackKeys : ProfileKeys<StackProfile> {
   StackKeys();
+  void add_habits();
+  void add_costs();
 
   Key<const Preset*> preset;
 };

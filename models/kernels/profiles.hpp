@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,9 +16,20 @@
 
 namespace weft::models {
 
+/// The runs to which a user has fitted a GPU's profile.
+struct CalibratedRuns {
+  /// That four in five of them kept within, when held out: a logarithm of a ratio.
+  double error = 0;
+  int gpus = 1;
+  int seq_length = 1;
+  bool experts = false;
+  std::vector<std::string> stacks;
+  std::vector<Precision> precisions;
+};
+
 /// A GPU's datasheet figures and how near to them its kernels come: the `compute` section.
-/// Times are in seconds. profile_keys.hpp says what each figure means, and
-/// docs/training-model.md gives the equations.
+/// Plain numbers are in seconds, bytes, watts and joules. profile_keys.cpp says what each figure
+/// means, and docs/training-model.md gives the equations.
 struct GpuProfile {
   std::string name;
   double bf16_tflops = 0;
@@ -26,9 +40,13 @@ struct GpuProfile {
   Bytes memory_reserved;
   Bytes gemm_workspace;
   Rate memory_bandwidth;
+  double power = 1;
+  std::optional<double> power_limit;
+  Rate token_copy_rate;
 
   double kernel_latency = 0;
   double memory_efficiency = 1;
+  double multiprocessor_bandwidth = std::numeric_limits<double>::infinity();
   double gemm_efficiency = 1;
   double fp8_efficiency = 1;
   double fp8_block_efficiency = 1;
@@ -43,12 +61,23 @@ struct GpuProfile {
   double attention_tail = 0;
   double attention_backward_speed = 1;
   double flash2_speed = 1;
-  double sustained_clock = 1;
-  double sustained_clock_quantized = 1;
-  double sustained_clock_attention = 1;
+  double flash1_speed = 1;
+  double gemm_energy = 0;
+  double fp8_energy = 0;
+  double fp4_energy = 0;
+  double attention_energy = 0;
+  double power_exponent = 1;
+  /// Zero leaves them to the power and the energies.
+  double sustained_clock = 0;
+  double sustained_clock_quantized = 0;
+  double sustained_clock_attention = 0;
   double speed_spread = 0;
   double host_slowness = 1;
   double overlap_sensitivity = 1;
+
+  double machine_error = 0;
+  int measured_gpus = 0;
+  std::optional<CalibratedRuns> calibrated;
 
   /// Dense, per second.
   [[nodiscard]] double peak_flops(Precision precision) const;
@@ -69,9 +98,14 @@ struct GpuProfile {
   }
 };
 
-enum class AttentionKernel : std::uint8_t { fused, flash2, unfused };
-inline constexpr std::array<std::string_view, 3> attention_kernel_names{"fused", "flash2",
-                                                                        "unfused"};
+/// The last two put the whole matrix of scores through memory.
+enum class AttentionKernel : std::uint8_t { fused, sdpa, flash2, flash1, fused_softmax, unfused };
+inline constexpr std::array<std::string_view, 6> attention_kernel_names{
+    "fused", "sdpa", "flash2", "flash1", "fused_softmax", "unfused"};
+
+constexpr bool stores_scores(AttentionKernel kernel) {
+  return kernel >= AttentionKernel::fused_softmax;
+}
 
 /// What differs between training frameworks on the same GPU: `workload.stack`. By default the host
 /// costs nothing, and kernels run at the speed of the GPU's profile.
@@ -79,14 +113,27 @@ struct StackProfile {
   std::string name;
   AttentionKernel attention = AttentionKernel::fused;
   bool dropout = false;
+  bool fused_norm = true;
+  bool fused_pointwise = true;
   bool fused_accumulation = true;
   bool fused_latent_rotary = true;
   bool recompute_stops_early = false;
   bool scatter_pipeline_sends = false;
+  bool fused_qkv = true;
+  bool fused_gate = true;
+  bool async_tp_backward = true;
+  bool gathers_logits = false;
+  bool zero1_all_reduces = false;
+  bool collectives_hold_inputs = false;
+  bool separate_accumulators = false;
+  double logit_bytes = 6;
+  int tp_overlap_buffers = 0;
   std::int64_t bucket_parameters = 0;
   double allocator_slack = 0;
+  double allocator_margin = 0;
 
   double kernel_launch = 0;
+  /// Below zero, it follows from kernel_launch.
   double collective_launch = 0;
   double expert_launch = 0;
   double sync_stall = 0;
@@ -106,11 +153,21 @@ struct StackProfile {
   double collective_slowdown = 0;
   double send_slowdown = 0;
 
+  double layout_error = 0;
+  double expert_error = 0;
+  double waiting_error = 0;
+
   /// The shardings, schedules, overlaps and dispatchers that it has, and more of the kind.
   std::vector<std::string> features;
   [[nodiscard]] bool offers(std::string_view feature) const {
     return std::ranges::count(features, feature) > 0;
   }
+};
+
+/// How files write a figure.
+struct FigureUnit {
+  std::string_view suffix;
+  double size = 1;
 };
 
 /// A number in a profile that can be fitted to measurements. profile_keys.hpp declares them.
@@ -120,8 +177,8 @@ struct FittedParameter {
   double Profile::* member;
   double least;
   double most;
-  bool is_time = false;
-  std::string_view help;
+  FigureUnit unit;
+  std::function<double(const Field&)> read;
 };
 
 std::span<const FittedParameter<GpuProfile>> gpu_parameters();

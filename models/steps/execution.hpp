@@ -92,6 +92,12 @@ struct Execution {
   [[nodiscard]] bool graphs(GraphScope scope) const {
     return std::ranges::find(cuda_graph, scope) != cuda_graph.end();
   }
+  /// Whether one kernel runs all of a rank's experts, with what lies between their two products.
+  /// Inference engines do so, and a graph of a whole step must unless the experts are padded: it
+  /// cannot wait for the host to learn their sizes.
+  [[nodiscard]] bool fuses_experts() const {
+    return !has_backward || (graphs(GraphScope::full) && routing.capacity_factor == 0);
+  }
   /// Into how many parts a tensor group divides its tokens between GEMMs.
   [[nodiscard]] int sequence_shards() const { return sequence_parallel ? layout.tp : 1; }
 };

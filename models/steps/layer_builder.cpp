@@ -43,9 +43,16 @@ void LayerBuilder::add(const Pointwise& pointwise) {
 void LayerBuilder::norm(const std::string& name, double rows, double width, double output_bytes) {
   const double values = rows * width;
   const double statistics = 4 * rows * (trunk_->norm_bias ? 2 : 1);
-  add(Module{.forward = maker_->streaming(name, KernelKind::elementwise, 4 * values),
-             .backward = maker_->streaming(name + " grad", KernelKind::elementwise, 6 * values, 2),
-             .keeps = output_bytes * values + statistics});
+  // PyTorch has always had a kernel for a layer norm. An RMS norm without one is cast to fp32,
+  // squared, averaged, scaled, cast back and weighted, and saves its input in fp32 and its result
+  // before the weights.
+  const bool fused = execution().stack.fused_norm || trunk_->norm_bias;
+  const auto run = [&](const std::string& title, double bytes, int kernels) {
+    return maker_->streaming(title, KernelKind::elementwise, bytes * values, kernels);
+  };
+  add(Module{.forward = fused ? run(name, 4, 1) : run(name, 36, 8),
+             .backward = fused ? run(name + " grad", 6, 2) : run(name + " grad", 92, 14),
+             .keeps = (output_bytes + (fused ? 0 : 4)) * values + statistics});
   layer_.parameters.dense += trunk_->norm_bias ? 2 * width : width;
 }
 

@@ -64,6 +64,8 @@ struct Linear {
   bool has_bias = false;
   /// With those that get no token.
   double held_experts = 0;
+  /// The GEMMs among which the stack divides its outputs.
+  int matrices = 1;
 };
 
 /// Records modules in forward order, and derives the backward pass, recomputation and memory.

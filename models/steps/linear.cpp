@@ -47,6 +47,7 @@ class LinearSteps {
              gather_then(outputs_ * copies * value_bytes(precision_), product) + weight_gradient;
     }
     if (linear_->split != Split::columns) return quantize(outputs_) + product + weight_gradient;
+    if (!execution_->stack.async_tp_backward) return plain_backward(product) + weight_gradient;
     if (!execution_->sequence_parallel) {
       return quantize(outputs_) + product + start(collectives::Operation::all_reduce, 2 * inputs_) +
              weight_gradient + finish();
@@ -78,6 +79,15 @@ class LinearSteps {
   [[nodiscard]] double weights() const { return count_ * linear_->inputs * linear_->outputs; }
   [[nodiscard]] bool has_bias() const { return has_bias_; }
   [[nodiscard]] double output_bytes() const { return 2 * outputs_; }
+
+  /// Under sequence parallelism, whole tensors that some frameworks keep beside their shards.
+  [[nodiscard]] double unsharded_bytes() const {
+    if (!execution_->sequence_parallel) return 0;
+    const StackProfile& stack = execution_->stack;
+    if (linear_->split == Split::rows) return stack.collectives_hold_inputs ? output_bytes() : 0;
+    if (linear_->split != Split::columns || stack.async_tp_backward) return 0;
+    return inputs_ * value_bytes(precision_) * (1 - 1.0 / execution_->layout.tp);
+  }
   /// The gradients of the output and the input. With sequence parallelism there is also the
   /// scattered gradient, and the gathered input, for which the output layer keeps a buffer.
   [[nodiscard]] double backward_bytes() const {
@@ -118,6 +128,20 @@ class LinearSteps {
   }
 
  private:
+  /// As autograd runs it: each matrix makes a whole gradient of the input, and these are added up.
+  /// Without sequence parallelism, each is first all-reduced.
+  [[nodiscard]] Steps plain_backward(const Steps& product) const {
+    const int more = linear_->matrices - 1;
+    const Steps sum = maker_->streaming(linear_->name + " grad sum", KernelKind::elementwise,
+                                        8 * more * inputs_, more);
+    if (execution_->sequence_parallel)
+      return quantize(outputs_) + sum + then_scatter(product, 2 * inputs_);
+    Steps steps = quantize(outputs_) + product;
+    for (int i = 0; i <= more; ++i)
+      steps += start(collectives::Operation::all_reduce, 2 * inputs_) + finish();
+    return steps + sum;
+  }
+
   [[nodiscard]] double gathered_values() const {
     if (!execution_->sequence_parallel || linear_->split == Split::none) return 0;
     return linear_->split == Split::columns ? inputs_ : outputs_;
@@ -128,7 +152,8 @@ class LinearSteps {
                            double output_traffic = 2) const {
     const bool grouped = linear_->experts > 0;
     return maker_->gemm(linear_->name + suffix,
-                        {m, n, k, count_, grouped, precision_, output_traffic, weight_bytes_},
+                        {m, n, k, count_, grouped && !execution_->fuses_experts(), precision_,
+                         output_traffic, weight_bytes_},
                         grouped ? KernelKind::expert_gemm : KernelKind::gemm);
   }
 
@@ -192,7 +217,7 @@ void LayerBuilder::add(const Linear& linear) {
   const WeightFormat stored = linear.plain ? WeightFormat::unquantized : format();
   const LinearSteps steps(*maker_, linear, trunk_->linear_bias || linear.has_bias, stored);
   Module module{.forward = steps.forward(),
-                .keeps = linear.keeps_output ? steps.output_bytes() : 0,
+                .keeps = (linear.keeps_output ? steps.output_bytes() : 0) + steps.unsharded_bytes(),
                 .scratch = steps.backward_bytes()};
   if (execution().has_backward) module.backward = steps.backward(steps.weight_gradient());
   if (execution().recomputes(Recompute::selective_op)) module.spared = steps.spared();

@@ -7,6 +7,8 @@ namespace {
 
 // Fused attention also prepares its arguments and statistics, and picks a backend.
 constexpr int attention_launches = 3;
+// A collective gets its buffer, orders its stream after the kernels', and is waited for.
+constexpr int collective_launches = 3;
 
 double gemm_speed(const StackProfile& stack, const GemmShape& shape, KernelKind kind) {
   if (kind == KernelKind::attention) return stack.attention_speed;
@@ -14,6 +16,15 @@ double gemm_speed(const StackProfile& stack, const GemmShape& shape, KernelKind 
   if (shape.precision == Precision::fp8_mx) speed *= stack.mx_gemm_speed;
   if (shape.precision == Precision::nvfp4) speed *= stack.fp4_gemm_speed;
   return speed;
+}
+
+/// Over the GPU's best attention.
+double kernel_speed(const GpuProfile& gpu, AttentionKernel kernel) {
+  if (kernel == AttentionKernel::flash1) return gpu.flash2_speed * gpu.flash1_speed;
+  // PyTorch's own choice is cuDNN from Blackwell on.
+  const bool is_flash2 = kernel == AttentionKernel::flash2 ||
+                         (kernel == AttentionKernel::sdpa && !gpu.has_microscaling());
+  return is_flash2 ? gpu.flash2_speed : 1;
 }
 
 double streaming_speed(const StackProfile& stack, KernelKind kind) {
@@ -73,8 +84,7 @@ Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKin
 
 Steps StepMaker::attention(const std::string& name, const AttentionShape& shape) {
   const StackProfile& stack = execution_->stack;
-  const double relative =
-      stack.attention == AttentionKernel::flash2 ? execution_->gpu.flash2_speed : 1;
+  const double relative = kernel_speed(execution_->gpu, stack.attention);
   const double speed = pace_ * stack.attention_speed * relative;
   // A slower inner loop does not lengthen a tile's set-up, which is then worth fewer keys.
   GpuProfile gpu = execution_->gpu;
@@ -87,8 +97,9 @@ Steps StepMaker::attention(const std::string& name, const AttentionShape& shape)
 Steps StepMaker::streaming(const std::string& name, KernelKind kind, double bytes,
                            int kernels) const {
   if (bytes == 0) return {};
+  const auto seconds = kind == KernelKind::optimizer ? streaming_seconds : elementwise_seconds;
   const double each =
-      streaming_seconds(execution_->gpu, bytes / kernels, streaming_speed(execution_->stack, kind));
+      seconds(execution_->gpu, bytes / kernels, streaming_speed(execution_->stack, kind));
   return {step::Kernel{name, kind, Time::from_seconds(kernels * each),
                        host_time(kernels * execution_->stack.kernel_launch)}};
 }
@@ -96,13 +107,17 @@ Steps StepMaker::streaming(const std::string& name, KernelKind kind, double byte
 Steps StepMaker::start(const std::string& name, Axis axis, collectives::Operation operation,
                        double bytes, int lane) const {
   if (execution_->layout.group_size(axis) == 1) return {};
+  const StackProfile& stack = execution_->stack;
+  const double launch = stack.collective_launch < 0 ? collective_launches * stack.kernel_launch
+                                                    : stack.collective_launch;
+  const bool sends = operation == collectives::Operation::sendrecv;
   return {step::Start{.name = name,
                       .axis = axis,
                       .operation = operation,
                       .size = Bytes::rounded(std::ceil(bytes)),
-                      .slowdown = execution_->stack.collective_slowdown,
-                      .launch = host_time(execution_->stack.collective_launch),
-                      .wait = host_time(execution_->stack.collective_wait),
+                      .slowdown = sends ? stack.send_slowdown : stack.collective_slowdown,
+                      .launch = host_time(launch),
+                      .wait = host_time(stack.collective_wait),
                       .lane = lane}};
 }
 

@@ -74,32 +74,62 @@ std::string score_of_collectives(Data result) {
   return table.str() + "\n" + table_of_groups(result["summary"], {{"mean_error", "error"}});
 }
 
-std::vector<std::string> cells_of_run(Data run) {
+std::string remark_on_run(Data run) {
+  const bool fits = !run["fits_in_memory"].is_false();
+  if (run["status"].text() == "oom")
+    return fits ? "ran out of memory, but is predicted to fit" : "ran out of memory, as predicted";
+  if (run["grade"].text() == "C") return "grade C: not in the summary";
+  return fits ? "" : "predicted not to fit";
+}
+
+/// `memory` is the kind that the table shows: "memory" or "reserved".
+std::vector<std::string> cells_of_run(Data run, const std::string& memory) {
   const Data measured = run["measured_s"];
-  const Data memory = run["measured_memory_bytes"];
   const std::string time = measured.present() ? to_string(measured.time()) : "";
   if (run["error"].present()) {
     return {run["run_id"].text(), "", time, "", "", "", "", "cannot be simulated"};
   }
-  const std::string cramped = run["fits_in_memory"].is_false() ? "predicted not to fit" : "";
+  const Data predicted_size = run["predicted_" + memory + "_bytes"];
+  const Data measured_size = run["measured_" + memory + "_bytes"];
   return {run["run_id"].text(),
           to_string(run["predicted_s"].time()),
           time,
           error_between(run["predicted_s"], measured, &Data::time),
-          to_string(run["predicted_memory_bytes"].bytes()),
-          memory.present() ? to_string(memory.bytes()) : "",
-          error_between(run["predicted_memory_bytes"], memory, &Data::bytes),
-          run["grade"].text() == "C" ? "grade C: not in the summary" : cramped};
+          to_string(predicted_size.bytes()),
+          measured_size.present() ? to_string(measured_size.bytes()) : "",
+          error_between(predicted_size, measured_size, &Data::bytes),
+          remark_on_run(run)};
+}
+
+std::string lines_on_fitting(Data fits) {
+  std::string text =
+      fmt::format("What fits    right for {:.0f}% of {}; {} predicted to fit ran out of memory\n",
+                  100 * fits["agreement"].number_or_zero(), counted(fits["rows"].integer(), "row"),
+                  with_commas(fits["unsafe"].integer()));
+  if (fits["jobs"].integer() == 0) return text;
+  return text + fmt::format("The fastest layout predicted to fit really ran in {} of {}\n",
+                            with_commas(fits["best_ran"].integer()),
+                            counted(fits["jobs"].integer(), "job"));
 }
 
 std::string score_of_runs(Data result) {
-  TextTable table(
-      {"run", ">predicted", ">measured", ">error", ">memory", ">measured", ">error", ""});
-  for (const Data& run : result["rows"].items()) table.add(cells_of_run(run));
-  std::string text = table.str();
   const Data summary = result["summary"];
+  const std::string memory =
+      summary["reserved_memory"].present() && !summary["memory"].present() ? "reserved" : "memory";
+  TextTable table(
+      {"run", ">predicted", ">measured", ">error", ">" + memory, ">measured", ">error", ""});
+  for (const Data& run : result["rows"].items()) table.add(cells_of_run(run, memory));
+  std::string text = table.str();
   if (summary["time"].present()) text += "\nStep time    " + line_of_errors(summary["time"]);
+  if (const Data range = summary["range"]; range.present()) {
+    text += fmt::format("80% range    holds {:.0f}% of them, and is {:.0f}% wide at the median\n",
+                        100 * range["coverage"].number_or_zero(),
+                        100 * range["median_width"].number_or_zero());
+  }
   if (summary["memory"].present()) text += "Peak memory  " + line_of_errors(summary["memory"]);
+  if (summary["reserved_memory"].present())
+    text += "Reserved     " + line_of_errors(summary["reserved_memory"]);
+  if (summary["fits"].present()) text += lines_on_fitting(summary["fits"]);
   if (const Data choice = summary["layout_choice"]; choice.present()) {
     text += fmt::format(
         "The layout predicted fastest ran {:.2f}% slower than the best on average, and {:.2f}% at "

@@ -36,6 +36,8 @@ struct ComparedFigure {
 
 constexpr auto compared_figures = std::to_array<ComparedFigure>({
     {"step_time_s", "step time", ComparedFigure::Unit::seconds},
+    {"step_time_low_s", "  80% range from", ComparedFigure::Unit::seconds},
+    {"step_time_high_s", "  to", ComparedFigure::Unit::seconds},
     {"tokens_per_s_per_gpu", "tokens/s/GPU", ComparedFigure::Unit::count},
     {"mfu", "MFU", ComparedFigure::Unit::fraction},
     {"peak_memory_bytes", "peak memory", ComparedFigure::Unit::bytes},
@@ -115,7 +117,10 @@ class ComparisonTable {
     if (!difference_.present()) return;
     const std::optional<double> percent = change["percent"].number();
     cells.push_back(change.present() ? figure.show_change(change["change"].number_or_zero()) : "");
-    cells.push_back(percent ? fmt::format("{:+.1f}%", *percent) : "-");
+    cells.push_back(
+        percent
+            ? fmt::format("{:+.1f}%", *percent)
+            : (figure.field.ends_with("_low_s") || figure.field.ends_with("_high_s") ? "" : "-"));
   }
 
   std::vector<Data> results_;
@@ -125,10 +130,30 @@ class ComparisonTable {
 
 }  // namespace
 
+std::string describe_ties(Data comparison) {
+  constexpr std::size_t most_named = 10;
+  const std::vector<Data> results = comparison["results"].items();
+  const std::vector<Data> ties = comparison["ties"].items();
+  if (ties.empty()) return "";
+  if (ties.size() == results.size() * (results.size() - 1) / 2)
+    return "These step times cannot be told apart, within the model's error.";
+  std::vector<std::string> pairs;
+  for (const Data& tie : std::span(ties).first(std::min(most_named, ties.size()))) {
+    const std::vector<Data> pair = tie.items();
+    pairs.push_back(results.at(pair.front().integer())["file"].text() + " and " +
+                    results.at(pair.back().integer())["file"].text());
+  }
+  if (ties.size() > most_named)
+    pairs.push_back(counted(std::ssize(ties) - std::ssize(pairs), "more pair"));
+  return fmt::format("These cannot be told apart, within the model's error: {}.",
+                     join(pairs, "; "));
+}
+
 std::string describe_comparison(const Value& document) {
   const Data comparison(document);
   const bool any_differs = comparison["details"]["settings"].first().present();
-  return ComparisonTable(comparison).str() + (any_differs ? "" : "\nNo setting differs.\n") +
+  const std::string remark = any_differs ? describe_ties(comparison) : "No setting differs.";
+  return ComparisonTable(comparison).str() + (remark.empty() ? "" : "\n" + remark + "\n") +
          report_line(comparison);
 }
 

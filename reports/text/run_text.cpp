@@ -42,6 +42,7 @@ std::string run_headline(const RunData& run) {
   TextTable table({"", ""});
   table.add({"Step time", to_string(run.step_time())});
   if (run.is_training()) {
+    table.add({"80% range", describe_range(run)});
     table.add({"Throughput", fmt::format("{} tokens/s/GPU, {:.4g} TFLOP/s/GPU, {:.1f}% MFU",
                                          with_commas(run["tokens_per_s_per_gpu"].integer()),
                                          run["tflops_per_gpu"].number_or_zero(),
@@ -50,8 +51,11 @@ std::string run_headline(const RunData& run) {
   if (const Data stage = run.fullest_stage(); stage.present()) {
     std::string text = fmt::format("{} on {}", to_string(stage["peak_memory_bytes"].bytes()),
                                    stage["name"].text());
-    if (run.is_training())
-      text += run["fits_in_memory"].is_true() ? ", which fits" : ", which does NOT fit";
+    if (run.is_training()) {
+      text += fmt::format(", which {}; the allocator reserves {}",
+                          run["fits_in_memory"].is_true() ? "fits" : "does NOT fit",
+                          to_string(run["reserved_memory_bytes"].bytes()));
+    }
     table.add({"Peak memory", text});
     if (stage["memory_bytes"].items().size() > 1)
       table.add({"", describe_shares(stage["memory_bytes"])});
@@ -170,6 +174,14 @@ std::string trace_line(const RunData& run) {
 
 std::string describe_shares(Data amounts) {
   return in_percent(amounts, [](Data amount) { return amount.number_or_zero(); });
+}
+
+std::string describe_range(Data run) {
+  const std::vector<std::string> unmeasured = run["step_time_error"]["unmeasured"].texts();
+  return fmt::format(
+      "{} to {}{}", to_string(run["step_time_low_s"].time()),
+      to_string(run["step_time_high_s"].time()),
+      unmeasured.empty() ? "" : ", as no measured run had " + join(unmeasured, " or "));
 }
 
 std::string describe_saving(Data run) {

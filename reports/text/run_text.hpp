@@ -20,5 +20,7 @@ std::string describe_kernels(Data run);
 
 /// The run must have `library_best`.
 std::string describe_saving(Data run);
+/// "16.5 s to 19.8 s", and what widens that.
+std::string describe_range(Data run);
 
 }  // namespace weft::reports

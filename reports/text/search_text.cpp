@@ -6,6 +6,7 @@
 #include "core/text_table.hpp"
 #include "reports/data.hpp"
 #include "reports/text/report_line.hpp"
+#include "reports/text/run_text.hpp"
 
 namespace weft::reports {
 namespace {
@@ -79,6 +80,9 @@ std::string best_layouts(Data search) {
   std::string text = fmt::format("The fastest{} within the {} that a GPU has for tensors:\n{}",
                                  found, to_string(search["memory_limit_bytes"].bytes()),
                                  layouts_table(search, LayoutRows::fastest));
+  text += fmt::format("The best has an 80% range of {}.\n",
+                      describe_range(search["candidates"].first()["result"]));
+  if (const std::string ties = describe_ties_with_best(search); !ties.empty()) text += ties + "\n";
   const Time limit = search["frontier_limit_s"].time();
   if (limit > search["layouts"].first()["step_time_s"].time()) {
     text += fmt::format(
@@ -113,6 +117,17 @@ std::string own_layout(Data search) {
 }
 
 }  // namespace
+
+std::string describe_ties_with_best(Data search) {
+  const std::vector<Data> layouts = search["layouts"].items();
+  std::vector<int> ranks;
+  for (int i = 0; i < std::ssize(search["candidates"].items()); ++i) {
+    if (layouts.at(i)["tied_with_best"].is_true()) ranks.push_back(i + 1);
+  }
+  if (ranks.empty()) return "";
+  return fmt::format("{} {} cannot be told apart from the best, within the model's error.",
+                     ranks.size() == 1 ? "Number" : "Numbers", format_index_list(ranks));
+}
 
 std::string describe_search(const Value& document) {
   const Data search(document);

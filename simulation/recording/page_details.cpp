@@ -48,8 +48,7 @@ const workload::TrainingFacts* training_facts(const Scenario& scenario) {
 Value gpu_memory(const workload::TrainingFacts& facts) {
   Value memory = Value::map();
   memory.set("capacity_bytes", facts.memory_capacity.count());
-  memory.set("for_tensors_bytes",
-             (facts.memory_capacity - facts.memory_reserved).real() / (1 + facts.allocator_slack));
+  memory.set("for_tensors_bytes", facts.room_for_tensors().real());
   return memory;
 }
 

@@ -104,12 +104,12 @@ TEST_CASE("a refit replaces a GPU's figures in place, and keeps their comments")
   const RefitTree tree(R"(
 steps: [compute]
 compute:
-  kernels: {start: {gemm_efficiency: 0.8}, fits: [{gpus: [ideal], tables: [gemm]}]}
-  assumed: [{owners: [ideal], start: {sustained_clock: 0.75}}]
-  runs: [])");
+  kernels:
+    tables: {ideal: [gemm]}
+    fit: [{in: [ideal], start: {gemm_efficiency: 0.8, attention_ramp: 75}}])");
   std::string preset = "compute:\n";
   for (const auto& parameter : models::gpu_parameters()) {
-    preset += fmt::format("  {}: 9  # kept\n", parameter.key);
+    preset += fmt::format("  {}: 9  # fitted: kept\n", parameter.key);
   }
   tree.write("models/presets/gpus/ideal.yaml", preset);
   // 2 x 10^12 FLOPs in 3,333 us is 600 of the ideal GPU's 1,000 TFLOP/s.
@@ -119,8 +119,8 @@ compute:
   CHECK_THAT(tree.refit("compute"), says("gemm") && says("over 3 rows"));
 
   const std::string rewritten = tree.read("models/presets/gpus/ideal.yaml");
-  CHECK_THAT(rewritten,
-             says("  sustained_clock: 0.75  # kept\n") && says("  host_slowness: 9  # kept\n"));
+  CHECK_THAT(rewritten, says("  attention_ramp: 75  # assumed: kept\n") &&
+                            says("  host_slowness: 9  # fitted: kept\n"));
   Value document = test::yaml(rewritten);
   CHECK(Field(document)["compute"]["gemm_efficiency"].number(0) == Approx(0.6).epsilon(0.02));
 }

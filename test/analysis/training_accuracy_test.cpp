@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/calibration/compute/scored_run.hpp"
+#include "analysis/calibration/compute/runs_summary.hpp"
 #include "test/support/testing.hpp"
 
 namespace weft::analysis {

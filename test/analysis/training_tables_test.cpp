@@ -82,6 +82,52 @@ TEST_CASE("the choice of layout is scored against the measured best") {
                   {"summary", "layout_choice", "mean_abs_error"}) == Approx(0.1));
 }
 
+TEST_CASE("score compares reserved memory, and what fits, with what happened") {
+  const test::TemporaryFolder folder;
+  // The first needs about 42 GiB. Eight sequences at once are the fastest, and need about 70.
+  const std::string table = folder.write("runs.csv",
+                                         "model,layers,gpu,gpus,seq_len,gbs,mbs,pp,real_ms,status,"
+                                         "real_reserved_gib,reserved_rank0_gib\n"
+                                         "llama3_8b,8,h100,8,4096,512,1,1,4000,ok,40,\n"
+                                         "llama3_8b,8,h100,8,4096,512,8,1,,OOM,,\n"
+                                         "llama3_8b,8,h100,8,4096,512,64,1,,oom,,\n"
+                                         "llama3_8b,8,h100,8,4096,512,1,2,,failed,,20\n"
+                                         "llama3_8b,8,h100,8,4096,512,1,4,900,oom,,\n");
+  const test::Outcome outcome = weft({"score", table, "--json", "--export", folder.path("out")});
+  const std::vector<Value> rows = rows_of(outcome);
+  CHECK_THAT(rows.at(4).find("error")->text(), says("runs.csv:6: status"));
+  const auto summary = [&](const char* part, const char* key) {
+    return number_at(outcome.json(), {"summary", part, key});
+  };
+  CHECK(summary("fits", "rows") == 3);
+  CHECK(summary("fits", "agreement") == Approx(2.0 / 3));
+  CHECK(summary("fits", "unsafe") == 1);
+  CHECK(summary("fits", "jobs") == 1);
+  CHECK(summary("fits", "best_ran") == 0);
+
+  const Value staged = weft({"run", folder.path("out/004-run.yaml"), "--json"}).json();
+  const double rank0 = number_at(rows[3], {"predicted_reserved_bytes"});
+  CHECK(rank0 == number_at(staged.find("stages")->children().front(), {"reserved_memory_bytes"}));
+  CHECK(summary("reserved_memory", "bias") ==
+        Approx((number_at(rows[0], {"predicted_reserved_bytes"}) / 40 + rank0 / 20) / 0x1p31 - 1));
+}
+
+TEST_CASE("a table's columns choose the kernels and the power limit") {
+  const test::TemporaryFolder folder;
+  const std::string table = folder.write("runs.csv",
+                                         "model,layers,gpu,gpus,seq_len,gbs,software,attention_"
+                                         "kernel,fused_norm,compiled,power_limit_w\n"
+                                         "llama3_8b,2,h100,8,1024,8,NeMo 24.03,Flash1,0,1,500\n");
+  REQUIRE(weft({"score", table, "--export", folder.path("out")}).status == 0);
+  Value document = read_yaml_file(folder.path("out/001-run.yaml"));
+  const Field scenario(document);
+  CHECK(scenario["workload"]["stack"]["preset"].text() == "nemo-2024");
+  CHECK(scenario["workload"]["attention_kernel"].text() == "flash1");
+  CHECK_FALSE(scenario["workload"]["fused_norm"].boolean());
+  CHECK(scenario["workload"]["compiled"].boolean());
+  CHECK(scenario["compute"]["power_limit"].text() == "500W");
+}
+
 TEST_CASE("a few small runs improve a large prediction") {
   const test::TemporaryFolder folder;
   // The truth is a machine with a lower power limit and slower memory than the preset's.
@@ -109,6 +155,21 @@ TEST_CASE("a few small runs improve a large prediction") {
   };
   CHECK(large("preset: h100") / large("file: " + truth) < 0.9);
   CHECK(large("file: " + fitted) / large("file: " + truth) == Approx(1).epsilon(0.01));
+
+  // They narrow the range of a run like themselves most, and that of a larger one less.
+  const auto narrowing = [&](int gpus) {
+    const auto error = [&](const std::string& cluster) {
+      return number_at(weft({"run", "examples/llama3-70b.yaml", "--json", "--set",
+                             "workload.model.layers=4", "--set", "workload.parallel={tp: 4}",
+                             "--set", fmt::format("cluster={{gpus: {}, {}}}", gpus, cluster)})
+                           .json(),
+                       {"step_time_error", "total"});
+    };
+    return error("file: " + fitted) / error("preset: h100");
+  };
+  CHECK(narrowing(8) < 0.7);
+  CHECK(narrowing(64) > narrowing(8));
+  CHECK(narrowing(64) < 1);
 }
 
 TEST_CASE("calibrating on kernels recovers their efficiency") {

@@ -40,6 +40,36 @@ TEST_CASE("a short burst outruns the sustained clock") {
   CHECK(gemm_seconds(gpu, {1e5, 1e5, 1e5}, Clock::burst) == Approx(4).epsilon(0.01));
 }
 
+TEST_CASE("a GEMM slows until it draws no more than the power limit") {
+  GpuProfile gpu = profile_of("ideal");  // rated at 1,000 W, with an exponent of a half
+  const auto seconds = [&] { return gemm_seconds(gpu, {1e4, 1e4, 1e4}, Clock::sustained); };
+  gpu.gemm_energy = 4e-12;  // 4,000 W at its peak
+  CHECK(seconds() == Approx(4e-3));
+  gpu.power_limit = 250;
+  CHECK(seconds() == Approx(8e-3));
+  gpu.power_limit = 9000;  // the clock has a ceiling of its own
+  CHECK(seconds() == Approx(2e-3));
+  // A clock that was measured at the rated power follows the limit too.
+  gpu.sustained_clock = 0.8;
+  gpu.power_limit = 250;
+  CHECK(seconds() == Approx(5e-3));
+}
+
+TEST_CASE("elementwise kernels are bound by the multiprocessors where memory is faster") {
+  GpuProfile gpu = profile_of("ideal");  // 100 of them, and 4 TB/s
+  gpu.multiprocessor_bandwidth = 20e9;
+  CHECK(elementwise_seconds(gpu, 2e9) == Approx(1e-3));
+  CHECK(streaming_seconds(gpu, 2e9) == Approx(0.5e-3));
+}
+
+TEST_CASE("two GPUs with one chip differ in a GEMM only by their power") {
+  GpuProfile b300 = profile_of("b300");
+  b300.power_limit = profile_of("b200").power;
+  CHECK(gemm_seconds(b300, {8192, 8192, 8192}, Clock::sustained) ==
+        Approx(gemm_seconds(profile_of("b200"), {8192, 8192, 8192}, Clock::sustained))
+            .epsilon(0.001));
+}
+
 TEST_CASE("the GEMMs of a step do six FLOPs for each weight and token") {
   // Eight sequences at a time, so that every GEMM is bound by arithmetic.
   const double layer_weights = 8 * 1024 * (2048 + 1024 + 3 * 4096.0);

@@ -78,131 +78,83 @@ collectives:
         PCIe GPU counts: {by: ranks}
         PCIe machines: {by: preset}
 
-# models/presets/gpus and models/presets/stacks, from DATA/kernels and DATA/training/runs.
+# models/presets/gpus and models/presets/stacks. A figure stands in the presets that `in` names, and
+# is shared by all that inherit it from them.
 compute:
-  # First, each GPU's kernel efficiencies, from tables of single kernels.
+  # First the kernels' efficiencies, from the tables of single kernels in DATA/kernels.
   kernels:
-    start:
-      kernel_latency: 4us
-      gemm_efficiency: 0.8
-      fp8_efficiency: 0.7
-      fp8_block_efficiency: 0.6
-      fp4_efficiency: 0.6
-      gemm_ramp: 100
-      gemm_tail: 0.3
-      gemm_exposed_memory: 0.2
-      group_latency: 4us
-      attention_efficiency: 0.7
-      attention_ramp: 300
-      attention_softmax: 100
-      attention_tail: 1
-      attention_backward_speed: 0.85
-      sustained_clock: 0.85
-      sustained_clock_quantized: 0.85
-      sustained_clock_attention: 1
-    fits:
-      - {gpus: [a100, a100-40gb], tables: [a100_gemm, a100_attention_fwd]}
-      - {gpus: [h100], tables: [h100_gemm, h100_attention_fwd]}
-      - {gpus: [h200], tables: [h200_gemm, h200_attention_fwd]}
-      - {gpus: [b200], tables: [b200_gemm, b200_attention_fwd, b200_train_gemm, b200_train_grouped_gemm]}
-      - {gpus: [b300], tables: [b300_gemm, b300_attention_fwd]}
-      - {gpus: [gb200], tables: [gb200_gemm, gb200_attention_fwd]}
-      - {gpus: [gb300, vr200], tables: [gb300_gemm, gb300_attention_fwd]}
+    tables:
+      a100: [a100_gemm, a100_attention_fwd]
+      h100: [h100_gemm, h100_attention_fwd]
+      h200: [h200_gemm, h200_attention_fwd]
+      b200: [b200_gemm, b200_attention_fwd, b200_train_gemm, b200_train_grouped_gemm]
+      b300: [b300_gemm, b300_attention_fwd]
+      gb200: [gb200_gemm, gb200_attention_fwd]
+      gb300: [gb300_gemm, gb300_attention_fwd]
+      l40s: [l40s_gemm]
+      rtx_pro_6000: [rtx_pro_6000_gemm]
+    fit:
+      - in: [h100]
+        start: {kernel_latency: 4us, group_latency: 4us, gemm_efficiency: 0.8, fp8_efficiency: 0.7,
+                fp8_block_efficiency: 0.6, gemm_ramp: 100, gemm_tail: 0.3, gemm_exposed_memory: 0.2,
+                attention_efficiency: 0.7, attention_ramp: 300, attention_softmax: 100,
+                attention_tail: 1}
+      - in: [a100]
+        start: {kernel_latency: 4us, gemm_efficiency: 0.8, gemm_ramp: 100, gemm_exposed_memory: 0.2,
+                attention_efficiency: 0.7, attention_ramp: 300, attention_tail: 1}
+      - in: [b200]
+        start: {gemm_efficiency: 0.8, fp8_efficiency: 0.7, fp8_block_efficiency: 0.6,
+                fp4_efficiency: 0.6, gemm_ramp: 100, gemm_exposed_memory: 0.2,
+                attention_efficiency: 0.7, attention_ramp: 300, attention_softmax: 100,
+                attention_tail: 1}
+      - in: [b300]
+        start: {fp4_efficiency: 0.6, attention_efficiency: 0.7, attention_softmax: 100}
+      - {in: [l40s], start: {kernel_latency: 4us, gemm_efficiency: 0.8, fp8_efficiency: 0.7}}
+      - {in: [rtx_pro_6000], start: {gemm_efficiency: 0.8, fp8_efficiency: 0.7}}
 
-  # Figures that no table determines, in place of what the kernel fits leave.
-  assumed:
-    # Only mixtures of experts were published in 16 bits on these. Under a power limit, 16-bit GEMMs
-    # are taken to hold about half the FP8 rate that their dense runs show, as on H100.
-    - {owners: [b300, gb200, gb300, vr200], start: {sustained_clock: 0.8}}
-
-  # Then sustained clocks and software, from whole runs, one stage after another. Owners that are
-  # listed together share one value. A stage fits the rows that `most_gpus` and `every` leave, and
-  # --validate refits it without each value of the `hold_out` columns in turn.
+  # Then power and software, in one fit to all the whole runs in DATA/training. It takes the rows
+  # that `most_gpus` and `every` leave, and is repeated without each value of a table's `hold_out`
+  # columns, and without each table.
   runs:
-    - tables: [nvidia_dgxc]
-      most_gpus: 256
-      hold_out: [model]
-      fit:
-        - owners: [h100, h200]
-          start: {sustained_clock: 0.85, sustained_clock_quantized: 0.85, sustained_clock_attention: 1}
-        - owners: [a100, a100-40gb, h100, h200, b200, b300, gb200, gb300, vr200]
-          start: {speed_spread: 0.01}
-        - owners: [megatron-core, nemo, megatron-bridge]
-          start: {tp_overlap_slowdown: 0.2}
-        - owners: [megatron-core, nemo]
-          start: {quantization_speed: 1}
-        - owners: [nemo]
-          start: {step_overhead: 10ms, elementwise_speed: 1}
-
-    - tables: [b200_simumax]
-      hold_out: [model, seq_len, tp, pp]
-      fit:
-        - owners: [b200]
-          start: {sustained_clock: 0.7, sustained_clock_attention: 1}
-        - owners: [megatron-core]
-          start:
-            kernel_launch: 60us
-            collective_launch: 300us
-            micro_batch_overhead: 2ms
-            step_overhead: 10ms
-            elementwise_speed: 1
-            optimizer_speed: 1
-            expert_gemm_speed: 1
-
-    - tables: [nvidia_bridge]
-      hold_out: [model]
-      fit:
-        - owners: [b200, b300]
-          start: {sustained_clock_quantized: 0.85}
-        - owners: [gb200]
-          start: {sustained_clock_quantized: 0.85}
-        - owners: [gb300, vr200]
-          start: {sustained_clock_quantized: 0.85}
-        - owners: [b300, gb200, gb300, vr200]
-          start: {sustained_clock_attention: 0.85}
-        - owners: [gb200, gb300, vr200]
-          start: {host_slowness: 1}
-        - owners: [megatron-core, nemo, megatron-bridge]
-          start: {mx_gemm_speed: 1, fp4_gemm_speed: 1}
-        - owners: [megatron-bridge]
-          start:
-            kernel_launch: 60us
-            expert_launch: 15us
-            sync_stall: 500us
-            elementwise_speed: 1
-            quantization_speed: 1
-            routing_speed: 1
-
-    - tables: [papers, vtrain_a100_multi, vtrain_a100_single]
-      every: {vtrain_a100_multi: 2, vtrain_a100_single: 5}
-      hold_out: [tp]
-      fit:
-        - owners: [a100, a100-40gb]
-          start: {sustained_clock: 0.95}
-        - owners: [megatron-2021]
-          start: {elementwise_speed: 1, gemm_speed: 1}
-        - owners: [megatron-deepspeed]
-          start:
-            kernel_launch: 50us
-            collective_launch: 50us
-            collective_wait: 100us
-            sync_stall: 500us
-            micro_batch_overhead: 2ms
-            step_overhead: 10ms
-            elementwise_speed: 1
-            optimizer_speed: 1
-            attention_speed: 1
-
-    - tables: [mosaic_fsdp]
-      hold_out: [model]
-      fit:
-        - owners: [h100, h200]
-          start: {flash2_speed: 0.6}
-        - owners: [pytorch-fsdp]
-          start:
-            step_overhead: 10ms
-            gemm_speed: 1
-            attention_speed: 1
-            elementwise_speed: 1
-            quantization_speed: 1
-            collective_slowdown: 0.15
+    tables:
+      runs/b200_simumax: {hold_out: [model, seq_len, tp, pp], weight: 1.5}
+      runs/nvidia_dgxc: {hold_out: [model], most_gpus: 256}
+      runs/nvidia_bridge: {hold_out: [model]}
+      runs/papers: {hold_out: [tp]}
+      runs/vtrain_a100_multi: {hold_out: [tp], every: 2}
+      runs/vtrain_a100_single: {hold_out: [tp], every: 5}
+      runs/mosaic_fsdp: {hold_out: [model]}
+      other_stacks/nanotron: {hold_out: [gpus]}
+      other_stacks/torchtitan: {hold_out: [gpus]}
+      other_stacks/nemo_long_context: {hold_out: [gpu]}
+      other_stacks/amd_primus: {hold_out: [model]}
+    fit:
+      - in: [h100]
+        start: {gemm_energy: 1.4pJ, fp8_energy: 0.8pJ, fp4_energy: 0.3pJ, attention_energy: 1.2pJ,
+                power_exponent: 0.5, multiprocessor_bandwidth: 26GB/s, speed_spread: 0.01,
+                attention_backward_speed: 0.85, flash2_speed: 0.5, flash1_speed: 0.6}
+      - {in: [b200], start: {fp8_energy: 0.5pJ}}
+      - {in: [mi300x], start: {gemm_efficiency: 0.6, fp8_efficiency: 0.5}}
+      - {in: [gb200, gb300], start: {host_slowness: 1.2}}
+      - in: [megatron-core]
+        start: {kernel_launch: 90us, expert_launch: 30us, sync_stall: 500us,
+                micro_batch_overhead: 1ms, step_overhead: 10ms, expert_gemm_speed: 1,
+                mx_gemm_speed: 1, fp4_gemm_speed: 1, quantization_speed: 1, optimizer_speed: 1,
+                tp_overlap_slowdown: 0.2, collective_slowdown: 0.15}
+      - {in: [megatron-bridge], start: {quantization_speed: 1.2}}
+      - {in: [megatron-2021], start: {kernel_launch: 50us, gemm_speed: 1, elementwise_speed: 0.8}}
+      - in: [megatron-deepspeed]
+        start: {collective_launch: 50us, collective_wait: 100us, optimizer_speed: 1.2}
+      - {in: [pytorch-fsdp], start: {kernel_launch: 40us, quantization_speed: 1}}
+      - {in: [llm-foundry], start: {elementwise_speed: 0.8}}
+      - {in: [nanotron], start: {step_overhead: 30ms}}
+    # The slack gives the median run its reserved memory, and the margin nine runs in ten.
+    memory:
+      - {in: [megatron-core], start: {allocator_slack: 0.05}}
+      - {in: [pytorch-fsdp], start: {allocator_slack: 0.1, allocator_margin: 0.1}}
+    # The 80% range, from the errors of the rows that were held out.
+    range:
+      - {in: [megatron-core], start: {layout_error: 0.05, expert_error: 0.05, waiting_error: 0.05}}
+      - {in: [megatron-2021], start: {layout_error: 0.05}}
+      - {in: [pytorch-fsdp], start: {layout_error: 0.05}}
+      - {in: [h100], start: {machine_error: 0.05}}

@@ -12,6 +12,10 @@
 namespace weft::workload {
 namespace {
 
+// Assumed, as no measured step of an engine checks these.
+constexpr double inference_error = 0.25;
+constexpr double expert_inference_error = 0.7;
+
 /// A prefill GPU and its decode GPU are a group of two, along the axis of the stages.
 models::Steps start_cache_transfer(const InferenceJob& job, int layer) {
   if (!job.transfers_cache()) return {};
@@ -107,7 +111,10 @@ TrainingFacts facts_of(const InferenceJob& job) {
           .memory_capacity = job.gpu.memory,
           .memory_reserved = job.gpu.memory_reserved,
           .parameters = models::parameter_count(model),
-          .active_parameters = models::active_parameter_count(model)};
+          .active_parameters = models::active_parameter_count(model),
+          .uncertainty = {.layout = model.has_experts() ? expert_inference_error : inference_error,
+                          .machine = job.gpu.machine_error,
+                          .unmeasured = {"inference"}}};
 }
 
 Workload read_inference_workload(const WorkloadInput& input) {

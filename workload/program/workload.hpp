@@ -7,6 +7,7 @@
 
 #include "core/units.hpp"
 #include "workload/program/program.hpp"
+#include "workload/program/uncertainty.hpp"
 
 namespace weft::workload {
 
@@ -31,13 +32,22 @@ struct TrainingFacts {
   double model_flops = 0;  ///< Likewise, without recomputation.
   double peak_flops = 0;   ///< Per second, of one GPU.
   Bytes memory_capacity;
-  /// A stage needs its peak allocation x (1 + allocator_slack) + memory_reserved.
+  /// The allocator reserves its peak allocation x (1 + allocator_slack). A stage needs that x (1 +
+  /// allocator_margin) + memory_reserved.
   Bytes memory_reserved;
   double allocator_slack = 0;
+  double allocator_margin = 0;
   std::int64_t parameters = 0;
   std::int64_t active_parameters = 0;
   /// By program, if the model is divided among them.
   std::vector<int> layers;
+  Uncertainty uncertainty;
+
+  /// The largest peak allocation that fits.
+  [[nodiscard]] Bytes room_for_tensors() const {
+    return (memory_capacity - memory_reserved)
+        .scaled(1 / ((1 + allocator_slack) * (1 + allocator_margin)));
+  }
 };
 
 /// The one form in which every generator and importer hands its work to the replay.

@@ -18,11 +18,6 @@ enum class Phase : std::uint8_t { dispatch, combine, both };
 constexpr std::array<std::string_view, 3> phase_names{"dispatch", "combine", "both"};
 constexpr std::array<std::string_view, 2> type_names{"fp8", "bf16"};
 
-// The bytes of tokens that one multiprocessor of DeepEP's kernels delivers. Across domains, half of
-// them forward what the NICs brought. docs/benchmarks.md says which rows these are fitted to.
-constexpr std::string_view sm_rate_in_domain = "20GB/s";
-constexpr std::string_view sm_rate_across_domains = "11GB/s";
-
 struct MoeBenchmark : models::Execution {
   models::RoutedTokens tokens;
   Phase phase = Phase::both;
@@ -46,10 +41,12 @@ struct MoeKeys : WorkloadKeys<> {
   Key<int> sms =
       add("sms", type::integer(1, 1024).or_else(20), "The multiprocessors of DeepEP's kernels");
   Key<Rate> sm_rate =
-      add("sm_rate", type::rate().from(Basis::fitted), "The tokens that each of them delivers");
+      add("sm_rate", type::rate(),
+          "The tokens that each of them delivers; by default from the GPU's token_copy_rate");
 };
 
-std::optional<Rate> read_copy_rate(const Field& section, const models::Execution& execution) {
+std::optional<Rate> read_copy_rate(const WorkloadInput& input, const models::Execution& execution) {
+  const Field& section = input.section;
   const auto& keys = keys_of<MoeKeys>();
   if (execution.routing.dispatcher != models::Dispatcher::deepep) {
     for (const Field& given : {section[keys.sms], section[keys.sm_rate]}) {
@@ -57,10 +54,12 @@ std::optional<Rate> read_copy_rate(const Field& section, const models::Execution
     }
     return std::nullopt;
   }
-  const bool in_domain = execution.layout.ep_per_domain == execution.layout.ep;
+  // Across domains, half of the multiprocessors only forward what the NICs brought.
+  const double delivering = execution.layout.ep_per_domain == execution.layout.ep ? 1 : 0.5;
+  const Rate usual =
+      models::read_gpu_profile(input.compute, input.cluster.preset).token_copy_rate * delivering;
   const int multiprocessors = keys.sms.read(section);
-  return keys.sm_rate.read(section, in_domain ? sm_rate_in_domain : sm_rate_across_domains) *
-         multiprocessors;
+  return keys.sm_rate.read_if_given(section).value_or(usual) * multiprocessors;
 }
 
 MoeBenchmark read_moe_benchmark(const WorkloadInput& input) {
@@ -88,7 +87,7 @@ MoeBenchmark read_moe_benchmark(const WorkloadInput& input) {
                        .dispatch_bytes = models::value_bytes(
                            quantized ? models::Precision::fp8_block : models::Precision::bf16)};
   benchmark.phase = keys.phase.read(section);
-  benchmark.copy_rate = read_copy_rate(section, benchmark);
+  benchmark.copy_rate = read_copy_rate(input, benchmark);
   return benchmark;
 }
 

@@ -66,6 +66,13 @@ struct TrainingKeys : WorkloadKeys<KeysOf<TrainingJob>> {
   Key<models::Model> model = add("model", models::model_type(), models::model_help);
   Key<models::StackProfile> stack =
       add("stack", models::stack_type(), "The training software, by name or with overrides");
+  Key<models::AttentionKernel> attention_kernel =
+      add("attention_kernel", type::choice<models::AttentionKernel>(models::attention_kernel_names),
+          "By default the stack's");
+  Key<bool> fused_norm = add("fused_norm", type::flag(),
+                             "Whether an RMS norm is one kernel; by default as in the stack");
+  Key<bool> compiled = add("compiled", type::flag().or_else(false),
+                           "Whether torch.compile fuses each layer's elementwise kernels");
   Key<int> seq_length = add("seq_length", type::integer(1, 1 << 26), "Tokens in a sequence");
   Key<int> micro_batch =
       add("micro_batch", type::integer(1, 1 << 20).or_else(1), "Sequences in one pass");

@@ -15,6 +15,12 @@ const TrainingKeys& keys() {
   return keys_of<TrainingKeys>();
 }
 
+void read_kernels(const Field& section, models::StackProfile& stack) {
+  stack.attention = keys().attention_kernel.read_if_given(section).value_or(stack.attention);
+  stack.fused_norm = keys().fused_norm.read_if_given(section).value_or(stack.fused_norm);
+  if (keys().compiled.read(section)) stack.fused_norm = stack.fused_pointwise = true;
+}
+
 void read_batch(const Field& section, TrainingJob& job) {
   job.seq_length = keys().seq_length.read(section);
   job.micro_batch = keys().micro_batch.read(section);
@@ -203,6 +209,7 @@ TrainingJob read_training_subject(const WorkloadInput& input) {
   job.has_backward = true;
   job.model = keys().model.read(section);
   job.stack = keys().stack.read(section);
+  read_kernels(section, job.stack);
   models::read_compute(input.compute, input.cluster.preset, job);
   job.routing.seed = input.seed;
   return job;

@@ -14,7 +14,8 @@ constexpr auto kernel_keys = std::to_array<std::string_view>(
     {"kernel_latency", "gemm_efficiency", "fp8_efficiency", "fp8_block_efficiency",
      "fp4_efficiency", "gemm_ramp", "gemm_tail", "gemm_exposed_memory", "group_latency",
      "attention_efficiency", "attention_ramp", "attention_softmax", "attention_tail",
-     "attention_backward_speed", "sustained_clock", "sustained_clock_quantized"});
+     "attention_backward_speed", "gemm_energy", "fp8_energy", "fp4_energy", "sustained_clock",
+     "sustained_clock_quantized"});
 
 /// Tables of inference kernels include the quantization of the activations.
 double kernel_seconds(const models::GpuProfile& gpu, const models::MeasuredKernel& kernel) {
@@ -33,7 +34,7 @@ double kernel_seconds(const models::GpuProfile& gpu, const models::MeasuredKerne
       passes > 0 && kernel.clock == models::Clock::burst) {
     const double bytes =
         gemm->count * gemm->m * gemm->k * models::quantization_traffic(gemm->precision, 1);
-    seconds += passes * models::streaming_seconds(gpu, bytes / passes);
+    seconds += passes * models::elementwise_seconds(gpu, bytes / passes);
   }
   return seconds;
 }
@@ -61,14 +62,15 @@ Prediction KernelModel::predict(std::size_t row) {
 
 std::vector<FittedValue> KernelModel::fit() {
   const ProfileSettings starts = settings_of(gpu_, kernel_keys);
-  fitted_ = fit_settings(starts, {.noise = 0.05, .prior = 0.05}, [&](const ProfileSettings& trial) {
-    progress_.tick();
-    std::vector<double> residuals = kernel_errors(with_settings(gpu_, trial), kernels_);
-    for (double& residual : residuals) residual = std::log1p(residual);
-    return residuals;
-  });
-  gpu_ = with_settings(gpu_, fitted_);
-  return fitted_values(starts, fitted_);
+  const ProfileSettings fitted =
+      fit_settings(starts, kernel_fit_options, [&](const ProfileSettings& trial) {
+        progress_.tick();
+        std::vector<double> residuals = kernel_errors(with_settings(gpu_, trial), kernels_);
+        for (double& residual : residuals) residual = std::log1p(residual);
+        return residuals;
+      });
+  gpu_ = with_settings(gpu_, fitted);
+  return fitted_values(starts, fitted);
 }
 
 }  // namespace weft::analysis

@@ -9,6 +9,8 @@
 
 namespace weft::analysis {
 
+inline constexpr FitOptions kernel_fit_options{.noise = 0.05, .prior = 0.05};
+
 /// Measured kernels, and those parameters of a GPU that they can determine.
 class KernelModel final : public FitModel {
  public:
@@ -20,14 +22,11 @@ class KernelModel final : public FitModel {
   std::vector<FittedValue> fit() override;
 
   [[nodiscard]] const std::vector<models::MeasuredKernel>& kernels() const { return kernels_; }
-  /// Not rounded.
-  [[nodiscard]] const ProfileSettings& fitted() const { return fitted_; }
 
  private:
   std::vector<models::MeasuredKernel> kernels_;
   models::GpuProfile gpu_;
   ProgressMeter& progress_;
-  ProfileSettings fitted_;
 };
 
 /// Each kernel's prediction over its measurement, less one.

@@ -12,7 +12,8 @@ inline constexpr ColumnUses run_columns{
     .used =
         "run_id grade software gpu gpus nodes gpus_per_node microbatches nics_per_node nic_gbps "
         "transport gpu_memory_gib "
-        "gpu_memory_gb_per_s "
+        "gpu_memory_gb_per_s power_limit_w fused_norm compiled status real_reserved_gib "
+        "reserved_rank0_gib alloc_last_rank_gib "
         "model layers hidden ffn heads kv_heads head_dim vocab vocab_padded mlp dense_layers "
         "experts topk "
         "expert_ffn shared_expert_ffn q_lora kv_lora qk_nope_dim qk_rope_dim v_head_dim "
@@ -27,9 +28,8 @@ inline constexpr ColumnUses run_columns{
         "cuda_graph moe_dispatcher moe_balance attention_kernel dropout real_ms real_alloc_gib",
     .remarks =
         "network real_ms_basis tokens_per_s_per_gpu tflops_per_gpu mfu_pct "
-        "real_reserved_gib "
-        "reported_mem_gb reserved_rank0_gib alloc_last_rank_gib repeat_ms other_sim other_sim_ms "
-        "other_sim_alloc_gib source config_source status date url",
+        "reported_mem_gb repeat_ms other_sim other_sim_ms "
+        "other_sim_alloc_gib source config_source date url",
     .synonyms =
         "tensor_parallel=tp tp_size=tp tensor_parallel_size=tp tensor_model_parallel_size=tp "
         "pipeline_parallel=pp pp_size=pp pipeline_parallel_size=pp pipeline_model_parallel_size=pp "
@@ -56,6 +56,6 @@ inline constexpr ColumnUses run_columns{
         "moe router optimizer embeddings channels schedule offload nic nics bandwidth nvlink "
         "fabric oversubscription cluster workload "
         "compute",
-    .not_modelled = "fused_norm compiled power_limit_w deterministic"};
+    .not_modelled = "deterministic"};
 
 }  // namespace weft::analysis

@@ -7,14 +7,17 @@
 
 #include <fmt/core.h>
 
+#include "analysis/calibration/compute/calibrated_runs.hpp"
 #include "analysis/calibration/compute/machine.hpp"
 #include "analysis/calibration/compute/run_columns.hpp"
 #include "analysis/calibration/compute/run_model.hpp"
+#include "analysis/calibration/compute/runs_summary.hpp"
 #include "analysis/calibration/table_kind.hpp"
 #include "core/output_file.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
 #include "core/yaml.hpp"
+#include "models/kernels/kernel_costs.hpp"
 #include "simulation/scenario.hpp"
 
 namespace weft::analysis {
@@ -122,14 +125,7 @@ class RunScore final : public TableScore {
   }
 
   void conclude(TableReport& report) const override {
-    const RunsSummary summary = summarize_runs(scores_);
-    Value& fields = report.fields.set("summary", Value::map());
-    const auto add = [&fields](std::string_view key, const ErrorStatistics& errors) {
-      if (errors.rows > 0) fields.set(key, error_fields(errors));
-    };
-    add("time", summary.time);
-    add("memory", summary.memory);
-    add("layout_choice", summary.layout_choice);
+    report.fields.set("summary", summary_fields(summarize_runs(scores_)));
     report.warnings = list_assumptions(runs_);
   }
 
@@ -138,14 +134,15 @@ class RunScore final : public TableScore {
     const ScoredRun& score = scores_[index];
     PageRow row{.name = run.id, .scored = run.scored()};
     if (run.measured) row.measured_s = run.measured->seconds();
-    if (run.measured_memory) row.facts.set("measured_memory_bytes", run.measured_memory->real());
+    if (run.measured_memory)
+      row.facts.set("measured_memory_bytes", run.measured_memory->size.real());
     if (!score.error.empty()) {
       row.facts.set("note", score.error);
       return row;
     }
     row.predicted_s = score.predicted.seconds();
     row.facts.set("predicted_memory_bytes", score.predicted_memory.real());
-    if (!score.fits_in_memory) row.facts.set("note", "predicted not to fit");
+    if (!score.training.fits_in_memory) row.facts.set("note", "predicted not to fit");
     if (run.grade == "C") row.facts.set("note", "not scored: grade C");
     return row;
   }
@@ -173,6 +170,15 @@ Machine machine_for_runs(const TableTask& task, std::span<const TrainingRun> run
   return machine;
 }
 
+/// With the clocks that its rated power gives, for a fit to start from.
+models::GpuProfile with_clocks(models::GpuProfile gpu) {
+  gpu.power_limit.reset();
+  gpu.sustained_clock = sustained_gemm_clock(gpu, models::Precision::bf16);
+  gpu.sustained_clock_quantized = sustained_gemm_clock(gpu, models::Precision::fp8_cs);
+  gpu.sustained_clock_attention = sustained_attention_clock(gpu);
+  return gpu;
+}
+
 /// Deals the runs out in turn.
 std::vector<Fold> folds_of_runs(std::size_t runs) {
   if (runs < 2) return {};
@@ -188,8 +194,9 @@ class RunFit final : public TableFit {
       : first_path_(task.paths.front()),
         left_out_(left_out),
         machine_(machine_for_runs(task, runs)),
-        model_(runs, settings_of(machine_.gpu, run_keys), folds_of_runs(runs.size()),
-               {progress, task.algorithms}) {}
+        replayer_{progress, task.algorithms},
+        model_(runs, settings_of(with_clocks(machine_.gpu), run_keys), folds_of_runs(runs.size()),
+               replayer_) {}
 
   FitModel& model() override { return model_; }
 
@@ -201,6 +208,8 @@ class RunFit final : public TableFit {
           "milliseconds, and the layout columns",
           first_path_, machine_.gpu.name, describe_errors(errors)));
     }
+    machine_.sections.set_path("compute.calibrated",
+                               calibrated_section(model_.runs(), outcome, replayer_));
     std::string file = conclude_compute_fit(machine_, outcome, "training run", report);
     std::ranges::copy(list_assumptions(model_.runs()), std::back_inserter(report.warnings));
     if (left_out_ > 0) {
@@ -219,6 +228,7 @@ class RunFit final : public TableFit {
   std::string first_path_;
   std::int64_t left_out_;
   Machine machine_;
+  Replayer replayer_;
   RunModel model_;
 };
 

@@ -8,6 +8,7 @@
 #include "core/field.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
+#include "models/architecture/model.hpp"
 #include "models/presets/presets.hpp"
 #include "topology/cluster.hpp"
 
@@ -36,15 +37,19 @@ std::vector<Software> known_software() {
   return all;
 }
 
-/// The software that `text` mentions first.
+/// The software that `text` mentions first, by the longest of its names.
 const Software* find_software(const std::vector<Software>& known, std::string_view text) {
   const std::string lower = lowercase(text);
   const Software* first = nullptr;
   std::size_t position = std::string::npos;
+  std::size_t length = 0;
   for (const Software& software : known) {
     for (const std::string& word : software.words) {
-      if (lower.find(word) >= position) continue;
-      position = lower.find(word);
+      const std::size_t found = lower.find(word);
+      if (found == std::string::npos || found > position) continue;
+      if (found == position && word.size() <= length) continue;
+      position = found;
+      length = word.size();
       first = &software;
     }
   }
@@ -70,6 +75,7 @@ class RowReader {
     read_model();
     read_layout();
     read_numerics();
+    read_kernels();
     read_overlap();
     read_memory_and_launch();
     if (count("experts", 0) > 0 || preset_model_.find("experts") != nullptr) read_routing();
@@ -121,6 +127,8 @@ class RowReader {
     if (!cell("transport").empty()) set("cluster.transport", word("transport"));
     if (const auto gib = cell("gpu_memory_gib").optional_number(1, 1e6))
       set("compute.memory", fmt::format("{}GiB", *gib));
+    if (const auto watts = cell("power_limit_w").optional_number(1, 1e6))
+      set("compute.power_limit", fmt::format("{}W", *watts));
     if (const auto rate = cell("gpu_memory_gb_per_s").optional_number(1, 1e6)) {
       set("compute.memory_bandwidth", fmt::format("{}GB/s", *rate));
     }
@@ -256,14 +264,17 @@ class RowReader {
     set("workload.precision", precision == "fp8" ? "fp8_delayed" : precision);
     set("workload.grad_dtype", word("grad_dtype"));
     set("workload.fused_cross_entropy", flag("fused_ce"));
+  }
+
+  void read_kernels() {
     if (!cell("dropout").empty()) set("workload.stack.dropout", cell("dropout").boolean());
-    constexpr std::array<std::string_view, 7> kernels{"auto",   "flash",   "fused",        "flash1",
-                                                      "flash2", "unfused", "fused_softmax"};
-    if (const std::size_t kernel =
-            cell("attention_kernel").empty() ? 0 : cell("attention_kernel").one_of(kernels);
-        kernel > 0) {
-      set("workload.stack.attention", kernel < 3 ? "fused" : (kernel < 5 ? "flash2" : "unfused"));
+    for (const char* name : {"fused_norm", "compiled"}) {
+      if (!cell(name).empty()) set(fmt::format("workload.{}", name), cell(name).boolean());
     }
+    // Megatron's backends call every fused kernel "flash".
+    const std::string kernel = word("attention_kernel");
+    if (!kernel.empty() && kernel != "auto")
+      set("workload.attention_kernel", kernel == "flash" ? "fused" : kernel);
   }
 
   /// Megatron ignores a flag whose conditions are not met.
@@ -325,6 +336,26 @@ class RowReader {
   Value preset_model_ = Value::map();  // empty unless the row starts from a preset
 };
 
+void read_outcome(const Table& table, std::size_t row, TrainingRun& run) {
+  using enum MeasuredPeak::Of;
+  const auto read_peak = [&](std::string_view column, MeasuredPeak::Of of,
+                             std::optional<MeasuredPeak>& peak) {
+    if (const auto gib = table.cell(row, column).optional_number(1e-6, 1e6))
+      peak = {(1_GiB).scaled(*gib), of};
+  };
+  read_peak("alloc_last_rank_gib", last_rank, run.measured_memory);
+  read_peak("real_alloc_gib", any_rank, run.measured_memory);
+  read_peak("reserved_rank0_gib", first_rank, run.measured_reserved);
+  read_peak("real_reserved_gib", any_rank, run.measured_reserved);
+
+  constexpr std::array<std::string_view, 3> statuses{"ok", "oom", "failed"};
+  const Cell status = table.cell(row, "status");
+  if (status.empty()) return;
+  const std::string_view said = statuses.at(status.one_of(statuses));
+  if (said != "ok" && run.measured) status.fail("a run that did not finish has no real_ms");
+  if (said != "failed") run.fitted_in_memory = said == "ok";
+}
+
 TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Software>& known) {
   const auto cell = [&](std::string_view column) { return table.cell(row, column); };
   TrainingRun run{.id = std::string(cell("run_id").text()),
@@ -345,9 +376,7 @@ TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Soft
     if (const auto ms = cell("real_ms").optional_number(1e-6, 1e9)) {
       run.measured = Time::from_seconds(*ms / 1e3);
     }
-    if (const auto gib = cell("real_alloc_gib").optional_number(1e-6, 1e6)) {
-      run.measured_memory = (1_GiB).scaled(*gib);
-    }
+    read_outcome(table, row, run);
     RowReader(table, row, software->defaults, run).read();
   } catch (const InputError& error) {
     run.error = error.what();
@@ -356,6 +385,11 @@ TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Soft
 }
 
 }  // namespace
+
+bool TrainingRun::has_experts() const {
+  Value model = *scenario.find("workload")->find("model");
+  return models::read_model(Field(model)).has_experts();
+}
 
 std::vector<TrainingRun> read_training_runs(Table table) {
   std::vector<std::string> warnings = account_for_columns(table, run_columns);

@@ -13,6 +13,14 @@ class Table;
 
 namespace weft::analysis {
 
+/// A peak of memory, and whose it is.
+struct MeasuredPeak {
+  enum class Of : std::uint8_t { any_rank, first_rank, last_rank };
+
+  Bytes size;
+  Of of = Of::any_rank;
+};
+
 /// One row of a table of training runs; docs/training.md lists the columns.
 struct TrainingRun {
   std::string id;     ///< Its `run_id`, or else its place.
@@ -22,7 +30,12 @@ struct TrainingRun {
   std::string stack;
   Value scenario;
   std::optional<Time> measured;
-  std::optional<Bytes> measured_memory;
+  std::optional<MeasuredPeak> measured_memory;
+  std::optional<MeasuredPeak> measured_reserved;
+  /// False if it ran out of memory. Empty if the table does not say, or it failed somehow.
+  std::optional<bool> fitted_in_memory;
+  /// In a fit, beside other rows.
+  double weight = 1;
   /// What the row leaves unsaid, and what was taken in its place.
   std::vector<std::string> assumptions;
   /// About its whole table; only the first row has any.
@@ -32,6 +45,7 @@ struct TrainingRun {
 
   /// Grade C marks a row that is too poorly described to be scored.
   [[nodiscard]] bool scored() const { return measured && grade != "C"; }
+  [[nodiscard]] bool has_experts() const;
 };
 
 /// Throws InputError if a needed column is missing or there are no rows. A bad row only has its

@@ -4,36 +4,16 @@
 #include <map>
 
 #include "core/errors.hpp"
-#include "core/yaml.hpp"
 #include "simulation/simulate.hpp"
 
 namespace weft::analysis {
 namespace {
 
-/// The scenario without the choices that a layout search would make.
-std::string job_of(const TrainingRun& run) {
-  Value scenario = run.scenario;
-  for (const char* key : {"parallel", "micro_batch", "sequence_parallel", "pipeline_layout",
-                          "context_exchange", "overlap", "recompute"}) {
-    scenario.find("workload")->erase(key);
-  }
-  return to_yaml(scenario);
-}
-
-std::vector<double> layout_regrets(const std::vector<const ScoredRun*>& scores) {
-  std::map<std::string, std::vector<const ScoredRun*>> jobs;
-  for (const ScoredRun* score : scores) jobs[job_of(*score->run)].push_back(score);
-  const auto measured = [](const ScoredRun* score) {
-    return score->run->measured.value_or(Time());
-  };
-
-  std::vector<double> regrets;
-  for (const auto& [job, layouts] : jobs) {
-    const auto [fastest, slowest] = std::ranges::minmax(layouts, {}, &ScoredRun::predicted);
-    if (fastest->predicted == slowest->predicted) continue;  // one layout, measured again
-    regrets.push_back(measured(fastest) / measured(std::ranges::min(layouts, {}, measured)) - 1);
-  }
-  return regrets;
+/// Null unless the peak was measured on one particular rank.
+const backends::StageResult* stage_of(const std::optional<MeasuredPeak>& peak,
+                                      const simulation::Result& result) {
+  if (!peak || peak->of == MeasuredPeak::Of::any_rank) return nullptr;
+  return peak->of == MeasuredPeak::Of::first_rank ? &result.stages.front() : &result.stages.back();
 }
 
 }  // namespace
@@ -45,7 +25,12 @@ std::optional<double> ScoredRun::time_error() const {
 
 std::optional<double> ScoredRun::memory_error() const {
   if (!error.empty() || !run->measured_memory) return std::nullopt;
-  return predicted_memory / *run->measured_memory - 1;
+  return predicted_memory / run->measured_memory->size - 1;
+}
+
+std::optional<double> ScoredRun::reserved_error() const {
+  if (!error.empty() || !run->measured_reserved) return std::nullopt;
+  return predicted_reserved / run->measured_reserved->size - 1;
 }
 
 ScoredRun score_run(const TrainingRun& run, const Replayer& replayer) {
@@ -63,10 +48,14 @@ ScoredRun score_run(const TrainingRun& run, const Replayer& replayer) {
     const simulation::Result result = simulation::simulate(
         simulation::read_scenario(run.scenario, replayer.algorithms),
         {.on_progress = tell_listener, .measure_contention = false, .explain_shortfalls = false});
-    const backends::TrainingResult training = result.training.value_or(backends::TrainingResult());
+    score.training = result.training.value_or(backends::TrainingResult());
     score.predicted = result.step_time;
-    score.predicted_memory = training.peak_memory;
-    score.fits_in_memory = training.fits_in_memory;
+    score.predicted_memory = score.training.peak_memory;
+    score.predicted_reserved = score.training.reserved_memory;
+    if (const auto* stage = stage_of(run.measured_memory, result))
+      score.predicted_memory = stage->peak_memory;
+    if (const auto* stage = stage_of(run.measured_reserved, result))
+      score.predicted_reserved = stage->reserved_memory.value_or(Bytes());
     score.breakdown = result.breakdown;
   } catch (const InputError& error) {
     if (listening) throw;
@@ -84,14 +73,20 @@ Value scored_run_fields(const ScoredRun& score) {
   row.set("run_id", run.id);
   if (!run.grade.empty()) row.set("grade", run.grade);
   row.set("measured_s", run.measured ? Value(run.measured->seconds()) : Value());
-  if (run.measured_memory) row.set("measured_memory_bytes", run.measured_memory->count());
+  if (run.measured_memory) row.set("measured_memory_bytes", run.measured_memory->size.count());
+  if (run.measured_reserved)
+    row.set("measured_reserved_bytes", run.measured_reserved->size.count());
+  if (run.fitted_in_memory) row.set("status", *run.fitted_in_memory ? "ok" : "oom");
   if (!score.error.empty()) {
     row.set("error", score.error);
     return row;
   }
   row.set("predicted_s", score.predicted.seconds());
+  row.set("predicted_low_s", score.training.error.low_seconds(score.predicted));
+  row.set("predicted_high_s", score.training.error.high_seconds(score.predicted));
   row.set("predicted_memory_bytes", score.predicted_memory.count());
-  row.set("fits_in_memory", score.fits_in_memory);
+  row.set("predicted_reserved_bytes", score.predicted_reserved.count());
+  row.set("fits_in_memory", score.training.fits_in_memory);
   row.set("stack", run.stack);
   Value& breakdown = row.set("breakdown_s", Value::map());
   for (std::size_t part = 0; part < workload::part_names.size(); ++part) {
@@ -99,21 +94,6 @@ Value scored_run_fields(const ScoredRun& score) {
                   score.breakdown[static_cast<workload::Part>(part)].seconds());
   }
   return row;
-}
-
-RunsSummary summarize_runs(std::span<const ScoredRun> scores) {
-  std::vector<double> times;
-  std::vector<double> memories;
-  std::vector<const ScoredRun*> timed;
-  for (const ScoredRun& score : scores) {
-    if (score.run->grade == "C") continue;
-    if (const auto error = score.memory_error()) memories.push_back(*error);
-    if (const auto error = score.time_error()) {
-      times.push_back(*error);
-      timed.push_back(&score);
-    }
-  }
-  return {statistics_of(times), statistics_of(memories), statistics_of(layout_regrets(timed))};
 }
 
 }  // namespace weft::analysis

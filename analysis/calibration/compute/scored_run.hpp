@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "analysis/calibration/compute/runs.hpp"
-#include "analysis/calibration/errors.hpp"
 #include "analysis/calibration/progress_meter.hpp"
 #include "collectives/settings.hpp"
 #include "simulation/result.hpp"
@@ -19,13 +18,16 @@ struct ScoredRun {
   /// Why it could not be simulated; empty if it was.
   std::string error;
   Time predicted;
+  /// These two are of the rank that was measured, or else of the fullest.
   Bytes predicted_memory;
-  bool fits_in_memory = true;
+  Bytes predicted_reserved;
+  backends::TrainingResult training;
   backends::PartTimes breakdown;
 
   /// Prediction over measurement, less one. Nothing if either is missing.
   [[nodiscard]] std::optional<double> time_error() const;
   [[nodiscard]] std::optional<double> memory_error() const;
+  [[nodiscard]] std::optional<double> reserved_error() const;
 };
 
 /// What every replay of a run is given.
@@ -38,16 +40,5 @@ struct Replayer {
 ScoredRun score_run(const TrainingRun& run, const Replayer& replayer);
 /// Its entry in the `rows` of a score.
 Value scored_run_fields(const ScoredRun& score);
-
-/// Over the rows that were simulated and measured, less those of grade C.
-struct RunsSummary {
-  ErrorStatistics time;
-  ErrorStatistics memory;
-  /// For each job that was run in several layouts: how much slower than the best the one that is
-  /// predicted fastest was measured to be.
-  ErrorStatistics layout_choice;
-};
-
-RunsSummary summarize_runs(std::span<const ScoredRun> scores);
 
 }  // namespace weft::analysis

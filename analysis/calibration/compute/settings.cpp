@@ -25,16 +25,23 @@ auto with_parameter(std::string_view key, Use use) {
   throw InputError(fmt::format("'{}' is not a parameter of a GPU or a stack", key));
 }
 
-bool is_time(std::string_view key) {
-  return with_parameter(key, [](const auto& parameter) { return parameter.is_time; });
+Value with_unit(std::string_view key, double value, int digits) {
+  const models::FigureUnit unit =
+      with_parameter(key, [](const auto& parameter) { return parameter.unit; });
+  const double number = to_number(fmt::format("{:.{}g}", value / unit.size, digits)).value_or(0);
+  return unit.suffix.empty() ? Value(number) : Value(fmt::format("{}{}", number, unit.suffix));
 }
 
 }  // namespace
 
 Value ProfileSetting::rounded() const {
-  if (is_time(key))
-    return fmt::format("{}us", to_number(fmt::format("{:.4g}", value * 1e6)).value_or(0));
-  return to_number(fmt::format("{:.4g}", value)).value_or(0);
+  return with_unit(key, value, 4);
+}
+
+ProfileSetting read_setting(const Field& figure) {
+  return {figure.key(), with_parameter(figure.key(), [&](const auto& parameter) {
+            return parameter.read(figure);
+          })};
 }
 
 bool is_gpu_parameter(std::string_view key) {
@@ -51,8 +58,7 @@ TrainingRun with_settings(TrainingRun run, std::span<const ProfileSetting> setti
     if (!applies_to(setting, run)) continue;
     run.scenario.set_path(
         (is_gpu_parameter(setting.key) ? "compute." : "workload.stack.") + setting.key,
-        is_time(setting.key) ? Value(to_exact_string(Time::from_seconds(setting.value)))
-                             : Value(setting.value));
+        with_unit(setting.key, setting.value, 12));
   }
   return run;
 }

@@ -28,6 +28,9 @@ struct ProfileSetting {
 
 using ProfileSettings = std::vector<ProfileSetting>;
 
+/// From a key and its value, as a preset writes them.
+ProfileSetting read_setting(const Field& figure);
+
 /// Whether a key is one of gpu_parameters(); if not, it must be one of stack_parameters().
 bool is_gpu_parameter(std::string_view key);
 /// Whether the run's GPU or stack owns the setting.

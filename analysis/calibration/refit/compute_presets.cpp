@@ -1,74 +1,57 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
 #include <fmt/core.h>
 
 #include "analysis/calibration/compute/kernel_model.hpp"
 #include "analysis/calibration/compute/run_model.hpp"
+#include "analysis/calibration/compute/runs_summary.hpp"
+#include "analysis/calibration/refit/planned_figures.hpp"
+#include "analysis/calibration/refit/planned_runs.hpp"
+#include "analysis/calibration/refit/range_fit.hpp"
 #include "analysis/calibration/refit/steps.hpp"
-#include "core/table.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "topology/cluster.hpp"
 
 namespace weft::analysis {
 namespace {
 
-ProfileSettings read_starts(const Field& starts, const std::vector<std::string>& owners) {
-  ProfileSettings settings;
-  for (const Field& start : starts.entries()) {
-    const double value = to_number(start.text()) ? start.number(0) : start.time().seconds();
-    settings.push_back({start.key(), value, owners});
-  }
-  return settings;
-}
-
-ProfileSettings starts_of_stage(const Field& stage) {
-  ProfileSettings settings;
-  for (const Field& group : stage["fit"].items()) {
-    std::ranges::copy(read_starts(group["start"], texts_in_plan(group["owners"])),
-                      std::back_inserter(settings));
-  }
-  return settings;
-}
-
-/// Replaces the figure on the setting's line of each owner's preset, keeping any comment.
-void write_to_presets(const ProfileSetting& setting, const std::string& top) {
-  for (const std::string& owner : setting.owners) {
-    const std::string path = fmt::format("{}/models/presets/{}/{}.yaml", top,
-                                         is_gpu_parameter(setting.key) ? "gpus" : "stacks", owner);
-    std::string text = read_text_file(path);
-    const std::string label = fmt::format("\n  {}: ", setting.key);
-    if (text.find(label) == std::string::npos) {
-      throw InputError(fmt::format("{} needs a line for {}", path, setting.key));
-    }
-    const std::size_t start = text.find(label) + label.size();
-    text.replace(start, text.find_first_of(" \n", start) - start, setting.rounded().text());
-    write_preset(path, text);
-  }
-}
+struct PlannedKernels {
+  std::string table;
+  models::GpuProfile gpu;
+  std::vector<models::MeasuredKernel> kernels;
+};
 
 class ComputeRefit {
  public:
   explicit ComputeRefit(const RefitTask& task) : task_(task) {}
 
   void run(const Field& plan) {
-    for (const Field& fit : plan["kernels"]["fits"].items())
-      fit_kernels(plan["kernels"]["start"], fit);
-    for (const Field& group : plan["assumed"].items())
-      keep(read_starts(group["start"], texts_in_plan(group["owners"])));
-    // No stage may see what an earlier refit left in the presets.
-    for (const Field& stage : plan["runs"].items()) keep(starts_of_stage(stage));
-    for (const Field& stage : plan["runs"].items()) fit_runs(stage);
-    for (const auto& [name, measured] : kernel_tables_) {
-      report(name, kernel_errors(with_settings(measured.first, settings_), measured.second));
-    }
+    const Field runs = plan["runs"];
+    // No fit may see what an earlier refit left in the presets.
+    if (runs.present()) keep(read_planned_figures(runs["fit"]));
+    fit_kernels(plan["kernels"]);
+    if (runs.present()) fit_runs(runs);
+    for (const PlannedKernels& planned : kernels_)
+      report(planned.table, kernel_errors(with_settings(planned.gpu, settings_), planned.kernels));
     for (const ProfileSetting& setting : settings_) write_to_presets(setting, task_.top);
   }
 
  private:
+  /// By row; empty where nothing was measured.
+  using Errors = std::vector<std::optional<double>>;
+
   void report(const std::string& what, std::span<const double> errors) const {
     task_.on_errors(what, statistics_of(errors));
+  }
+
+  void report_by_table(const Errors& errors, std::string_view how) const {
+    std::map<std::string, std::vector<double>> by_table;
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      if (const std::optional<double>& error = errors[i])
+        by_table[rows_.tables[i] + (rows_.with_experts[i] ? " (experts)" : "")].push_back(*error);
+    }
+    for (const auto& [name, its] : by_table) report(fmt::format("{}, {}", name, how), its);
   }
 
   /// Later settings override earlier ones.
@@ -76,105 +59,152 @@ class ComputeRefit {
     settings_.insert(settings_.end(), more.begin(), more.end());
   }
 
-  void fit_kernels(const Field& starts, const Field& fit) {
-    const std::vector<std::string> gpus = texts_in_plan(fit["gpus"]);
-    keep(read_starts(starts, gpus));
-    Value document = Value::map();
-    const models::GpuProfile gpu = with_settings(
-        models::read_gpu_profile(Field(document)["compute"], gpus.front()), settings_);
-    std::vector<models::MeasuredKernel> all;
-    for (const std::string& name : texts_in_plan(fit["tables"])) {
-      std::vector<std::string> warnings;
-      const auto kernels =
-          models::read_kernel_file(fmt::format("{}/kernels/{}.csv", task_.data, name), warnings);
-      ensure(warnings.empty(), "the presets' own tables are used whole");
-      all.insert(all.end(), kernels.begin(), kernels.end());
-      kernel_tables_[name] = {gpu, kernels};
-    }
-    KernelModel model(std::move(all), gpu, progress_);
-    model.fit();
-    ProfileSettings fitted = model.fitted();
-    for (ProfileSetting& setting : fitted) setting.owners = gpus;
-    keep(fitted);
-  }
-
-  /// A stage's rows: those that it fits, with their folds, and the rest by table.
-  struct Rows {
-    std::vector<TrainingRun> fitted;
-    std::vector<int> folds;
-    std::vector<std::string> tables;
-    std::map<std::string, std::vector<TrainingRun>> unused;
-  };
-
-  [[nodiscard]] Rows read_rows(const Field& stage) const {
-    stage.allow_keys({"tables", "most_gpus", "every", "hold_out", "fit"});
-    Rows rows;
-    std::map<std::string, int> folds;
-    const int most_gpus = stage["most_gpus"].or_else(topology::Cluster::max_gpus).integer(1);
-    for (const std::string& name : texts_in_plan(stage["tables"])) {
-      const Table table =
-          Table::read(fmt::format("{}/training/runs/{}.csv", task_.data, name), {"gbs"});
-      const std::size_t every = stage["every"].or_else(Value::map())[name].or_else(1).integer(1);
-      const std::vector<TrainingRun> runs = read_training_runs(table);
-      for (std::size_t row = 0; row < runs.size(); ++row) {
-        if (!runs[row].scored()) continue;
-        const bool fitted = row % every == 0 && table.cell(row, "gpus").integer(1) <= most_gpus;
-        (fitted ? rows.fitted : rows.unused[name]).push_back(with_settings(runs[row], settings_));
-        if (!fitted) continue;
-        std::string key;
-        for (const std::string& column : texts_in_plan(stage["hold_out"])) {
-          key += fmt::format("{},", table.cell(row, column).text());
-        }
-        rows.folds.push_back(folds.try_emplace(key, folds.size()).first->second);
-        rows.tables.push_back(name);
+  void fit_kernels(const Field& plan) {
+    plan.allow_keys({"tables", "fit"});
+    for (const Field& gpu : plan["tables"].entries()) {
+      Value document = Value::map();
+      const models::GpuProfile profile =
+          models::read_gpu_profile(Field(document)["compute"], gpu.key());
+      for (const std::string& name : texts_in_plan(gpu)) {
+        std::vector<std::string> warnings;
+        kernels_.push_back({name, with_settings(profile, settings_),
+                            models::read_kernel_file(
+                                fmt::format("{}/kernels/{}.csv", task_.data, name), warnings)});
+        ensure(warnings.empty(), "the presets' own tables are used whole");
       }
     }
-    return rows;
+    const auto residuals = [&](const ProfileSettings& trial) {
+      std::vector<double> all;
+      for (const PlannedKernels& planned : kernels_) {
+        for (const double error : kernel_errors(with_settings(planned.gpu, trial), planned.kernels))
+          all.push_back(std::log1p(error));
+      }
+      return all;
+    };
+    keep(fit_settings(read_planned_figures(plan["fit"]), kernel_fit_options, residuals));
   }
 
-  void report_by_table(const Rows& rows, std::span<const double> errors,
-                       std::string_view how) const {
-    std::map<std::string, std::vector<double>> by_table;
-    for (std::size_t i = 0; i < errors.size(); ++i) {
-      const bool experts =
-          rows.fitted[i].scenario.find("workload")->find("model")->find("experts") != nullptr;
-      by_table[rows.tables[i] + (experts ? " (experts)" : "")].push_back(errors[i]);
-    }
-    for (const auto& [name, its] : by_table) report(fmt::format("{}, {}", name, how), its);
-  }
-
-  void fit_runs(const Field& stage) {
-    const Rows rows = read_rows(stage);
-    RunModel model(rows.fitted, starts_of_stage(stage),
-                   task_.validate ? folds_by_label(rows.folds) : std::vector<Fold>(), {progress_});
-    const FitOutcome outcome = fit_and_validate(model, progress_);
+  void fit_runs(const Field& plan) {
+    plan.allow_keys({"tables", "fit", "memory", "range"});
+    rows_ = read_planned_runs(plan["tables"], task_.data);
+    for (TrainingRun& run : rows_.runs) run = with_settings(std::move(run), settings_);
+    RunModel model(rows_.runs, read_planned_figures(plan["fit"]), {}, {progress_});
+    model.fit();
     keep(model.fitted());
-    report_by_table(rows, errors_of(outcome.fitted), "fitted");
-    for (const auto& [name, runs] : rows.unused) {
-      report(name + ", not used", errors_with(model.fitted(), runs));
+
+    Errors fitted;
+    for (TrainingRun& run : rows_.runs) {
+      run = with_settings(std::move(run), settings_);
+      fitted.push_back(scores_.emplace_back(score_run(run, {progress_})).time_error());
     }
-    report_by_table(rows, errors_of(outcome.held_out), "held out");
+    report_by_table(fitted, "fitted");
+    for (const auto& [name, runs] : rows_.unused) {
+      std::vector<double> errors;
+      for (const TrainingRun& run : runs)
+        errors.push_back(
+            score_run(with_settings(run, settings_), {progress_}).time_error().value_or(1));
+      report(name + ", not used", errors);
+    }
+    const Errors within = held_out(model, rows_.by_group);
+    const Errors across = held_out(model, rows_.by_table);
+    report_by_table(within, "held out");
+    report_by_table(across, "whole table held out");
+    fit_allocators(read_planned_figures(plan["memory"]));
+    fit_ranges(read_planned_figures(plan["range"]), within, across);
   }
 
-  std::vector<double> errors_with(const ProfileSettings& settings, std::vector<TrainingRun> runs) {
-    for (TrainingRun& run : runs) run = with_settings(std::move(run), settings);
-    RunModel model(std::move(runs), {}, {}, {progress_});
-    std::vector<double> errors(model.rows());
-    for (std::size_t row = 0; row < errors.size(); ++row) errors[row] = model.predict(row).error;
+  static Errors held_out(RunModel& model, std::span<const Fold> folds) {
+    Errors errors(model.rows());
+    for (const Fold& fold : folds) {
+      model.fit_fold(fold.fitted);
+      for (const std::size_t row : fold.held_out) errors[row] = model.predict(row).error;
+    }
     return errors;
+  }
+
+  /// Of a run's reserved memory over the tensors that it is predicted to hold.
+  [[nodiscard]] std::optional<double> reserved_ratio(std::size_t row) const {
+    const ScoredRun& score = scores_[row];
+    if (!score.run->measured_reserved) return std::nullopt;
+    return score.run->measured_reserved->size / score.predicted_reserved *
+           (score.training.reserved_memory / score.training.peak_memory);
+  }
+
+  /// To the rows that share it, if there are any.
+  [[nodiscard]] ProfileSetting fit_slack(ProfileSetting slack,
+                                         std::span<const std::size_t> rows) const {
+    std::vector<double> ratios;
+    for (const std::size_t row : rows) {
+      const std::optional<double> ratio = reserved_ratio(row);
+      if (ratio && applies_to(slack, rows_.runs[row])) ratios.push_back(*ratio);
+    }
+    std::ranges::sort(ratios);
+    slack.determined = !ratios.empty();
+    if (!slack.determined) return slack;
+    const double median = ratios[ratios.size() / 2];
+    slack.value = slack.key == "allocator_margin" ? ratios[ratios.size() * 9 / 10] / median - 1
+                                                  : std::max(0.0, median - 1);
+    return slack;
+  }
+
+  void fit_allocators(const ProfileSettings& slacks) {
+    std::vector<std::size_t> all(scores_.size());
+    std::iota(all.begin(), all.end(), 0);
+    Errors errors(scores_.size());
+    for (const ProfileSetting& slack : slacks) {
+      keep({fit_slack(slack, all)});
+      if (slack.key == "allocator_margin") continue;
+      for (const Fold& fold : rows_.by_group) {
+        const double factor = 1 + fit_slack(slack, fold.fitted).value;
+        for (const std::size_t row : fold.held_out) {
+          const std::optional<double> ratio = reserved_ratio(row);
+          if (ratio && applies_to(slack, rows_.runs[row])) errors[row] = factor / *ratio - 1;
+        }
+      }
+    }
+    report_by_table(errors, "reserved memory held out");
+  }
+
+  void fit_ranges(ProfileSettings figures, const Errors& within, const Errors& across) {
+    std::vector<HeldOutMiss> misses;
+    for (std::size_t i = 0; i < scores_.size(); ++i) {
+      misses.push_back({&rows_.runs[i], std::log1p(within[i].value_or(0)),
+                        std::log1p(across[i].value_or(0)), rows_.with_experts[i],
+                        scores_[i].training.waiting_share});
+    }
+    figures = fit_range(std::move(figures), misses);
+    keep(figures);
+
+    for (const auto miss : {&HeldOutMiss::within_table, &HeldOutMiss::across_tables}) {
+      std::vector<double> logarithms;
+      std::vector<double> ranges;
+      std::vector<double> errors;
+      for (const HeldOutMiss& run : misses) {
+        logarithms.push_back(run.*miss);
+        ranges.push_back(range_of(run, figures).total);
+        errors.push_back(std::expm1(run.*miss));
+      }
+      const RangeStatistics range = range_statistics(logarithms, ranges);
+      report(fmt::format("all runs, {}held out (the range holds {:.0f}%, and is {:.0f}% wide)",
+                         miss == &HeldOutMiss::across_tables ? "whole table " : "",
+                         100 * range.coverage, 100 * range.median_width),
+             errors);
+    }
   }
 
   const RefitTask& task_;
   ProgressMeter progress_;
   ProfileSettings settings_;
-  std::map<std::string, std::pair<models::GpuProfile, std::vector<models::MeasuredKernel>>>
-      kernel_tables_;
+  std::vector<PlannedKernels> kernels_;
+  PlannedRuns rows_;
+  /// Of those rows, once they are fitted.
+  std::vector<ScoredRun> scores_;
 };
 
 }  // namespace
 
 void refit_compute(const Field& compute, const RefitTask& task) {
-  compute.allow_keys({"kernels", "assumed", "runs"});
+  compute.allow_keys({"kernels", "runs"});
   ComputeRefit(task).run(compute);
 }
 

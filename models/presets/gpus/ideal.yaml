@@ -25,9 +25,17 @@ compute:
   attention_tail: 0
   attention_backward_speed: 1
   flash2_speed: 1
-  sustained_clock: 1
-  sustained_clock_quantized: 1
-  sustained_clock_attention: 1
+  flash1_speed: 1
+  multiprocessor_bandwidth: 1000TB/s
+  token_copy_rate: 20GB/s
+  power: 1000W
+  gemm_energy: 0pJ
+  fp8_energy: 0pJ
+  fp4_energy: 0pJ
+  attention_energy: 0pJ
+  power_exponent: 0.5
   speed_spread: 0
   host_slowness: 0
   overlap_sensitivity: 0
+  machine_error: 0
+  measured_gpus: 1048576

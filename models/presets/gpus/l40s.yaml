@@ -1,11 +1,17 @@
 # L40S
-# Peak rates are its maker's, dense. The board takes up to 350 W. All else is H100's.
+# Its memory is 48 GB, less what ECC takes. Only its GEMMs were measured.
 version: 1
-like: h100
+like: a100
 compute:
   bf16_tflops: 362  # measured
   fp8_tflops: 733  # measured
-  fp4_tflops: 0  # measured
   multiprocessors: 142  # measured
-  memory: 45GiB  # measured: 48 GB, less what ECC takes
+  memory: 45GiB  # measured
   memory_bandwidth: 864GB/s  # measured
+  power: 350W  # measured
+  kernel_latency: 4us  # fitted
+  gemm_efficiency: 0.7  # fitted
+  fp8_efficiency: 0.6  # fitted
+  attention_efficiency: 0.5  # assumed
+  machine_error: 0.2  # assumed
+  measured_gpus: 0  # measured

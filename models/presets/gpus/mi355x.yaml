@@ -1,7 +1,7 @@
 # MI355X
-# Peak rates are its maker's, dense. The board takes up to 1,400 W. All else is H100's.
+# Peak rates are AMD's, dense. Its efficiencies are those of MI300X.
 version: 1
-like: h100
+like: mi300x
 compute:
   bf16_tflops: 2517  # measured
   fp8_tflops: 5033  # measured
@@ -9,3 +9,5 @@ compute:
   multiprocessors: 256  # measured
   memory: 288GiB  # measured
   memory_bandwidth: 8000GB/s  # measured
+  power: 1400W  # measured
+  machine_error: 0.3  # assumed

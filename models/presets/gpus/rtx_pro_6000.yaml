@@ -1,7 +1,7 @@
 # RTX PRO 6000 Blackwell Server Edition
-# Peak rates are its maker's, dense. The board takes up to 600 W. All else is H100's.
+# Only its GEMMs were measured.
 version: 1
-like: h100
+like: l40s
 compute:
   bf16_tflops: 500  # measured
   fp8_tflops: 1000  # measured
@@ -9,3 +9,6 @@ compute:
   multiprocessors: 188  # measured
   memory: 96GiB  # measured
   memory_bandwidth: 1597GB/s  # measured
+  power: 600W  # measured
+  gemm_efficiency: 0.7  # fitted
+  fp8_efficiency: 0.6  # fitted

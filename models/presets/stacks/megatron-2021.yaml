@@ -6,16 +6,10 @@ stack:
   dropout: true
   scatter_pipeline_sends: true
   features: [zero1, ddp, 1f1b, interleaved, alltoall, recompute_parts]
-  # Fitted to the A100 runs of Narayanan et al. (2021) and Korthikanti et al. (2022).
-  elementwise_speed: 0.7669
-  gemm_speed: 0.8967
-  # Assumed.
-  kernel_launch: 30us
-  collective_launch: 60us
-  micro_batch_overhead: 500us
-  step_overhead: 10ms
-  optimizer_speed: 1
-  expert_gemm_speed: 1
+  kernel_launch: 54.64us  # fitted
+  gemm_speed: 0.943  # fitted
+  elementwise_speed: 0.7682  # fitted
+  layout_error: 0.1  # fitted
 runs:
   software: [megatron-lm 2021, megatron-lm 2022]
   defaults:

@@ -1,38 +1,52 @@
 # Megatron-Core 0.14 with TransformerEngine 2
+# Fitted to the published runs that docs/accuracy.md lists. Other stacks take from here whatever they
+# do not state.
 version: 1
 stack:
   attention: fused
   dropout: false
+  fused_norm: true
+  fused_pointwise: true
+  fused_qkv: true
+  fused_gate: true
   fused_accumulation: true
   fused_latent_rotary: false
   recompute_stops_early: false
   scatter_pipeline_sends: false
+  async_tp_backward: true
+  collectives_hold_inputs: false
+  gathers_logits: false
+  zero1_all_reduces: false
+  separate_accumulators: false
   features: [zero1, ddp, zero2, fsdp, 1f1b, interleaved, tp, grad_reduce, param_gather, p2p, moe_a2a,
              alltoall, deepep, tp_above_kv_heads, recompute_parts]
-  bucket_parameters: 40000000
-  allocator_slack: 0.05  # reserved memory ran 3% to 9% above allocated on B200
-  # Fitted to 43 runs on 8 B200s, published by MooreThreads/SimuMax.
-  kernel_launch: 60us
-  collective_launch: 306.4us
-  micro_batch_overhead: 2000us
-  step_overhead: 10000us
-  elementwise_speed: 0.6605
-  optimizer_speed: 1.086
-  expert_gemm_speed: 0.8526
-  # Shared by the stacks that use TransformerEngine; fitted to NVIDIA's published runs.
-  quantization_speed: 0.8228
-  tp_overlap_slowdown: 0.2
-  mx_gemm_speed: 0.9468
-  fp4_gemm_speed: 1.239
-  # Assumed.
-  collective_wait: 0
-  expert_launch: 10us
-  sync_stall: 200us
-  gemm_speed: 1
-  attention_speed: 1
-  routing_speed: 1
-  collective_slowdown: 0.15
-  send_slowdown: 0.05
+  bucket_parameters: 40000000  # measured
+  logit_bytes: 6  # measured: the logits, and an fp32 copy that is changed in place
+  tp_overlap_buffers: 10  # measured: four forward and six backward
+  allocator_slack: 0.04806  # fitted
+  allocator_margin: 0  # assumed: its tensors are predicted within 1%
+  kernel_launch: 80.46us  # fitted
+  collective_launch: auto
+  collective_wait: 0  # assumed
+  expert_launch: 34.68us  # fitted
+  sync_stall: 547.5us  # fitted
+  micro_batch_overhead: 1000us  # assumed
+  step_overhead: 6233us  # fitted
+  gemm_speed: 1  # assumed
+  expert_gemm_speed: 0.837  # fitted
+  mx_gemm_speed: 0.9655  # fitted
+  fp4_gemm_speed: 1.466  # fitted
+  attention_speed: 1  # assumed
+  elementwise_speed: 1  # assumed
+  quantization_speed: 1.282  # fitted
+  routing_speed: 1  # assumed
+  optimizer_speed: 0.9522  # fitted
+  tp_overlap_slowdown: 0.2527  # fitted
+  collective_slowdown: 0.2092  # fitted
+  send_slowdown: 0.05  # assumed
+  layout_error: 0.089  # fitted
+  expert_error: 0.091  # fitted
+  waiting_error: 0.33  # fitted
 # How `weft score` reads a table of runs: words in `software` that select this stack, and what
 # an empty cell means.
 runs:

@@ -1,28 +1,28 @@
-# Plain PyTorch modules with FSDP and FlashAttention-2, as in MosaicML's llm-foundry
+# Plain PyTorch modules, with FSDP or another sharding, and FlashAttention-2
 version: 1
 like: megatron-core
 stack:
   attention: flash2
+  fused_norm: false
+  fused_pointwise: false
+  fused_qkv: false
+  fused_gate: false
+  async_tp_backward: false
   fused_accumulation: false
   recompute_stops_early: true
   features: [fsdp, ddp, zero1, zero2, sharded_experts, 1f1b, grad_reduce, param_gather, alltoall]
-  # Fitted to the A100 and H100 benchmarks in mosaicml/llm-foundry.
-  step_overhead: 10000us
-  gemm_speed: 0.8641
-  attention_speed: 0.5598
-  elementwise_speed: 0.7433
-  quantization_speed: 1.102
-  collective_slowdown: 0.15
-  # Assumed.
-  kernel_launch: 30us
-  collective_launch: 60us
-  micro_batch_overhead: 500us
-  optimizer_speed: 1
-  expert_gemm_speed: 1
+  logit_bytes: 12  # measured: log-probabilities and two gradients, all in fp32
+  tp_overlap_buffers: 1  # measured: one workspace of symmetric memory
+  allocator_slack: 0.04068  # fitted
+  allocator_margin: 0.1  # fitted
+  kernel_launch: 35.56us  # fitted
+  quantization_speed: 0.5402  # fitted
+  layout_error: 0.1  # fitted
 runs:
-  software: [fsdp, llm-foundry, pytorch]
+  software: [fsdp, pytorch]
   defaults:
     dp_mode: fsdp
     grad_dtype: bf16
+    fused_ce: false
     overlap_grad_reduce: true
     overlap_param_gather: true

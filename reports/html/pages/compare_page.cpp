@@ -7,6 +7,7 @@
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
 #include "reports/html/parts.hpp"
+#include "reports/text/compare_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -166,6 +167,8 @@ std::string compare_page(const Value& document) {
   } else {
     answer_for_many(results, page);
   }
+  if (const std::string ties = describe_ties(Data(document)); !ties.empty() && !keys.empty())
+    page.conclude(ties);
 
   Bars steps{.unit = Unit::seconds};
   for (const Data& entry : results)

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
+#include "reports/text/search_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -55,6 +56,8 @@ class SearchPage {
     page_.conclude((exact ? "The fastest layout that fits is "
                           : "The search stopped early. The fastest layout that it found is ") +
                    tag("b", layout_name(best_["set"])) + ".");
+    if (const std::string ties = describe_ties_with_best(document_); !ties.empty())
+      page_.conclude(ties);
     page_.conclude(largest_part("Its", result));
     page_.figure(
         "Step time", step_time.text(result),

@@ -40,7 +40,9 @@ void add_memory_figure(const Run& run, Page& page) {
   const bool overflows = run["fits_in_memory"].is_false();
   std::string note = "on " + run.name_of(fullest["first_rank"]);
   if (run.is_training()) {
-    note = fmt::format("{} {}", overflows ? "does not fit in" : "fits in",
+    note = fmt::format("{} reserved, which with the context {} {}",
+                       to_string(run["reserved_memory_bytes"].bytes()),
+                       overflows ? "does not fit in" : "fits in",
                        to_string(run.recorded("gpu_memory")["capacity_bytes"].bytes()));
   }
   page.figure("Peak memory", to_string(fullest["peak_memory_bytes"].bytes()), note, overflows);
@@ -53,6 +55,12 @@ void add_figures(const Run& run, Page& page) {
   page.figure(run.has_breakdown() ? "Step time" : "Time to finish",
               shown("step_time_s", Unit::seconds), "on " + counted(run["gpus"].integer(), "GPU"));
   if (run.is_training()) {
+    const auto unmeasured = run["step_time_error"]["unmeasured"].texts();
+    page.figure("80% range",
+                "±" + show(run["step_time_error"]["total"].number_or_zero(), Unit::share),
+                shown("step_time_low_s", Unit::seconds) + " to " +
+                    shown("step_time_high_s", Unit::seconds) +
+                    (unmeasured.empty() ? "" : "; not measured: " + join(unmeasured)));
     page.figure("Throughput", shown("tokens_per_s_per_gpu", Unit::plain), "tokens/s per GPU");
     page.figure("MFU", shown("mfu", Unit::share), "of the GPUs' peak FLOP/s");
   }

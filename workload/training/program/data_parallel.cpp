@@ -61,9 +61,10 @@ models::Steps DataParallel::finish_gather() const {
 
 models::Steps DataParallel::start_reduce(const models::Parameters& bucket,
                                          bool last_micro_batch) const {
-  const collectives::Operation operation = job_->sharding == Sharding::ddp
-                                               ? collectives::Operation::all_reduce
-                                               : collectives::Operation::reduce_scatter;
+  const bool whole = job_->sharding == Sharding::ddp ||
+                     (job_->sharding == Sharding::zero1 && job_->stack.zero1_all_reduces);
+  const collectives::Operation operation =
+      whole ? collectives::Operation::all_reduce : collectives::Operation::reduce_scatter;
   const auto reduce = [&](models::Axis axis, models::Axis replicas, double count) {
     if (count == 0) return models::Steps();
     const double bytes = count * job_->gradient_bytes;
@@ -112,7 +113,9 @@ models::Steps DataParallel::begin_step(const models::Parameters& all, double lar
       models::is_quantized(job_->precision) ? job_->gpu.orientations(job_->precision) : 0;
   return models::hold(models::MemoryUse::weights,
                       weights * (quantized + (job_->fp8_param_gather ? 0 : weight_bytes))) +
-         models::hold(models::MemoryUse::gradients, gradients * gradient_bytes) +
+         models::hold(models::MemoryUse::gradients,
+                      gradients * (gradient_bytes +
+                                   (job_->stack.separate_accumulators ? weight_bytes : 0))) +
          models::hold(models::MemoryUse::optimizer,
                       updated(all) * (master_bytes + 2 * job_->moment_bytes)) +
          optimizer_pass("zero gradients", gradients * gradient_bytes);
@@ -134,7 +137,10 @@ models::Steps DataParallel::end_step(const models::Parameters& all,
       shards ? collectives::Operation::reduce_scatter : collectives::Operation::all_reduce,
       owned(all) * gradient_bytes);
   const double mine = updated(all);
-  if (gradient_bytes < 4) steps += optimizer_pass("widen gradients", mine * (gradient_bytes + 4));
+  if (gradient_bytes < 4) {
+    steps += models::with_scratch(4 * mine,
+                                  optimizer_pass("widen gradients", mine * (gradient_bytes + 4)));
+  }
   steps += optimizer_pass("gradient norm", 4 * mine);
   // The norm is summed over all ranks. Only the stages have not already been brought into step.
   steps +=

@@ -4,6 +4,7 @@
 #include "models/blocks/dispatch.hpp"
 #include "workload/training/keys.hpp"
 #include "workload/training/program/stage.hpp"
+#include "workload/training/program/unmeasured.hpp"
 
 namespace weft::workload {
 namespace {
@@ -61,6 +62,7 @@ TrainingFacts facts_of(const TrainingJob& job) {
           .memory_capacity = job.gpu.memory,
           .memory_reserved = job.gpu.memory_reserved,
           .allocator_slack = job.stack.allocator_slack,
+          .allocator_margin = job.stack.allocator_margin,
           .parameters = models::parameter_count(job.model),
           .active_parameters = models::active_parameter_count(job.model)};
 }
@@ -109,11 +111,6 @@ Workload generate_step(const TrainingJob& job) {
   if (job.model.is_quantized())
     workload.warnings.emplace_back(
         "the checkpoint's quantization is for inference; training uses workload.precision");
-  if (job.model.has_experts() && job.sharding >= Sharding::zero2) {
-    workload.warnings.push_back(
-        fmt::format("{} with experts is extrapolated: it was measured only on dense models",
-                    name_in(sharding_names, job.sharding)));
-  }
   return workload;
 }
 
@@ -121,6 +118,7 @@ Workload read_training_workload(const WorkloadInput& input) {
   const TrainingJob job = read_training_job(input);
   Workload workload = generate_step(job);
   const topology::Cluster& cluster = input.cluster;
+  if (workload.training) workload.training->uncertainty = uncertainty_of(job, input);
   const int group = job.layout.ep * job.layout.etp;
   if (group <= cluster.gpus_per_node * cluster.nodes_per_domain &&
       job.layout.ep_per_domain < job.layout.ep && cluster.nodes_per_domain > 1) {

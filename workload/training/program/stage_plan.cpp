@@ -117,8 +117,8 @@ double StagePlan::workspace() const {
   }
   const double hidden_state = 2 * job_->tokens() * job_->model.hidden;
   if (job_->sequence_parallel && chunks_.back().place.loss) bytes += hidden_state;
-  // Pipelined collectives have registered buffers: four forward and six backward.
-  if (job_->sequence_parallel && job_->overlaps(Overlap::tp)) bytes += 10 * hidden_state;
+  if (job_->sequence_parallel && job_->overlaps(Overlap::tp))
+    bytes += job_->stack.tp_overlap_buffers * hidden_state;
   return bytes;
 }
 

@@ -1,0 +1,68 @@
+#include "analysis/calibration/refit/planned_figures.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/calibration/refit/steps.hpp"
+#include "core/text_file.hpp"
+#include "models/presets/presets.hpp"
+
+namespace weft::analysis {
+namespace {
+
+/// The preset whose own file gives `preset` its figure.
+std::string holder_of(const std::string& key, const std::string& preset) {
+  const bool of_gpu = is_gpu_parameter(key);
+  const PresetShelf shelf = of_gpu ? models::gpu_presets() : models::stack_presets();
+  const Value file = shelf.find(preset)->parse();
+  const Value* section = file.find(of_gpu ? "compute" : "stack");
+  const Value* like = file.find("like");
+  if (like == nullptr || (section != nullptr && section->find(key) != nullptr)) return preset;
+  return holder_of(key, like->text());
+}
+
+}  // namespace
+
+ProfileSettings read_planned_figures(const Field& groups) {
+  ProfileSettings settings;
+  for (const Field& group : groups.items()) {
+    group.allow_keys({"in", "start"});
+    const std::vector<std::string> holders = texts_in_plan(group["in"]);
+    for (const Field& start : group["start"].entries()) {
+      ProfileSetting& setting = settings.emplace_back(read_setting(start));
+      const PresetShelf shelf =
+          is_gpu_parameter(setting.key) ? models::gpu_presets() : models::stack_presets();
+      for (const std::string& name : shelf.names()) {
+        if (std::ranges::count(holders, holder_of(setting.key, name)) > 0)
+          setting.owners.push_back(name);
+      }
+      for (const std::string& holder : holders) {
+        if (std::ranges::count(setting.owners, holder) == 0)
+          start.fail(fmt::format("the preset {} needs a line for this", holder));
+      }
+    }
+  }
+  return settings;
+}
+
+void write_to_presets(const ProfileSetting& setting, const std::string& top) {
+  for (const std::string& owner : setting.owners) {
+    if (holder_of(setting.key, owner) != owner) continue;
+    const std::string path = fmt::format("{}/models/presets/{}/{}.yaml", top,
+                                         is_gpu_parameter(setting.key) ? "gpus" : "stacks", owner);
+    std::string text = read_text_file(path);
+    const std::string label = fmt::format("\n  {}: ", setting.key);
+    if (text.find(label) == std::string::npos) {
+      throw InputError(fmt::format("{} needs a line for {}", path, setting.key));
+    }
+    // What follows a colon in its comment stays.
+    const std::size_t start = text.find(label) + label.size();
+    text.replace(start, text.find_first_of(":\n", start) - start,
+                 fmt::format("{}  # {}", setting.rounded().text(),
+                             setting.determined ? "fitted" : "assumed"));
+    write_preset(path, text);
+  }
+}
+
+}  // namespace weft::analysis

@@ -1,0 +1,11 @@
+# MosaicML's llm-foundry of 2023, with its Triton kernel of FlashAttention-1
+version: 1
+like: pytorch-fsdp
+stack:
+  attention: flash1
+  fused_qkv: true
+  elementwise_speed: 0.4671  # fitted
+runs:
+  software: [mosaic]
+  defaults:
+    fused_ce: true
