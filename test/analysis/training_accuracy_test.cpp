@@ -8,14 +8,11 @@
 namespace weft::analysis {
 namespace {
 
-bool has_experts(const TrainingRun& run) {
-  return run.scenario.find("workload")->find("model")->find("experts") != nullptr;
-}
-
 RunsSummary summary_of(const std::string& path, bool (*leave_out)(const TrainingRun&) = nullptr) {
   std::vector<TrainingRun> runs = read_training_runs(path);
   std::erase_if(runs, [&](const TrainingRun& run) {
-    return !run.scored() || (leave_out != nullptr && leave_out(run));
+    return (!run.scored() && run.fitted_in_memory != false) ||
+           (leave_out != nullptr && leave_out(run));
   });
   ProgressMeter progress;
   std::vector<ScoredRun> scores;
@@ -33,6 +30,7 @@ TEST_CASE("the B200 runs are predicted more closely than SimuMax predicts them",
   CHECK(summary.time.worst < 0.07);
   CHECK(summary.memory.mean < 0.0045);
   CHECK(summary.memory.worst < 0.013);
+  CHECK(summary.reserved.mean < 0.025);
 }
 
 TEST_CASE("published training runs are predicted within their bounds", "[accuracy]") {
@@ -58,9 +56,40 @@ TEST_CASE("published training runs are predicted within their bounds", "[accurac
 TEST_CASE("Megatron-Bridge's runs are predicted within their bounds", "[accuracy]") {
   const auto path = test::shared_file("data/training/runs/nvidia_bridge.csv");
   if (!path) return;
-  CHECK(summary_of(*path, has_experts).time.mean < 0.055);
-  CHECK(summary_of(*path, [](const TrainingRun& run) { return !has_experts(run); }).time.mean <
+  CHECK(summary_of(*path, [](const TrainingRun& run) { return run.has_experts(); }).time.mean <
+        0.055);
+  CHECK(summary_of(*path, [](const TrainingRun& run) { return !run.has_experts(); }).time.mean <
         0.11);
+}
+
+TEST_CASE("other frameworks' runs are predicted within their bounds", "[accuracy]") {
+  const auto [name, bound] = GENERATE(table<std::string, double>(
+      {{"nanotron", 0.08}, {"torchtitan", 0.10}, {"nemo_long_context", 0.10}}));
+  INFO(name);
+  const auto path = test::shared_file("data/training/other_stacks/" + name + ".csv");
+  if (!path) return;
+  const RunsSummary summary = summary_of(*path);
+  CHECK(summary.time.rows > 8);
+  CHECK(summary.time.mean < bound);
+  if (name != "nemo_long_context") {
+    CHECK(summary.reserved.rows > 10);
+    CHECK(summary.reserved.mean < 0.08);
+  }
+}
+
+TEST_CASE("Aleph Alpha's runs, to which nothing is fitted, are predicted and mostly fit as told",
+          "[accuracy][slow]") {
+  const auto path = test::shared_file("data/training/other_stacks/aleph_alpha.csv");
+  if (!path) return;
+  const RunsSummary summary = summary_of(*path, [](const TrainingRun& run) {
+    return !run.scenario.find("workload")->find("attention_kernel")->text().starts_with("flash");
+  });
+  CHECK(summary.time.rows == 223);
+  CHECK(summary.time.mean < 0.13);
+  CHECK(summary.fits.agreeing > 0.88 * summary.fits.rows);
+  CHECK(summary.fits.best_ran >= 0.9 * summary.fits.jobs);
+  CHECK(summary.range.coverage > 0.7);
+  CHECK(summary.range.median_width < 0.35);
 }
 
 }  // namespace

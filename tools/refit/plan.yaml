@@ -130,7 +130,7 @@ compute:
       other_stacks/amd_primus: {hold_out: [model]}
     fit:
       - in: [h100]
-        start: {gemm_energy: 1.4pJ, fp8_energy: 0.8pJ, fp4_energy: 0.3pJ, attention_energy: 1.2pJ,
+        start: {gemm_energy: 1.4pJ, fp8_energy: 0.8pJ, attention_energy: 1.2pJ,
                 power_exponent: 0.5, multiprocessor_bandwidth: 26GB/s, speed_spread: 0.01,
                 attention_backward_speed: 0.85, flash2_speed: 0.5, flash1_speed: 0.6}
       - {in: [b200], start: {fp8_energy: 0.5pJ}}
@@ -140,7 +140,7 @@ compute:
         start: {kernel_launch: 90us, expert_launch: 30us, sync_stall: 500us,
                 micro_batch_overhead: 1ms, step_overhead: 10ms, expert_gemm_speed: 1,
                 mx_gemm_speed: 1, fp4_gemm_speed: 1, quantization_speed: 1, optimizer_speed: 1,
-                tp_overlap_slowdown: 0.2, collective_slowdown: 0.15}
+                tp_overlap_slowdown: 0.2}
       - {in: [megatron-bridge], start: {quantization_speed: 1.2}}
       - {in: [megatron-2021], start: {kernel_launch: 50us, gemm_speed: 1, elementwise_speed: 0.8}}
       - in: [megatron-deepspeed]

@@ -9,12 +9,12 @@ compute:
   memory_bandwidth: 2039GB/s  # measured
   power: 400W  # measured
   gemm_workspace: 4MiB  # measured: TransformerEngine's
-  kernel_latency: 7.933us  # fitted
-  gemm_efficiency: 0.8668  # fitted
-  gemm_ramp: 60.92  # fitted
-  gemm_exposed_memory: 0.2498  # fitted
-  attention_efficiency: 0.6873  # fitted
-  attention_ramp: 159.4  # fitted
-  attention_tail: 2.156  # fitted
+  kernel_latency: 8.021us  # fitted
+  gemm_efficiency: 0.8654  # fitted
+  gemm_ramp: 58.56  # fitted
+  gemm_exposed_memory: 0.2445  # fitted
+  attention_efficiency: 0.687  # fitted
+  attention_ramp: 157.2  # fitted
+  attention_tail: 2.154  # fitted
   flash2_speed: 1  # measured: it is the best there is
   measured_gpus: 2520  # measured

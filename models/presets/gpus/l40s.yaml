@@ -9,9 +9,9 @@ compute:
   memory: 45GiB  # measured
   memory_bandwidth: 864GB/s  # measured
   power: 350W  # measured
-  kernel_latency: 4us  # fitted
-  gemm_efficiency: 0.7  # fitted
-  fp8_efficiency: 0.6  # fitted
+  kernel_latency: 2.955us  # fitted
+  gemm_efficiency: 0.6216  # fitted
+  fp8_efficiency: 0.6549  # fitted
   attention_efficiency: 0.5  # assumed
   machine_error: 0.2  # assumed
   measured_gpus: 0  # measured

@@ -10,5 +10,5 @@ compute:
   memory: 96GiB  # measured
   memory_bandwidth: 1597GB/s  # measured
   power: 600W  # measured
-  gemm_efficiency: 0.7  # fitted
-  fp8_efficiency: 0.6  # fitted
+  gemm_efficiency: 0.8085  # fitted
+  fp8_efficiency: 0.8418  # fitted

@@ -12,6 +12,6 @@ compute:
   power: 2300W  # assumed
   multiprocessor_bandwidth: 50GB/s  # assumed: it keeps Blackwell's share of the memory's rate
   fp8_energy: 0.3pJ  # assumed
-  fp4_energy: 0.2pJ  # assumed
+  fp4_energy: 0.15pJ  # assumed
   machine_error: 0.3  # assumed
   measured_gpus: 0  # measured

@@ -4,7 +4,7 @@ like: pytorch-fsdp
 stack:
   attention: flash1
   fused_qkv: true
-  elementwise_speed: 0.4671  # fitted
+  elementwise_speed: 0.4716  # fitted
 runs:
   software: [mosaic]
   defaults:

@@ -13,11 +13,11 @@ stack:
   features: [fsdp, ddp, zero1, zero2, sharded_experts, 1f1b, grad_reduce, param_gather, alltoall]
   logit_bytes: 12  # measured: log-probabilities and two gradients, all in fp32
   tp_overlap_buffers: 1  # measured: one workspace of symmetric memory
-  allocator_slack: 0.04068  # fitted
-  allocator_margin: 0.1  # fitted
-  kernel_launch: 35.56us  # fitted
-  quantization_speed: 0.5402  # fitted
-  layout_error: 0.1  # fitted
+  allocator_slack: 0.027  # fitted
+  allocator_margin: 0.07836  # fitted
+  kernel_launch: 49.99us  # fitted
+  quantization_speed: 1.054  # fitted
+  layout_error: 0.082  # fitted
 runs:
   software: [fsdp, pytorch]
   defaults:
