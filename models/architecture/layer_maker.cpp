@@ -118,7 +118,10 @@ void add_cross_entropy(LayerBuilder& builder) {
     return;
   }
   // An fp32 copy goes through maximum, subtraction, exponential, sum and division in turn.
-  const double copies = (builder.execution().stack.logit_bytes - 4) * logits;
+  // Under autograd, a loss that is divided among ranks is written out, with one more copy.
+  const StackProfile& stack = builder.execution().stack;
+  const bool written_out = builder.layout().tp > 1 && !gathers && !stack.async_tp_backward;
+  const double copies = (stack.logit_bytes - (written_out ? 0 : 4)) * logits;
   builder.add(Module{.forward = with_scratch(
                          copies, pass("largest logit", 10, 2) + share("largest logit", 1) +
                                      pass("exponentials", 20, 8) + share("target logit", 1) +

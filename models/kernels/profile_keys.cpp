@@ -263,6 +263,9 @@ void StackKeys::add_costs() {
              "How far layouts on one machine miss: a part of the 80% range");
   add_figure("expert_error", &P::expert_error, 0, 2, Basis::fitted,
              "A further part, for a model with experts");
+  add("measured", type::flag(), "Whether runs of this very software were fitted", &P::is_measured);
+  add_figure("software_error", &P::software_error, 0, 2, Basis::fitted,
+             "A further part, if they were not");
   add_figure("waiting_error", &P::waiting_error, 0, 2, Basis::fitted,
              "A further part, for each share of the step that waits for transfers or the host");
 }

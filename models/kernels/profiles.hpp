@@ -156,6 +156,8 @@ struct StackProfile {
   double layout_error = 0;
   double expert_error = 0;
   double waiting_error = 0;
+  double software_error = 0;
+  bool is_measured = true;
 
   /// The shardings, schedules, overlaps and dispatchers that it has, and more of the kind.
   std::vector<std::string> features;

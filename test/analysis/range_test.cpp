@@ -41,6 +41,8 @@ TEST_CASE("the range widens as a scenario leaves what was measured, and says how
         "more than 8 such GPUs");
   CHECK(half_range(ranged_run({"workload.parallel={pp: 2}", "workload.schedule=zero_bubble"})) ==
         Approx(std::hypot(0.05, 0.05)));
+  CHECK(half_range(ranged_run({"workload.stack.measured=false",
+                               "workload.stack.software_error=0.12"})) == Approx(0.13));
 }
 
 TEST_CASE("a step that waits is less sure by the share that it waits") {

@@ -8,7 +8,9 @@
 namespace weft::analysis {
 namespace {
 
-RunsSummary summary_of(const std::string& path, bool (*leave_out)(const TrainingRun&) = nullptr) {
+/// Any of the `free` keys of a workload counts as a part of its layout, and not of its job.
+RunsSummary summary_of(const std::string& path, bool (*leave_out)(const TrainingRun&) = nullptr,
+                       std::initializer_list<const char*> free = {}) {
   std::vector<TrainingRun> runs = read_training_runs(path);
   std::erase_if(runs, [&](const TrainingRun& run) {
     return (!run.scored() && run.fitted_in_memory != false) ||
@@ -19,6 +21,9 @@ RunsSummary summary_of(const std::string& path, bool (*leave_out)(const Training
   for (const TrainingRun& run : runs) {
     scores.push_back(score_run(run, {progress}));
     REQUIRE(scores.back().error.empty());
+  }
+  for (TrainingRun& run : runs) {
+    for (const char* key : free) run.scenario.find("workload")->erase(key);
   }
   return summarize_runs(scores);
 }
@@ -81,13 +86,19 @@ TEST_CASE("Aleph Alpha's runs, to which nothing is fitted, are predicted and mos
           "[accuracy][slow]") {
   const auto path = test::shared_file("data/training/other_stacks/aleph_alpha.csv");
   if (!path) return;
-  const RunsSummary summary = summary_of(*path, [](const TrainingRun& run) {
-    return !run.scenario.find("workload")->find("attention_kernel")->text().starts_with("flash");
-  });
+  const RunsSummary summary = summary_of(*path,
+                                         [](const TrainingRun& run) {
+                                           return !run.scenario.find("workload")
+                                                       ->find("attention_kernel")
+                                                       ->text()
+                                                       .starts_with("flash");
+                                         },
+                                         {"attention_kernel", "fused_norm"});
   CHECK(summary.time.rows == 223);
   CHECK(summary.time.mean < 0.13);
   CHECK(summary.fits.agreeing > 0.88 * summary.fits.rows);
-  CHECK(summary.fits.best_ran >= 0.9 * summary.fits.jobs);
+  CHECK(summary.fits.jobs == 6);
+  CHECK(summary.fits.best_ran == 6);
   CHECK(summary.range.coverage > 0.7);
   CHECK(summary.range.median_width < 0.35);
 }

@@ -158,3 +158,4 @@ compute:
       - {in: [megatron-2021], start: {layout_error: 0.05}}
       - {in: [pytorch-fsdp], start: {layout_error: 0.05}}
       - {in: [h100], start: {machine_error: 0.05}}
+      - {in: [megatron-core], start: {software_error: 0.05}}

@@ -364,9 +364,10 @@ TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Soft
   if (run.id.empty()) run.id = run.place;
   if (run.grade == "c") run.grade = "C";
   const Software* software = find_software(known, cell("software").text());
+  const bool is_unknown = software == nullptr && !cell("software").empty();
   if (software == nullptr) {
     software = find_software(known, default_stack);
-    if (!cell("software").empty()) {
+    if (is_unknown) {
       run.assumptions.push_back(fmt::format("no stack is known for the software '{}'; taking {}",
                                             cell("software").text(), default_stack));
     }
@@ -378,6 +379,7 @@ TrainingRun read_run(const Table& table, std::size_t row, const std::vector<Soft
     }
     read_outcome(table, row, run);
     RowReader(table, row, software->defaults, run).read();
+    if (is_unknown) run.scenario.set_path("workload.stack.measured", false);
   } catch (const InputError& error) {
     run.error = error.what();
   }

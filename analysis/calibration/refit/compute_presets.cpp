@@ -181,7 +181,7 @@ class ComputeRefit {
       std::vector<double> errors;
       for (const HeldOutMiss& run : misses) {
         logarithms.push_back(run.*miss);
-        ranges.push_back(range_of(run, figures).total);
+        ranges.push_back(range_of(run, figures, miss == &HeldOutMiss::across_tables).total);
         errors.push_back(std::expm1(run.*miss));
       }
       const RangeStatistics range = range_statistics(logarithms, ranges);

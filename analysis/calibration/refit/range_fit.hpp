@@ -18,7 +18,8 @@ struct HeldOutMiss {
 };
 
 /// By those of the figures that the run's stack and GPU have.
-workload::ExpectedError range_of(const HeldOutMiss& miss, const ProfileSettings& figures);
+workload::ExpectedError range_of(const HeldOutMiss& miss, const ProfileSettings& figures,
+                                 bool software_is_new);
 
 /// The errors of stacks and machines whose ranges come nearest to holding four misses in five.
 ProfileSettings fit_range(ProfileSettings figures, std::span<const HeldOutMiss> misses);

@@ -10,16 +10,16 @@ compute:
   memory_bandwidth: 7700GB/s  # measured
   power: 1000W  # measured
   memory_efficiency: 0.74  # measured: by SimuMax's bandwidth-bound kernels
-  gemm_efficiency: 0.7749  # fitted
-  fp8_efficiency: 0.7417  # fitted
-  fp8_block_efficiency: 0.793  # fitted
-  fp4_efficiency: 0.5805  # fitted
-  gemm_ramp: 31.64  # fitted
-  gemm_exposed_memory: 0.2526  # fitted
+  gemm_efficiency: 0.7746  # fitted
+  fp8_efficiency: 0.7414  # fitted
+  fp8_block_efficiency: 0.7927  # fitted
+  fp4_efficiency: 0.5775  # fitted
+  gemm_ramp: 30.68  # fitted
+  gemm_exposed_memory: 0.2528  # fitted
   attention_efficiency: 0.6277  # fitted
-  attention_ramp: 714.8  # fitted
-  attention_softmax: 302.3  # fitted
+  attention_ramp: 715  # fitted
+  attention_softmax: 302.2  # fitted
   attention_tail: 2.373  # fitted
   flash2_speed: 0.3  # assumed
-  fp8_energy: 0.4064pJ  # fitted
+  fp8_energy: 0.4024pJ  # fitted
   measured_gpus: 256  # measured

@@ -7,6 +7,6 @@ compute:
   memory: 275040MiB  # measured
   memory_bandwidth: 7750GB/s  # measured
   power: 1100W  # measured
-  fp4_efficiency: 0.4631  # fitted
+  fp4_efficiency: 0.4594  # fitted
   attention_efficiency: 0.7929  # fitted
   attention_softmax: 254.3  # fitted

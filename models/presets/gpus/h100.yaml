@@ -14,31 +14,31 @@ compute:
   memory_reserved: 3GiB  # assumed: the driver, the CUDA context and NCCL's buffers
   gemm_workspace: 32MiB  # measured: TransformerEngine's
   memory_efficiency: 0.85  # assumed
-  multiprocessor_bandwidth: 32.87GB/s  # fitted
+  multiprocessor_bandwidth: 30.08GB/s  # fitted
   token_copy_rate: 21GB/s  # measured: read off aiconfigurator's rows of DeepEP with few multiprocessors
-  kernel_latency: 3.559us  # fitted
+  kernel_latency: 3.557us  # fitted
   group_latency: 3.577us  # fitted
   gemm_efficiency: 0.8561  # fitted
   fp8_efficiency: 0.7453  # fitted
   fp8_block_efficiency: 0.6092  # fitted
   fp4_efficiency: 0.5  # assumed
   gemm_ramp: 116.3  # fitted
-  gemm_tail: 0.01244  # fitted
-  gemm_exposed_memory: 0.1565  # fitted
+  gemm_tail: 0.01236  # fitted
+  gemm_exposed_memory: 0.1569  # fitted
   attention_efficiency: 0.7155  # fitted
-  attention_ramp: 576.8  # fitted
-  attention_softmax: 86.65  # fitted
-  attention_tail: 0.4732  # fitted
-  attention_backward_speed: 1.008  # fitted
-  flash2_speed: 0.4975  # fitted
-  flash1_speed: 0.524  # fitted
-  gemm_energy: 1.161pJ  # fitted
-  fp8_energy: 0.6627pJ  # fitted
+  attention_ramp: 576.9  # fitted
+  attention_softmax: 86.64  # fitted
+  attention_tail: 0.4737  # fitted
+  attention_backward_speed: 1.026  # fitted
+  flash2_speed: 0.5071  # fitted
+  flash1_speed: 0.5262  # fitted
+  gemm_energy: 1.205pJ  # fitted
+  fp8_energy: 0.6855pJ  # fitted
   fp4_energy: 0.2pJ  # assumed: half of Blackwell's in FP8
-  attention_energy: 1.033pJ  # fitted
-  power_exponent: 0.6724  # fitted
-  speed_spread: 0.02007  # fitted
+  attention_energy: 1.092pJ  # fitted
+  power_exponent: 0.6326  # fitted
+  speed_spread: 0.02358  # fitted
   host_slowness: 1  # assumed
   overlap_sensitivity: 1  # assumed
-  machine_error: 0.058  # fitted
+  machine_error: 0.056  # fitted
   measured_gpus: 2304  # measured

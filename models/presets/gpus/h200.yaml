@@ -5,4 +5,4 @@ like: h100
 compute:
   memory: 141GiB  # measured
   memory_bandwidth: 4800GB/s  # measured
-  measured_gpus: 0  # measured
+  machine_error: 0.08  # assumed: no run on it was published

@@ -4,7 +4,9 @@ like: pytorch-fsdp
 stack:
   attention: flash1
   fused_qkv: true
-  elementwise_speed: 0.4716  # fitted
+  elementwise_speed: 0.461  # fitted
+  allocator_margin: 0  # assumed: its published runs fit with none to spare
+  measured: true
 runs:
   software: [mosaic]
   defaults:

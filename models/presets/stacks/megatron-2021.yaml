@@ -6,9 +6,9 @@ stack:
   dropout: true
   scatter_pipeline_sends: true
   features: [zero1, ddp, 1f1b, interleaved, alltoall, recompute_parts]
-  kernel_launch: 54.84us  # fitted
-  gemm_speed: 0.9411  # fitted
-  elementwise_speed: 0.7574  # fitted
+  kernel_launch: 54.83us  # fitted
+  gemm_speed: 0.9357  # fitted
+  elementwise_speed: 0.7601  # fitted
   layout_error: 0.102  # fitted
 runs:
   software: [megatron-lm 2021, megatron-lm 2022]

@@ -25,28 +25,30 @@ stack:
   tp_overlap_buffers: 10  # measured: four forward and six backward
   allocator_slack: 0.04806  # fitted
   allocator_margin: 0  # assumed: its tensors are predicted within 1%
-  kernel_launch: 79.61us  # fitted
+  kernel_launch: 79.41us  # fitted
   collective_launch: auto
   collective_wait: 0  # assumed
-  expert_launch: 35.12us  # fitted
-  sync_stall: 538.7us  # fitted
-  micro_batch_overhead: 1209us  # fitted
-  step_overhead: 6153us  # fitted
+  expert_launch: 34.99us  # fitted
+  sync_stall: 505.3us  # fitted
+  micro_batch_overhead: 1223us  # fitted
+  step_overhead: 6199us  # fitted
   gemm_speed: 1  # assumed
-  expert_gemm_speed: 0.7873  # fitted
-  mx_gemm_speed: 0.9194  # fitted
-  fp4_gemm_speed: 1.44  # fitted
+  expert_gemm_speed: 0.8332  # fitted
+  mx_gemm_speed: 0.9274  # fitted
+  fp4_gemm_speed: 1.176  # fitted
   attention_speed: 1  # assumed
   elementwise_speed: 1  # assumed
-  quantization_speed: 1.07  # fitted
+  quantization_speed: 1.176  # fitted
   routing_speed: 1  # assumed
-  optimizer_speed: 1.021  # fitted
-  tp_overlap_slowdown: 0.2993  # fitted
+  optimizer_speed: 0.9603  # fitted
+  tp_overlap_slowdown: 0.281  # fitted
   collective_slowdown: 0.2  # assumed: NCCL takes about a sixth of the multiprocessors
   send_slowdown: 0.05  # assumed
-  layout_error: 0.056  # fitted
-  expert_error: 0.098  # fitted
-  waiting_error: 0.318  # fitted
+  measured: true
+  software_error: 0.074  # fitted
+  layout_error: 0.058  # fitted
+  expert_error: 0.1  # fitted
+  waiting_error: 0.292  # fitted
 # How `weft score` reads a table of runs: words in `software` that select this stack, and what
 # an empty cell means.
 runs:

@@ -4,9 +4,9 @@ like: megatron-2021
 stack:
   fused_accumulation: false
   features: [zero1, ddp, zero2, fsdp, 1f1b, alltoall, recompute_parts]
-  collective_launch: 38.67us  # fitted
-  collective_wait: 101us  # fitted
+  collective_launch: 38.65us  # fitted
+  collective_wait: 101.5us  # fitted
   gemm_speed: 1  # assumed
-  optimizer_speed: 1.753  # fitted
+  optimizer_speed: 1.751  # fitted
 runs:
   software: [deepspeed]

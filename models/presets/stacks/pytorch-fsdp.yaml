@@ -15,8 +15,9 @@ stack:
   tp_overlap_buffers: 1  # measured: one workspace of symmetric memory
   allocator_slack: 0.027  # fitted
   allocator_margin: 0.07836  # fitted
-  kernel_launch: 49.99us  # fitted
-  quantization_speed: 1.054  # fitted
+  kernel_launch: 50.08us  # fitted
+  quantization_speed: 0.9951  # fitted
+  measured: false
   layout_error: 0.082  # fitted
 runs:
   software: [fsdp, pytorch]

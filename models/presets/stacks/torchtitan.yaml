@@ -5,6 +5,7 @@ stack:
   attention: sdpa
   features: [fsdp, ddp, zero2, sharded_experts, 1f1b, interleaved, zero_bubble, dualpipe_v, tp,
              grad_reduce, param_gather, p2p, alltoall, deepep, selective_op]
+  measured: true
 runs:
   software: []
   defaults:

@@ -82,6 +82,10 @@ Uncertainty uncertainty_of(const TrainingJob& job, const WorkloadInput& input) {
     found.likeness = likeness_to(*gpu.calibrated, job, found.unmeasured.size());
   }
 
+  if (!job.stack.is_measured) {
+    found.machine = std::hypot(found.machine, job.stack.software_error);
+    found.unmeasured.emplace_back("this software");
+  }
   const int measured = std::max(gpu.measured_gpus, gpu.calibrated ? gpu.calibrated->gpus : 0);
   const double beyond =
       doublings(std::max(measured, input.cluster.gpus_per_node), job.layout.ranks());
