@@ -21,11 +21,9 @@ struct CalibratedRunKeys : KeysOf<CalibratedRuns> {
 };
 
 Type<double> clock_type() {
-  const Type<double> share = type::number(0.05, 1.2);
-  return Type<double>{
-      {form::any_of({share.traits.form, form::words({"auto"})})},
-      [read = share.read](const Field& given) { return given.text() == "auto" ? 0 : read(given); }}
-      .or_else("auto");
+  Type<double> type = type::number(0, 1.2).or_else(0);
+  type.read = [](const Field& given) { return given.number(0) == 0 ? 0 : given.number(0.05, 1.2); };
+  return type;
 }
 
 }  // namespace
@@ -111,7 +109,7 @@ void ComputeKeys::add_power() {
     add_fitted(name, member, clock_type(), {}, {0.05, 1.2}, help);
   };
   add_clock("sustained_clock", &P::sustained_clock,
-            "The rate of 16-bit GEMMs at the rated power over that in a burst; by default from "
+            "The rate of 16-bit GEMMs at the rated power over that in a burst; 0 leaves it to "
             "their energy");
   add_clock("sustained_clock_quantized", &P::sustained_clock_quantized, "The same in FP8 and FP4");
   add_clock("sustained_clock_attention", &P::sustained_clock_attention, "The same for attention");
@@ -183,6 +181,8 @@ void StackKeys::add_habits() {
   add("scatter_pipeline_sends", type::flag(),
       "Without sequence parallelism, whether the ranks of a tensor group each send a part",
       &P::scatter_pipeline_sends);
+  add("fused_loss", type::flag(), "Whether its cross-entropy is one kernel, unless a run says",
+      &P::fused_loss);
   add("fused_qkv", type::flag(), "Whether one GEMM makes queries, keys and values", &P::fused_qkv);
   add("fused_gate", type::flag(), "Whether one GEMM makes an MLP's gate and what it gates",
       &P::fused_gate);

@@ -1,9 +1,32 @@
 #include "models/kernels/profiles.hpp"
 
+#include <fmt/core.h>
+
 #include "models/kernels/profile_keys.hpp"
 #include "models/presets/presets.hpp"
 
 namespace weft::models {
+namespace {
+
+/// A user who changes a peak, and says nothing of power, means a chip that is that much faster. So
+/// its FLOPs take that much less energy.
+void scale_energies(const Field& section, const Field& preset) {
+  if (section["power"].present()) return;
+  constexpr std::array<std::array<const char*, 2>, 4> pairs{{{"bf16_tflops", "gemm_energy"},
+                                                             {"bf16_tflops", "attention_energy"},
+                                                             {"fp8_tflops", "fp8_energy"},
+                                                             {"fp4_tflops", "fp4_energy"}}};
+  for (const auto& [peak, energy] : pairs) {
+    if (!section[peak].present() || section[energy].present()) continue;
+    const double given = section[peak].number(0);
+    const double usual = preset[peak].number(0);
+    if (given < 0.1 || usual == 0 || given == usual) continue;
+    const double joules = preset[energy].parsed(parse_joules) * usual / given;
+    section.value().set(energy, fmt::format("{:.6f}pJ", joules * 1e12));
+  }
+}
+
+}  // namespace
 
 double GpuProfile::peak_flops(Precision precision) const {
   if (!is_quantized(precision)) return bf16_tflops * 1e12;
@@ -24,7 +47,10 @@ GpuProfile read_gpu_profile(const Field& compute, std::string_view name) {
   const Field section = compute.or_else(Value::map());
   const Preset* preset = gpu_presets().find(name);
   ensure(preset != nullptr, "every cluster preset has a GPU preset");
-  section.value().fill_from(*parse_with_ancestors(gpu_presets(), *preset).find("compute"));
+  Value document = parse_with_ancestors(gpu_presets(), *preset);
+  const Field usual = Field(document)["compute"];
+  if (section.is_map()) scale_energies(section, usual);
+  section.value().fill_from(usual.value());
 
   GpuProfile gpu = keys_of<ComputeKeys>().read(section);
   gpu.name = name;

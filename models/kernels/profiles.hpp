@@ -119,6 +119,7 @@ struct StackProfile {
   bool fused_latent_rotary = true;
   bool recompute_stops_early = false;
   bool scatter_pipeline_sends = false;
+  bool fused_loss = true;
   bool fused_qkv = true;
   bool fused_gate = true;
   bool async_tp_backward = true;

@@ -13,7 +13,7 @@ constexpr std::string_view sharded_training = R"(version: 1
 cluster: {preset: b300, gpus: 576}
 # With proxies that cost nothing, more channels are pure gain.
 collectives: {profile: {infiniband: {message: 0, ll_message: 0}}}
-workload: {kind: training, model: llama3-8b, seq_length: 4608, global_batch: 576, data_parallel: fsdp}
+workload: {kind: training, model: llama3-8b, seq_length: 4096, global_batch: 576, data_parallel: fsdp}
 )";
 
 std::string field_in(const test::Outcome& outcome, std::string_view path) {

@@ -65,7 +65,7 @@ TEST_CASE("compared results are labelled by what was changed, not by what follow
   CHECK(against_base({"workload.parallel.vp=2"}) == "vp=1 | vp=2");
   CHECK(against_base({"workload.recompute=[mlp]"}) == "recompute=[] | recompute=[mlp]");
   CHECK(against_base({"cluster.preset=h200", "compute.sustained_clock=0.5"}) ==
-        "cluster=h100, sustained_clock=0.75 | cluster=h200, sustained_clock=0.5");
+        "cluster=h100, sustained_clock=0 | cluster=h200, sustained_clock=0.5");
   CHECK(labels_of(compare({base, base})) == base + " (1) | " + base + " (2)");
 }
 

@@ -55,6 +55,19 @@ TEST_CASE("a GEMM slows until it draws no more than the power limit") {
   CHECK(seconds() == Approx(5e-3));
 }
 
+TEST_CASE("a higher peak is that much faster, unless its power is given too") {
+  const auto seconds = [](const std::string& compute) {
+    Value document = test::yaml("compute: " + compute);
+    return gemm_seconds(read_gpu_profile(Field(document)["compute"], "h100"), {1e5, 1e5, 1e5},
+                        Clock::sustained);
+  };
+  CHECK(seconds("{bf16_tflops: 1978}") / seconds("{}") == Approx(0.5).epsilon(0.01));
+  // On the same power, its clock falls by the root of two.
+  CHECK(seconds("{bf16_tflops: 1978, power: 700W, power_exponent: 0.5}") /
+            seconds("{power_exponent: 0.5}") ==
+        Approx(std::sqrt(0.5)).epsilon(0.01));
+}
+
 TEST_CASE("elementwise kernels are bound by the multiprocessors where memory is faster") {
   GpuProfile gpu = profile_of("ideal");  // 100 of them, and 4 TB/s
   gpu.multiprocessor_bandwidth = 20e9;

@@ -144,7 +144,8 @@ compute:
       - {in: [megatron-bridge], start: {quantization_speed: 1.2}}
       - {in: [megatron-2021], start: {kernel_launch: 50us, gemm_speed: 1, elementwise_speed: 0.8}}
       - in: [megatron-deepspeed]
-        start: {collective_launch: 50us, collective_wait: 100us, optimizer_speed: 1.2}
+        start: {collective_launch: 50us, collective_wait: 100us, step_overhead: 5ms,
+                optimizer_speed: 1.2}
       - {in: [pytorch-fsdp], start: {kernel_launch: 40us, quantization_speed: 1}}
       - {in: [llm-foundry], start: {elementwise_speed: 0.8}}
       - {in: [nanotron], start: {step_overhead: 30ms}}

@@ -115,9 +115,8 @@ struct TrainingKeys : WorkloadKeys<KeysOf<TrainingJob>> {
                                   "With full recomputation, how many of each chunk's first layers");
   Key<int> offload_layers = add("offload_layers", type::integer(0).or_else(0),
                                 "Layers of each chunk that keep their activations in host memory");
-  Key<bool> fused_cross_entropy =
-      add("fused_cross_entropy", type::flag().or_else(true), "Whether the loss is one kernel",
-          &TrainingJob::fused_cross_entropy);
+  Key<bool> fused_cross_entropy = add("fused_cross_entropy", type::flag(),
+                                      "Whether the loss is one kernel; by default as in the stack");
   Key<std::vector<models::GraphScope>> cuda_graph =
       add("cuda_graph", set_type<models::GraphScope>(models::graph_scope_names),
           "Kernels that cost the host nothing", &TrainingJob::cuda_graph);

@@ -230,6 +230,7 @@ void read_training_step(const Field& section, const topology::Cluster& cluster, 
   read_routing(section, job);
   read_pipeline(section, job);
   read_memory_savings(section, job);
+  job.fused_cross_entropy = keys().fused_cross_entropy.read(section, job.stack.fused_loss);
   keys().fill(section, job);
 }
 

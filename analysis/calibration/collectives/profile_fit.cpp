@@ -129,9 +129,11 @@ class ProfileFit {
   }
 
   std::vector<FittedValue> run() {
-    find_hidden_limit();  // before other costs have grown to stand in for it
+    // Before other costs have grown to stand in for it, and while they have their share of the
+    // loss.
+    find_hidden_limit(0.2);
     fit_costs();
-    if (find_hidden_limit()) fit_costs();
+    if (find_hidden_limit(0.5)) fit_costs();
     for (int round = 0; round < 3 && fit_thresholds(); ++round) fit_costs();
 
     std::vector<FittedValue> fitted;
@@ -232,9 +234,9 @@ class ProfileFit {
 
   /// A link that binds nowhere at its starting efficiency gives the fit no slope to follow, though
   /// it may be what is slow. Restarts the one whose lowering removes most of the loss, if any
-  /// removes half.
-  bool find_hidden_limit() {
-    double least = robust_loss(errors(samples_), profile_fit_options.noise) / 2;
+  /// removes this share.
+  bool find_hidden_limit(double share) {
+    double least = robust_loss(errors(samples_), profile_fit_options.noise) * (1 - share);
     Knob* found = nullptr;
     double best = 0;
     for (Knob& knob : knobs_) {

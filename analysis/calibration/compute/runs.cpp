@@ -263,7 +263,7 @@ class RowReader {
     const std::string precision = word("precision");
     set("workload.precision", precision == "fp8" ? "fp8_delayed" : precision);
     set("workload.grad_dtype", word("grad_dtype"));
-    set("workload.fused_cross_entropy", flag("fused_ce"));
+    if (!cell("fused_ce").empty()) set("workload.fused_cross_entropy", cell("fused_ce").boolean());
   }
 
   void read_kernels() {

@@ -3,11 +3,10 @@ version: 1
 like: pytorch-fsdp
 stack:
   attention: flash1
+  fused_loss: true
   fused_qkv: true
-  elementwise_speed: 0.461  # fitted
+  elementwise_speed: 0.4659  # fitted
   allocator_margin: 0  # assumed: its published runs fit with none to spare
   measured: true
 runs:
   software: [mosaic]
-  defaults:
-    fused_ce: true

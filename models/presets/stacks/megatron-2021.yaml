@@ -4,11 +4,12 @@ like: megatron-core
 stack:
   attention: unfused
   dropout: true
+  fused_loss: false
   scatter_pipeline_sends: true
   features: [zero1, ddp, 1f1b, interleaved, alltoall, recompute_parts]
-  kernel_launch: 54.83us  # fitted
-  gemm_speed: 0.9357  # fitted
-  elementwise_speed: 0.7601  # fitted
+  kernel_launch: 55.43us  # fitted
+  gemm_speed: 0.9377  # fitted
+  elementwise_speed: 0.7541  # fitted
   layout_error: 0.102  # fitted
 runs:
   software: [megatron-lm 2021, megatron-lm 2022]
@@ -17,6 +18,5 @@ runs:
     precision: fp16
     grad_dtype: fp16
     sequence_parallel: false
-    fused_ce: false
     tied_embeddings: true
     overlap_p2p: false

@@ -4,9 +4,10 @@ like: megatron-2021
 stack:
   fused_accumulation: false
   features: [zero1, ddp, zero2, fsdp, 1f1b, alltoall, recompute_parts]
-  collective_launch: 38.65us  # fitted
-  collective_wait: 101.5us  # fitted
+  collective_launch: 38.11us  # fitted
+  collective_wait: 104.7us  # fitted
+  step_overhead: 4286us  # fitted
   gemm_speed: 1  # assumed
-  optimizer_speed: 1.751  # fitted
+  optimizer_speed: 1.641  # fitted
 runs:
   software: [deepspeed]

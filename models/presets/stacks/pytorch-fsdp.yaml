@@ -5,6 +5,7 @@ stack:
   attention: flash2
   fused_norm: false
   fused_pointwise: false
+  fused_loss: false
   fused_qkv: false
   fused_gate: false
   async_tp_backward: false
@@ -15,15 +16,14 @@ stack:
   tp_overlap_buffers: 1  # measured: one workspace of symmetric memory
   allocator_slack: 0.027  # fitted
   allocator_margin: 0.07836  # fitted
-  kernel_launch: 50.08us  # fitted
-  quantization_speed: 0.9951  # fitted
+  kernel_launch: 49.87us  # fitted
+  quantization_speed: 0.9866  # fitted
   measured: false
-  layout_error: 0.082  # fitted
+  layout_error: 0.086  # fitted
 runs:
   software: [fsdp, pytorch]
   defaults:
     dp_mode: fsdp
     grad_dtype: bf16
-    fused_ce: false
     overlap_grad_reduce: true
     overlap_param_gather: true

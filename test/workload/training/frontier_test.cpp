@@ -148,7 +148,7 @@ TEST_CASE("the shared cases of training", "[slow]") {
   CHECK(with_model("train.yaml", "qwen3moe-v5.json")["parameters"] == Approx(30.5e9).epsilon(0.01));
   CHECK(with_model("train.yaml", "qwen3-window.json",
                    {"workload.seq_length=65536", "workload.parallel={tp: 4}",
-                    "workload.recompute=full"})["step_time_s"] == Approx(10).epsilon(0.05));
+                    "workload.recompute=full"})["step_time_s"] == Approx(10.7).epsilon(0.05));
   CHECK(Run(*cases + "/dsv3.yaml", {"workload.pipeline_layout=\"Et*3|(tt|)*29,m|L\"",
                                     "workload.parallel.vp=2", "workload.global_batch=16384"})
             .outcome.status == 0);

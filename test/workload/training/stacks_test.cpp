@@ -109,9 +109,9 @@ TEST_CASE("a stack that gathers its logits holds them all on every tensor rank")
 
 TEST_CASE("a graph of the whole step runs a rank's experts as one kernel") {
   const auto with = [](const std::string& graph) {
-    return kernel_seconds(
-        generate(1, {test::with_experts, "compute.group_latency=1ms", "cuda_graph=" + graph}),
-        "expert_gemm");
+    return kernel_seconds(generate(1, {test::with_experts, "compute.group_latency=1ms",
+                                       "stack.expert_gemm_speed=1", "cuda_graph=" + graph}),
+                          "expert_gemm");
   };
   // 16 experts in each of 6 GEMMs of 8 layers, for 16 micro-batches.
   CHECK(with("none") - with("full") == Approx(16 * 6 * 8 * 16 * 1e-3));

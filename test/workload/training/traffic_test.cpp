@@ -178,9 +178,12 @@ TEST_CASE("FSDP shards experts over the ranks that hold the same ones, and says 
   CHECK(test::bytes_held(workload, "optimizer") == 12 * shard);
   CHECK(test::bytes_held(workload, "weights") == 2 * (shard + 2 * (dense + experts)));
 
-  CHECK_THAT(workload.warnings.at(0), says("fsdp with experts is extrapolated"));
-  CHECK(with("zero1").warnings.empty());
-  CHECK(generate(8, {"data_parallel=fsdp"}).warnings.empty());
+  const auto unmeasured = [](const Workload& each) {
+    return each.training.value_or(TrainingFacts()).uncertainty.unmeasured;
+  };
+  CHECK(unmeasured(workload) == std::vector<std::string>{"fsdp with experts"});
+  CHECK(unmeasured(with("zero1")).empty());
+  CHECK(unmeasured(generate(8, {"data_parallel=fsdp"})).empty());
 }
 
 }  // namespace

@@ -69,8 +69,8 @@ std::map<std::int64_t, std::string> find_files(const Field& field, int ranks) {
 /// A roofline: the trace gives no shapes, so the kernel is taken to be as efficient as a large
 /// GEMM.
 Time price_kernel(const models::GpuProfile& gpu, double flops, Bytes traffic) {
-  const double rate =
-      gpu.peak_flops(models::Precision::bf16) * gpu.gemm_efficiency * gpu.sustained_clock;
+  const double rate = gpu.peak_flops(models::Precision::bf16) * gpu.gemm_efficiency *
+                      models::sustained_gemm_clock(gpu, models::Precision::bf16);
   return Time::from_seconds(
       std::max(gpu.kernel_latency + flops / rate, models::streaming_seconds(gpu, traffic.real())));
 }

@@ -85,6 +85,12 @@ auto peaks_of(Gpu& gpu) {
                   gpu.multiprocessors);
 }
 
+template <class Gpu>
+auto power_of(Gpu& gpu) {
+  return std::tie(gpu.power, gpu.power_limit, gpu.gemm_energy, gpu.fp8_energy, gpu.fp4_energy,
+                  gpu.attention_energy);
+}
+
 /// Without tensor cores. A GPU that has no datasheet is given Hopper's proportion.
 double fp32_tflops(const GpuProfile& gpu) {
   const Datasheet* sheet = datasheet_of(gpu.name);
@@ -137,13 +143,16 @@ GpuChange::GpuChange(const Profile& profile, std::string_view recorded_on, recor
   // A profile of the same GPU has its efficiencies in it already, whatever they were fitted to be.
   from_.profile = sheet->preset == target ? to_.profile : stock;
   peaks_of(from_.profile) = peaks_of(stock);
+  power_of(from_.profile) = power_of(stock);
   if (sheet->bf16 > 0) {
+    from_.profile.power *= sheet->bf16 / stock.bf16_tflops;  // so that it keeps the preset's clocks
     peaks_of(from_.profile) = std::tuple(sheet->bf16, sheet->fp8, 0.0,
                                          1_GBps * sheet->gigabytes_per_s, stock.multiprocessors);
   }
   from_.fp32_tflops = sheet->fp32 > 0 ? sheet->fp32 : fp32_tflops(stock);
   to_.fp32_tflops = fp32_tflops(to_.profile);
-  changes_ = sheet->preset != target || peaks_of(from_.profile) != peaks_of(to_.profile);
+  changes_ = sheet->preset != target || peaks_of(from_.profile) != peaks_of(to_.profile) ||
+             to_.profile.power_limit.has_value();
 }
 
 double GpuChange::factor(const GpuWork& work, const KernelTraits& traits) const {
