@@ -9,6 +9,11 @@
 namespace weft::collectives {
 namespace {
 
+/// A key that is given, as by `--set` beside a stored file, counts for more than a converted one.
+void set_unless_given(Value& section, std::string_view key, Value value) {
+  if (section.find(key) == nullptr) section.set(key, std::move(value));
+}
+
 /// `post` was charged for each peer, and for each message as if a proxy had only one connection. A
 /// third of it gives about the same times on the two to four that a proxy usually serves.
 void split_post(const Field& transport) {
@@ -16,8 +21,9 @@ void split_post(const Field& transport) {
   if (!post.present()) return;
   const Time time = post.time();
   Value& costs = transport.value();
-  costs.set("peer", to_exact_string(time));
-  costs.set("message", to_exact_string(time.scaled(1.0 / 3)));
+  set_unless_given(costs, "peer", to_exact_string(time));
+  for (const char* key : {"message", "ll_message"})
+    set_unless_given(costs, key, to_exact_string(time.scaled(1.0 / 3)));
   costs.erase("post");
 }
 
@@ -42,7 +48,7 @@ void migrate_profile(const Field& section, const topology::Cluster& cluster) {
     if (!efficiency.present()) continue;
     const double share = efficiency.number(0.01, 1);
     if (name == name_in(topology::transport_names, cluster.transport)) {
-      section.value().set("fork_rate", fork_rate_for(share, cluster));
+      set_unless_given(section.value(), "fork_rate", fork_rate_for(share, cluster));
     }
     transport.value().erase("tree_efficiency");
   }

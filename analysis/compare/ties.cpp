@@ -25,15 +25,19 @@ bool are_tied(const Value& first, const Value& second) {
     return show_setting(setting_of(*first.find("scenario"), key)) ==
            show_setting(setting_of(*second.find("scenario"), key));
   };
-  const bool same_machine = share("cluster.preset");
-  const std::string part = same_machine ? "step_time_error.layout" : "step_time_error.total";
-  const std::optional<double> one = number_in(first, part);
-  const std::optional<double> other = number_in(second, part);
-  if (!one || !other) return false;
-  // The same work on another network has the same errors, which then cancel.
-  const double margin = same_machine && share("workload")
-                            ? repeat_error
-                            : std::max(repeat_error, std::hypot(*one, *other));
+  // Two presets may differ only in their links.
+  const bool same_machine = share("cluster.preset") || share("compute");
+  const bool same_work = share("workload");
+  double margin = 0;
+  for (const Value* result : {&first, &second}) {
+    const std::optional<double> total = number_in(*result, "step_time_error.total");
+    const std::optional<double> layout = number_in(*result, "step_time_error.layout");
+    if (!total || !layout) return false;
+    const double machine = std::sqrt(std::max(0.0, *total * *total - *layout * *layout));
+    // An error that the two share cancels.
+    margin = std::hypot(margin, same_machine ? 0 : machine, same_work ? 0 : *layout);
+  }
+  margin = std::max(margin, repeat_error);
   const auto time_of = [](const Value& result) {
     return number_in(result, "step_time_s").value_or(0);
   };

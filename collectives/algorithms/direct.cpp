@@ -246,12 +246,14 @@ class Direct final : public Algorithm {
     if (remote) {
       // The receiver's proxy must first tell the sender's where to write.
       const int remote_peers = one_peer ? 1 : call.ranks() - call.team.smallest_domain();
-      pace.delay +=
-          2 * profile.network.latency + phase.chain.wire + profile.network.peer * remote_peers;
+      pace.delay += 2 * profile.network.latency + phase.chain.wire +
+                    profile.network.peer * remote_peers + pricing.rendezvous(phase.chain, part);
       const double chunks = remote_peers * message_size(call.team, call.collective).real() / chunk;
-      const Time sending = pricing.message().scaled(chunks) +
+      // The proxy posts for one channel while the others' chunks are on their way.
+      const Time posting = pricing.message().scaled(chunks);
+      const Time sending = posting.scaled(one_peer ? 1.0 / channels : 1) +
                            std::max(pricing.to_nic(part), transfer_time(part, channel_rate));
-      pace.chain = std::max({pace.chain, sending, through_host(phase, pricing)});
+      pace.chain = std::max({pace.chain, posting, sending, through_host(phase, pricing)});
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
     return pace;

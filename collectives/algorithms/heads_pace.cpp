@@ -103,7 +103,7 @@ Pace HeadAlgorithm::pace(const PhasePattern& phase, const Pricing& pricing) cons
   // A loop is scattered, reduced and gathered in turn, and crosses the network in between. Only the
   // first has to wait for all of that.
   const int other_stages = pricing.call.operation() == Operation::all_reduce ? 2 : 1;
-  pace.delay += busy.scaled(other_stages / loops) +
+  pace.delay += busy.scaled(other_stages / loops) + pricing.rendezvous(phase.chain, per_head) +
                 first_crossing(phase, pricing, links.scaled(1 / loops), per_head / loops);
   return pace;
 }

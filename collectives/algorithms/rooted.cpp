@@ -75,7 +75,8 @@ Pace rooted_pace(const PhasePattern& phase, const Pricing& pricing) {
     pace.chain = std::max(
         {pace.chain, pricing.through_proxy(phase, bytes, chunks), through_host(phase, pricing)});
   }
-  pace.delay = pricing.latency(phase.chain) + stored_on_the_way(phase, pricing) +
+  pace.delay = pricing.latency(phase.chain) + pricing.rendezvous(phase.chain, bytes) +
+               stored_on_the_way(phase, pricing) +
                pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
   return pace;
 }

@@ -24,15 +24,26 @@ RankTree tree_of(const Team& team, int channel) {
   return RankTree(std::move(parents));
 }
 
-/// Under LL128, NCCL halves the chunks while a channel has too few to fill the pipeline.
+/// Under LL128, NCCL halves the chunks while a channel has too few to fill the pipeline. RCCL does
+/// so under Simple too, as NCCL once did.
 Bytes chunk_of(const Pricing& pricing, double bytes) {
   const Team& team = pricing.call.team;
   Bytes chunk = pricing.slot();
-  if (pricing.protocol != Protocol::ll128) return chunk;
+  const auto shrink = [&](double wanted, Bytes least) {
+    while (bytes < wanted * chunk.real() && chunk > least) chunk = chunk / 2;
+  };
   const double local = static_cast<double>(team.size()) / team.domain_count();
-  const double depth = (1 + std::floor(std::log2(team.domain_count())) + local / 10) / local;
-  while (bytes < 64 * depth * chunk.real() && chunk > 128_KiB) chunk = chunk / 2;
-  while (bytes < 16 * depth * chunk.real() && chunk > 32_KiB) chunk = chunk / 2;
+  const double levels = std::floor(std::log2(team.domain_count()));
+  if (pricing.protocol == Protocol::ll128) {
+    const double depth = (1 + levels + local / 10) / local;
+    shrink(64 * depth, 128_KiB);
+    shrink(16 * depth, 32_KiB);
+  } else if (pricing.simple() && is_amds(pricing.profile.generation)) {
+    const double depth = local - 1 + levels;
+    shrink(8 * depth, 128_KiB);
+    shrink(4 * depth, 64_KiB);
+    shrink(depth, 32_KiB);
+  }
   return chunk;
 }
 

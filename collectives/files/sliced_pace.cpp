@@ -141,8 +141,10 @@ class LoopRunner {
       if (links_ == Links::unshared) link_free_[crossing.link] = 0;
       serve(in, link_free_[crossing.link], work, work * on_link, out);
     }
-    out.first += latencies_[task.connection];
-    out.last += latencies_[task.connection];
+    const double latency =
+        latencies_[task.connection] + pricing_.rendezvous(connection.chain, bytes).seconds();
+    out.first += latency;
+    out.last += latency;
     return out;
   }
 

@@ -1,22 +1,25 @@
 #include "collectives/plan/over_pcie.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace weft::collectives {
 namespace {
+
+bool joins_sockets(const topology::Graph& graph, const topology::Link& link) {
+  return graph.vertices[link.from].kind == topology::VertexKind::host &&
+         graph.vertices[link.to].kind == topology::VertexKind::host;
+}
 
 PcieReach reach_of_hop(const Team& team, const Hop& hop) {
   if (team.crosses_network(hop)) return PcieReach::none;
   topology::Route route;
   team.route(hop, 0, route);
   const topology::Graph& graph = team.fabric().graph();
-  const auto is_host = [&graph](topology::VertexId vertex) {
-    return graph.vertices[vertex].kind == topology::VertexKind::host;
-  };
   PcieReach reach = PcieReach::none;
   for (const LinkUse& use : route.uses) {
     const topology::Link& link = graph.links[use.link];
-    if (is_host(link.from) && is_host(link.to)) return PcieReach::between_sockets;
+    if (joins_sockets(graph, link)) return PcieReach::between_sockets;
     if (link.kind == topology::LinkKind::pcie) reach = PcieReach::one_socket;
   }
   return reach;
@@ -41,6 +44,19 @@ double busiest_channel(const PhasePattern& phase, const Pricing& pricing, const 
   if (pricing.call.operation() == Operation::sendrecv) return even;
   // A peer may have fewer channels than the rank has.
   return std::max(even, phase.largest_message * pricing.call.collective.size.real() / pace.buffers);
+}
+
+/// The most connections that go one way from a socket to another.
+double most_between_sockets(const PhasePattern& phase, const topology::Graph& graph) {
+  std::map<LinkId, double> weights;
+  double most = 0;
+  for (const Footprint& fluid : phase.fluids) {
+    for (const LinkUse& use : fluid) {
+      if (joins_sockets(graph, graph.links[use.link]))
+        most = std::max(most, weights[use.link] += use.weight);
+    }
+  }
+  return most;
 }
 
 }  // namespace
@@ -76,12 +92,15 @@ void slow_over_pcie(const PhasePattern& phase, const Pricing& pricing, Pace& pac
   const PcieCosts& costs = pricing.profile.pcie;
   pace.efficiency.pcie *= costs.efficiency;
   pace.delay += costs.latency.scaled(phase.chain.local_hops);
+  const double payload = payload_share[pricing.protocol];
+  if (costs.socket_rate < Rate::unlimited()) {
+    const double across = pricing.bytes(phase) * most_between_sockets(phase, team.fabric().graph());
+    pace.chain = std::max(pace.chain, transfer_time(across, costs.socket_rate * payload));
+  }
   // An algorithm from a file has thread blocks of its own, and times them itself.
   if (!pace.by_channels || phase.tasks) return;
-  const Rate rate =
-      reach == PcieReach::between_sockets ? std::min(costs.rate, costs.socket_rate) : costs.rate;
-  pace.chain = std::max(pace.chain, transfer_time(busiest_channel(phase, pricing, pace),
-                                                  rate * payload_share[pricing.protocol]));
+  pace.chain = std::max(pace.chain,
+                        transfer_time(busiest_channel(phase, pricing, pace), costs.rate * payload));
 }
 
 }  // namespace weft::collectives

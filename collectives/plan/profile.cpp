@@ -63,7 +63,8 @@ std::vector<Parameter> parameters_of(PcieCosts& pcie) {
   return {
       {"latency", &pcie.latency, "more for a hop than over NVLink", Basis::measured},
       {"rate", &pcie.rate, "what one channel moves"},
-      {"socket_rate", &pcie.socket_rate, "what one channel moves between sockets", Basis::assumed},
+      {"socket_rate", &pcie.socket_rate, "what a collective moves from one socket to another",
+       Basis::assumed},
       {"efficiency", &pcie.efficiency, "share of PCIe's nominal rate", Basis::measured},
   };
 }

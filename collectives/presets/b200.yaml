@@ -9,7 +9,7 @@ collectives:
     nvls_channels: 24  # measured: the same for NVLS
     launch: 7.532us  # fitted: to start and end a call
     channel_start: 0.1106us  # fitted: more for each doubling of the channels
-    simple_setup: 3.973us  # fitted: more under the Simple protocol
+    simple_setup: 3.969us  # fitted: more under the Simple protocol
     ll_hop: 1.207us  # fitted: from one GPU to the next, under LL
     ll128_hop: 2.32us  # fitted: from one GPU to the next, under LL128
     simple_hop: 4.703us  # fitted: from one GPU to the next, for a slice under Simple
@@ -22,15 +22,15 @@ collectives:
     connection_rate: 24.76GB/s  # fitted: what one channel sends to a NIC
     nvlink_efficiency: 0.771  # fitted: share of NVLink's nominal rate
     ll128_efficiency: 1  # assumed: share of nvlink_efficiency in an LL128 ring's step
-    drift: 1.582us  # fitted: the last channel ends sqrt(drift x time) after the mean
+    drift: 1.589us  # fitted: the last channel ends sqrt(drift x time) after the mean
     nvls_latency: 3.364us  # fitted: to set up NVLS, and go to the NVSwitch and back
     nvls_step: 0.9758us  # fitted: for each chunk through the NVSwitch
     nvls_rate: 23.67GB/s  # fitted: what one NVLS channel moves
-    p2p_setup: 3.127us  # fitted: to start sends and receives under Simple
+    p2p_setup: 3.126us  # fitted: to start sends and receives under Simple
     p2p_peer: 0.3775us  # fitted: for each peer of an all-to-all
     p2p_ll_rate: 6.625GB/s  # fitted: what one channel sends and receives, under LL
     p2p_rate: 20.75GB/s  # fitted: what one channel sends and receives, under Simple
-    p2p_efficiency: 0.6691  # fitted: share of NVLink's rate in an all-to-all
+    p2p_efficiency: 0.6692  # fitted: share of NVLink's rate in an all-to-all
     tuner_ll_limit: 282GB/s  # measured: what NCCL's tuning.cc expects of LL in one node
     trtllm:
       launch: 4.229us  # fitted: to start and end a kernel, in a CUDA graph

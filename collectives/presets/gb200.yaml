@@ -5,7 +5,7 @@ collectives:
   profile:
     launch: 8.022us  # fitted: to start and end a call
     nvlink_efficiency: 0.7615  # fitted: share of NVLink's nominal rate
-    p2p_peer: 0.3895us  # fitted: for each peer of an all-to-all
+    p2p_peer: 0.3896us  # fitted: for each peer of an all-to-all
     trtllm:
       launch: 3.991us  # fitted: to start and end a kernel, in a CUDA graph
     vllm:

@@ -7,7 +7,7 @@ collectives:
   profile:
     generation: ampere
     pcie:
-      socket_rate: 0.7389GB/s  # fitted: what one channel moves between sockets
+      socket_rate: 1.695GB/s  # fitted: what a collective moves from one socket to another
     calibrated:
       ranks: 8  # measured
       size: 512MiB  # measured

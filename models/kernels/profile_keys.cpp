@@ -17,6 +17,8 @@ struct CalibratedRunKeys : KeysOf<CalibratedRuns> {
     add("stacks", type::list_of(type::text()).required(), "Their stacks", &C::stacks);
     add("precisions", type::list_of(type::choice<Precision>(precision_names)).required(),
         "Their precisions", &C::precisions);
+    add("layouts", type::list_of(type::text()).required(), "Their layouts, as `tp2 cp1 pp4 ep1`",
+        &C::layouts);
   }
 };
 

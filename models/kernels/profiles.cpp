@@ -8,16 +8,20 @@
 namespace weft::models {
 namespace {
 
-/// A user who changes a peak, and says nothing of power, means a chip that is that much faster. So
-/// its FLOPs take that much less energy.
+/// A user who changes a peak, but neither the power nor the energy, means a chip that is that much
+/// faster. So its FLOPs take that much less energy.
 void scale_energies(const Field& section, const Field& preset) {
-  if (section["power"].present()) return;
+  // A stored scenario repeats the preset's figures, which is no change.
+  const auto changed = [&](const char* key, auto parse) {
+    return section[key].present() && section[key].parsed(parse) != preset[key].parsed(parse);
+  };
+  if (changed("power", parse_watts)) return;
   constexpr std::array<std::array<const char*, 2>, 4> pairs{{{"bf16_tflops", "gemm_energy"},
                                                              {"bf16_tflops", "attention_energy"},
                                                              {"fp8_tflops", "fp8_energy"},
                                                              {"fp4_tflops", "fp4_energy"}}};
   for (const auto& [peak, energy] : pairs) {
-    if (!section[peak].present() || section[energy].present()) continue;
+    if (!section[peak].present() || changed(energy, parse_joules)) continue;
     const double given = section[peak].number(0);
     const double usual = preset[peak].number(0);
     if (given < 0.1 || usual == 0 || given == usual) continue;
@@ -26,7 +30,24 @@ void scale_energies(const Field& section, const Field& preset) {
   }
 }
 
+/// Release 1.0.0 stored every figure of a stack, and its speeds were relative to fused kernels. An
+/// eager preset's habits on top of those would charge for the same thing twice.
+void migrate_stored_stack(const Field& stack) {
+  constexpr std::array stored{"attention_speed", "elementwise_speed", "bucket_parameters",
+                              "fused_latent_rotary", "send_slowdown"};
+  const auto is_given = [&stack](const char* key) { return stack[key].present(); };
+  if (is_given("fused_qkv") || !std::ranges::all_of(stored, is_given)) return;
+  for (const char* key :
+       {"fused_norm", "fused_pointwise", "fused_qkv", "fused_gate", "async_tp_backward"}) {
+    if (!is_given(key)) stack.value().set(key, true);
+  }
+}
+
 }  // namespace
+
+std::string layout_name(int tp, int cp, int pp, int ep) {
+  return fmt::format("tp{} cp{} pp{} ep{}", tp, cp, pp, ep);
+}
 
 double GpuProfile::peak_flops(Precision precision) const {
   if (!is_quantized(precision)) return bf16_tflops * 1e12;
@@ -65,6 +86,7 @@ StackProfile read_stack_profile(const Field& stack) {
     stack.value().assign(Value::map());
     stack.value().set(keys.preset, preset.name).locate(stack.value().location());
   }
+  migrate_stored_stack(stack);
   stack.value().fill_from(*parse_with_ancestors(stack_presets(), preset).find("stack"));
 
   StackProfile profile = keys.read(stack);

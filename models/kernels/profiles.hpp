@@ -25,7 +25,12 @@ struct CalibratedRuns {
   bool experts = false;
   std::vector<std::string> stacks;
   std::vector<Precision> precisions;
+  /// Each as `layout_name` gives it.
+  std::vector<std::string> layouts;
 };
+
+/// "tp2 cp1 pp4 ep1"
+std::string layout_name(int tp, int cp, int pp, int ep);
 
 /// A GPU's datasheet figures and how near to them its kernels come: the `compute` section.
 /// Plain numbers are in seconds, bytes, watts and joules. profile_keys.cpp says what each figure

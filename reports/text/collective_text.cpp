@@ -79,8 +79,9 @@ std::string table_of_candidates(Data explanation) {
   if (explanation["candidates"].items().empty()) {
     return "\n0 B: the library skips a collective of no bytes\n";
   }
-  TextTable table({"  algorithm", "protocol", ">channels", ">steps", ">time (us)", ">NCCL expects",
-                   ">on NVLink", ">on a network link", "binding link", ">busy"});
+  TextTable table({"  algorithm", "protocol", ">channels", ">steps", ">time (us)",
+                   ">library expects", ">on NVLink", ">on a network link", "binding link",
+                   ">busy"});
   for (const Data& candidate : explanation["candidates"].items()) {
     table.add({(candidate["chosen"].is_true() ? "* " : "  ") + candidate["algorithm"].text(),
                candidate["protocol"].text(), candidate["channels"].text(),

@@ -77,7 +77,13 @@ std::string run_jobs(const RunData& run) {
                to_string(job["step_time_s"].time()), to_string(job["time_alone_s"].time()),
                fmt::format("{:.3f}x", job["slowdown"].number_or_zero())});
   }
-  return "\nJobs:\n" + table.str("  ");
+  std::string text = "\nJobs:\n" + table.str("  ");
+  for (const Data& job : run["jobs"].items()) {
+    if (!job["step_time_low_s"].present()) continue;
+    text += fmt::format("  {} reserves {}, and its 80% range is {}.\n", job["name"].text(),
+                        to_string(job["reserved_memory_bytes"].bytes()), describe_range(job));
+  }
+  return text;
 }
 
 std::string run_breakdown(const RunData& run) {

@@ -55,6 +55,18 @@ TEST_CASE("a step that waits is less sure by the share that it waits") {
   CHECK(half_range(result) == Approx(std::hypot(0.05, 0.5 * waiting)));
 }
 
+TEST_CASE("calibration leaves the error of a layout that its runs did not have") {
+  const auto with = [](const std::string& layouts) {
+    return half_range(
+        ranged_run({"compute.calibrated={error: 0.01, gpus: 8, seq_length: 8192, experts: false, "
+                    "stacks: [megatron-core], precisions: [bf16], layouts: [" +
+                    layouts + "]}"}));
+  };
+  CHECK(with("tp1 cp1 pp1 ep1") == Approx(0.01));
+  CHECK(with("tp2 cp1 pp1 ep1") == Approx(0.03));
+  CHECK(with("tp2 cp1 pp1 ep1, tp4 cp1 pp1 ep1") == Approx(std::sqrt((1e-4 + 9e-4) / 2)));
+}
+
 TEST_CASE("a run with a model has a range in place of a warning about its size") {
   const Value result =
       test::weft_json({"run", "examples/llama3-70b.yaml", "--set", "cluster.gpus=512"});
@@ -74,6 +86,16 @@ TEST_CASE("a comparison says when two results cannot be told apart") {
   CHECK_THAT(compare("workload.recompute=full"), !says("told apart"));
   // The same work with less power is slower, by however little more than repeats differ.
   CHECK_THAT(compare("compute.power_limit=640W"), !says("told apart"));
+  // H800 is the same GPU, so only its links count. H200 is another, with an error of its own.
+  const auto against = [&](const std::string& preset) {
+    const std::string layout = "workload.parallel={tp: 2}";
+    return test::weft(
+               {"compare", folder.write("a.json", to_json(ranged_run({layout}))),
+                folder.write("b.json", to_json(ranged_run({layout, "cluster.preset=" + preset})))})
+        .out;
+  };
+  CHECK_THAT(against("h800"), !says("told apart"));
+  CHECK_THAT(against("h200"), says("told apart"));
 }
 
 TEST_CASE("the fitted range holds four in five of the misses") {

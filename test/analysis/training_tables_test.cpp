@@ -128,6 +128,17 @@ TEST_CASE("a table's columns choose the kernels and the power limit") {
   CHECK(scenario["compute"]["power_limit"].text() == "500W");
 }
 
+TEST_CASE("a calibrated file keeps the power limit that all its runs had") {
+  const test::TemporaryFolder folder;
+  const std::string table = folder.write("runs.csv",
+                                         "model,layers,gpu,gpus,seq_len,gbs,power_limit_w,real_ms\n"
+                                         "llama3_8b,4,h100,8,4096,32,500,370\n");
+  const std::string fitted = folder.path("fitted.yaml");
+  REQUIRE(weft({"calibrate", table, "-o", fitted}).status == 0);
+  Value document = read_yaml_file(fitted);
+  CHECK(Field(document)["compute"]["power_limit"].text() == "500W");
+}
+
 TEST_CASE("a few small runs improve a large prediction") {
   const test::TemporaryFolder folder;
   // The truth is a machine with a lower power limit and slower memory than the preset's.

@@ -46,6 +46,10 @@ TEST_CASE("the transports' keys of release 1.0.0 become today's") {
   CHECK(profile.fork_rate / 1_GBps == Approx(5));
   CHECK(find_dotted(bench.document, "collectives.profile.infiniband.post") == nullptr);
   CHECK(find_dotted(bench.document, "collectives.profile.efa.tree_efficiency") == nullptr);
+  const test::Bench both("{preset: h100, gpus: 8}", R"({profile: {fork_rate: 9GB/s,
+      infiniband: {post: 6us, message: 1us, tree_efficiency: 0.4}}})");
+  CHECK(both.settings.profile.network.message == 1_us);
+  CHECK(both.settings.profile.fork_rate / 1_GBps == Approx(9));
   CHECK_THROWS_WITH(test::Bench("{preset: h100, gpus: 8}", "{profile: {roce: {post: 1GB/s}}}"),
                     says("collectives.profile.roce.post"));
 }

@@ -80,5 +80,12 @@ TEST_CASE("sends keep their channels in a large group unless they are batched") 
   CHECK(bench.planner.choose(bench.world, shift).channels == 1);
 }
 
+TEST_CASE("a large send fills an 800 Gb/s NIC, as the proxy posts while chunks travel") {
+  test::Bench bench("{preset: b300, gpus: 16}");
+  const Load load = bench.planner.plan(bench.world, {Operation::sendrecv, 1_GiB});
+  const Rate nic = 100_GBps * bench.settings.profile.network.p2p_efficiency;
+  CHECK(load.time_alone() / transfer_time((1_GiB).real(), nic) == Approx(1).epsilon(0.03));
+}
+
 }  // namespace
 }  // namespace weft::collectives

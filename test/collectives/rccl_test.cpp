@@ -124,4 +124,13 @@ TEST_CASE("RCCL is the library of AMD's presets, and of no others") {
                     says("only on AMD's GPUs"));
 }
 
+TEST_CASE("RCCL's tree shrinks its chunks, so that it has no cliff where it turns to Simple") {
+  test::Bench bench("{preset: mi300x, gpus: 64}");
+  const auto time = [&](Bytes size) {
+    return bench.planner.plan(bench.world, {Operation::all_reduce, size}).time_alone();
+  };
+  for (Bytes size = 8_MiB; size < 256_MiB; size = size * 2)
+    CHECK(time(size * 2) / time(size) < 2.2);
+}
+
 }  // namespace weft::collectives

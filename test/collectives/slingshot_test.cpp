@@ -24,6 +24,9 @@ TEST_CASE("on Slingshot a message beyond the eager limit pays a rendezvous at ea
   // A ring's message is a sixteenth of the buffer, and a quarter of its 15 steps cross the network.
   CHECK(added(algorithms::ring(), Operation::all_gather, 32_KiB) == 0);
   CHECK(added(algorithms::ring(), Operation::all_gather, 64_KiB) == Approx(15 / 4.0 * 10));
+  // A broadcast enters three more nodes, and sends are all posted at once.
+  CHECK(added(algorithms::ring(), Operation::broadcast, 64_KiB) == Approx(3 * 10));
+  CHECK(added(algorithms::direct(), Operation::sendrecv, 64_KiB) == Approx(10));
 }
 
 }  // namespace weft::collectives

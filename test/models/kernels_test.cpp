@@ -55,17 +55,21 @@ TEST_CASE("a GEMM slows until it draws no more than the power limit") {
   CHECK(seconds() == Approx(5e-3));
 }
 
-TEST_CASE("a higher peak is that much faster, unless its power is given too") {
+TEST_CASE("a higher peak is that much faster, unless its power changes too") {
   const auto seconds = [](const std::string& compute) {
     Value document = test::yaml("compute: " + compute);
     return gemm_seconds(read_gpu_profile(Field(document)["compute"], "h100"), {1e5, 1e5, 1e5},
                         Clock::sustained);
   };
   CHECK(seconds("{bf16_tflops: 1978}") / seconds("{}") == Approx(0.5).epsilon(0.01));
-  // On the same power, its clock falls by the root of two.
-  CHECK(seconds("{bf16_tflops: 1978, power: 700W, power_exponent: 0.5}") /
+  // So it is in a stored scenario, which repeats the preset's power and energies.
+  const std::string stored = fmt::format("{{bf16_tflops: 1978, power: 700W, gemm_energy: {:g}pJ}}",
+                                         profile_of("h100").gemm_energy * 1e12);
+  CHECK(seconds(stored) == Approx(seconds("{bf16_tflops: 1978}")));
+  // On half the power, a FLOP keeps its energy, and the clock falls by the root of four.
+  CHECK(seconds("{bf16_tflops: 1978, power: 350W, power_exponent: 0.5}") /
             seconds("{power_exponent: 0.5}") ==
-        Approx(std::sqrt(0.5)).epsilon(0.01));
+        Approx(1).epsilon(0.01));
 }
 
 TEST_CASE("elementwise kernels are bound by the multiprocessors where memory is faster") {

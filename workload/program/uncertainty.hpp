@@ -28,13 +28,17 @@ struct Uncertainty {
   /// That of the runs to which a user fitted the profile, and from 0 to 1 how like them this is.
   double calibrated = 0;
   double likeness = 0;
+  /// From 0 to 1, how far those runs have left the error of this step's layout untested.
+  double new_layout = 0;
   /// What this step has that no measured run had.
   std::vector<std::string> unmeasured;
 
   [[nodiscard]] ExpectedError at(double waiting_share) const {
     const double own = std::hypot(layout, waiting * waiting_share);
+    const double near_runs = std::hypot(std::sqrt(1 - new_layout) * calibrated,
+                                        std::sqrt(new_layout) * std::fmax(calibrated, own));
     const double total = std::hypot(std::sqrt(1 - likeness) * std::hypot(own, machine),
-                                    std::sqrt(likeness) * calibrated);
+                                    std::sqrt(likeness) * near_runs);
     return {total, std::fmin(own, total)};
   }
 };

@@ -17,8 +17,8 @@ const TrainingKeys& keys() {
 
 void read_kernels(const Field& section, models::StackProfile& stack) {
   stack.attention = keys().attention_kernel.read_if_given(section).value_or(stack.attention);
-  stack.fused_norm = keys().fused_norm.read_if_given(section).value_or(stack.fused_norm);
   if (keys().compiled.read(section)) stack.fused_norm = stack.fused_pointwise = true;
+  stack.fused_norm = keys().fused_norm.read_if_given(section).value_or(stack.fused_norm);
 }
 
 void read_batch(const Field& section, TrainingJob& job) {

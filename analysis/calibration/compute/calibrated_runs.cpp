@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/dotted.hpp"
+#include "models/kernels/profiles.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -18,6 +19,14 @@ double error_after_fit(std::span<const Prediction> held_out, double expected) {
   const double four_in_five = misses[misses.size() * 4 / 5];
   const auto rows = static_cast<double>(misses.size());
   return std::sqrt((rows * four_in_five * four_in_five + expected * expected) / (rows + 1));
+}
+
+std::string layout_of(const TrainingRun& run) {
+  const auto degree = [&run](const std::string& name) {
+    const Value* found = find_dotted(run.scenario, "workload.parallel." + name);
+    return found == nullptr ? 1 : std::stoi(found->text());
+  };
+  return models::layout_name(degree("tp"), degree("cp"), degree("pp"), degree("ep"));
 }
 
 }  // namespace
@@ -42,12 +51,19 @@ Value calibrated_section(std::span<const TrainingRun> runs, const FitOutcome& ou
   section.set("gpus", largest("cluster.gpus"));
   section.set("seq_length", largest("workload.seq_length"));
   section.set("experts", std::ranges::any_of(runs, &TrainingRun::has_experts));
-  std::set<std::string> names;
-  for (const TrainingRun& run : runs) names.insert(run.stack);
-  Value& stacks = section.set("stacks", Value::list());
-  for (const std::string& name : names) stacks.push(name);
-  Value& precisions = section.set("precisions", Value::list());
-  for (const std::string& name : texts("workload.precision")) precisions.push(name);
+  std::set<std::string> stacks;
+  std::set<std::string> layouts;
+  for (const TrainingRun& run : runs) {
+    stacks.insert(run.stack);
+    layouts.insert(layout_of(run));
+  }
+  const auto add_list = [&section](const char* key, const std::set<std::string>& names) {
+    Value& list = section.set(key, Value::list());
+    for (const std::string& name : names) list.push(name);
+  };
+  add_list("stacks", stacks);
+  add_list("precisions", texts("workload.precision"));
+  add_list("layouts", layouts);
   return section;
 }
 

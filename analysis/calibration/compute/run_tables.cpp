@@ -13,6 +13,7 @@
 #include "analysis/calibration/compute/run_model.hpp"
 #include "analysis/calibration/compute/runs_summary.hpp"
 #include "analysis/calibration/table_kind.hpp"
+#include "core/dotted.hpp"
 #include "core/output_file.hpp"
 #include "core/table.hpp"
 #include "core/text.hpp"
@@ -160,6 +161,14 @@ Machine machine_for_runs(const TableTask& task, std::span<const TrainingRun> run
   if (!names_cluster(start)) {
     start.set_path("cluster.preset", *runs.front().scenario.find("cluster")->find("preset"));
   }
+  // A limit that all the runs had is the machine's.
+  const auto limit_of = [](const TrainingRun& run) {
+    const Value* limit = find_dotted(run.scenario, "compute.power_limit");
+    return limit == nullptr ? std::string() : limit->text();
+  };
+  const std::string limit = limit_of(runs.front());
+  if (!limit.empty() && std::ranges::count(runs, limit, limit_of) == std::ssize(runs))
+    start.set_path("compute.power_limit", limit);
   Machine machine = read_machine(start, task);
   for (const TrainingRun& run : runs) {
     if (run.gpu.empty() || run.gpu == machine.gpu.name) continue;

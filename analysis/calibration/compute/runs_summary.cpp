@@ -78,7 +78,8 @@ RunsSummary summarize_runs(std::span<const ScoredRun> scores) {
   Scores with_status;
   for (const ScoredRun& score : scores) {
     if (score.error.empty() && score.run->fitted_in_memory) with_status.push_back(&score);
-    if (score.run->grade == "C") continue;
+    // A run that ran out of memory never reached its peak.
+    if (score.run->grade == "C" || score.run->fitted_in_memory == false) continue;
     if (const auto error = score.memory_error()) memories.push_back(*error);
     if (const auto error = score.reserved_error()) reserved.push_back(*error);
     if (const auto error = score.time_error()) {

@@ -4,20 +4,20 @@ version: 1
 collectives:
   profile:
     infiniband:
-      latency: 5.939us  # fitted: more for a hop through the proxies and NICs
+      latency: 5.942us  # fitted: more for a hop through the proxies and NICs
       flush: 5.6us  # measured: in NCCL's tuning.cc, Simple adds 9 us to this hop and 3.4 to NVLink's
       message: 1.35us  # measured: gives NVLS trees the 45.5 GB/s a head of NCCL's tuning.cc
       ll_message: 1us  # measured: what tuning.cc allows for posting one under LL and LL128
-      peer: 3.609us  # fitted: to take up each remote peer of a send or an all-to-all
-      ll_rate: 1.384GB/s  # fitted: at which an LL message passes through the host, at each hop
+      peer: 3.608us  # fitted: to take up each remote peer of a send or an all-to-all
+      ll_rate: 1.385GB/s  # fitted: at which an LL message passes through the host, at each hop
       eager_limit: 0B  # assumed: of no effect without a rendezvous
       rendezvous: 0  # measured: NCCL writes into buffers that the receiver has already offered
       efficiency: 0.9861  # fitted: share of a NIC's nominal rate
-      p2p_efficiency: 0.9011  # fitted: share of a NIC's rate for sends and receives
+      p2p_efficiency: 0.901  # fitted: share of a NIC's rate for sends and receives
       sharp_efficiency: 0.752  # fitted: share of a NIC's rate when the switches reduce
     roce:
       like: infiniband
-      latency: 9.99us  # fitted: more for a hop through the proxies and NICs
+      latency: 9.991us  # fitted: more for a hop through the proxies and NICs
     efa:
       like: infiniband
       latency: 25.41us  # fitted: more for a hop through the proxies and NICs

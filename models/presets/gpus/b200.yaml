@@ -21,5 +21,5 @@ compute:
   attention_softmax: 302.2  # fitted
   attention_tail: 2.373  # fitted
   flash2_speed: 0.3  # assumed
-  fp8_energy: 0.4015pJ  # fitted
+  fp8_energy: 0.4034pJ  # fitted
   measured_gpus: 256  # measured

@@ -9,4 +9,4 @@ compute:
   memory: 189471MiB  # measured
   memory_bandwidth: 8000GB/s  # measured
   power: 1200W  # measured
-  host_slowness: 1.599  # fitted: of Grace
+  host_slowness: 1.598  # fitted: of Grace

@@ -14,7 +14,7 @@ compute:
   memory_reserved: 3GiB  # assumed: the driver, the CUDA context and NCCL's buffers
   gemm_workspace: 32MiB  # measured: TransformerEngine's
   memory_efficiency: 0.85  # assumed
-  multiprocessor_bandwidth: 30.56GB/s  # fitted
+  multiprocessor_bandwidth: 30.46GB/s  # fitted
   token_copy_rate: 21GB/s  # measured: read off aiconfigurator's rows of DeepEP with few multiprocessors
   kernel_latency: 3.557us  # fitted
   group_latency: 3.577us  # fitted
@@ -29,16 +29,16 @@ compute:
   attention_ramp: 576.9  # fitted
   attention_softmax: 86.64  # fitted
   attention_tail: 0.4737  # fitted
-  attention_backward_speed: 1.024  # fitted
-  flash2_speed: 0.5017  # fitted
-  flash1_speed: 0.5318  # fitted
-  gemm_energy: 1.191pJ  # fitted
-  fp8_energy: 0.6763pJ  # fitted
+  attention_backward_speed: 1.019  # fitted
+  flash2_speed: 0.5079  # fitted
+  flash1_speed: 0.5285  # fitted
+  gemm_energy: 1.188pJ  # fitted
+  fp8_energy: 0.677pJ  # fitted
   fp4_energy: 0.2pJ  # assumed: half of Blackwell's in FP8
-  attention_energy: 1.069pJ  # fitted
-  power_exponent: 0.6429  # fitted
-  speed_spread: 0.02484  # fitted
+  attention_energy: 1.055pJ  # fitted
+  power_exponent: 0.6486  # fitted
+  speed_spread: 0.0239  # fitted
   host_slowness: 1  # assumed
   overlap_sensitivity: 1  # assumed
-  machine_error: 0.054  # fitted
+  machine_error: 0.062  # fitted
   measured_gpus: 2304  # measured

@@ -6,3 +6,4 @@ compute:
   memory: 141GiB  # measured
   memory_bandwidth: 4800GB/s  # measured
   machine_error: 0.08  # assumed: no run on it was published
+  measured_gpus: 0  # measured

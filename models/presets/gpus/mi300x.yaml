@@ -10,8 +10,8 @@ compute:
   memory: 192GiB  # measured
   memory_bandwidth: 5300GB/s  # measured
   power: 750W  # measured
-  gemm_efficiency: 0.5004  # fitted
-  fp8_efficiency: 0.4913  # fitted
+  gemm_efficiency: 0.4993  # fitted
+  fp8_efficiency: 0.4904  # fitted
   fp8_block_efficiency: 0.4  # assumed
   attention_efficiency: 0.4  # assumed
   flash2_speed: 1  # assumed: AMD's port of it is its best

@@ -5,7 +5,7 @@ stack:
   attention: flash1
   fused_loss: true
   fused_qkv: true
-  elementwise_speed: 0.4659  # fitted
+  elementwise_speed: 0.4657  # fitted
   allocator_margin: 0  # assumed: its published runs fit with none to spare
   measured: true
 runs:

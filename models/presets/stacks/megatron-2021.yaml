@@ -7,9 +7,9 @@ stack:
   fused_loss: false
   scatter_pipeline_sends: true
   features: [zero1, ddp, 1f1b, interleaved, alltoall, recompute_parts]
-  kernel_launch: 55.43us  # fitted
-  gemm_speed: 0.9377  # fitted
-  elementwise_speed: 0.7541  # fitted
+  kernel_launch: 55.44us  # fitted
+  gemm_speed: 0.9363  # fitted
+  elementwise_speed: 0.7519  # fitted
   layout_error: 0.102  # fitted
 runs:
   software: [megatron-lm 2021, megatron-lm 2022]

@@ -4,6 +4,6 @@ like: nemo
 stack:
   fused_latent_rotary: true
   allocator_slack: 0.02  # assumed: for an allocator with expandable segments
-  quantization_speed: 1.202  # fitted
+  quantization_speed: 1.206  # fitted
 runs:
   software: [bridge]

@@ -26,30 +26,30 @@ stack:
   tp_overlap_buffers: 10  # measured: four forward and six backward
   allocator_slack: 0.04806  # fitted
   allocator_margin: 0  # assumed: its tensors are predicted within 1%
-  kernel_launch: 78.96us  # fitted
+  kernel_launch: 78.98us  # fitted
   collective_launch: auto
   collective_wait: 0  # assumed
-  expert_launch: 34.85us  # fitted
-  sync_stall: 546.8us  # fitted
-  micro_batch_overhead: 1242us  # fitted
+  expert_launch: 34.87us  # fitted
+  sync_stall: 545.9us  # fitted
+  micro_batch_overhead: 1244us  # fitted
   step_overhead: 10000us  # assumed
   gemm_speed: 1  # assumed
-  expert_gemm_speed: 0.8265  # fitted
-  mx_gemm_speed: 0.9198  # fitted
-  fp4_gemm_speed: 1.175  # fitted
+  expert_gemm_speed: 0.826  # fitted
+  mx_gemm_speed: 0.9202  # fitted
+  fp4_gemm_speed: 1.176  # fitted
   attention_speed: 1  # assumed
   elementwise_speed: 1  # assumed
-  quantization_speed: 1.137  # fitted
+  quantization_speed: 1.129  # fitted
   routing_speed: 1  # assumed
-  optimizer_speed: 1.087  # fitted
-  tp_overlap_slowdown: 0.2735  # fitted
+  optimizer_speed: 1.095  # fitted
+  tp_overlap_slowdown: 0.282  # fitted
   collective_slowdown: 0.2  # assumed: NCCL takes about a sixth of the multiprocessors
   send_slowdown: 0.05  # assumed
   measured: true
-  software_error: 0.082  # fitted
-  layout_error: 0.058  # fitted
+  software_error: 0.094  # fitted
+  layout_error: 0.06  # fitted
   expert_error: 0.102  # fitted
-  waiting_error: 0.252  # fitted
+  waiting_error: 0.218  # fitted
 # How `weft score` reads a table of runs: words in `software` that select this stack, and what
 # an empty cell means.
 runs:

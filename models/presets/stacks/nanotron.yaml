@@ -11,7 +11,7 @@ stack:
   separate_accumulators: true
   features: [zero1, ddp, 1f1b, gpipe, grad_reduce, alltoall]
   logit_bytes: 10  # measured: the logits, an fp32 copy, and that less its maximum
-  step_overhead: 83000us  # fitted
+  step_overhead: 83640us  # fitted
   measured: true
 runs:
   software: []

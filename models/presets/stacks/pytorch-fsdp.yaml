@@ -16,10 +16,10 @@ stack:
   tp_overlap_buffers: 1  # measured: one workspace of symmetric memory
   allocator_slack: 0.027  # fitted
   allocator_margin: 0.07836  # fitted
-  kernel_launch: 49.87us  # fitted
-  quantization_speed: 0.9866  # fitted
+  kernel_launch: 49.86us  # fitted
+  quantization_speed: 0.935  # fitted
   measured: false
-  layout_error: 0.086  # fitted
+  layout_error: 0.084  # fitted
 runs:
   software: [fsdp, pytorch]
   defaults:

@@ -53,6 +53,14 @@ TEST_CASE("compiling fuses what eager PyTorch runs apart") {
         Approx(8 * 16 * 2048 * (12 * 4096 + 32 * 1536.0) / 4e12));
 }
 
+TEST_CASE("a stack that was stored whole, with speeds relative to fused kernels, stays fused") {
+  Value document = test::yaml(R"(stack: {preset: pytorch-fsdp, attention_speed: 0.56,
+      elementwise_speed: 0.74, bucket_parameters: 1, fused_latent_rotary: false, send_slowdown: 0})");
+  CHECK(models::read_stack_profile(Field(document)["stack"]).fused_pointwise);
+  document = test::yaml("stack: {preset: pytorch-fsdp, elementwise_speed: 0.74}");
+  CHECK_FALSE(models::read_stack_profile(Field(document)["stack"]).fused_pointwise);
+}
+
 TEST_CASE("a run's attention kernel replaces the stack's") {
   const auto with = [](const std::string& kernel, const std::string& fp4 = "0") {
     return kernel_seconds(generate(1, {"attention_kernel=" + kernel, "compute.flash2_speed=0.5",

@@ -1,6 +1,6 @@
-# Where the fit of a server with slow sockets starts: as if a channel were no slower between them.
+# Where the fit of a server with slow sockets starts: as if two channels were no slower between them.
 version: 1
 cluster: {}
 collectives:
   profile:
-    pcie: {socket_rate: 10GB/s}
+    pcie: {socket_rate: 20GB/s}

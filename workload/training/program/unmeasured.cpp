@@ -63,6 +63,13 @@ double likeness_to(const models::CalibratedRuns& runs, const TrainingJob& job,
                    static_cast<double>(features));
 }
 
+/// The more layouts the runs had, the better their held-out error stands for one more.
+double newness_of(const models::Layout& layout, const models::CalibratedRuns& runs) {
+  const std::string name = models::layout_name(layout.tp, layout.cp, layout.pp, layout.ep);
+  if (std::ranges::count(runs.layouts, name) > 0) return 0;
+  return 1 / std::max(1.0, static_cast<double>(runs.layouts.size()));
+}
+
 }  // namespace
 
 Uncertainty uncertainty_of(const TrainingJob& job, const WorkloadInput& input) {
@@ -80,6 +87,7 @@ Uncertainty uncertainty_of(const TrainingJob& job, const WorkloadInput& input) {
   if (gpu.calibrated) {
     found.calibrated = gpu.calibrated->error;
     found.likeness = likeness_to(*gpu.calibrated, job, found.unmeasured.size());
+    found.new_layout = newness_of(job.layout, *gpu.calibrated);
   }
 
   if (!job.stack.is_measured) {
