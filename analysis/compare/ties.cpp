@@ -26,7 +26,8 @@ bool are_tied(const Value& first, const Value& second) {
            show_setting(setting_of(*second.find("scenario"), key));
   };
   // Two presets may differ only in their links.
-  const bool same_machine = share("cluster.preset") || share("compute");
+  const bool same_gpu = share("cluster.preset") || share("compute");
+  const bool same_kernels = same_gpu && share("workload.model") && share("workload.stack");
   const bool same_work = share("workload");
   double margin = 0;
   for (const Value* result : {&first, &second}) {
@@ -35,7 +36,7 @@ bool are_tied(const Value& first, const Value& second) {
     if (!total || !layout) return false;
     const double machine = std::sqrt(std::max(0.0, *total * *total - *layout * *layout));
     // An error that the two share cancels.
-    margin = std::hypot(margin, same_machine ? 0 : machine, same_work ? 0 : *layout);
+    margin = std::hypot(margin, same_kernels ? 0 : machine, same_work ? 0 : *layout);
   }
   margin = std::max(margin, repeat_error);
   const auto time_of = [](const Value& result) {

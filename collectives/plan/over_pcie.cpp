@@ -93,14 +93,19 @@ void slow_over_pcie(const PhasePattern& phase, const Pricing& pricing, Pace& pac
   pace.efficiency.pcie *= costs.efficiency;
   pace.delay += costs.latency.scaled(phase.chain.local_hops);
   const double payload = payload_share[pricing.protocol];
-  if (costs.socket_rate < Rate::unlimited()) {
-    const double across = pricing.bytes(phase) * most_between_sockets(phase, team.fabric().graph());
-    pace.chain = std::max(pace.chain, transfer_time(across, costs.socket_rate * payload));
-  }
   // An algorithm from a file has thread blocks of its own, and times them itself.
-  if (!pace.by_channels || phase.tasks) return;
-  pace.chain = std::max(pace.chain,
-                        transfer_time(busiest_channel(phase, pricing, pace), costs.rate * payload));
+  const bool by_channels = pace.by_channels && !phase.tasks;
+  const double bytes = by_channels ? busiest_channel(phase, pricing, pace) : 0;
+  pace.chain = std::max(pace.chain, transfer_time(bytes, costs.rate * payload));
+  if (reach != PcieReach::between_sockets || costs.socket_rate == Rate::unlimited()) return;
+  // A GPU's channels go in step, so all wait for those that cross. Other schedules can at best
+  // share the crossing among half of a node's GPUs.
+  const double senders = std::max(1, team.fabric().cluster().gpus_per_node / 2);
+  const double sent =
+      by_channels
+          ? bytes * pricing.call.channels
+          : pricing.bytes(phase) * most_between_sockets(phase, team.fabric().graph()) / senders;
+  pace.chain = std::max(pace.chain, transfer_time(sent, costs.socket_rate * payload));
 }
 
 }  // namespace weft::collectives

@@ -63,7 +63,7 @@ std::vector<Parameter> parameters_of(PcieCosts& pcie) {
   return {
       {"latency", &pcie.latency, "more for a hop than over NVLink", Basis::measured},
       {"rate", &pcie.rate, "what one channel moves"},
-      {"socket_rate", &pcie.socket_rate, "what a collective moves from one socket to another",
+      {"socket_rate", &pcie.socket_rate, "what one GPU sends in a group that spans sockets",
        Basis::assumed},
       {"efficiency", &pcie.efficiency, "share of PCIe's nominal rate", Basis::measured},
   };

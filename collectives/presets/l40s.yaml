@@ -7,7 +7,7 @@ collectives:
   profile:
     generation: ampere
     pcie:
-      socket_rate: 1.695GB/s  # fitted: what a collective moves from one socket to another
+      socket_rate: 1.452GB/s  # fitted: what one GPU sends in a group that spans sockets
     calibrated:
       ranks: 8  # measured
       size: 512MiB  # measured

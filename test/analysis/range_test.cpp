@@ -45,6 +45,13 @@ TEST_CASE("the range widens as a scenario leaves what was measured, and says how
                                "workload.stack.software_error=0.12"})) == Approx(0.13));
 }
 
+TEST_CASE("the error of expert kernels is shared by all of a model's layouts") {
+  const Value result = ranged_run({"workload.model=mixtral-8x7b", "workload.model.layers=4",
+                                   "workload.stack.expert_error=0.12"});
+  CHECK(half_range(result) == Approx(0.13));
+  CHECK(number(*result.find("step_time_error"), "layout") == Approx(0.03));
+}
+
 TEST_CASE("a step that waits is less sure by the share that it waits") {
   const Value result =
       ranged_run({"workload.stack.waiting_error=0.5", "workload.parallel={tp: 8}"});

@@ -73,21 +73,22 @@ TEST_CASE("over PCIe NCCL opens two or four channels, and has no LL128") {
   CHECK(chosen_on_cards("l40s", 2, 228'000_B).protocol == Protocol::simple);
 }
 
-TEST_CASE("a channel over PCIe has a rate of its own, and all share that between sockets") {
+TEST_CASE("a channel over PCIe has a rate of its own, and a GPU one between sockets") {
   const auto moving = [](int gpus, const Collective& collective) {
     test::Bench bench(fmt::format("{{preset: l40s, gpus: {}}}", gpus),
                       "{profile: {pcie: {rate: 5GB/s, socket_rate: 1GB/s}}}");
     const LoadPhase phase = bench.planner.plan(bench.world, collective).phases.front();
     return transfer_time(phase.bytes, phase.alone.rate) / 1_ms;
   };
-  // Two channels share 1.5 GB on four GPUs. On eight, 1.75 GB go each way between the sockets.
+  // Two channels share 1.5 GB on four GPUs. On eight, a GPU sends 1.75 GB.
   CHECK(moving(4, {Operation::all_reduce, gigabyte}) == Approx(150));
   CHECK(moving(8, {Operation::all_reduce, gigabyte}) == Approx(1750));
   // A single send goes by its own way, whatever the group's.
   CHECK(moving(8, {Operation::sendrecv, gigabyte, 0, 3}) == Approx(100));
   CHECK(moving(8, {Operation::sendrecv, gigabyte, 3, 4}) == Approx(1000));
-  // Four GPUs send 1/8 GB to each of four others.
-  CHECK(moving(8, {Operation::alltoall, gigabyte}) == Approx(2000));
+  CHECK(moving(8, {Operation::alltoall, gigabyte}) == Approx(875));
+  // The further channels of two nodes gain nothing.
+  CHECK(moving(16, {Operation::all_gather, gigabyte}) == Approx(937.5));
 }
 
 TEST_CASE("each hop over PCIe adds its latency, and a group on NVLink pays none") {

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Redraws the plots of measured against simulated collectives in docs/images.
 
-    tools/refit/plot.py [DATA]
+    tools/refit/plot.py DATA/collectives
 
-DATA (../shared/data/collectives unless given) holds sweeps.csv and tables/. The predictions come
-from build/release/weft.
+That folder holds sweeps.csv and tables/. The predictions come from build/release/weft.
 """
 
 import csv
@@ -157,7 +156,9 @@ def multi_node_panels(data: Path) -> list[Panel]:
 
 
 def main() -> None:
-    data = Path(sys.argv[1]) if len(sys.argv) > 1 else TOP.parent / "shared/data/collectives"
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    data = Path(sys.argv[1])
     draw("collectives-one-node.svg", one_node_panels(data))
     draw("collectives-multi-node.svg", multi_node_panels(data))
 

@@ -12,7 +12,7 @@ namespace weft::workload {
 
 struct ExpectedError {
   double total = 0;
-  /// The part that another layout on the same machine would not share.
+  /// The part that another layout of the same model, software and machine would not share.
   double layout = 0;
 
   [[nodiscard]] double low_seconds(Time step) const { return step.seconds() * std::exp(-total); }
@@ -24,6 +24,7 @@ struct Uncertainty {
   double layout = 0;
   /// If the whole step waited for transfers or the host.
   double waiting = 0;
+  /// What all layouts share: of the machine, the software and the expert kernels.
   double machine = 0;
   /// That of the runs to which a user fitted the profile, and from 0 to 1 how like them this is.
   double calibrated = 0;

@@ -74,12 +74,13 @@ double newness_of(const models::Layout& layout, const models::CalibratedRuns& ru
 
 Uncertainty uncertainty_of(const TrainingJob& job, const WorkloadInput& input) {
   const models::GpuProfile& gpu = job.gpu;
+  // How fast a model's expert kernels run is unknown, but the same in all its layouts.
+  const double of_experts = job.model.has_experts() ? job.stack.expert_error : 0;
   Uncertainty found{.waiting = job.stack.waiting_error,
-                    .machine = gpu.machine_error,
+                    .machine = std::hypot(gpu.machine_error, of_experts),
                     .unmeasured = unmeasured_features(job, input.section["model"])};
   found.layout =
-      std::hypot(job.stack.layout_error, job.model.has_experts() ? job.stack.expert_error : 0,
-                 error_of_feature * std::sqrt(found.unmeasured.size()));
+      std::hypot(job.stack.layout_error, error_of_feature * std::sqrt(found.unmeasured.size()));
   if (std::string network = unmeasured_network(input.cluster); !network.empty()) {
     found.waiting = std::hypot(found.waiting, error_of_network);
     found.unmeasured.push_back(std::move(network));
