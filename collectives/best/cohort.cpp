@@ -144,6 +144,12 @@ class Contest {
     return false;
   }
 
+  [[nodiscard]] bool may_use(Protocol protocol) const {
+    if (question_.fixed.protocol) return protocol == question_.fixed.protocol;
+    // PCIe may split LL128's lines, which corrupts the data.
+    return protocol != Protocol::ll128 || pcie_reach(team_) == PcieReach::none;
+  }
+
   void list_form(const Algorithm& form) {
     const std::vector<int> counts =
         question_.fixed.channels ? std::vector{*question_.fixed.channels}
@@ -152,12 +158,7 @@ class Contest {
     for (const int channels : counts) {
       Time links = Time::never();
       for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
-        if (question_.fixed.protocol.value_or(protocol) != protocol || !form.supports(protocol))
-          continue;
-        // PCIe may split LL128's lines, which corrupts the data.
-        if (protocol == Protocol::ll128 && !question_.fixed.protocol &&
-            pcie_reach(team_) != PcieReach::none)
-          continue;
+        if (!form.supports(protocol) || !may_use(protocol)) continue;
         const Choice choice{&form, protocol, channels};
         const Times times = time_alone(choice);
         links = times.links;

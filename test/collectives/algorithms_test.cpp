@@ -77,9 +77,9 @@ void for_every_plan(const Visit& visit) {
 
     const std::vector<Collective> collectives = every_collective(ranks, random);
     for (const Algorithm* algorithm : all_algorithms()) {
+      if (!is_tried(*algorithm, bench.world.team)) continue;
       for (const Collective& collective : collectives) {
         if (!algorithm->implements(collective.operation)) continue;
-        if (!is_tried(*algorithm, bench.world.team)) continue;
         CAPTURE(cluster, ranks, algorithm->name(), to_string(collective.operation));
         visited.insert(algorithm);
         visit(bench, *algorithm, {bench.world.team, collective, 1 + draw(trial % 4 == 0 ? 18 : 3)},

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "models/kernels/kernel_costs.hpp"
 #include "models/presets/presets.hpp"
 #include "test/workload/training/training.hpp"
