@@ -9,22 +9,14 @@
 namespace weft::collectives {
 namespace {
 
-/// A key that is given, as by `--set` beside a stored file, counts for more than a converted one.
-void set_unless_given(Value& section, std::string_view key, Value value) {
-  if (section.find(key) == nullptr) section.set(key, std::move(value));
-}
-
 /// `post` was charged for each peer, and for each message as if a proxy had only one connection. A
 /// third of it gives about the same times on the two to four that a proxy usually serves.
-void split_post(const Field& transport) {
-  const Field post = transport["post"];
-  if (!post.present()) return;
-  const Time time = post.time();
-  Value& costs = transport.value();
-  set_unless_given(costs, "peer", to_exact_string(time));
+Value split_post(Time post) {
+  Value costs = Value::map();
+  costs.set("peer", to_exact_string(post));
   for (const char* key : {"message", "ll_message"})
-    set_unless_given(costs, key, to_exact_string(time.scaled(1.0 / 3)));
-  costs.erase("post");
+    costs.set(key, to_exact_string(post.scaled(1.0 / 3)));
+  return costs;
 }
 
 /// `tree_efficiency` was a share of a NIC, or of 50 GB/s of several. Those carry two channels, one
@@ -40,18 +32,23 @@ Value fork_rate_for(double share, const topology::Cluster& cluster) {
 
 void migrate_profile(const Field& section, const topology::Cluster& cluster) {
   if (!section.is_map()) return;
+  // A key that is given, as by `--set` beside a stored file, counts for more than a converted one.
+  Value converted = Value::map();
   for (const std::string_view name : topology::transport_names) {
     const Field transport = section[name];
     if (!transport.is_map()) continue;
-    split_post(transport);
+    if (const Field post = transport["post"]; post.present()) {
+      converted.set(name, split_post(post.time()));
+      transport.value().erase("post");
+    }
     const Field efficiency = transport["tree_efficiency"];
     if (!efficiency.present()) continue;
     const double share = efficiency.number(0.01, 1);
-    if (name == name_in(topology::transport_names, cluster.transport)) {
-      set_unless_given(section.value(), "fork_rate", fork_rate_for(share, cluster));
-    }
+    if (name == name_in(topology::transport_names, cluster.transport))
+      converted.set("fork_rate", fork_rate_for(share, cluster));
     transport.value().erase("tree_efficiency");
   }
+  section.value().fill_from(converted);
 }
 
 }  // namespace weft::collectives

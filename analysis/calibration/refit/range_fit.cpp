@@ -35,6 +35,7 @@ workload::ExpectedError range_of(const HeldOutMiss& miss, const ProfileSettings&
   workload::Uncertainty found;
   for (const ProfileSetting& figure : figures) {
     if (!applies_to(figure, *miss.run)) continue;
+    // A table's held-out groups include whole models, so their misses have the experts' error too.
     if (figure.key == "layout_error" || (figure.key == "expert_error" && miss.experts))
       found.layout = std::hypot(found.layout, figure.value);
     if (figure.key == "waiting_error") found.waiting = figure.value;
