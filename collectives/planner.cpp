@@ -131,8 +131,15 @@ const Rule* Planner::find_rule(const Communicator& communicator, const Collectiv
 
 Choice Planner::choose(Communicator& communicator, const Collective& collective) {
   static const Rule no_rule{.where = "collectives"};
+  // DeepEP brings its own kernels to this group, whatever the library.
+  static const Rule deepep{.algorithm = &algorithms::low_latency(), .where = "collectives"};
+  const bool is_deepeps =
+      collective.operation == Operation::alltoall && communicator.name == "ep_low_latency";
   const Rule* matched = find_rule(communicator, collective);
-  return choose(communicator, collective, matched != nullptr ? *matched : no_rule);
+  if (matched != nullptr) return choose(communicator, collective, *matched);
+  if (!is_deepeps) return choose(communicator, collective, no_rule);
+  check_rule(deepep, communicator, collective.operation);
+  return {deepep.algorithm};
 }
 
 Choice Planner::choose(Communicator& communicator, const Collective& collective, const Rule& rule) {

@@ -10,7 +10,7 @@
 namespace weft::collectives {
 namespace {
 
-constexpr auto engine_names = std::span(library_names).last<3>();
+constexpr auto engine_names = std::span(library_names).last<4>();
 constexpr std::string_view pcie_name = "pcie";
 
 // The type of a parameter's key follows from that of its place.

@@ -20,9 +20,9 @@ namespace weft::collectives {
 class Algorithm;
 
 /// `best` is no real library: it takes whatever has the least simulated time.
-enum class Library : std::uint8_t { nccl, rccl, best, trtllm_1_0, trtllm, vllm };
-inline constexpr std::array<std::string_view, 6> library_names{"nccl",       "rccl",   "best",
-                                                               "trtllm-1.0", "trtllm", "vllm"};
+enum class Library : std::uint8_t { nccl, rccl, best, trtllm_1_0, trtllm, vllm, sglang };
+inline constexpr std::array<std::string_view, 7> library_names{
+    "nccl", "rccl", "best", "trtllm-1.0", "trtllm", "vllm", "sglang"};
 
 /// NCCL, or AMD's port of it. The profile's generation says which of the two runs.
 constexpr bool is_vendors(Library library) {

@@ -1,10 +1,8 @@
-# One decode step of Llama 3 70B on one node, with vLLM's all-reduce kernels.
+# One decode step of Llama 3 70B on one node, as vLLM runs it.
 version: 1
 cluster:
   preset: h100
   gpus: 8
-collectives:
-  library: vllm
 workload:
   kind: inference
   model: llama3-70b

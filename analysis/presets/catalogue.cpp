@@ -70,7 +70,8 @@ Category recipe_scenarios() {
 
 std::vector<Category> all_categories() {
   return {clusters(), from_shelf("models", models::model_presets()),
-          from_shelf("stacks", models::stack_presets()), recipe_scenarios()};
+          from_shelf("stacks", models::stack_presets()),
+          from_shelf("engines", models::engine_presets()), recipe_scenarios()};
 }
 
 Value heading_of(const Entry& entry) {

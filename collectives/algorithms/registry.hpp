@@ -19,6 +19,8 @@ const Algorithm& hierarchical();
 const Algorithm& bidirectional_ring();
 const Algorithm& bucket();
 const Algorithm& swing();
+/// No library offers it, so it is not among all_algorithms().
+const Algorithm& low_latency();
 /// In collectives/synthesis.
 const Algorithm& synthesized();
 

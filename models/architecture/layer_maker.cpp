@@ -219,6 +219,8 @@ Layer LayerMaker::last_logits() const {
                      .owns_weights = !model_->tied_embeddings});
   builder.exchange("logits", Axis::tp, collectives::Operation::all_gather,
                    2 * rows * shard * builder.layout().tp);
+  // They are cast to fp32 and scaled, and then one is drawn.
+  builder.add(Pointwise{"sample", 14 * rows * model_->vocab, 0, 0, KernelKind::loss, 3});
   return builder.finish("head");
 }
 

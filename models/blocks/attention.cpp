@@ -237,7 +237,8 @@ double Attention::mixing_products(double length) const {
 
 double Attention::cache_bytes(const Execution& execution, double length) const {
   if (heads_.borrows_cache) return 0;
-  const double tokens = heads_.window > 0 ? std::min<double>(heads_.window, length) : length;
+  const double tokens =
+      heads_.window > 0 && execution.trims_cache ? std::min<double>(heads_.window, length) : length;
   return tokens * cached_values(execution.layout) * execution.cache_value_bytes;
 }
 

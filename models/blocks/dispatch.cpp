@@ -101,6 +101,10 @@ Steps move_tokens(StepMaker& maker, const std::string& name, const RoutedTokens&
   if (routing.dispatcher == Dispatcher::alltoall) {
     return start(Axis::ep, tokens.rows_sent(routing) * row, shares) + maker.finish(Axis::ep);
   }
+  if (tokens.low_latency) {
+    return start(Axis::ep_low_latency, tokens.rows_sent(routing) * row, shares) +
+           maker.finish(Axis::ep_low_latency);
+  }
   // A token crosses the network once for each domain that it visits, and is fanned out there.
   const int size = layout.ep_per_domain;
   const int domains = layout.ep / size;

@@ -23,6 +23,8 @@ struct RoutedTokens {
   /// those.
   int groups = 1;
   int groups_per_token = 1;
+  /// Whether DeepEP would take its low-latency kernels, as it does for decoding.
+  bool low_latency = false;
 
   /// How many of `places` equal parts of the experts one token's choices reach, on average.
   [[nodiscard]] double places_reached(int places) const;

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "models/blocks/dispatch.hpp"
 #include "models/blocks/mlp.hpp"
+#include "models/blocks/served_experts.hpp"
 #include "models/sharding/require_divides.hpp"
 
 namespace weft::models {
@@ -147,16 +148,6 @@ class Experts : public Block {
     return execution.sequence_parallel ? 1 : execution.layout.tp;
   }
 
-  /// The share of a rank's experts whose weights are read. Training runs them all; otherwise it is
-  /// those that get a token.
-  [[nodiscard]] double active_share(const LayerBuilder& builder) const {
-    if (builder.execution().has_backward) return 1;
-    const int ep = builder.layout().ep;
-    const double passed_over = 1 - static_cast<double>(mixture_.top_k) / mixture_.count;
-    const double share = 1 - std::pow(passed_over, builder.own_tokens() * ep);
-    return std::max(share, static_cast<double>(ep) / mixture_.count);  // at least one
-  }
-
   void add_router(LayerBuilder& builder) const {
     const double count = mixture_.count;
     builder.add(Linear{.name = "router",
@@ -166,8 +157,9 @@ class Experts : public Block {
                        .plain = true});
     if (builder.trunk().linear_bias) builder.parameters().dense += count;
     const double scores = 4 * builder.own_tokens() * count;
-    builder.add(Pointwise{"top-k", 2 * router_kernels * scores, 2 * router_kernels * scores,
-                          2 * scores, KernelKind::routing, router_kernels});
+    const int kernels = builder.execution().has_backward ? router_kernels : 1;
+    builder.add(Pointwise{"top-k", 2 * kernels * scores, 2 * kernels * scores, 2 * scores,
+                          KernelKind::routing, kernels});
   }
 
   void add_routed_experts(LayerBuilder& builder) const {
@@ -183,9 +175,9 @@ class Experts : public Block {
       tokens.groups = execution.layout.ep / execution.layout.ep_per_domain;
       tokens.groups_per_token = std::min(nodes, tokens.groups);
     }
+    if (!execution.has_backward) return add_served_experts(builder, tokens, form_, mixture_.width);
     const double rows = tokens.rows_here(execution, builder.expert_load());
-    const double held = static_cast<double>(mixture_.count) / execution.layout.ep;
-    const double here = active_share(builder) * mixture_.count / execution.layout.ep;
+    const double here = static_cast<double>(mixture_.count) / execution.layout.ep;
     const double width =
         static_cast<double>(divide_up(mixture_.width, slices(execution))) / execution.layout.etp;
     add_dispatch(builder, tokens, Way::out);
@@ -195,7 +187,7 @@ class Experts : public Block {
                                 .inputs = hidden,
                                 .outputs = width * form_.up_projections(),
                                 .experts = here,
-                                .held_experts = held});
+                                .held_experts = here});
     builder.checkpoint(Recompute::moe_act,
                        [&] { form_.add_activation(builder, "experts", rows, width); });
     builder.enter_output();
@@ -204,7 +196,7 @@ class Experts : public Block {
                        .inputs = width,
                        .outputs = hidden,
                        .experts = here,
-                       .held_experts = held});
+                       .held_experts = here});
     if (builder.trunk().linear_bias && !execution.fuses_experts()) {
       // The bias is weighted by each row's probability, added, joined and cast, all in fp32.
       const double bytes = 28 * rows * hidden;
@@ -216,6 +208,7 @@ class Experts : public Block {
   void add_shared_experts(LayerBuilder& builder) const {
     builder.checkpoint(Recompute::shared_experts,
                        [&] { form_.add_mlp(builder, "shared expert", mixture_.shared_width); });
+    if (!builder.execution().has_backward) return;  // the experts' weighted sum takes it in
     const double sum = 6 * builder.own_tokens() * builder.hidden();
     builder.add(Pointwise{"add shared expert", sum, sum});
   }

@@ -54,7 +54,7 @@ double sustained_attention_clock(const GpuProfile& gpu) {
                            gpu.peak_flops(Precision::bf16) * gpu.attention_efficiency);
 }
 
-double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed) {
+GemmWork gemm_work(const GpuProfile& gpu, const GemmShape& shape, Clock clock) {
   const double rate = gpu.peak_flops(shape.precision) * gemm_efficiency(gpu, shape.precision);
   const double outputs = shape.count * shape.m * shape.n;
   const double idle_outputs = gpu.gemm_tail * gpu.multiprocessors * gemm_tile_elements;
@@ -69,8 +69,12 @@ double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, 
   const double spared = shape.weight_bytes > 0
                             ? shape.count * shape.n * shape.k * (input_bytes - shape.weight_bytes)
                             : 0;
-  const double traffic =
-      traffic_seconds(gpu, inputs * input_bytes - spared + outputs * shape.output_traffic);
+  return {arithmetic, inputs * input_bytes - spared + outputs * shape.output_traffic};
+}
+
+double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed) {
+  const auto [arithmetic, bytes] = gemm_work(gpu, shape, clock);
+  const double traffic = traffic_seconds(gpu, bytes);
   const double work =
       std::max(arithmetic, traffic) + gpu.gemm_exposed_memory * std::min(arithmetic, traffic);
   return gpu.kernel_latency + (shape.grouped ? shape.count * gpu.group_latency : 0) + work / speed;
@@ -116,11 +120,14 @@ double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clo
   return attention_kernels * gpu.kernel_latency + work / speed;
 }
 
+double expected_maximum(int draws) {
+  // Within 0.1, from 1 to a million.
+  const double logarithm = std::log(draws);
+  return logarithm * std::sqrt(2 / (logarithm + 2.2));
+}
+
 double slowest_speed(const GpuProfile& gpu, int gpus) {
-  // Within 0.1 of the expected largest of n normal draws, from 1 to a million.
-  const double logarithm = std::log(gpus);
-  const double deviations = logarithm * std::sqrt(2 / (logarithm + 2.2));
-  return 1 / (1 + gpu.speed_spread * deviations);
+  return 1 / (1 + gpu.speed_spread * expected_maximum(gpus));
 }
 
 double elementwise_seconds(const GpuProfile& gpu, double bytes, double speed) {

@@ -53,6 +53,13 @@ enum class Clock : std::uint8_t { burst, sustained };
 double sustained_gemm_clock(const GpuProfile& gpu, Precision precision);
 double sustained_attention_clock(const GpuProfile& gpu);
 
+/// What a GEMM asks of a GPU.
+struct GemmWork {
+  double arithmetic_seconds = 0;
+  double bytes = 0;
+};
+GemmWork gemm_work(const GpuProfile& gpu, const GemmShape& shape, Clock clock);
+
 /// Seconds for one kernel, alone on the GPU. `speed` scales the rate of the work, not its latency.
 double gemm_seconds(const GpuProfile& gpu, const GemmShape& shape, Clock clock, double speed = 1);
 double attention_seconds(const GpuProfile& gpu, const AttentionShape& shape, Clock clock,
@@ -63,6 +70,8 @@ double streaming_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
 /// gives.
 double elementwise_seconds(const GpuProfile& gpu, double bytes, double speed = 1);
 
+/// The expected largest of so many draws from the standard normal distribution.
+double expected_maximum(int draws);
 /// The expected speed of the slowest of so many GPUs, relative to the mean.
 double slowest_speed(const GpuProfile& gpu, int gpus);
 

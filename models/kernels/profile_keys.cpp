@@ -83,6 +83,7 @@ ComputeKeys::ComputeKeys() {
              "FlashAttention-2 over the GPU's best attention");
   add_figure("flash1_speed", &P::flash1_speed, 0.05, 2, Basis::fitted,
              "FlashAttention-1 over FlashAttention-2");
+  add_inference();
   add_power();
   add_figure("speed_spread", &P::speed_spread, 0, 0.2, Basis::fitted,
              "The standard deviation of speed between GPUs");
@@ -91,6 +92,43 @@ ComputeKeys::ComputeKeys() {
   add_figure("overlap_sensitivity", &P::overlap_sensitivity, 0, 10, Basis::assumed,
              "Multiplies the stack's slowdowns");
   add_errors();
+}
+
+void ComputeKeys::add_inference() {
+  using P = GpuProfile;
+  add("serving_measured", type::flag(), "Whether serving runs on it were fitted",
+      &P::serving_measured);
+  add_time("graph_latency", &P::graph_latency, 1e-4, Basis::fitted,
+           "The fixed time of an inference engine's small kernels");
+  add_time("graph_gemm_latency", &P::graph_gemm_latency, 1e-4, Basis::fitted, "That of its GEMMs");
+  add_time("decode_attention_latency", &P::decode_attention_latency, 1e-4, Basis::measured,
+           "That of its attention to a cache");
+  add_figure("weight_efficiency", &P::weight_efficiency, 0.05, 1, Basis::fitted,
+             "The share of the memory's peak at which its GEMMs read weights");
+  add_figure("cache_efficiency", &P::cache_efficiency, 0.05, 1, Basis::measured,
+             "The same for attention to a cache");
+  const auto bytes_per_second = [](const Field& given) { return given.rate().bytes_per_second(); };
+  add_fitted("fp8_cache_rate", &P::fp8_cache_rate,
+             {type::rate().from(Basis::measured).traits, bytes_per_second}, {"GB/s", 1e9},
+             {1e9, 1e12}, "What one multiprocessor works through of a cache in FP8");
+  add_figure("inference_gemm_speed", &P::inference_gemm_speed, 0.05, 2, Basis::fitted,
+             "Of the arithmetic of its GEMMs, over training's");
+  add_figure("inference_exposed_memory", &P::inference_exposed_memory, 0, 1, Basis::fitted,
+             "The share of the lesser of their arithmetic and their reading that shows");
+  add_figure("fp8_attention_speed", &P::fp8_attention_speed, 0.05, 4, Basis::measured,
+             "Of attention's arithmetic on a cache in FP8, over that in 16 bits");
+  add_figure("widening_efficiency", &P::widening_efficiency, 0.05, 2, Basis::fitted,
+             "Multiplies weight_efficiency for weights that are widened to 16 bits");
+  add_figure("expert_efficiency", &P::expert_efficiency, 0.05, 2, Basis::fitted,
+             "Multiplies it for experts");
+  add_figure("expert_arithmetic_speed", &P::expert_arithmetic_speed, 0.05, 2, Basis::fitted,
+             "Multiplies inference_gemm_speed for experts");
+  add_figure("grouped_arithmetic_speed", &P::grouped_arithmetic_speed, 0.05, 2, Basis::assumed,
+             "In its place, for kernels such as DeepGEMM's");
+  add_figure("expert_padding", &P::expert_padding, 0, 256, Basis::fitted,
+             "The rows that fill an expert's last tile, on average");
+  add_figure("expert_skew", &P::expert_skew, 0, 4, Basis::fitted,
+             "In inference, the standard deviation of the logarithm of an expert's popularity");
 }
 
 void ComputeKeys::add_power() {
@@ -270,6 +308,15 @@ void StackKeys::add_costs() {
              "A further part, if they were not");
   add_figure("waiting_error", &P::waiting_error, 0, 2, Basis::fitted,
              "A further part, for each share of the step that waits for transfers or the host");
+}
+
+const Preset& read_preset_section(const Field& section, const Key<const Preset*>& key,
+                                  const PresetShelf& shelf) {
+  if (section.is_map()) return *key.read(section);
+  const Preset& preset = shelf.named_by(section);
+  section.value().assign(Value::map());
+  section.value().set(key, preset.name).locate(section.value().location());
+  return preset;
 }
 
 Type<StackProfile> stack_type() {

@@ -42,6 +42,7 @@ class ProfileKeys : public KeysOf<Profile> {
 /// The `compute` section. The GPU's preset gives every figure that a user leaves out.
 struct ComputeKeys : ProfileKeys<GpuProfile> {
   ComputeKeys();
+  void add_inference();
   void add_power();
   void add_errors();
 
@@ -58,6 +59,10 @@ struct StackKeys : ProfileKeys<StackProfile> {
 
   Key<const Preset*> preset;
 };
+
+/// Reads the preset that a section names, by itself or under `key`, and leaves the section a map.
+const Preset& read_preset_section(const Field& section, const Key<const Preset*>& key,
+                                  const PresetShelf& shelf);
 
 /// A preset's name, or a map of StackKeys.
 Type<StackProfile> stack_type();

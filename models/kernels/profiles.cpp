@@ -80,12 +80,7 @@ GpuProfile read_gpu_profile(const Field& compute, std::string_view name) {
 
 StackProfile read_stack_profile(const Field& stack) {
   const auto& keys = keys_of<StackKeys>();
-  const Preset& preset =
-      stack.is_map() ? *keys.preset.read(stack) : stack_presets().named_by(stack);
-  if (!stack.is_map()) {
-    stack.value().assign(Value::map());
-    stack.value().set(keys.preset, preset.name).locate(stack.value().location());
-  }
+  const Preset& preset = read_preset_section(stack, keys.preset, stack_presets());
   migrate_stored_stack(stack);
   stack.value().fill_from(*parse_with_ancestors(stack_presets(), preset).find("stack"));
 

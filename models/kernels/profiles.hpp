@@ -67,6 +67,22 @@ struct GpuProfile {
   double attention_backward_speed = 1;
   double flash2_speed = 1;
   double flash1_speed = 1;
+  double graph_latency = 0;
+  double graph_gemm_latency = 0;
+  double decode_attention_latency = 0;
+  double weight_efficiency = 1;
+  double cache_efficiency = 1;
+  double fp8_cache_rate = std::numeric_limits<double>::infinity();
+  double inference_gemm_speed = 1;
+  double inference_exposed_memory = 0;
+  double fp8_attention_speed = 1;
+  double widening_efficiency = 1;
+  double expert_efficiency = 1;
+  double expert_arithmetic_speed = 1;
+  double grouped_arithmetic_speed = 1;
+  double expert_padding = 0;
+  double expert_skew = 0;
+
   double gemm_energy = 0;
   double fp8_energy = 0;
   double fp4_energy = 0;
@@ -82,6 +98,7 @@ struct GpuProfile {
 
   double machine_error = 0;
   int measured_gpus = 0;
+  bool serving_measured = false;
   std::optional<CalibratedRuns> calibrated;
 
   /// Dense, per second.

@@ -14,17 +14,20 @@ enum class Axis : std::uint8_t {
   dp,           ///< The ranks over which dense parameters are sharded or reduced.
   dp_replicas,  ///< Under hybrid sharding, the ranks that hold the same shard.
   ep,
-  ep_domain,  ///< The members of an expert group in one NVLink domain,
-  ep_rail,    ///< and those at the same place in each domain.
+  ep_domain,       ///< The members of an expert group in one NVLink domain,
+  ep_rail,         ///< and those at the same place in each domain.
+  ep_low_latency,  ///< The whole expert group, under DeepEP's low-latency kernels.
   etp,
   expert_dp,
   expert_replicas,
   embedding,  ///< The stages that hold a copy of the table.
   mirror,     ///< Under DualPipe, the two stages that hold the same layers.
 };
-inline constexpr std::array<std::string_view, 13> axis_names{
-    "tp",        "cp",      "pp",  "dp",        "dp_replicas",     "ep",
-    "ep_domain", "ep_rail", "etp", "expert_dp", "expert_replicas", "embedding",
-    "mirror"};
+inline constexpr std::array<std::string_view, 14> axis_names{
+    "tp",        "cp",          "pp",
+    "dp",        "dp_replicas", "ep",
+    "ep_domain", "ep_rail",     "ep_low_latency",
+    "etp",       "expert_dp",   "expert_replicas",
+    "embedding", "mirror"};
 
 }  // namespace weft::models

@@ -49,6 +49,7 @@ int Layout::group_size(Axis axis) const {
     case Axis::expert_replicas:
       return replicas;
     case Axis::ep:
+    case Axis::ep_low_latency:
       return ep;
     case Axis::ep_domain:
       return ep_per_domain;

@@ -39,8 +39,16 @@ enum class GraphScope : std::uint8_t { full, attn, mlp, moe_router };
 inline constexpr std::array<std::string_view, 4> graph_scope_names{"full", "attn", "mlp",
                                                                    "moe_router"};
 
-enum class Dispatcher : std::uint8_t { alltoall, deepep };
+/// The last is only for inference: every rank of a stage gets all of its tokens.
+enum class Dispatcher : std::uint8_t { alltoall, deepep, all_gather };
+inline constexpr std::array<std::string_view, 3> inference_dispatcher_names{"alltoall", "deepep",
+                                                                            "all_gather"};
 inline constexpr std::array<std::string_view, 2> dispatcher_names{"alltoall", "deepep"};
+
+/// Whether the GEMMs of a layer's experts gather their own rows and apply the activation, or take
+/// rows that other kernels have sorted. `grouped` ones do that at near a dense GEMM's rate.
+enum class ExpertKernel : std::uint8_t { fused, sorted, grouped };
+inline constexpr std::array<std::string_view, 3> expert_kernel_names{"fused", "sorted", "grouped"};
 
 struct ExpertRouting {
   Dispatcher dispatcher = Dispatcher::alltoall;
@@ -53,6 +61,10 @@ struct ExpertRouting {
   double dispatch_bytes = 2;
   /// The most NVLink domains that a token visits. Zero leaves it to the model's own groups.
   int nodes_per_token = 0;
+  // These two are only for inference.
+  ExpertKernel kernel = ExpertKernel::fused;
+  /// Further copies of the most popular experts, which even the ranks' loads.
+  int redundant_experts = 0;
 };
 
 /// How layers run: all that their cost depends on, besides the model and the batch.
@@ -66,11 +78,15 @@ struct Execution {
   std::vector<GraphScope> cuda_graph;
   /// Of each key or value that is kept for later tokens.
   double cache_value_bytes = 2;
+  /// Whether a layer with a window keeps only that.
+  bool trims_cache = true;
 
   Layout layout;
   bool sequence_parallel = false;
   /// Whether tensor-parallel collectives run beside slices of their GEMM.
   bool pipelines_tp = false;
+  /// Whether the kernel of a tensor group's all-reduce also does the next norm.
+  bool fuses_all_reduce = false;
   ContextExchange context_exchange = ContextExchange::ring;
   ExpertRouting routing;
 

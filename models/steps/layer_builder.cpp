@@ -57,6 +57,14 @@ void LayerBuilder::norm(const std::string& name, double rows, double width, doub
 }
 
 void LayerBuilder::input_norm(const std::string& name, double output_bytes) {
+  if (execution().fuses_all_reduce && layout().tp > 1) {
+    // Its bytes still move, but it starts no kernel.
+    norm(name, own_tokens(), hidden(), output_bytes);
+    auto& kernel = std::get<step::Kernel>(entries_.back().module.forward.front());
+    kernel.duration -= Time::from_seconds(execution().gpu.graph_latency);
+    kernel.launch = Time();
+    return;
+  }
   checkpoint(Recompute::layernorm, [&] { norm(name, own_tokens(), hidden(), output_bytes); });
 }
 

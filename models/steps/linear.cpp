@@ -158,6 +158,14 @@ class LinearSteps {
   }
 
   [[nodiscard]] Steps quantize(double values) const {
+    if (!execution_->has_backward) {
+      // A checkpoint brings the scale of a whole tensor, so the kernel before can apply it. The
+      // experts' input is quantized once, before it is routed.
+      if (!is_quantized(precision_) || is_scaled_per_tensor(precision_) || linear_->experts > 0)
+        return {};
+      return maker_->streaming(linear_->name + " quantize", KernelKind::quantization,
+                               values * (2 + value_bytes(precision_)));
+    }
     const double traffic =
         quantization_traffic(precision_, execution_->gpu.orientations(precision_));
     return maker_->streaming(linear_->name + " quantize", KernelKind::quantization,

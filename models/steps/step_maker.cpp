@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "models/kernels/inference_costs.hpp"
+
 namespace weft::models {
 namespace {
 
@@ -74,24 +76,42 @@ std::vector<std::string> StepMaker::warnings() const {
 
 Steps StepMaker::gemm(const std::string& name, const GemmShape& shape, KernelKind kind) {
   const StackProfile& stack = execution_->stack;
+  if (!execution_->has_backward) {
+    const bool of_experts = kind == KernelKind::expert_gemm;
+    const GpuProfile& gpu = execution_->gpu;
+    const double expert_speed = execution_->routing.kernel == ExpertKernel::grouped
+                                    ? gpu.grouped_arithmetic_speed
+                                    : gpu.expert_arithmetic_speed;
+    const double seconds = inference_gemm_seconds(
+        gpu, shape, of_experts ? std::optional(expert_speed) : std::nullopt, pace_);
+    const double launch = stack.kernel_launch + (of_experts ? stack.expert_launch : 0);
+    return {step::Kernel{name, kind, measured_or(shape, seconds), host_time(launch)}};
+  }
   const double speed = pace_ * gemm_speed(stack, shape, kind);
   const double launch =
       stack.kernel_launch + (shape.grouped ? shape.count * stack.expert_launch : 0);
-  return {step::Kernel{name, kind,
-                       measured_or(shape, gemm_seconds(execution_->gpu, shape, clock_, speed)),
-                       host_time(launch)}};
+  return {step::Kernel{
+      name, kind, measured_or(shape, gemm_seconds(execution_->gpu, shape, Clock::sustained, speed)),
+      host_time(launch)}};
 }
 
 Steps StepMaker::attention(const std::string& name, const AttentionShape& shape) {
   const StackProfile& stack = execution_->stack;
+  const Time launch = host_time(attention_launches * stack.kernel_launch);
+  const bool in_fp8 = execution_->cache_value_bytes < 2;
+  if (!execution_->has_backward && !shape.causal) {
+    const double seconds = cache_attention_seconds(execution_->gpu, shape, in_fp8, pace_);
+    return {step::Kernel{name, KernelKind::attention, Time::from_seconds(seconds), launch}};
+  }
   const double relative = kernel_speed(execution_->gpu, stack.attention);
-  const double speed = pace_ * stack.attention_speed * relative;
+  const double speed =
+      pace_ * stack.attention_speed * relative * (in_fp8 ? execution_->gpu.fp8_attention_speed : 1);
   // A slower inner loop does not lengthen a tile's set-up, which is then worth fewer keys.
   GpuProfile gpu = execution_->gpu;
   gpu.attention_ramp *= stack.attention_speed * relative;
   return {step::Kernel{name, KernelKind::attention,
-                       measured_or(shape, attention_seconds(gpu, shape, clock_, speed)),
-                       host_time(attention_launches * stack.kernel_launch)}};
+                       measured_or(shape, attention_seconds(gpu, shape, Clock::sustained, speed)),
+                       launch}};
 }
 
 Steps StepMaker::streaming(const std::string& name, KernelKind kind, double bytes,
@@ -99,7 +119,9 @@ Steps StepMaker::streaming(const std::string& name, KernelKind kind, double byte
   if (bytes == 0) return {};
   const auto seconds = kind == KernelKind::optimizer ? streaming_seconds : elementwise_seconds;
   const double each =
-      seconds(execution_->gpu, bytes / kernels, streaming_speed(execution_->stack, kind));
+      execution_->has_backward
+          ? seconds(execution_->gpu, bytes / kernels, streaming_speed(execution_->stack, kind))
+          : small_kernel_seconds(execution_->gpu, bytes / kernels);
   return {step::Kernel{name, kind, Time::from_seconds(kernels * each),
                        host_time(kernels * execution_->stack.kernel_launch)}};
 }
@@ -110,6 +132,10 @@ Steps StepMaker::start(const std::string& name, Axis axis, collectives::Operatio
   const StackProfile& stack = execution_->stack;
   const double launch = stack.collective_launch < 0 ? collective_launches * stack.kernel_launch
                                                     : stack.collective_launch;
+  // An engine's ranks drift apart inside a graph too.
+  const Time wait = execution_->has_backward
+                        ? host_time(stack.collective_wait)
+                        : Time::from_seconds(stack.collective_wait * execution_->gpu.host_slowness);
   const bool sends = operation == collectives::Operation::sendrecv;
   return {step::Start{.name = name,
                       .axis = axis,
@@ -117,7 +143,7 @@ Steps StepMaker::start(const std::string& name, Axis axis, collectives::Operatio
                       .size = Bytes::rounded(std::ceil(bytes)),
                       .slowdown = sends ? stack.send_slowdown : stack.collective_slowdown,
                       .launch = host_time(launch),
-                      .wait = host_time(stack.collective_wait),
+                      .wait = wait,
                       .lane = lane}};
 }
 

@@ -22,10 +22,8 @@ struct UnevenExchange {
 class StepMaker {
  public:
   /// `execution` must outlive it.
-  explicit StepMaker(const Execution& execution, Clock clock = Clock::sustained)
-      : execution_(&execution),
-        clock_(clock),
-        pace_(slowest_speed(execution.gpu, execution.layout.ranks())) {}
+  explicit StepMaker(const Execution& execution)
+      : execution_(&execution), pace_(slowest_speed(execution.gpu, execution.layout.ranks())) {}
 
   [[nodiscard]] const Execution& execution() const { return *execution_; }
 
@@ -58,7 +56,6 @@ class StepMaker {
   Time measured_or(const KernelShape& shape, double fitted_seconds);
 
   const Execution* execution_;
-  Clock clock_;
   double pace_;
   GraphScope scope_ = GraphScope::full;
   bool used_measured_kernel_ = false;

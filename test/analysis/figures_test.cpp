@@ -4,6 +4,7 @@
 #include "analysis/calibration/compute/settings.hpp"
 #include "collectives/settings.hpp"
 #include "core/text.hpp"
+#include "models/kernels/engine_profile.hpp"
 #include "models/presets/presets.hpp"
 #include "test/support/testing.hpp"
 
@@ -43,6 +44,9 @@ TEST_CASE("every figure of a preset is measured, fitted or assumed") {
     CHECK((figure.source == "measured" || figure.source == "fitted" || figure.source == "assumed"));
   }
   CHECK(std::ranges::count(figures, "fitted", &Figure::source) < 270);
+  const std::vector<Figure> of_engines = figures_of({models::engine_presets()});
+  CHECK(std::ranges::count(of_engines, "", &Figure::source) == 0);
+  CHECK(std::ranges::count(of_engines, "fitted", &Figure::source) < 15);
 }
 
 TEST_CASE("no fitted figure sits at a limit of its range") {
@@ -56,10 +60,12 @@ TEST_CASE("no fitted figure sits at a limit of its range") {
     CHECK(value > 1.15 * found->least);  // a fit stops a tenth short
     CHECK(value < 0.98 * found->most);
   };
-  for (const Figure& figure : figures_of({models::gpu_presets(), models::stack_presets()})) {
+  for (const Figure& figure :
+       figures_of({models::gpu_presets(), models::stack_presets(), models::engine_presets()})) {
     if (figure.source != "fitted") continue;
     check(figure, models::gpu_parameters());
     check(figure, models::stack_parameters());
+    check(figure, models::engine_parameters());
   }
   // A share of a link's rate is fitted between 1% and 99%.
   for (const Figure& figure :

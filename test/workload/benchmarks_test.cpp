@@ -115,4 +115,32 @@ TEST_CASE("DeepEP's measured dispatch and combine are met from 1,024 tokens") {
   }
 }
 
+TEST_CASE("DeepEP's low-latency kernels send a token straight to each of its experts") {
+  // Three of its four experts are on other GPUs, on average: 3 x 25,000 x 2,000 bytes.
+  const simulation::Result result =
+      moe("preset: ideal, gpus: 4",
+          "tokens: 25000, hidden: 1000, experts: 8, top_k: 4, phase: combine, low_latency: true");
+  CHECK(result.step_time / 1_ms == Approx(3));
+  CHECK(result.transfers.front().algorithm == "low_latency");
+}
+
+TEST_CASE("DeepEP's low-latency kernels are within 15% of their measured times", "[accuracy]") {
+  const auto path = test::shared_file("data/collectives/moe/hopper_deepep_low_latency.csv");
+  if (!path) return;
+  const Table table = Table::read(*path, {"node_num", "num_token"});
+  Errors errors;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const int nodes = table.cell(row, "node_num").integer(1);
+    if (table.cell(row, "num_experts").integer(1) % (8 * nodes) != 0) continue;
+    for (const std::string phase : {"dispatch", "combine"}) {
+      errors.add(fmt::format("low latency, nodes: {}", nodes),
+                 moe(fmt::format("preset: h200, gpus: {}", 8 * nodes),
+                     shape_of(table, row, phase) + ", low_latency: true"),
+                 table.cell(row, phase + "_avg_t_us").number(0));
+    }
+  }
+  for (const char* rows : {"nodes: 1", "nodes: 2", "nodes: 4", "nodes: 8"})
+    CHECK(errors.mean(std::string("low latency, ") + rows) < 0.15);
+}
+
 }  // namespace weft::workload

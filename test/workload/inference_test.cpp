@@ -56,7 +56,9 @@ TEST_CASE("a decode step reads the weights and the cache once") {
   // Of the embedding, only one row is read.
   CHECK(result.step_time.seconds() ==
         Approx((2 * (2 * 15 + 8) * mebi + cache) / bytes_per_second).epsilon(0.01));
-  CHECK_THAT(join(result.warnings), says("not yet validated end to end"));
+  CHECK(result.warnings.empty());
+  CHECK_THAT(join(served(1, dense + "phase: decode, context: 8", "a100").warnings),
+             says("no serving run on a100"));
 }
 
 TEST_CASE("an inference step says when it uses no row of a kernel table") {

@@ -12,9 +12,9 @@
 namespace weft::workload {
 namespace {
 
-// Assumed, as no measured step of an engine checks these.
-constexpr double inference_error = 0.25;
-constexpr double expert_inference_error = 0.7;
+// The time between tokens of four in five published runs is within this, with their model left out
+// of the fit. No step was measured alone.
+constexpr double inference_error = 0.2;
 
 /// A prefill GPU and its decode GPU are a group of two, along the axis of the stages.
 models::Steps start_cache_transfer(const InferenceJob& job, int layer) {
@@ -29,16 +29,18 @@ models::Steps start_cache_transfer(const InferenceJob& job, int layer) {
 Program write_model(const InferenceJob& job, const models::LayerMaker& maker,
                     GroupFamilies& families, std::string name) {
   const models::Model& model = job.model;
-  ProgramWriter writer(std::move(name), families, {});
+  ProgramWriter writer(std::move(name), families, {.launches_matter = job.cuda_graph.empty()});
   const models::Layer embedding = maker.embedding();
   const models::Layer head = maker.last_logits();
-  // These two are in 16 bits, unless a checkpoint narrows the head.
-  double weights =
-      2 * embedding.parameters.total() + 2 * head.parameters.total() - head.spared_weight_bytes;
+  double weights = plain_weight_bytes(embedding) + plain_weight_bytes(head);
   double activations = head.saved;
   double cache = 0;
 
-  ProgramWriter::Calls body{writer.write(embedding.forward)};
+  ProgramWriter::Calls body;
+  if (const Time gap = Time::from_seconds(job.engine.step_gap * job.gpu.host_slowness);
+      gap > Time())
+    writer.append(body, {models::step::Sync{"between steps", gap}});
+  writer.append(body, embedding.forward);
   const int counter = writer.add_counter({.name = "layer"});
   std::map<int, models::Layer> layers;
   for (int i = 0; i < model.layers; ++i) {
@@ -47,9 +49,7 @@ Program write_model(const InferenceJob& job, const models::LayerMaker& maker,
     const models::Layer& layer = entry->second;
     body.push_back(writer.titled(writer.write(layer.forward + start_cache_transfer(job, i)),
                                  "layer", counter));
-    weights += job.keeps_checkpoint_formats
-                   ? 2 * layer.parameters.total() - layer.spared_weight_bytes
-                   : models::value_bytes(job.precision) * layer.parameters.total();
+    weights += job.weight_bytes(layer);
     activations = std::max(activations, layer.saved);
     cache += model.cache_bytes(i, job, job.batch());
   }
@@ -86,11 +86,7 @@ void rename_stage_axis(Workload& workload) {
 std::vector<std::string> describe(const InferenceJob& job) {
   const models::Layout& layout = job.layout;
   return {
-      fmt::format("One {} step of {} in {}, with a {}-bit KV cache",
-                  name_in(inference_phase_names, job.phase), job.model.name,
-                  job.keeps_checkpoint_formats ? "its checkpoint's formats"
-                                               : name_in(models::precision_names, job.precision),
-                  8 * job.cache_value_bytes),
+      fmt::format("One {} step of {}", name_in(inference_phase_names, job.phase), job.describe()),
       fmt::format("tp {}, ep {}, dp {}; {} of {} per tensor group{}", layout.tp, layout.ep,
                   layout.dp, counted(job.sequences, "sequence"), counted(job.context, "token"),
                   job.transfers_cache() ? "; the other half of the GPUs receive the cache" : "")};
@@ -112,16 +108,13 @@ TrainingFacts facts_of(const InferenceJob& job) {
           .memory_reserved = job.gpu.memory_reserved,
           .parameters = models::parameter_count(model),
           .active_parameters = models::active_parameter_count(model),
-          .uncertainty = {.layout = model.has_experts() ? expert_inference_error : inference_error,
-                          .machine = job.gpu.machine_error,
-                          .unmeasured = {"inference"}}};
+          .uncertainty = {.layout = inference_error, .machine = job.gpu.machine_error}};
 }
 
 Workload read_inference_workload(const WorkloadInput& input) {
   const InferenceJob job = read_inference_job(input);
   const models::Layout& layout = job.layout;
-  models::StepMaker maker(
-      job, job.phase == InferencePhase::decode ? models::Clock::burst : models::Clock::sustained);
+  models::StepMaker maker(job);
   GroupFamilies families(layout);
 
   Workload workload;
@@ -144,9 +137,8 @@ Workload read_inference_workload(const WorkloadInput& input) {
   rename_stage_axis(workload);
   workload.training = facts_of(job);
   workload.warnings = maker.warnings();
-  std::ranges::copy(models::warnings_of(job.model), std::back_inserter(workload.warnings));
-  workload.warnings.emplace_back(
-      "inference steps are not yet validated end to end against a serving engine");
+  std::ranges::copy(job.warnings(), std::back_inserter(workload.warnings));
+  workload.library = job.engine.name;
   return workload;
 }
 

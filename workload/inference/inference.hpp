@@ -4,19 +4,16 @@
 #include <cstdint>
 #include <string_view>
 
-#include "models/architecture/model.hpp"
-#include "models/steps/execution.hpp"
-#include "workload/program/kinds.hpp"
+#include "workload/inference/served_model.hpp"
 
 namespace weft::workload {
 
 enum class InferencePhase : std::uint8_t { prefill, decode };
 inline constexpr std::array<std::string_view, 2> inference_phase_names{"prefill", "decode"};
 
-/// A checked description of one inference step. Its stack is the default, whose host costs nothing.
-/// If the cache is transferred, the decode GPUs are a second stage of the layout.
-struct InferenceJob : models::Execution {
-  models::Model model;
+/// A checked description of one inference step. If the cache is transferred, the decode GPUs are a
+/// second stage of the layout.
+struct InferenceJob : ServedModel {
   InferencePhase phase = InferencePhase::decode;
   int sequences = 1;  ///< In each tensor group.
   int context = 1;    ///< The tokens of each, the new ones included.

@@ -55,6 +55,7 @@ Groups members_of(const models::Layout& layout, Axis axis) {
       return divide(stages(), 1, size);
     case Axis::ep:
     case Axis::ep_domain:
+    case Axis::ep_low_latency:
       return divide(stages(), layout.etp, size);
     case Axis::ep_rail:
       return divide(stages(), layout.etp * layout.ep_per_domain, size);
@@ -94,6 +95,7 @@ Part part_of(Axis axis) {
     case Axis::ep:
     case Axis::ep_domain:
     case Axis::ep_rail:
+    case Axis::ep_low_latency:
       return Part::ep;
     default:
       return Part::dp;

@@ -38,6 +38,8 @@ struct MoeKeys : WorkloadKeys<> {
       add("dispatcher", models::dispatcher_type().or_else("deepep"), models::dispatcher_help);
   Key<std::size_t> dispatch_dtype =
       add("dispatch_dtype", type::one_of(type_names).or_else("fp8"), "Of dispatched tokens");
+  Key<bool> low_latency =
+      add("low_latency", type::flag(), "Whether DeepEP takes its kernels for decoding");
   Key<int> sms =
       add("sms", type::integer(1, 1024).or_else(20), "The multiprocessors of DeepEP's kernels");
   Key<Rate> sm_rate =
@@ -45,17 +47,20 @@ struct MoeKeys : WorkloadKeys<> {
           "The tokens that each of them delivers; by default from the GPU's token_copy_rate");
 };
 
-std::optional<Rate> read_copy_rate(const WorkloadInput& input, const models::Execution& execution) {
+std::optional<Rate> read_copy_rate(const WorkloadInput& input, const MoeBenchmark& benchmark) {
   const Field& section = input.section;
   const auto& keys = keys_of<MoeKeys>();
-  if (execution.routing.dispatcher != models::Dispatcher::deepep) {
+  const bool is_deepep = benchmark.routing.dispatcher == models::Dispatcher::deepep;
+  if (!is_deepep && benchmark.tokens.low_latency)
+    section[keys.low_latency].fail("this needs the deepep dispatcher");
+  if (!is_deepep || benchmark.tokens.low_latency) {
     for (const Field& given : {section[keys.sms], section[keys.sm_rate]}) {
-      if (given.present()) given.fail("this needs the deepep dispatcher");
+      if (given.present()) given.fail("this needs the deepep dispatcher, without low_latency");
     }
     return std::nullopt;
   }
   // Across domains, half of the multiprocessors only forward what the NICs brought.
-  const double delivering = execution.layout.ep_per_domain == execution.layout.ep ? 1 : 0.5;
+  const double delivering = benchmark.layout.ep_per_domain == benchmark.layout.ep ? 1 : 0.5;
   const Rate usual =
       models::read_gpu_profile(input.compute, input.cluster.preset).token_copy_rate * delivering;
   const int multiprocessors = keys.sms.read(section);
@@ -77,6 +82,7 @@ MoeBenchmark read_moe_benchmark(const WorkloadInput& input) {
   tokens.top_k = section[keys.top_k].integer(1, tokens.experts);
   tokens.width = keys.hidden.read(section);
   tokens.count = keys.tokens.read(section);
+  tokens.low_latency = keys.low_latency.read_if_given(section).value_or(false);
 
   benchmark.layout = {.dp = gpus, .ep = gpus};
   benchmark.layout.ep_per_domain = models::expert_ranks_per_domain(benchmark.layout, input.cluster);

@@ -29,3 +29,5 @@ collectives:
       one_shot_limit_4: 524287B  # measured: its source takes one-shot below 512 KiB
       one_shot_limit_8: 262143B  # measured: and on more than four GPUs, below 256 KiB
       two_shot_limit_2: 0B  # measured: its source never takes two-shot on 2 GPUs
+    sglang:  # its kernels are vLLM's
+      like: vllm

@@ -18,3 +18,5 @@ compute:
   attention_tail: 2.154  # fitted
   flash2_speed: 1  # measured: it is the best there is
   measured_gpus: 2520  # measured
+  inference_gemm_speed: 1  # assumed
+  serving_measured: false

@@ -21,5 +21,10 @@ compute:
   attention_softmax: 302.2  # fitted
   attention_tail: 2.373  # fitted
   flash2_speed: 0.3  # assumed
+  fp8_cache_rate: 42GB/s  # measured: read off aiconfigurator's tables, as is the next
+  fp8_attention_speed: 1.3  # measured
+  weight_efficiency: 0.7924  # fitted
+  expert_arithmetic_speed: 0.5389  # fitted
+  inference_gemm_speed: 0.8039  # fitted
   fp8_energy: 0.4034pJ  # fitted
   measured_gpus: 256  # measured

@@ -10,3 +10,4 @@ compute:
   fp4_efficiency: 0.4594  # fitted
   attention_efficiency: 0.7929  # fitted
   attention_softmax: 254.3  # fitted
+  serving_measured: false

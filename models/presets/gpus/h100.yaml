@@ -32,6 +32,21 @@ compute:
   attention_backward_speed: 1.019  # fitted
   flash2_speed: 0.5079  # fitted
   flash1_speed: 0.5285  # fitted
+  graph_latency: 2.501us  # fitted
+  graph_gemm_latency: 4.967us  # fitted
+  decode_attention_latency: 10us  # measured: read off aiconfigurator's tables, as are the next three
+  cache_efficiency: 0.85  # measured
+  fp8_cache_rate: 20GB/s  # measured
+  fp8_attention_speed: 1.2  # measured
+  weight_efficiency: 0.846  # fitted
+  inference_gemm_speed: 1.084  # fitted
+  inference_exposed_memory: 0.2536  # fitted
+  widening_efficiency: 0.715  # fitted
+  expert_efficiency: 0.8555  # fitted
+  expert_arithmetic_speed: 0.2939  # fitted
+  grouped_arithmetic_speed: 0.8  # assumed: about that of training's grouped GEMMs
+  expert_padding: 24.67  # fitted
+  expert_skew: 1.521  # fitted
   gemm_energy: 1.188pJ  # fitted
   fp8_energy: 0.677pJ  # fitted
   fp4_energy: 0.2pJ  # assumed: half of Blackwell's in FP8
@@ -42,3 +57,4 @@ compute:
   overlap_sensitivity: 1  # assumed
   machine_error: 0.062  # fitted
   measured_gpus: 2304  # measured
+  serving_measured: true

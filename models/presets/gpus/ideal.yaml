@@ -28,6 +28,21 @@ compute:
   flash1_speed: 1
   multiprocessor_bandwidth: 1000TB/s
   token_copy_rate: 20GB/s
+  graph_latency: 0
+  graph_gemm_latency: 0
+  decode_attention_latency: 0
+  fp8_cache_rate: 1000TB/s
+  fp8_attention_speed: 1
+  weight_efficiency: 1
+  cache_efficiency: 1
+  inference_gemm_speed: 1
+  inference_exposed_memory: 0
+  widening_efficiency: 1
+  expert_efficiency: 1
+  expert_arithmetic_speed: 1
+  grouped_arithmetic_speed: 1
+  expert_padding: 0
+  expert_skew: 0
   power: 1000W
   gemm_energy: 0pJ
   fp8_energy: 0pJ
@@ -39,3 +54,4 @@ compute:
   overlap_sensitivity: 0
   machine_error: 0
   measured_gpus: 1048576
+  serving_measured: true

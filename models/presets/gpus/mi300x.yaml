@@ -17,3 +17,5 @@ compute:
   flash2_speed: 1  # assumed: AMD's port of it is its best
   machine_error: 0.2  # assumed
   measured_gpus: 0  # measured
+  inference_gemm_speed: 1  # assumed
+  serving_measured: false
