@@ -138,6 +138,16 @@ double parse_joules(std::string_view text) {
   return static_cast<double>(joules);
 }
 
+std::optional<double> count_per_second(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  const std::optional<double> count = parts.size() == 2 ? to_number(trim(parts[0])) : std::nullopt;
+  if (!count) return std::nullopt;
+  for (const auto& [unit, seconds] : {std::pair{"s", 1}, {"min", 60}, {"h", 3600}}) {
+    if (trim(parts[1]) == unit) return *count / seconds;
+  }
+  return std::nullopt;
+}
+
 Rate parse_rate(std::string_view text) {
   const Dimension dimension{"rate", "400Gb/s or 50GB/s", byte_rates, other_rates};
   const long double rate = in_base_units(split_quantity(text, dimension), text, dimension);

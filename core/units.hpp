@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -148,6 +149,8 @@ Bytes parse_bytes(std::string_view text);
 Time parse_time(std::string_view text);
 Rate parse_rate(std::string_view text);
 double parse_watts(std::string_view text);
+/// "20/s", "1200/min" or "5e4/h", as so many a second. Nothing for any other text.
+std::optional<double> count_per_second(std::string_view text);
 double parse_joules(std::string_view text);
 
 /// For people, to about four digits: "42.91 ms", "1.5 GiB", "50 GB/s".

@@ -53,7 +53,10 @@ class JobReader {
     if (const Field own = entry[keys.workload][common_keys().gpus]; own.present()) {
       own.fail("the job's own 'gpus' says this");
     }
-    return read(entry[keys.workload], entry[keys.gpus], std::move(job));
+    job = read(entry[keys.workload], entry[keys.gpus], std::move(job));
+    if (job.workload.serving)
+      entry[keys.workload].fail("a service cannot be one of several jobs; give it as 'workload'");
+    return job;
   }
 
  private:

@@ -15,12 +15,12 @@ namespace weft::simulation {
 namespace {
 
 /// `model: NAME` is short for `model: {preset: NAME}` or `model: {file: NAME}`, and `stack: NAME`
-/// for a preset. Writes the long form if `key` sets something inside one.
+/// or `engine: NAME` for a preset. Writes the long form if `key` sets something inside one.
 void expand_short_form(Value& document, std::string_view key) {
   const auto parts = split(key, '.');
   if (parts.size() < 3 || parts[0] != keys_of<ScenarioKeys>().workload) return;
   const auto& keys = keys_of<workload::TrainingKeys>();
-  if (parts[1] != keys.model && parts[1] != keys.stack) return;
+  if (parts[1] != keys.model && parts[1] != keys.stack && parts[1] != "engine") return;
   Value* workload = document.find(parts[0]);
   Value* named = workload != nullptr ? workload->find(parts[1]) : nullptr;
   if (named == nullptr || !named->is_scalar()) return;

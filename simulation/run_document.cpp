@@ -6,7 +6,6 @@
 #include "topology/cluster.hpp"
 
 namespace weft::simulation {
-namespace {
 
 void add_scenario_details(const Scenario& scenario, Value& details) {
   Value& lines = details.set("workload", Value::list());
@@ -15,8 +14,6 @@ void add_scenario_details(const Scenario& scenario, Value& details) {
   details.set("ranks", scenario.workload.ranks());
   details.set("flows", scenario.workload.flow_count);
 }
-
-}  // namespace
 
 Value run_document(const Scenario& scenario, const Result& result) {
   Value document = result_document(result_fields(scenario, result), result.warnings);

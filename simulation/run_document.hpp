@@ -10,6 +10,9 @@
 
 namespace weft::simulation {
 
+/// What a summary says of any scenario.
+void add_scenario_details(const Scenario& scenario, Value& details);
+
 Value run_document(const Scenario& scenario, const Result& result);
 Value dry_run_document(const Scenario& scenario, const std::vector<std::string>& warnings);
 

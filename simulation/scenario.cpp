@@ -131,7 +131,7 @@ Scenario read_scenario(Value document, collectives::AddedAlgorithms added) {
     scenario.collectives =
         collectives::read_collective_settings(root[keys.collectives], scenario.cluster, added);
   }
-  if (!scenario.workload.training && root[keys.compute].present()) {
+  if (!scenario.workload.training && !scenario.workload.serving && root[keys.compute].present()) {
     workload::check_compute_section(root[keys.compute], scenario.cluster);
   }
   check_rule_groups(root[keys.collectives], scenario.workload);

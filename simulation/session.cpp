@@ -192,6 +192,8 @@ std::vector<std::string> Session::check(const backends::Step& step) {
 }
 
 backends::Step step_of(const Scenario& scenario) {
+  if (scenario.workload.serving)
+    throw InputError("this needs one step, which a workload of kind 'serving' is not");
   backends::Step step{scenario.workload, scenario.placement};
   for (const Job& job : scenario.jobs) {
     step.jobs.push_back({job.name, static_cast<int>(job.gpus.size()), job.start, job.after});

@@ -12,6 +12,9 @@ struct PriceKeys : KeysOf<Prices> {
   Key<double> nic = add("nic", price(), "Of one NIC", &Prices::nic);
   Key<double> network_switch = add("switch", price(), "Of one switch", &Prices::network_switch);
   Key<double> cable = add("cable", price(), "Of one cable", &Prices::cable);
+  Key<double> years =
+      add("years", type::number(0.01, 100).or_else(4),
+          "Over which they are written off, for the cost of a token", &Prices::years);
 };
 
 }  // namespace

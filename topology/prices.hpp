@@ -8,6 +8,8 @@ struct Prices {
   double nic = 0;
   double network_switch = 0;
   double cable = 0;
+  /// Over which they are written off.
+  double years = 4;
 };
 
 }  // namespace weft::topology

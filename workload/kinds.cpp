@@ -18,8 +18,8 @@ std::vector<std::string_view> kind_names() {
 
 const std::vector<WorkloadKind>& workload_kinds() {
   static const std::vector<WorkloadKind> kinds{
-      training_kind(), program_kind(), collective_kind(), flows_kind(), aicb_kind(),
-      chakra_kind(),   kineto_kind(),  inference_kind(),  moe_kind(),
+      training_kind(), program_kind(), collective_kind(), flows_kind(),   aicb_kind(),
+      chakra_kind(),   kineto_kind(),  inference_kind(),  serving_kind(), moe_kind(),
   };
   return kinds;
 }

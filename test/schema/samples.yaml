@@ -44,6 +44,25 @@ scenario:
       moe: {}
       gpus: 2
       placement: packed
+  - cluster: {preset: h200, gpus: 4, prices: {gpu: 1}}
+    workload:
+      kind: serving
+      model: mixtral-8x7b
+      prefill: {parallel: {tp: 2}, replicas: 1}
+      parallel: {ep: 2}
+      replicas: 1
+      moe: {redundant_experts: 2}
+      scheduler: {cache_tokens: 1000}
+      speculative: {draft_tokens: 1, tokens_gained: 1.5}
+      requests:
+        count: 2
+        rate: 5/s
+        input: {min: 8, max: 9}
+        output: {mean: 2, deviation: 1}
+        shared_prefix: {tokens: 4}
+      limits: {ttft: 1s, tpot: 1s, latency: 1s}
+      gpus: 4
+      placement: packed
   - cluster: {preset: b200, gpus: 1}
     workload:
       kind: training

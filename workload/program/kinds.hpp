@@ -40,6 +40,7 @@ WorkloadKind aicb_kind();
 WorkloadKind chakra_kind();
 WorkloadKind kineto_kind();
 WorkloadKind inference_kind();
+WorkloadKind serving_kind();
 WorkloadKind moe_kind();
 
 const std::vector<WorkloadKind>& workload_kinds();

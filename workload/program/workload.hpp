@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,8 @@ struct TrainingFacts {
   }
 };
 
+struct ServingJob;
+
 /// The one form in which every generator and importer hands its work to the replay.
 struct Workload {
   /// For the summary: what this is, then the settings that matter.
@@ -64,6 +67,8 @@ struct Workload {
   /// A rank's parallel coordinates, such as "pp 1, dp 0, tp 3". May be empty.
   std::function<std::string(int rank)> coordinates;
   std::optional<TrainingFacts> training;
+  /// Set for requests to be served. Its ranks then have no work until those come.
+  std::shared_ptr<const ServingJob> serving;
   std::vector<std::string> warnings;
   /// The `collectives.library` that it is known to have used, which then replaces the default.
   std::string library;
