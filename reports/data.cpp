@@ -11,6 +11,12 @@ Data Data::operator[](std::string_view key) const {
   return entry != nullptr ? Data(*entry) : Data();
 }
 
+Data Data::at(std::string_view dotted_key) const {
+  Data place = *this;
+  for (const std::string_view key : split(dotted_key, '.')) place = place[key];
+  return place;
+}
+
 std::vector<Data> Data::items() const {
   std::vector<Data> items;
   if (!present()) return items;

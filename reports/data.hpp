@@ -26,6 +26,8 @@ class Data {
   [[nodiscard]] const std::string& key() const { return value_->key(); }
 
   Data operator[](std::string_view key) const;
+  /// Through several maps, as in "ttft_s.p99".
+  [[nodiscard]] Data at(std::string_view dotted_key) const;
   /// The items of a list, or the entries of a map.
   [[nodiscard]] std::vector<Data> items() const;
   /// Absent if there are no items.

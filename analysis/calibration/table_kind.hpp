@@ -79,6 +79,7 @@ struct TableKind {
 };
 
 TableKind collective_tables();
+TableKind serving_run_tables();
 TableKind training_run_tables();
 TableKind kernel_tables();
 

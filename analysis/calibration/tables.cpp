@@ -19,7 +19,8 @@ namespace {
 
 /// The first takes whatever no other recognises.
 const std::vector<TableKind>& table_kinds() {
-  static const std::vector kinds{collective_tables(), training_run_tables(), kernel_tables()};
+  static const std::vector kinds{collective_tables(), serving_run_tables(), training_run_tables(),
+                                 kernel_tables()};
   return kinds;
 }
 

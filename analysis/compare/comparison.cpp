@@ -9,6 +9,7 @@
 #include "analysis/compare/choices.hpp"
 #include "analysis/compare/settings.hpp"
 #include "analysis/compare/ties.hpp"
+#include "core/errors.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 
@@ -34,9 +35,9 @@ Value difference_between(const StoredResult& first, const StoredResult& second) 
   for (const std::string_view key : headline_figures) {
     const std::optional<double> from = first.figure(key);
     const std::optional<double> to = second.figure(key);
-    if (from && to) difference.set(key, change_between(*from, *to));
+    if (from && to) difference.set_path(key, change_between(*from, *to));
   }
-  Value& parts = difference.set("breakdown_s", Value::map());
+  Value& parts = difference.set(first.breakdown_key(), Value::map());
   for (const StoredResult* source : {&first, &second}) {
     for (const Value& part : source->breakdown().children())
       parts.set(part.key(), change_between(first.part(part.key()), second.part(part.key())));
@@ -96,6 +97,13 @@ std::vector<std::string> caveats(const Results& results, const std::vector<std::
     if (fits != nullptr && fits->text() == "false") {
       warnings.push_back(result.file + ": this layout does not fit in memory");
     }
+    const Value* overloaded = result.document.find("overloaded");
+    if (overloaded != nullptr && overloaded->text() == "true") {
+      warnings.push_back(
+          result.file + ": this service is overloaded, so its latencies depend on how long it ran");
+    }
+    if (result.figure("rejected").value_or(0) > 0)
+      warnings.push_back(result.file + ": its figures leave out the requests that it rejected");
   }
   if (releases.size() > 1) {
     warnings.push_back(
@@ -139,9 +147,20 @@ Value comparison_fields(const Results& results, const std::vector<std::string>& 
   return fields;
 }
 
+void refuse_mixed_kinds(const Results& results) {
+  const auto service = std::ranges::find(results, true, &StoredResult::is_service);
+  const auto step = std::ranges::find(results, false, &StoredResult::is_service);
+  if (service == results.end() || step == results.end()) return;
+  throw InputError(
+      fmt::format("{} is of a service and {} of one step, which have no time in common; compare "
+                  "services with services, and steps with steps",
+                  service->file, step->file));
+}
+
 }  // namespace
 
 Value compare_results(const Results& results) {
+  refuse_mixed_kinds(results);
   std::vector<std::string> keys = differing_settings(results);
   const std::vector<std::string> defaults = take_changed_defaults(keys, results);
   std::vector<std::string> warnings = caveats(results, defaults);

@@ -6,8 +6,10 @@
 #include "core/dotted.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
+#include "models/kernels/engine_profile.hpp"
 #include "simulation/scenario.hpp"
 #include "workload/program/kinds.hpp"
+#include "workload/serving/scheduler_settings.hpp"
 #include "workload/training/job.hpp"
 
 namespace weft::analysis {
@@ -26,6 +28,17 @@ void collect_keys(const Value& value, const std::string& key, std::vector<std::s
   }
 }
 
+/// An engine brings its figures, and to a service its scheduler's, which a prefill pool inherits.
+void fill_engine(const Field& section) {
+  const models::EngineProfile engine = models::engine_type().read(section["engine"]);
+  if (section["kind"].text() != "serving") return;
+  const Field scheduler = section["scheduler"].or_else(Value::map());
+  workload::read_scheduler(scheduler, workload::scheduler_defaults(engine.name));
+  if (section["prefill"].present())
+    workload::read_scheduler(section["prefill"]["scheduler"].or_else(Value::map()),
+                             scheduler.value());
+}
+
 void fill_workload(const Field& section, const Field& compute, topology::Cluster cluster) {
   if (section["gpus"].present()) cluster.gpus = section["gpus"].integer(1);
   section.value().erase("gpus");
@@ -39,6 +52,7 @@ void fill_workload(const Field& section, const Field& compute, topology::Cluster
   for (const KeyEntry& key : kind->keys.entries()) static_cast<void>(key.in(section));
   if (section["model"].present()) models::read_model(section["model"]);
   if (section["stack"].present()) models::read_stack_profile(section["stack"]);
+  if (section["engine"].present()) fill_engine(section);
 }
 
 /// Fills in the defaults and presets of the part of a scenario that holds `path`. It opens none of
@@ -65,6 +79,10 @@ bool is_implied(const Value& scenario, const std::string& key) {
   const Value* stated = find_dotted(scenario, key);
   if (stated == nullptr) return true;
   if (path.back() == "preset") return false;
+  // An engine brings its own collectives.
+  if (const Value* engine = find_dotted(scenario, "workload.engine.preset");
+      engine != nullptr && key == "collectives.library")
+    return stated->text() == engine->text();
   Value without = scenario;
   Value* section = path.size() > 1 ? find_dotted(without, key.substr(0, key.rfind('.'))) : &without;
   section->erase(path.back());
@@ -80,7 +98,7 @@ bool is_implied(const Value& scenario, const std::string& key) {
 bool is_detail(const std::string& key) {
   if (key.ends_with(".preset") || key.ends_with(".name")) return false;
   return key.starts_with("collectives.profile.") || key.starts_with("compute.") ||
-         key.starts_with("workload.model.");
+         key.starts_with("workload.model.") || key.starts_with("workload.engine.");
 }
 
 /// Whether it is a fitted figure, or a size that has become `auto`: a default that releases change.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/dotted.hpp"
 #include "core/field.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -57,10 +58,31 @@ Value parse(const std::string& path) {
   }
 }
 
+void check_figure(const Field& root, std::string_view dotted_key) {
+  const std::vector<std::string_view> path = split(dotted_key, '.');
+  if (!root[path.front()].present()) return;
+  const Field figure = path.size() == 1 ? root[path.front()] : root[path.front()][path.back()];
+  if (!figure.present()) return;
+  // Answers of one token have no time between tokens.
+  if (path.front() == "tpot_s" && figure.value().kind() == Value::Kind::null) return;
+  Value kept = figure.value();  // reading would turn a count into a real number
+  const bool is_time = path.front().ends_with("_s") && !path.front().ends_with("_per_s");
+  static_cast<void>(figure.number(0, is_time ? longest_seconds : largest_figure));
+  if (kept.kind() == Value::Kind::integer) figure.value().assign(std::move(kept));
+}
+
+/// The fields that a comparison of services cannot do without.
+void check_service_result(const Field& root) {
+  for (const char* latency : {"ttft_s", "latency_s"})
+    static_cast<void>(root[latency]["mean"].value());
+  static_cast<void>(root["output_tokens_per_s_per_gpu"].value());
+}
+
 }  // namespace
 
 std::optional<double> StoredResult::figure(std::string_view key) const {
-  return number_at(document, key);
+  const Value* value = find_dotted(document, key);
+  return value != nullptr ? to_number(value->text()) : std::nullopt;
 }
 
 double StoredResult::part(std::string_view name) const {
@@ -79,26 +101,22 @@ StoredResult check_stored_result(StoredResult stored) {
   }
   check_format_version(root);
   if (root["error"].present()) root.fail("the run that wrote this failed: " + root["error"].text());
-  if (!root["step_time_s"].present() || !root["scenario"].present()) {
+  const char* headline = stored.is_service() ? "ttft_s" : "step_time_s";
+  if (!root[headline].present() || !root["scenario"].present()) {
     if (const std::string_view command = command_of(stored.document); !command.empty()) {
       root.fail(fmt::format("this is from 'weft {}'; {}", command, wanted));
     }
   }
-  static_cast<void>(root["step_time_s"].value());
+  static_cast<void>(root[headline].value());
+  if (stored.is_service()) check_service_result(root);
   static_cast<void>(root["scenario"].entries());
-  for (const Field& part : root["breakdown_s"].entries()) {
+  for (const Field& part : root[stored.breakdown_key()].entries()) {
     static_cast<void>(part.number(0, longest_seconds));
   }
   for (const char* end : {"step_time_low_s", "step_time_high_s"}) {
     if (root[end].present()) static_cast<void>(root[end].number(0, longest_seconds));
   }
-  for (const std::string_view figure : headline_figures) {
-    if (!root[figure].present()) continue;
-    Value kept = root[figure].value();  // reading would turn a count into a real number
-    const bool is_time = figure.ends_with("_s");
-    static_cast<void>(root[figure].number(0, is_time ? longest_seconds : largest_figure));
-    if (kept.kind() == Value::Kind::integer) root[figure].value().assign(std::move(kept));
-  }
+  for (const std::string_view figure : headline_figures) check_figure(root, figure);
   return stored;
 }
 

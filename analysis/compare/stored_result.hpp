@@ -9,10 +9,12 @@
 
 namespace weft::analysis {
 
-/// The fields by which results are compared.
-inline constexpr auto headline_figures =
-    std::to_array<std::string_view>({"step_time_s", "tokens_per_s_per_gpu", "mfu",
-                                     "peak_memory_bytes", "mean_flow_time_s", "cost"});
+/// The dotted fields by which results are compared.
+inline constexpr auto headline_figures = std::to_array<std::string_view>(
+    {"step_time_s", "tokens_per_s_per_gpu", "mfu", "peak_memory_bytes", "mean_flow_time_s",
+     "ttft_s.mean", "ttft_s.p99", "tpot_s.mean", "tpot_s.p99", "latency_s.mean", "latency_s.p99",
+     "output_tokens_per_s", "output_tokens_per_s_per_gpu", "goodput_per_s",
+     "cost_per_million_tokens", "cost"});
 
 /// A document that `weft run --json` wrote, in this release or another.
 struct StoredResult {
@@ -20,7 +22,12 @@ struct StoredResult {
   Value document;
 
   [[nodiscard]] const Value& scenario() const { return *document.find("scenario"); }
-  [[nodiscard]] const Value& breakdown() const { return *document.find("breakdown_s"); }
+  [[nodiscard]] bool is_service() const { return document.find("ttft_s") != nullptr; }
+  /// The field that divides a step's time, or a request's.
+  [[nodiscard]] std::string_view breakdown_key() const {
+    return is_service() ? "request_breakdown_s" : "breakdown_s";
+  }
+  [[nodiscard]] const Value& breakdown() const { return *document.find(breakdown_key()); }
   /// Nothing if this kind of workload has no such figure.
   [[nodiscard]] std::optional<double> figure(std::string_view key) const;
   /// Of the breakdown, in seconds. An absent part is zero.

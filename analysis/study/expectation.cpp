@@ -18,7 +18,7 @@ std::optional<double> read_limit(const Field& limit, const std::string& field) {
   if (!to_number(limit.text())) {
     for (const std::string_view part : split(field, '.')) {
       if (part.ends_with("bytes_per_s")) return limit.rate().bytes_per_second();
-      if (part.ends_with("_s")) return limit.time().seconds();
+      if (part.ends_with("_s") && !part.ends_with("_per_s")) return limit.time().seconds();
       if (part.ends_with("bytes")) return limit.bytes().real();
     }
   }

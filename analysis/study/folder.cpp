@@ -171,7 +171,8 @@ std::optional<CaseOutcome> StudyFolder::read_current(const Case& chosen) const {
   if (outcome.status != CaseStatus::ok) return outcome;
   if (!has(file_of(chosen, case_scenario))) return std::nullopt;
   outcome.result = from_json(read(file_of(chosen, case_result)));
-  if (outcome.result.find("step_time_s") == nullptr) return std::nullopt;
+  if (outcome.result.find("step_time_s") == nullptr && outcome.result.find("ttft_s") == nullptr)
+    return std::nullopt;
   return outcome;
 }
 

@@ -1,12 +1,15 @@
 #include "analysis/study/searching.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/search/document.hpp"
 #include "analysis/search/settings.hpp"
 #include "analysis/search/subject.hpp"
+#include "analysis/serving/search.hpp"
 #include "core/text.hpp"
 
 namespace weft::analysis {
@@ -27,6 +30,30 @@ Value pins_of(const Case& chosen) {
     add_pins(std::string(setting.key), *setting.value, pins);
   }
   return pins;
+}
+
+void check_service_search(Value scenario, Value settings) {
+  constexpr std::array<std::string_view, 4> heeded{"tp", "pp", "ep", "keep"};
+  for (const Field& entry : Field(settings).entries()) {
+    if (std::ranges::count(heeded, entry.key()) == 0)
+      entry.fail("this is for training; the search of a service takes tp, pp and ep");
+  }
+  const Field limits = Field(scenario)["workload"]["limits"];
+  if (!limits.present())
+    limits.fail("a search needs limits to meet, such as {ttft: 1s, tpot: 40ms}");
+}
+
+BestLayout find_best_deployment(const Value& scenario, const SearchSettings& settings,
+                                const SearchOptions& options) {
+  const ServingSearch search = search_deployments(scenario, settings, options);
+  const DeploymentTrial& best = search.closest ? *search.closest : search.candidates.at(0);
+  BestLayout found{.layout = best.deployment.settings(), .result = best.result};
+  if (search.closest) {
+    found.result.find("warnings")
+        ->push(fmt::format("no deployment on up to {} meets the limits; this is the closest",
+                           counted(search.gpus, "GPU")));
+  }
+  return found;
 }
 
 }  // namespace
@@ -56,8 +83,13 @@ Value search_for(const Case& chosen, const Value& section) {
   return settings;
 }
 
-void check_searchable(const Value& scenario, collectives::AddedAlgorithms algorithms) {
-  const SearchSubject subject(scenario, algorithms);
+void check_searchable(const Value& scenario, const Value& settings,
+                      collectives::AddedAlgorithms algorithms) {
+  if (is_serving_scenario(scenario)) {
+    check_service_search(scenario, settings);
+  } else {
+    const SearchSubject subject(scenario, algorithms);
+  }
   try {
     simulation::read_scenario(scenario, algorithms);
   } catch (const UnknownKey&) {
@@ -68,8 +100,9 @@ void check_searchable(const Value& scenario, collectives::AddedAlgorithms algori
 }
 
 BestLayout find_best_layout(Value scenario, Value settings, const SearchOptions& options) {
-  const SearchOutcome outcome =
-      search_layouts(std::move(scenario), read_search_settings(Field(settings)), options);
+  const SearchSettings wanted = read_search_settings(Field(settings));
+  if (is_serving_scenario(scenario)) return find_best_deployment(scenario, wanted, options);
+  const SearchOutcome outcome = search_layouts(std::move(scenario), wanted, options);
   const bool fits = !outcome.candidates.empty();
   const SearchCandidate& best = fits ? outcome.candidates.front() : outcome.closest.value();
   BestLayout found{.layout = best.set, .result = best.document};

@@ -15,7 +15,8 @@ void check_search(const Field& section, const Study& study);
 Value search_for(const Case& chosen, const Value& section);
 
 /// Throws InputError for what is wrong with a scenario whatever its layout.
-void check_searchable(const Value& scenario, collectives::AddedAlgorithms algorithms);
+void check_searchable(const Value& scenario, const Value& settings,
+                      collectives::AddedAlgorithms algorithms);
 
 struct BestLayout {
   Value layout;
@@ -23,7 +24,8 @@ struct BestLayout {
   Value result;
 };
 
-/// The fastest layout that fits in memory, or else the one that comes closest to fitting.
+/// The fastest layout that fits in memory, or the fewest GPUs that meet a service's limits. If
+/// there is none, the one that comes closest.
 BestLayout find_best_layout(Value scenario, Value settings, const SearchOptions& options);
 
 }  // namespace weft::analysis

@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t most_warnings = 5;
 constexpr std::array<std::string_view, 3> not_worth_a_column{"version", "weft_version",
                                                              "busiest_rank"};
+constexpr std::array<std::string_view, 7> tabulated_sections{
+    "breakdown_s", "jobs", "ttft_s", "tpot_s", "itl_s", "latency_s", "request_breakdown_s"};
 
 /// A value from the study file, in which all scalars are text, with the types that it seems to
 /// have.
@@ -32,7 +34,7 @@ Value with_types(Value value) {
 
 bool is_tabulated(const Value& field) {
   if (field.is_list() || field.is_map())
-    return field.key() == "breakdown_s" || field.key() == "jobs";
+    return std::ranges::count(tabulated_sections, field.key()) > 0;
   return std::ranges::count(not_worth_a_column, field.key()) == 0;
 }
 
@@ -68,6 +70,8 @@ Value list_columns(const Value& cases) {
 
 void keep_only_tabulated(Value& result, const std::vector<Expectation>& expectations) {
   result.children().remove_if([&](const Value& field) {
+    // They tell a service that met them from one with none.
+    if (field.key() == "limits") return false;
     return !is_tabulated(field) && std::ranges::none_of(expectations, [&](const Expectation& each) {
       return split(each.field, '.').front() == field.key();
     });
@@ -83,6 +87,25 @@ Value limits_of(const Expectation& expectation) {
   return fields;
 }
 
+void add_service_reasons(const Value& result, std::vector<std::string>& reasons) {
+  const Value* limits = result.find("limits");
+  if (limits == nullptr) return;
+  const auto text_at = [](const Value& map, std::string_view key) {
+    const Value* found = map.find(key);
+    return found != nullptr ? found->text() : "";
+  };
+  if (text_at(result, "overloaded") == "true") reasons.emplace_back("is overloaded");
+  if (const std::int64_t rejected = to_integer(text_at(result, "rejected")).value_or(0);
+      rejected > 0)
+    reasons.push_back("rejects " + counted(rejected, "request"));
+  if (const std::int64_t failed = to_integer(text_at(result, "failed")).value_or(0); failed > 0)
+    reasons.push_back("loses " + counted(failed, "request"));
+  for (const Value& limit : limits->children()) {
+    if (text_at(limit, "met") == "false")
+      reasons.push_back("misses its limit on " + text_at(limit, "name"));
+  }
+}
+
 /// Why a case is not simply fine, if it is not.
 std::string reason_for(const CaseOutcome& outcome, const Value& missed) {
   if (outcome.status != CaseStatus::ok) return outcome.error;
@@ -90,6 +113,7 @@ std::string reason_for(const CaseOutcome& outcome, const Value& missed) {
   for (const Value& miss : missed.children()) reasons.push_back(miss.text());
   const Value* fits = outcome.result.find("fits_in_memory");
   if (fits != nullptr && fits->text() == "false") reasons.emplace_back("does not fit in memory");
+  add_service_reasons(outcome.result, reasons);
   return join(reasons, "; ");
 }
 

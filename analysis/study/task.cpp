@@ -4,6 +4,7 @@
 #include <new>
 #include <set>
 
+#include "analysis/serving/search.hpp"
 #include "analysis/study/digest.hpp"
 #include "analysis/study/searching.hpp"
 #include "core/field.hpp"
@@ -12,6 +13,8 @@
 #include "core/result_document.hpp"
 #include "core/yaml.hpp"
 #include "simulation/result_fields.hpp"
+#include "simulation/serving/document.hpp"
+#include "simulation/serving/serve.hpp"
 #include "simulation/simulate.hpp"
 
 namespace weft::analysis {
@@ -20,6 +23,7 @@ namespace {
 constexpr std::array<std::string_view, 4> depth_names{"read", "resolve", "plan", "simulate"};
 
 Value outline_of_result(const simulation::Scenario& scenario) {
+  if (scenario.workload.serving) return simulation::serving_outline(scenario);
   simulation::Result blank;
   if (scenario.workload.training) blank.training.emplace();
   for (const simulation::Job& job : scenario.jobs) {
@@ -33,10 +37,30 @@ Value outline_of_result(const simulation::Scenario& scenario) {
   return outline;
 }
 
+/// The outline comes from the scenario's own layout, which a search does not need to be valid.
+void plan_service_search(Value document, const TaskOptions& options, Value& answer) {
+  std::vector<std::string> warnings;
+  Value& outline = answer.set("outline", Value::map());
+  try {
+    const simulation::Scenario scenario =
+        simulation::read_scenario(std::move(document), options.algorithms);
+    outline.assign(outline_of_result(scenario));
+    outline.set("scenario", Value::map());  // which the search completes
+    outline.set("pools", Value::list());
+    warnings = scenario.warnings;
+  } catch (const InputError& error) {
+    warnings.push_back(std::string("only its search can tell whether another layout mends this: ") +
+                       error.what());
+  }
+  answer.set("result", to_json(result_document(Value::map(), warnings)));
+}
+
 void search_case(Value document, Value settings, Depth depth, const TaskOptions& options,
                  Value& answer) {
-  check_searchable(document, options.algorithms);
-  if (depth == Depth::plan) {
+  check_searchable(document, settings, options.algorithms);
+  if (depth == Depth::plan && is_serving_scenario(document)) {
+    plan_service_search(std::move(document), options, answer);
+  } else if (depth == Depth::plan) {
     simulation::Scenario setting =
         simulation::read_setting(std::move(document), options.algorithms);
     setting.workload.training.emplace();
@@ -59,14 +83,21 @@ void run_case(Value document, Depth depth, const TaskOptions& options, Value& an
       simulation::read_scenario(std::move(document), options.algorithms);
   if (depth == Depth::read) return;
   if (depth == Depth::plan) {
-    answer.set("result", to_json(result_document(simulation::scenario_fields(scenario),
-                                                 simulation::dry_run(scenario))));
+    const auto check = scenario.workload.serving ? simulation::check_service : simulation::dry_run;
+    answer.set("result",
+               to_json(result_document(simulation::scenario_fields(scenario), check(scenario))));
     answer.set("outline", outline_of_result(scenario));
     return;
   }
   answer.set("scenario", to_yaml(scenario.resolved));
   if (depth == Depth::resolve) return;
   if (options.on_partial) options.on_partial(answer);
+  if (scenario.workload.serving) {
+    const simulation::ServingResult served =
+        simulation::serve(scenario, {.on_progress = options.on_progress});
+    answer.set("result", to_json(without_details(simulation::serving_document(scenario, served))));
+    return;
+  }
   const simulation::Result result = simulation::simulate(
       scenario, {.on_progress = options.on_progress, .compare_with_best = true});
   answer.set("result", to_json(result_document(simulation::result_fields(scenario, result),

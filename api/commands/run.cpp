@@ -8,6 +8,8 @@
 #include "reports/text/run_text.hpp"
 #include "simulation/recording/page_details.hpp"
 #include "simulation/run_document.hpp"
+#include "simulation/serving/document.hpp"
+#include "simulation/serving/serve.hpp"
 #include "simulation/simulate.hpp"
 
 namespace weft::api {
@@ -24,7 +26,9 @@ simulation::Scenario load_scenario(const Request& request, const Context& contex
 }
 
 Value check_scenario(const simulation::Scenario& scenario, RunOutputs& outputs) {
-  std::vector<std::string> warnings = simulation::dry_run(scenario);
+  std::vector<std::string> warnings = scenario.workload.serving
+                                          ? simulation::check_service(scenario)
+                                          : simulation::dry_run(scenario);
   outputs.write_workload(warnings);
   return simulation::dry_run_document(scenario, warnings);
 }
@@ -54,13 +58,30 @@ Value simulate_scenario(const Request& request, const Context& context,
   return document;
 }
 
+Value serve_scenario(const Request& request, const Context& context,
+                     const simulation::Scenario& scenario, RunOutputs& outputs) {
+  ReportFile page(request, context);
+  simulation::RunOptions options = outputs.options();
+  options.on_progress = context.progress();
+  const simulation::ServingResult result = simulation::serve(scenario, options);
+  outputs.write_result(result);
+  Value document = simulation::serving_document(scenario, result);
+  if (request.has("--trace")) details_of(document).set("trace", request.text("--trace"));
+  if (page.wanted()) {
+    details_of(document).set("title", title_from_files(request.all("SCENARIO")));
+    page.write(reports::html::service_page(document));
+  }
+  page.mention_in(document);
+  return document;
+}
+
 Value run_scenario(const Request& request, Context& context) {
   const simulation::Scenario scenario = load_scenario(request, context);
   OutputBatch files;
   RunOutputs outputs(request, scenario);
-  Value document = request.has("--dry-run")
-                       ? check_scenario(scenario, outputs)
-                       : simulate_scenario(request, context, scenario, outputs);
+  const auto run = scenario.workload.serving ? serve_scenario : simulate_scenario;
+  Value document = request.has("--dry-run") ? check_scenario(scenario, outputs)
+                                            : run(request, context, scenario, outputs);
   files.commit();
   return document;
 }
@@ -70,7 +91,7 @@ Value run_scenario(const Request& request, Context& context) {
 Command run_command() {
   return {
       .name = "run",
-      .summary = "Simulate one step of a scenario",
+      .summary = "Simulate a scenario: one step, or a service",
       .example = "weft run examples/llama3-70b.yaml --set cluster.gpus=128 --trace step.pftrace",
       .options =
           {{"SCENARIO", "", "A scenario file, in YAML or JSON", Option::Count::optional,
@@ -84,6 +105,8 @@ Command run_command() {
            report_option(),
            Option::output("--flows-out", "FILE",
                           "Write a flows workload's rows with their finish times"),
+           Option::output("--requests-out", "FILE",
+                          "Write a row for each request of a service, as CSV"),
            Option::output("--links-out", "FILE",
                           "Write the bytes and utilisation of every link as CSV"),
            Option::output("--export-program", "FILE",

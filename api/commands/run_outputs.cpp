@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "simulation/exports.hpp"
+#include "simulation/serving/document.hpp"
 
 namespace weft::api {
 namespace {
@@ -36,6 +37,7 @@ RunOutputs::RunOutputs(const Request& request, const simulation::Scenario& scena
     options_.timeline = timeline_.get();
   }
   if (request.has("--flows-out")) flows_.emplace(request.text("--flows-out"));
+  if (request.has("--requests-out")) requests_.emplace(request.text("--requests-out"));
   if (request.has("--links-out")) {
     options_.on_link = simulation::start_links_csv(links_.emplace(request.text("--links-out")));
   }
@@ -66,7 +68,22 @@ void RunOutputs::write_result(const simulation::Result& result) {
   if (links_) links_->commit();
 }
 
+void RunOutputs::write_result(const simulation::ServingResult& result) {
+  if (timeline_) timeline_->finish();
+  if (!requests_) return;
+  simulation::write_requests_csv(scenario_, result, *requests_);
+  requests_->commit();
+}
+
 void RunOutputs::check_options() const {
+  if (request_.has("--requests-out") && !scenario_.workload.serving)
+    throw InputError("--requests-out needs a workload of kind 'serving'");
+  for (const char* option : {"--links-out", "--export-program", "--export-chakra"}) {
+    if (request_.has(option) && scenario_.workload.serving) {
+      throw InputError(fmt::format(
+          "{} needs one step, not a service; try a workload of kind 'inference'", option));
+    }
+  }
   for (const char* option : {"--flows-out", "--export-program", "--export-chakra"}) {
     if (request_.has(option) && !scenario_.jobs.empty()) {
       throw InputError(fmt::format("{} needs a scenario with one 'workload', not 'jobs'", option));
@@ -77,7 +94,8 @@ void RunOutputs::check_options() const {
       throw InputError(fmt::format("{} needs --trace FILE", option));
     }
   }
-  for (const char* option : {"--trace", "--report", "--flows-out", "--links-out"}) {
+  for (const char* option :
+       {"--trace", "--report", "--flows-out", "--requests-out", "--links-out"}) {
     if (request_.has(option) && request_.has("--dry-run")) {
       throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
     }

@@ -10,6 +10,7 @@
 #include "simulation/result.hpp"
 #include "simulation/run_options.hpp"
 #include "simulation/scenario.hpp"
+#include "simulation/serving/result.hpp"
 
 namespace weft::api {
 
@@ -25,6 +26,7 @@ class RunOutputs {
   /// The exports, which need no simulation. Adds to `warnings` what Chakra cannot express.
   void write_workload(std::vector<std::string>& warnings);
   void write_result(const simulation::Result& result);
+  void write_result(const simulation::ServingResult& result);
 
  private:
   void check_options() const;
@@ -35,6 +37,7 @@ class RunOutputs {
   std::unique_ptr<Timeline> timeline_;
   std::optional<OutputFile> flows_;
   std::optional<OutputFile> links_;
+  std::optional<OutputFile> requests_;
   std::optional<OutputFile> program_;
 };
 

@@ -29,18 +29,17 @@ Value run_score(const Request& request, Context& context) {
 }  // namespace
 
 Command score_command() {
-  return {
-      .name = "score",
-      .summary = "Predict each row of a table of measurements, and show the error",
-      .example = "weft score examples/calibration/h200_allreduce.csv",
-      .options = {{"TABLE", "", "Tables, logs or manifests", Option::Count::at_least_one},
-                  cluster_option("A preset or a cluster file (default: as the table says)"),
-                  Option::output("--export", "DIR", "Write each training run there as a scenario"),
-                  report_option(),
-                  backend_option(),
-                  set_option()},
-      .run = run_score,
-      .describe = reports::describe_score};
+  return {.name = "score",
+          .summary = "Predict each row of a table of measurements, and show the error",
+          .example = "weft score examples/calibration/h200_allreduce.csv",
+          .options = {{"TABLE", "", "Tables, logs or manifests", Option::Count::at_least_one},
+                      cluster_option("A preset or a cluster file (default: as the table says)"),
+                      Option::output("--export", "DIR", "Write each run there as a scenario"),
+                      report_option(),
+                      backend_option(),
+                      set_option()},
+          .run = run_score,
+          .describe = reports::describe_score};
 }
 
 }  // namespace weft::api

@@ -8,6 +8,7 @@
 #include "analysis/search/document.hpp"
 #include "analysis/search/scenario_file.hpp"
 #include "analysis/search/settings.hpp"
+#include "analysis/serving/search.hpp"
 #include "api/commands/common.hpp"
 #include "api/commands/report_file.hpp"
 #include "core/cores.hpp"
@@ -69,12 +70,50 @@ std::vector<std::string> warn_of_unpinned(const Request& request) {
   return warnings;
 }
 
+Value search_service(const Request& request, const Context& context, const Value& scenario,
+                     const analysis::SearchSettings& settings,
+                     const analysis::SearchOptions& options) {
+  for (const char* option :
+       {"--cp", "--vp", "--micro-batch", "--recompute", "--data-parallel", "--pipeline-layout",
+        "--schedule", "--overlap", "--dispatcher", "--frontier", "--max-simulations"}) {
+    if (request.has(option))
+      throw InputError(fmt::format(
+          "{} is for training; the search of a service takes --tp, --pp, --ep and --keep", option));
+  }
+  OutputBatch files;
+  ReportFile page(request, context);
+  std::optional<OutputFile> output;
+  if (request.has("--output")) output.emplace(request.text("--output"));
+  const analysis::ServingSearch search = analysis::search_deployments(scenario, settings, options);
+  Value document = analysis::serving_search_document(search);
+  if (output && !search.candidates.empty()) {
+    output->write(
+        analysis::deployment_file(scenario, search.candidates.front(), request.text("--output")));
+    output->commit();
+    details_of(document).set("output", request.text("--output"));
+  }
+  if (page.wanted()) {
+    details_of(document).set("title", title_from_files(request.all("SCENARIO")));
+    if (!search.candidates.empty()) {
+      details_of(document).set("best_file",
+                               analysis::deployment_file(scenario, search.candidates.front(),
+                                                         request.text("--report", "report.html")));
+    }
+    page.write(reports::html::service_search_page(document));
+  }
+  page.mention_in(document);
+  files.commit();
+  return document;
+}
+
 Value run_search(const Request& request, Context& context) {
   const analysis::SearchSettings settings = read_settings(request);
   const int threads = count_option(request, "--jobs", most_threads).value_or(available_cores());
   const analysis::SearchOptions options{threads, context.progress(), context.algorithms};
   Value scenario = request.document("SCENARIO");
   apply_overrides(request, scenario);
+  if (analysis::is_serving_scenario(scenario))
+    return search_service(request, context, scenario, settings, options);
   OutputBatch files;
   ReportFile page(request, context);
   std::optional<OutputFile> output;
@@ -108,9 +147,9 @@ Command search_command() {
   constexpr auto any = Option::Count::any;
   return {
       .name = "search",
-      .summary = "Find the fastest parallel layouts that fit in memory",
+      .summary = "Find the fastest layouts for training, or the fewest GPUs for serving",
       .example = "weft search examples/llama3-70b.yaml --tp 4,8 --cp 1 -o best.yaml",
-      .options = {{"SCENARIO", "", "A training scenario", Option::Count::required,
+      .options = {{"SCENARIO", "", "A training or serving scenario", Option::Count::required,
                    Option::Kind::document},
                   Option::output("-o,--output", "FILE", "Write the scenario with the best layout"),
                   {"--tp", "LIST", "Tensor-parallel degrees to try, such as 4,8", any},
@@ -126,7 +165,7 @@ Command search_command() {
                   {"--schedule", "LIST", "Pipeline schedules (default: those of the stack)", any},
                   {"--overlap", "LIST", "Such as none,grad_reduce+param_gather", any},
                   {"--dispatcher", "LIST", "Any of alltoall, deepep", any},
-                  {"--keep", "N", "How many of the fastest to list (default: 10)"},
+                  {"--keep", "N", "How many of the best to list (default: 10)"},
                   {"--frontier", "FACTOR",
                    "Show time against memory up to this multiple of the best time (default: 1.2)"},
                   {"--max-simulations", "N", "Stop, and say so, after this many (default: 1000)"},

@@ -62,7 +62,7 @@ class Result(Mapping[str, Any]):
         """A row for each size, case or layout, or for each entry of the list that `field` names.
 
         A run, which has no such table, is one row, and so is a field such as `breakdown_s`. Nested
-        fields get dotted names.
+        fields get dotted names. A service also has `history`, with a row for each pool and moment.
         """
         field = field or next((name for name in TABLES if name in self), None)
         rows = [self._fields] if field is None else self._rows(field)
@@ -71,10 +71,16 @@ class Result(Mapping[str, Any]):
 
     def _rows(self, field: str) -> list[dict[str, Any]]:
         tables = [name for name, value in self.items() if isinstance(value, list | dict)]
+        if "pools" in self:
+            tables.append("history")
         if field not in tables:
             raise InputError(f"this result has no table '{field}'. It has: {', '.join(tables)}")
         if field == "cases":
             return [_with_settings_and_result(case) for case in self[field]]
+        if field == "history":
+            return [sample for pool in self["pools"] for sample in _samples(pool)]
+        if field == "pools":
+            return [_without(pool, "history") for pool in self[field]]
         entries = self[field] if isinstance(self[field], list) else [self[field]]
         return [each if isinstance(each, dict) else {field: each} for each in entries]
 
@@ -90,8 +96,22 @@ class Result(Mapping[str, Any]):
         )
 
 
+def _without(fields: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
+def _samples(pool: dict[str, Any]) -> list[dict[str, Any]]:
+    """A pool's history, which holds a list for each figure, as a row for each moment."""
+    interval = pool["history"]["interval_s"]
+    series = _without(pool["history"], "interval_s")
+    return [
+        {"pool": pool["role"], "time_s": place * interval, **dict(zip(series, sample, strict=True))}
+        for place, sample in enumerate(zip(*series.values(), strict=True))
+    ]
+
+
 def _with_settings_and_result(case: dict[str, Any]) -> dict[str, Any]:
     """A study's keys and figures become columns of their own, as in its results.csv."""
-    row = {key: value for key, value in case.items() if key not in ("set", "result")}
-    result = {key: value for key, value in case.get("result", {}).items() if key != "scenario"}
+    row = _without(case, "set", "result")
+    result = _without(case.get("result", {}), "scenario", "pools")
     return {**row, **case.get("set", {}), **result}

@@ -82,6 +82,7 @@ Unit unit_of_field(std::string_view name) {
 std::optional<double> magnitude(const std::string& setting) {
   if (const auto number = to_number(setting)) return number;
   if (setting.empty() || std::isdigit(static_cast<unsigned char>(setting[0])) == 0) return {};
+  if (const auto rate = count_per_second(setting)) return rate;
   if (setting.ends_with("/s") || setting.ends_with("bps")) {
     return if_parsed([&] { return parse_rate(setting).bytes_per_second(); });
   }

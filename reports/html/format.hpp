@@ -26,7 +26,8 @@ std::string show_signed(double value, Unit unit);
 /// The unit that a JSON field's name ends in.
 Unit unit_of_field(std::string_view name);
 
-/// The size of a setting such as "8", "400Gb/s", "64MiB" or "1.5us"; nothing for other text.
+/// The size of a setting such as "8", "400Gb/s", "64MiB", "1.5us" or "20/s"; nothing for other
+/// text.
 std::optional<double> magnitude(const std::string& setting);
 
 /// At most `most` characters of a user's text, for a label whose room is fixed.

@@ -9,8 +9,10 @@
 #include "core/text.hpp"
 #include "core/text_table.hpp"
 #include "reports/data.hpp"
+#include "reports/service_data.hpp"
 #include "reports/text/collective_text.hpp"
 #include "reports/text/report_line.hpp"
+#include "reports/text/service_text.hpp"
 
 namespace weft::reports {
 namespace {
@@ -173,7 +175,11 @@ std::string fit_of_compute(Data result) {
     if (errors[key].present())
       text += fmt::format("{:<10}{}", heading, line_of_errors(errors[key]));
   }
-  return text;
+  if (!is_of_serving_runs(result)) return text;
+  return text +
+         "These are errors in a row's TPOT, or else in the first other figure that it has.\n"
+         "\nAfter the fit:" +
+         describe_serving_errors(result["summary"]);
 }
 
 bool is_of_collectives(Data result) {
@@ -184,6 +190,10 @@ bool is_of_collectives(Data result) {
 
 std::string describe_score(const Value& document) {
   const Data result(document);
+  if (is_of_serving_runs(result)) {
+    return describe_serving_rows(result) + describe_serving_errors(result["summary"]) +
+           report_line(result);
+  }
   return (is_of_collectives(result) ? score_of_collectives(result) : score_of_runs(result)) +
          report_line(result);
 }

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "core/text_table.hpp"
 #include "reports/data.hpp"
+#include "reports/service_data.hpp"
 #include "reports/text/report_line.hpp"
 
 namespace weft::reports {
@@ -42,6 +43,16 @@ constexpr auto compared_figures = std::to_array<ComparedFigure>({
     {"mfu", "MFU", ComparedFigure::Unit::fraction},
     {"peak_memory_bytes", "peak memory", ComparedFigure::Unit::bytes},
     {"mean_flow_time_s", "mean flow time", ComparedFigure::Unit::seconds},
+    {"ttft_s.mean", "TTFT mean", ComparedFigure::Unit::seconds},
+    {"ttft_s.p99", "  p99", ComparedFigure::Unit::seconds},
+    {"tpot_s.mean", "TPOT mean", ComparedFigure::Unit::seconds},
+    {"tpot_s.p99", "  p99", ComparedFigure::Unit::seconds},
+    {"latency_s.mean", "latency mean", ComparedFigure::Unit::seconds},
+    {"latency_s.p99", "  p99", ComparedFigure::Unit::seconds},
+    {"output_tokens_per_s", "output tokens/s", ComparedFigure::Unit::count},
+    {"output_tokens_per_s_per_gpu", "  a GPU", ComparedFigure::Unit::count},
+    {"goodput_per_s", "goodput/s", ComparedFigure::Unit::count},
+    {"cost_per_million_tokens", "cost/Mtoken", ComparedFigure::Unit::count},
     {"cost", "cost", ComparedFigure::Unit::count},
 });
 
@@ -57,9 +68,11 @@ class ComparisonTable {
     }
     rows_.emplace_back();
     add_headlines();
+    add_verdicts();
     rows_.emplace_back();
-    rows_.push_back({"breakdown"});
-    add_parts();
+    const bool serves = is_service(results_.front()["result"]);
+    rows_.push_back({serves ? "the mean request" : "breakdown"});
+    add_parts(serves ? "request_breakdown_s" : "breakdown_s");
   }
 
   [[nodiscard]] std::string str() const {
@@ -88,25 +101,32 @@ class ComparisonTable {
   void add_headlines() {
     for (const ComparedFigure& figure : compared_figures) {
       Values values;
-      for (const Data& entry : results_) values.push_back(entry["result"][figure.field].number());
+      for (const Data& entry : results_)
+        values.push_back(entry["result"].at(figure.field).number());
       if (std::ranges::any_of(values, [](auto value) { return value.has_value(); }))
-        add_row(figure, values, difference_[figure.field]);
+        add_row(figure, values, difference_.at(figure.field));
     }
   }
 
-  void add_parts() {
+  void add_verdicts() {
+    std::vector<std::string> cells{"limits"};
+    for (const Data& entry : results_) cells.push_back(service_verdict(entry["result"]));
+    if (std::ranges::count(cells, "") < std::ssize(results_)) rows_.push_back(std::move(cells));
+  }
+
+  void add_parts(std::string_view breakdown) {
     std::vector<std::string> parts;
     for (const Data& entry : results_) {
-      for (const Data& part : entry["result"]["breakdown_s"].items()) {
+      for (const Data& part : entry["result"][breakdown].items()) {
         if (std::ranges::count(parts, part.key()) == 0) parts.push_back(part.key());
       }
     }
     for (const std::string& part : parts) {
       Values values;
       for (const Data& entry : results_)
-        values.emplace_back(entry["result"]["breakdown_s"][part].number_or_zero());
+        values.emplace_back(entry["result"][breakdown][part].number_or_zero());
       if (std::ranges::any_of(values, [](auto value) { return value != 0; }))
-        add_row({part, "  " + part}, values, difference_["breakdown_s"][part]);
+        add_row({part, "  " + part}, values, difference_[breakdown][part]);
     }
   }
 

@@ -7,9 +7,11 @@
 #include "core/text.hpp"
 #include "core/text_table.hpp"
 #include "reports/run_data.hpp"
+#include "reports/service_data.hpp"
 #include "reports/text/cost_text.hpp"
 #include "reports/text/packet_text.hpp"
 #include "reports/text/report_line.hpp"
+#include "reports/text/service_text.hpp"
 
 namespace weft::reports {
 namespace {
@@ -217,6 +219,8 @@ std::string describe_method(Data run) {
 
 std::string describe_run(const Value& document) {
   const RunData run(document);
+  if (is_service(run))
+    return what_was_run(run) + "\n" + describe_service(run) + trace_line(run) + report_line(run);
   if (!run["step_time_s"].present())
     return what_was_run(run) + "\nThe scenario is valid. Nothing was simulated.\n";
   return what_was_run(run) + "\n" + run_headline(run) + run_jobs(run) + run_breakdown(run) +

@@ -7,6 +7,7 @@
 #include "reports/data.hpp"
 #include "reports/text/report_line.hpp"
 #include "reports/text/run_text.hpp"
+#include "reports/text/service_text.hpp"
 
 namespace weft::reports {
 namespace {
@@ -132,8 +133,11 @@ std::string describe_ties_with_best(Data search) {
 std::string describe_search(const Value& document) {
   const Data search(document);
   const Data output = search["details"]["output"];
-  return what_was_searched(search) + "\n" + best_layouts(search) + own_layout(search) +
-         (output.present() ? fmt::format("\nWrote the best to {}\n", output.text()) : "") +
+  const std::string found =
+      search["details"]["kind"].text() == "serving"
+          ? describe_service_search(search)
+          : what_was_searched(search) + "\n" + best_layouts(search) + own_layout(search);
+  return found + (output.present() ? fmt::format("\nWrote the best to {}\n", output.text()) : "") +
          report_line(search);
 }
 

@@ -1,6 +1,7 @@
 #include "reports/text/sweep_text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,8 @@
 #include "core/text_table.hpp"
 #include "core/units.hpp"
 #include "reports/data.hpp"
+#include "reports/service_data.hpp"
+#include "reports/text/service_text.hpp"
 
 namespace weft::reports {
 namespace {
@@ -22,33 +25,48 @@ std::string layout_of_case(const Data& fields) {
   std::vector<std::string> parts;
   for (const Data& chosen : fields["layout"].items()) {
     std::string text = chosen.text();
-    if (text == "1" || text == "[]") continue;
+    if ((text == "1" && !chosen.key().ends_with(".replicas")) || text == "[]") continue;
     if (chosen.items().size() > 4) text = "[" + chosen.items().front().text() + ", ...]";
-    parts.push_back(std::string(split(chosen.key(), '.').back()) + "=" + text);
+    const char* pool = chosen.key().starts_with("workload.prefill.") ? "prefill." : "";
+    parts.push_back(fmt::format("{}{}={}", pool, split(chosen.key(), '.').back(), text));
   }
   return join(parts, " ");
 }
 
-std::string step_of_case(const Data& fields) {
-  const std::optional<double> seconds = fields["result"]["step_time_s"].number();
-  return seconds ? to_string(Time::from_seconds(*seconds)) : "";
+/// A cell for each of the headings in table_of_cases.
+std::vector<std::string> cells_of_case(const Data& fields) {
+  const Data result = fields["result"];
+  const auto time = [&](const char* key) {
+    return result.at(key).present() ? to_string(result.at(key).time()) : "";
+  };
+  const auto rate = [&](const char* key) {
+    return result[key].present() ? describe_amount(result[key]) : "";
+  };
+  return {printable(fields["name"].text()),
+          verdict_on_case(fields),
+          time("step_time_s"),
+          time("ttft_s.mean"),
+          time("tpot_s.mean"),
+          rate("output_tokens_per_s"),
+          rate("goodput_per_s"),
+          service_verdict(result),
+          layout_of_case(fields),
+          printable(fields["reason"].text())};
 }
 
 std::string table_of_cases(const std::vector<Data>& cases) {
-  const bool searched =
-      std::ranges::any_of(cases, [](const Data& each) { return each["layout"].present(); });
-  const bool timed =
-      std::ranges::any_of(cases, [](const Data& each) { return !step_of_case(each).empty(); });
-  const auto row = [&](std::vector<std::string> cells) {
-    if (!searched) cells.erase(cells.begin() + 3);
-    if (!timed) cells.erase(cells.begin() + 2);
-    return cells;
-  };
-  TextTable table(row({"Case", "Status", ">Step", "Layout", "Reason"}));
-  for (const Data& each : cases) {
-    table.add(row({printable(each["name"].text()), verdict_on_case(each), step_of_case(each),
-                   layout_of_case(each), printable(each["reason"].text())}));
+  std::vector<std::string> headings{"Case",      "Status",     ">Step",  ">Mean TTFT", ">Mean TPOT",
+                                    ">Tokens/s", ">Goodput/s", "Limits", "Layout",     "Reason"};
+  std::vector<std::vector<std::string>> rows(cases.size());
+  std::ranges::transform(cases, rows.begin(), cells_of_case);
+  // The columns between the status and the reason are shown only if some case fills them.
+  for (auto column = std::ssize(headings) - 2; column > 1; --column) {
+    if (std::ranges::any_of(rows, [&](const auto& row) { return !row[column].empty(); })) continue;
+    headings.erase(headings.begin() + column);
+    for (std::vector<std::string>& row : rows) row.erase(row.begin() + column);
   }
+  TextTable table(headings);
+  for (std::vector<std::string>& row : rows) table.add(std::move(row));
   return table.str();
 }
 

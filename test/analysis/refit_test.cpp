@@ -130,7 +130,7 @@ TEST_CASE("the plan fits NCCL before the engines that hand over to it, and train
   REQUIRE(steps.size() >= 3);
   CHECK(steps[0] == "nccl");
   CHECK(steps[1] == "engines");
-  CHECK(steps.back() == "compute");
+  CHECK(steps.back() == "serving");
 }
 
 }  // namespace

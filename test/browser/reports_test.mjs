@@ -282,3 +282,27 @@ test('hostile names stay text', async () => {
     assert.deepEqual(troubles, []);
   }
 });
+
+const SERVICE = path.resolve('examples/serving-llama3-70b.yaml');
+const FEW_REQUESTS = ['--set', 'workload.requests.count=200'];
+
+test('run: a service with two pools', async () => {
+  const page = await openReport(['run', 'examples/serving-deepseek-disaggregated.yaml']);
+  assert.deepEqual(page.sections, [
+    'Latencies', "Where a request's time goes", 'The prefill pool over time',
+    'The decode pool over time', "Where the GPUs' time goes", 'Scenario',
+  ]);
+});
+
+test('search, sweep and compare: services', async () => {
+  const search = await openReport(['search', SERVICE, ...FEW_REQUESTS]);
+  assert.deepEqual(search.sections, ['Deployments', 'The frontier', "Where a request's time goes"]);
+
+  const study = {sweep: {'workload.requests.rate': ['5/s', '20/s'], 'workload.parallel.tp': [2, 4]}};
+  const sweep = await openReport([...sweepOf(study, SERVICE), ...FEW_REQUESTS]);
+  assert.match(sweep.answer, /each GPU does the most/i);
+
+  const runs = ['vllm', 'sglang'].map((engine) => storedRun(
+      HOSTILE_FILE, SERVICE, ...FEW_REQUESTS, '--set', `workload.engine=${engine}`));
+  assert.match((await openReport(['compare', ...runs])).answer, /engine=sglang has a mean TTFT/);
+});

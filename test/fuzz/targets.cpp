@@ -10,6 +10,7 @@
 #include "analysis/compare/comparison.hpp"
 #include "analysis/importing/import.hpp"
 #include "analysis/measurements/formats.hpp"
+#include "analysis/serving/runs.hpp"
 #include "analysis/simai/prices.hpp"
 #include "analysis/study/case_name.hpp"
 #include "collectives/files/algorithm_file.hpp"
@@ -22,10 +23,12 @@
 #include "models/architecture/model.hpp"
 #include "models/kernels/kernel_table.hpp"
 #include "reports/text/compare_text.hpp"
+#include "simulation/serving/serve.hpp"
 #include "simulation/simulate.hpp"
 #include "topology/fabric.hpp"
 #include "topology/import/import.hpp"
 #include "workload/program/kinds.hpp"
+#include "workload/serving/request_trace.hpp"
 
 namespace weft::fuzz {
 namespace {
@@ -48,6 +51,9 @@ std::string simulate_briefly(const simulation::Scenario& scenario) {
   const auto stop = [](const Progress& progress) {
     if (progress.steps > most_events) throw RunError("too long to fuzz");
   };
+  if (scenario.workload.serving)
+    return to_exact_string(
+        simulation::serve(scenario, {.on_progress = stop}).journeys.back().last_token);
   return to_exact_string(simulation::simulate(scenario, {.on_progress = stop}).step_time);
 }
 
@@ -173,6 +179,25 @@ std::string kernels(const std::string& path) {
   return summary;
 }
 
+std::string requests(const std::string& path) {
+  const auto [read, seconds] = workload::read_request_trace(path);
+  std::string summary = fmt::format("{} prefixes\n", read.prefix_ids.size());
+  for (std::size_t i = 0; i < seconds.size(); ++i)
+    summary += fmt::format("{:.6f} {} {}\n", seconds[i], read.all[i].input, read.all[i].output);
+  return summary;
+}
+
+std::string serving_runs(const std::string& path) {
+  std::vector<std::string> warnings;
+  std::string summary;
+  for (const analysis::ServingRun& run :
+       analysis::read_serving_runs(path, Value::map(), warnings)) {
+    if (!run.error.empty()) throw InputError(run.error);
+    summary += to_json(run.scenario);
+  }
+  return summary;
+}
+
 std::string runs(const std::string& path) {
   std::string summary;
   for (const analysis::TrainingRun& run : analysis::read_training_runs(path)) {
@@ -237,6 +262,8 @@ constexpr auto targets = std::to_array<Target>({
     {"hugging_face", "config.json", hugging_face},
     {"kernels", "kernels.csv", kernels},
     {"runs", "runs.csv", runs},
+    {"serving_runs", "runs.csv", serving_runs},
+    {"requests", "trace.txt", requests},
     {"measurements", "measurements.txt", measured},
     {"osu", "osu.log", osu},
     {"manifest", "manifest.yaml", manifest},

@@ -150,3 +150,14 @@ test('a window of a training step holds just the slices that reach into it', asy
                               where tail.ts >= ${from} and head.ts < ${to}`));
   }
 });
+
+test('a service shows its steps, and each request with its parts', async () => {
+  const {result, trace} = await simulate('serving', 'pftrace');
+  assert.equal(trace.count('slice'), result.stats.trace_slices);
+  const named = (name) => trace.texts(`select printf('%.0f-%.0f', ts / 1e6, (ts + dur) / 1e6) from slice
+                                       where name = '${name}' order by ts, dur`);
+  assert.deepEqual(named('request 0'), ['0-31']);
+  assert.deepEqual(named('queue'), ['0-10']);
+  assert.deepEqual(named('transfer'), ['10-11', '20-21']);
+  assert.equal(trace.count(`slice where category = 'step'`), result.pools[0].steps + result.pools[1].steps);
+});

@@ -247,6 +247,39 @@ def show_search(weft: str, peer: str, folder: Path) -> None:
     )
 
 
+def show_serving(weft: str, peer: str, folder: Path) -> None:
+    """Eight replicas of Llama 3 70B at five requests a second each, and the example's search."""
+    unit_s = peer_cost(peer, folder, "ring").cpu_s
+    scenario = str(EXAMPLES / "serving-llama3-70b.yaml")
+
+    def serve(count: int) -> Cost:
+        settings = ["cluster.gpus=32", "workload.requests.rate=40/s"]
+        settings.append(f"workload.requests.count={count}")
+        command = [weft, "run", scenario, "--json", *(f"--set={each}" for each in settings)]
+        cpu_s, peak_mb, output = min(measure(command) for _ in range(3))
+        result = json.loads(output)
+        return Cost(cpu_s, peak_mb, result["duration_s"], result["stats"]["events"])
+
+    def verdict(met: bool) -> str:
+        return "met" if met else "MISSED"
+
+    usual, tenfold = serve(100_000), serve(1_000_000)
+    ratio, growth = usual.cpu_s / unit_s, tenfold.cpu_s / usual.cpu_s
+    aim = f"aim 0.15 and 200 MB: {verdict(ratio <= 0.15 and usual.peak_mb <= 200)}"
+    print_row("100,000 requests", usual, f"{as_ratio(ratio)} of SimGrid ring's time; {aim}")
+    aim = f"aim 12: {verdict(growth <= 12)}"
+    print_row("1,000,000 requests", tenfold, f"{growth:.1f} times as long; {aim}")
+
+    cpu_s, peak_mb, output = measure([weft, "search", scenario, "--json", "--jobs=1"])
+    found = json.loads(output)
+    duration_s = found["candidates"][0]["result"]["duration_s"]
+    print_row(
+        "search of a service",
+        Cost(cpu_s, peak_mb, duration_s, found["counts"]["simulated"]),
+        f"{as_ratio(cpu_s / unit_s)} of SimGrid ring's time; aim 1: {verdict(cpu_s <= unit_s)}",
+    )
+
+
 def show_synthesis(weft: str, peer: str, folder: Path) -> None:
     """All-gathers of 1 GiB, made, proved and timed. Their events are their chunks."""
     ring = peer_cost(peer, folder, "ring")
@@ -321,7 +354,7 @@ def main() -> None:
         write_flows(folder / "flows.csv")
         cases = make_cases(folder)
         valid = [case.name for case in cases] + ["scaling", "sweep", "search", "packets"]
-        valid += ["synthesis", "best"]
+        valid += ["serving", "synthesis", "best"]
         chosen = options.names or valid
         if unknown := set(chosen) - set(valid):
             parser.error(f"unknown case {', '.join(sorted(unknown))}; valid: {', '.join(valid)}")
@@ -333,6 +366,8 @@ def main() -> None:
             show_sweep(options.weft, options.peer, folder)
         if "search" in chosen:
             show_search(options.weft, options.peer, folder)
+        if "serving" in chosen:
+            show_serving(options.weft, options.peer, folder)
         if "synthesis" in chosen:
             show_synthesis(options.weft, options.peer, folder)
         if "best" in chosen:

@@ -3,7 +3,7 @@
 version: 1
 
 # Engines leave their large all-reduces to NCCL, and training runs depend on both.
-steps: [nccl, engines, rccl, slingshot, pcie, compute]
+steps: [nccl, engines, rccl, slingshot, pcie, compute, serving]
 
 # collectives/presets, from the tables in DATA/collectives.
 collectives:
@@ -160,3 +160,24 @@ compute:
       - {in: [pytorch-fsdp], start: {layout_error: 0.05}}
       - {in: [h100], start: {machine_error: 0.05}}
       - {in: [megatron-core], start: {software_error: 0.05}}
+
+# What inference adds to models/presets/gpus, and models/presets/engines, in one fit to DATA/TABLE.csv.
+# --validate repeats it without each series, and without each model.
+serving:
+  table: serving/runs
+  fit:
+    - in: [h100]
+      start: {graph_latency: 2.5us, graph_gemm_latency: 4us, weight_efficiency: 0.85,
+              inference_gemm_speed: 1, inference_exposed_memory: 0.2, widening_efficiency: 0.7,
+              expert_efficiency: 0.9, expert_arithmetic_speed: 0.4, expert_padding: 32,
+              expert_skew: 1}
+    - in: [b200]
+      start: {weight_efficiency: 0.85, expert_arithmetic_speed: 0.5, inference_gemm_speed: 1}
+    - in: [vllm]
+      start: {launch_time: 30us, expert_launch_time: 50us, exchange_wait: 2us, step_gap: 200us,
+              step_host_time: 1000us, request_host_time: 15us, intake_time: 2000us,
+              tokenize_time: 2us, chunk_time: 40us, response_time: 3000us}
+    - in: [sglang]
+      start: {launch_time: 30us}
+    - in: [trtllm]
+      start: {launch_time: 30us, step_gap: 200us}

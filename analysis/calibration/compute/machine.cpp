@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/calibration/compute/settings.hpp"
 #include "analysis/calibration/errors.hpp"
 #include "core/field.hpp"
 #include "core/text.hpp"
@@ -25,6 +26,11 @@ Machine read_machine(Value document, const TableTask& task) {
   Machine machine{.sections = document};
   document.set_path("cluster.gpus", topology::Cluster::max_gpus);
   simulation::Scenario setting = simulation::read_setting(std::move(document), task.algorithms);
+  const auto has_nvlink = [](const topology::NodeRun& run) {
+    return run.spec.nvlink != topology::NvlinkWiring::none;
+  };
+  if (std::ranges::none_of(setting.cluster.node_runs, has_nvlink))
+    machine.pcie_efficiency = setting.collectives.profile.pcie.efficiency;
   machine.gpu =
       models::read_gpu_profile(Field(setting.resolved)["compute"], setting.cluster.preset);
   return machine;
@@ -37,7 +43,8 @@ std::string conclude_compute_fit(const Machine& machine, const FitOutcome& outco
   file.fill_from(machine.sections);
   Value& parameters = report.fields.set("parameters", Value::list());
   for (const FittedValue& value : outcome.parameters) {
-    if (value.determined) file.set_path("compute." + value.name(), value.value);
+    const std::string section = value.key == pcie_figure ? "collectives.profile." : "compute.";
+    if (value.determined) file.set_path(section + value.name(), value.value);
     Value& entry = parameters.push(Value::map());
     entry.set("name", value.name());
     entry.set("start", value.start);

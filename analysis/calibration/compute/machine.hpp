@@ -15,6 +15,8 @@ struct Machine {
   /// Its `cluster`, `collectives` and `compute` sections, with any cluster file taken in.
   Value sections;
   models::GpuProfile gpu;
+  /// If only PCIe joins its GPUs.
+  std::optional<double> pcie_efficiency;
 };
 
 /// The document must name a cluster. Throws InputError.

@@ -4,8 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "collectives/plan/profile.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "models/kernels/engine_profile.hpp"
 
 namespace weft::analysis {
 namespace {
@@ -17,12 +19,18 @@ const models::FittedParameter<Profile>* find_in(
   return found == parameters.end() ? nullptr : &*found;
 }
 
-/// Calls `use` with the description of a GPU's or a stack's parameter.
+/// Calls `use` with the description of a parameter.
 template <class Use>
 auto with_parameter(std::string_view key, Use use) {
   if (const auto* parameter = find_in(models::gpu_parameters(), key)) return use(*parameter);
   if (const auto* parameter = find_in(models::stack_parameters(), key)) return use(*parameter);
-  throw InputError(fmt::format("'{}' is not a parameter of a GPU or a stack", key));
+  if (const auto* parameter = find_in(models::engine_parameters(), key)) return use(*parameter);
+  using Pcie = collectives::PcieCosts;
+  const auto read_share = [](const Field& given) { return given.number(0.01, 1); };
+  if (key == pcie_figure)
+    return use(
+        models::FittedParameter<Pcie>{pcie_figure, &Pcie::efficiency, 0.01, 1, {}, read_share});
+  throw InputError(fmt::format("'{}' is not a parameter of a GPU, a stack or an engine", key));
 }
 
 Value with_unit(std::string_view key, double value, int digits) {
@@ -46,6 +54,10 @@ ProfileSetting read_setting(const Field& figure) {
 
 bool is_gpu_parameter(std::string_view key) {
   return find_in(models::gpu_parameters(), key) != nullptr;
+}
+
+bool is_engine_parameter(std::string_view key) {
+  return find_in(models::engine_parameters(), key) != nullptr;
 }
 
 bool applies_to(const ProfileSetting& setting, const TrainingRun& run) {

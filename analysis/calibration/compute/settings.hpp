@@ -13,11 +13,11 @@
 
 namespace weft::analysis {
 
-/// A parameter of a GPU's or a stack's profile, and its value.
+/// A parameter of the profile of a GPU, a stack or an engine, and its value.
 struct ProfileSetting {
   std::string key;
   double value = 1;
-  /// The GPUs or stacks that share it. Empty means all.
+  /// The presets that share it. Empty means all.
   std::vector<std::string> owners;
   /// After a fit: whether the measurements said anything of it.
   bool determined = true;
@@ -26,13 +26,17 @@ struct ProfileSetting {
   [[nodiscard]] Value rounded() const;
 };
 
+/// The one figure of collectives that a fit to whole runs may set.
+inline constexpr std::string_view pcie_figure = "pcie.efficiency";
+
 using ProfileSettings = std::vector<ProfileSetting>;
 
 /// From a key and its value, as a preset writes them.
 ProfileSetting read_setting(const Field& figure);
 
-/// Whether a key is one of gpu_parameters(); if not, it must be one of stack_parameters().
+// A key that is neither of these must be a stack's.
 bool is_gpu_parameter(std::string_view key);
+bool is_engine_parameter(std::string_view key);
 /// Whether the run's GPU or stack owns the setting.
 bool applies_to(const ProfileSetting& setting, const TrainingRun& run);
 

@@ -11,12 +11,24 @@
 namespace weft::analysis {
 namespace {
 
+/// Where the presets that have a figure are.
+struct Home {
+  PresetShelf shelf;
+  std::string_view folder;
+  std::string_view section;
+};
+
+Home home_of(const std::string& key) {
+  if (is_gpu_parameter(key)) return {models::gpu_presets(), "gpus", "compute"};
+  if (is_engine_parameter(key)) return {models::engine_presets(), "engines", "engine"};
+  return {models::stack_presets(), "stacks", "stack"};
+}
+
 /// The preset whose own file gives `preset` its figure.
 std::string holder_of(const std::string& key, const std::string& preset) {
-  const bool of_gpu = is_gpu_parameter(key);
-  const PresetShelf shelf = of_gpu ? models::gpu_presets() : models::stack_presets();
-  const Value file = shelf.find(preset)->parse();
-  const Value* section = file.find(of_gpu ? "compute" : "stack");
+  const Home home = home_of(key);
+  const Value file = home.shelf.find(preset)->parse();
+  const Value* section = file.find(home.section);
   const Value* like = file.find("like");
   if (like == nullptr || (section != nullptr && section->find(key) != nullptr)) return preset;
   return holder_of(key, like->text());
@@ -31,9 +43,7 @@ ProfileSettings read_planned_figures(const Field& groups) {
     const std::vector<std::string> holders = texts_in_plan(group["in"]);
     for (const Field& start : group["start"].entries()) {
       ProfileSetting& setting = settings.emplace_back(read_setting(start));
-      const PresetShelf shelf =
-          is_gpu_parameter(setting.key) ? models::gpu_presets() : models::stack_presets();
-      for (const std::string& name : shelf.names()) {
+      for (const std::string& name : home_of(setting.key).shelf.names()) {
         if (std::ranges::count(holders, holder_of(setting.key, name)) > 0)
           setting.owners.push_back(name);
       }
@@ -49,8 +59,8 @@ ProfileSettings read_planned_figures(const Field& groups) {
 void write_to_presets(const ProfileSetting& setting, const std::string& top) {
   for (const std::string& owner : setting.owners) {
     if (holder_of(setting.key, owner) != owner) continue;
-    const std::string path = fmt::format("{}/models/presets/{}/{}.yaml", top,
-                                         is_gpu_parameter(setting.key) ? "gpus" : "stacks", owner);
+    const std::string path =
+        fmt::format("{}/models/presets/{}/{}.yaml", top, home_of(setting.key).folder, owner);
     std::string text = read_text_file(path);
     const std::string label = fmt::format("\n  {}: ", setting.key);
     if (text.find(label) == std::string::npos) {

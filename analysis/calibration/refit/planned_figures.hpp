@@ -1,4 +1,4 @@
-// The figures of GPUs and stacks that a plan fits, and the presets that hold them.
+// The figures of GPUs, stacks and engines that a plan fits, and the presets that hold them.
 #pragma once
 
 #include "analysis/calibration/compute/settings.hpp"

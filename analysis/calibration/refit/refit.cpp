@@ -13,7 +13,7 @@ namespace {
 
 Value read_refit_plan(const std::string& top) {
   Value plan = read_yaml_file(top + "/tools/refit/plan.yaml");
-  Field(plan).allow_keys({"version", "steps", "collectives", "compute"});
+  Field(plan).allow_keys({"version", "steps", "collectives", "compute", "serving"});
   check_format_version(Field(plan));
   return plan;
 }
@@ -47,6 +47,8 @@ void refit_step(const std::string& name, const RefitTask& task) {
   }
   if (name == "compute") {
     refit_compute(plan["compute"], task);
+  } else if (name == "serving") {
+    refit_serving(plan["serving"], task);
   } else {
     refit_collectives(name, plan["collectives"], task);
   }

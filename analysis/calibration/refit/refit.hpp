@@ -13,7 +13,7 @@ namespace weft::analysis {
 struct RefitTask {
   /// The top of the source tree, which holds the plan and the presets.
   std::string top;
-  /// Holds collectives/, kernels/ and training/runs/.
+  /// Holds collectives/, kernels/, training/runs/ and serving/.
   std::string data;
   /// Also repeats each fit without each group of its rows.
   bool validate = false;

@@ -15,6 +15,9 @@ void refit_collectives(const std::string& name, const Field& collectives, const 
 /// Every GPU and stack.
 void refit_compute(const Field& compute, const RefitTask& task);
 
+/// What inference adds to the GPUs, and every engine.
+void refit_serving(const Field& serving, const RefitTask& task);
+
 std::vector<std::string> texts_in_plan(const Field& list);
 void write_preset(const std::string& path, const std::string& text);
 

@@ -135,6 +135,7 @@ class Result {
   Result& operator=(const Result& other) = default;
   ~Result() = default;
 
+  /// Throws InputError for a service, which has fields such as "ttft_s.p99" instead.
   [[nodiscard]] double step_time_s() const;
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -159,8 +160,9 @@ class Result {
   std::shared_ptr<const Content> content_;
 };
 
-/// Runs one step, and writes its timeline if a file is named: .pftrace, .json or .json.gz. Several
-/// threads may call it at once, on one scenario too. Throws InputError or RunError.
+/// Runs one step or a service, and writes its timeline if a file is named: .pftrace, .json or
+/// .json.gz. Several threads may call it at once, on one scenario too. Throws InputError or
+/// RunError.
 Result simulate(const Scenario& scenario, const std::string& trace_file = {});
 
 /// The names of the `weft` program's commands.

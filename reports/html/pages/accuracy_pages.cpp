@@ -10,8 +10,10 @@
 #include "reports/html/page.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/accuracy_charts.hpp"
+#include "reports/html/pages/services.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/html/table.hpp"
+#include "reports/service_data.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -179,6 +181,11 @@ std::string score_page(const Value& document) {
     page.figure("Not simulated", with_commas(failed), "the table says why", true);
     page.conclude(tag("b", "bad", counted(failed, "row") + " could not be simulated."));
   }
+  if (is_of_serving_runs(fields)) {
+    add_serving_errors(fields["summary"], page);
+    add_serving_rows(fields["rows"], page);
+    return page.str();
+  }
   add_comparisons(rows, fields["summary"], page);
   page.section("Rows", "Click a heading to sort.", rows_table(rows));
   page.section("Where the time goes", "The parts of each run's predicted step.",
@@ -209,6 +216,7 @@ std::string calibrate_page(const Value& document) {
     page.figure("Held out", show(mean_error_in(unseen), Unit::share), "cross-validated");
   }
   add_error_figures(fitted, page);
+  if (is_of_serving_runs(fields)) add_serving_errors(fields["summary"], page);
   add_comparisons(rows, fields["summary"], page);
   page.section("Parameters",
                "Use them with " + tag("code", "--cluster " + fields["file"].text()) + ".",

@@ -6,7 +6,9 @@
 #include "core/text.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
+#include "reports/html/pages/services.hpp"
 #include "reports/html/parts.hpp"
+#include "reports/service_data.hpp"
 #include "reports/text/compare_text.hpp"
 
 namespace weft::reports::html {
@@ -15,7 +17,7 @@ namespace {
 using Results = std::span<const Data>;
 
 double compared_time(Data entry) {
-  return step_time.of(entry["result"]).value_or(0);
+  return headline_time(entry["result"]);
 }
 
 /// Of the first figure. There is none of zero.
@@ -128,7 +130,8 @@ Html results_table(Results results, std::span<const std::string> keys) {
   const std::size_t shown = keys.size() <= 4 ? keys.size() : 0;
   for (const std::string& key : keys.first(shown)) headings.push_back(short_key(key, keys));
   add_metric_headings(headings);
-  headings.emplace_back("Against the first");
+  headings.emplace_back(is_service(results[0]["result"]) ? "Latency against the first"
+                                                         : "Against the first");
   SortableTable table(headings);
   for (const Data& entry : results) {
     std::vector<Cell> cells{setting(entry["file"].text())};
@@ -152,6 +155,22 @@ Html results_table(Results results, std::span<const std::string> keys) {
   return table.html() + settings.html();
 }
 
+void add_compared_steps(Results results, const std::string& ties, Page& page) {
+  if (results.size() == 2) {
+    answer_for_pair(results, page);
+    add_changes(results, page);
+  } else {
+    answer_for_many(results, page);
+  }
+  page.conclude(ties);
+
+  Bars steps{.unit = Unit::seconds};
+  for (const Data& entry : results)
+    steps.bars.push_back(step_bar(entry["label"].text(), entry["result"]));
+  page.section("Where the time goes", "", steps.html());
+  if (results.size() == 2 && both_have_breakdowns(results)) add_differences(results, page);
+}
+
 }  // namespace
 
 std::string compare_page(const Value& document) {
@@ -161,20 +180,12 @@ std::string compare_page(const Value& document) {
   page.describe(keys.empty() ? "No setting differs"
                              : "They differ in " + shortened(join(keys), 300));
   warn_from(Data(document), page);
-  if (results.size() == 2) {
-    answer_for_pair(results, page);
-    add_changes(results, page);
+  if (is_service(results.front()["result"])) {
+    add_compared_services(results, page);
+    if (results.size() == 2) add_changes(results, page);
   } else {
-    answer_for_many(results, page);
+    add_compared_steps(results, keys.empty() ? "" : describe_ties(Data(document)), page);
   }
-  if (const std::string ties = describe_ties(Data(document)); !ties.empty() && !keys.empty())
-    page.conclude(ties);
-
-  Bars steps{.unit = Unit::seconds};
-  for (const Data& entry : results)
-    steps.bars.push_back(step_bar(entry["label"].text(), entry["result"]));
-  page.section("Where the time goes", "", steps.html());
-  if (results.size() == 2 && both_have_breakdowns(results)) add_differences(results, page);
   page.section("Results", "Click a heading to sort.", results_table(results, keys));
   return page.str();
 }

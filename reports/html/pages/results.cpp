@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "reports/html/pages/services.hpp"
 #include "reports/html/parts.hpp"
+#include "reports/service_data.hpp"
 
 namespace weft::reports::html {
 
@@ -15,6 +17,10 @@ bool has_breakdown(Data result) {
          result["breakdown_s"]["other"].number() != step_time.of(result);
 }
 
+double headline_time(Data result) {
+  return (is_service(result) ? mean_latency : step_time).of(result).value_or(0);
+}
+
 std::string Metric::text(Data result) const {
   const std::optional<double> value = of(result);
   return value ? show(*value, unit()) : "";
@@ -22,6 +28,7 @@ std::string Metric::text(Data result) const {
 
 void add_metric_headings(std::vector<std::string>& headings) {
   for (const Metric& metric : metrics) headings.push_back(capitalised(std::string(metric.title)));
+  headings.emplace_back("Limits");
 }
 
 void add_metric_cells(Data result, std::vector<Cell>& cells) {
@@ -30,9 +37,11 @@ void add_metric_cells(Data result, std::vector<Cell>& cells) {
     if (metric.field == peak_memory.field && result["fits_in_memory"].is_false())
       cells.back().classes = "bad";
   }
+  cells.push_back(verdict_cell(result));
 }
 
 Bar step_bar(const std::string& label, Data result) {
+  if (is_service(result)) return request_bar(label, result);
   Bar bar{label, {{"", "muted", step_time.of(result).value_or(0)}}, step_time.text(result)};
   if (has_breakdown(result)) bar.segments = breakdown_segments(result);
   if (result["fits_in_memory"].is_false()) bar.remark = "does not fit";
@@ -89,8 +98,10 @@ std::string layout_name(Data choices) {
   for (const Data& choice : choices.items()) {
     const std::string_view key = split(choice.key(), '.').back();
     const std::string text = choice_text(choice);
-    if (text == "1" || text == "none" || text == "even") continue;
-    if (key == "data_parallel") {
+    if ((text == "1" && key != "replicas") || text == "none" || text == "even") continue;
+    if (choice.key().starts_with("workload.prefill.")) {
+      parts.push_back(fmt::format("prefill {} {}", key, text));
+    } else if (key == "data_parallel") {
       parts.push_back(text);
     } else if (key == "pipeline_layout") {
       parts.push_back("split " + text);

@@ -15,11 +15,12 @@ namespace weft::reports::html {
 
 /// A headline field of a result.
 struct Metric {
+  /// It may be dotted.
   std::string_view field;
   std::string_view title;
 
-  [[nodiscard]] Unit unit() const { return unit_of_field(field); }
-  [[nodiscard]] std::optional<double> of(Data result) const { return result[field].number(); }
+  [[nodiscard]] Unit unit() const { return unit_of_field(field.substr(0, field.find('.'))); }
+  [[nodiscard]] std::optional<double> of(Data result) const { return result.at(field).number(); }
   /// Empty if the result lacks it.
   [[nodiscard]] std::string text(Data result) const;
 };
@@ -29,15 +30,30 @@ inline constexpr Metric mfu{"mfu", "MFU"};
 inline constexpr Metric peak_memory{"peak_memory_bytes", "peak memory"};
 inline constexpr Metric mean_flow_time{"mean_flow_time_s", "mean flow time"};
 inline constexpr Metric cost{"cost", "cost"};
-inline constexpr std::array metrics{step_time, throughput, mfu, peak_memory, mean_flow_time, cost};
+inline constexpr Metric mean_ttft{"ttft_s.mean", "mean TTFT"};
+inline constexpr Metric tail_ttft{"ttft_s.p99", "TTFT p99"};
+inline constexpr Metric mean_tpot{"tpot_s.mean", "mean TPOT"};
+inline constexpr Metric tail_tpot{"tpot_s.p99", "TPOT p99"};
+inline constexpr Metric mean_latency{"latency_s.mean", "mean latency"};
+inline constexpr Metric output_rate{"output_tokens_per_s", "output tokens/s"};
+inline constexpr Metric output_per_gpu{"output_tokens_per_s_per_gpu", "output tokens/s per GPU"};
+inline constexpr Metric output_per_user{"output_tokens_per_s_per_user", "output tokens/s per user"};
+inline constexpr Metric goodput{"goodput_per_s", "goodput/s"};
+inline constexpr Metric token_cost{"cost_per_million_tokens", "cost of a million tokens"};
+inline constexpr std::array metrics{step_time,      throughput, mfu,        peak_memory,
+                                    mean_flow_time, mean_ttft,  tail_ttft,  mean_tpot,
+                                    output_per_gpu, goodput,    token_cost, cost};
 
-/// Append a heading, and a cell, for each metric.
+/// The one time that stands for a result: its step, or a service's mean latency.
+double headline_time(Data result);
+
+/// Append a heading, and a cell, for each metric and for a service's limits.
 void add_metric_headings(std::vector<std::string>& headings);
 void add_metric_cells(Data result, std::vector<Cell>& cells);
 
 /// Flows, several jobs and a bare collective have no breakdown worth showing.
 bool has_breakdown(Data result);
-/// A result's step, in its parts.
+/// A result's step, or a service's mean request, in its parts.
 Bar step_bar(const std::string& label, Data result);
 /// Which part takes longest, as a sentence; nothing if the breakdown does not say.
 Html largest_part(const std::string& whose, Data result);

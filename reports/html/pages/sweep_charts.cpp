@@ -2,6 +2,8 @@
 #include <numeric>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "core/divide.hpp"
 #include "core/text.hpp"
 #include "reports/html/pages/sweep_grid.hpp"
@@ -23,8 +25,9 @@ bool varies(const SweepGrid& grid, const Metric& metric) {
   return values.size() > 1;
 }
 
-/// The step time, and the other metrics that tell the cases apart.
+/// For steps, their time and the other metrics that tell the cases apart.
 std::vector<Metric> metrics_to_draw(const SweepGrid& grid) {
+  if (grid.serves()) return {mean_ttft, tail_ttft, mean_tpot, tail_tpot, output_per_gpu, goodput};
   std::vector<Metric> chosen{step_time};
   if (grid.work_varies()) chosen.push_back(throughput);
   for (const Metric& metric : {peak_memory, mean_flow_time, cost}) {
@@ -60,12 +63,13 @@ Axis axis_of(const Dimension& dimension) {
 
 /// Marks the cases that have no result, or one that does not fit, over whatever else is drawn.
 void mark_troubles(const SweepGrid& grid, const Dimension& x, const Metric& metric, Chart& chart) {
-  Series too_large{"does not fit", "ink", Marker::ring, dots};
+  Series too_large{"", "ink", Marker::ring, dots};
   Series invalid{"invalid", "muted", Marker::cross, dots};
   Series failed{"failed", "worse", Marker::cross, dots};
   for (std::size_t i = 0; i < grid.cases.size(); ++i) {
     const SweptCase& each = grid.cases[i];
     if (each.ran() && each.fits()) continue;
+    if (each.ran()) too_large.name = each.misfit();
     Series& marks = each.ran() ? too_large : (each.status() == "invalid" ? invalid : failed);
     marks.points.push_back({x.sizes[x.of_case[i]], metric.of(each.result()),
                             each.name() + "\n" + shortened(each.fields["reason"].text(), 200)});
@@ -109,7 +113,8 @@ std::vector<std::vector<SweptCase>> cases_by_value(const SweepGrid& grid, const 
 /// Every case as a dot, and a line through the best at each value.
 Html spread(const SweepGrid& grid, const Dimension& x) {
   Series all{"a case", "faint", Marker::circle, dots};
-  Series best{"the best that fits", "c0", Marker::circle, x.numeric() ? Series::Line::solid : dots};
+  Series best{grid.serves() ? "the best within its limits" : "the best that fits", "c0",
+              Marker::circle, x.numeric() ? Series::Line::solid : dots};
   const std::vector<double> places = positions(x);
   Series none{"no result", "muted", Marker::cross, dots};
   for (std::size_t value = 0; const auto& group : cases_by_value(grid, x)) {
@@ -122,7 +127,7 @@ Html spread(const SweepGrid& grid, const Dimension& x) {
     if (first.ran() && first.fits()) best.points.push_back({at, first.time(), first.name()});
   }
   return Chart{.x = axis_of(x),
-               .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
+               .y = {std::string(grid.time().title), Unit::seconds, Axis::Spacing::logarithmic},
                .series = {all, best, none}}
       .html();
 }
@@ -167,22 +172,22 @@ Html each_dimension(const SweepGrid& grid) {
   return side_by_side(panels);
 }
 
-/// Step time against what it is bought with.
-Html trade_off(const SweepGrid& grid, const Metric& metric) {
+/// One metric against what it is bought with.
+Html trade_off(const SweepGrid& grid, const Metric& metric, const Metric& gain = step_time) {
   if (!varies(grid, metric)) return {};
   const bool coloured = !grid.dimensions.empty() && grid.dimensions[0].values.size() <= most_series;
   const Dimension* by = coloured ? grid.dimensions.data() : nullptr;
   Chart chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
-              .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
+              .y = {std::string(gain.title), gain.unit(), Axis::Spacing::logarithmic},
               .series = series_by(by, dots)};
-  chart.series.push_back({"does not fit", "muted", Marker::ring, dots});
+  chart.series.push_back({"", "muted", Marker::ring, dots});
   for (std::size_t i = 0; i < grid.cases.size(); ++i) {
     const SweptCase& each = grid.cases[i];
-    Series& own = chart.series[coloured ? by->of_case[i] : 0];
     const auto value = metric.of(each.result());
-    if (value)
-      (each.fits() ? own : chart.series.back())
-          .points.push_back({*value, each.time(), each.name()});
+    if (!value) continue;
+    Series& own = each.fits() ? chart.series[coloured ? by->of_case[i] : 0] : chart.series.back();
+    if (!each.fits()) own.name = each.misfit();
+    own.points.push_back({*value, gain.of(each.result()), each.name()});
   }
   return panel("", chart.html());
 }
@@ -195,7 +200,8 @@ void add_sweep_charts(const SweepGrid& grid, Page& page) {
   const Html curves = trends(grid);
   page.section("Trends", "Hover over a point for its case.", curves);
   const Html every_case = sweep_matrix(grid, dimensions);
-  page.section("Step times", "Stronger colour is slower. The fastest is boxed.", every_case);
+  page.section(grid.serves() ? "Mean latencies" : "Step times",
+               "Stronger colour is slower. The fastest is boxed.", every_case);
   const bool all_shown = !curves.empty() || !every_case.empty() || dimensions.size() < 2;
   if (!all_shown) {
     page.section(
@@ -203,8 +209,13 @@ void add_sweep_charts(const SweepGrid& grid, Page& page) {
         "A setting's effect is its slowest value over its fastest with all else equal, on average.",
         each_dimension(grid));
     page.section("The two that matter most",
-                 "The best step time for each pair of values. Stronger colour is slower.",
+                 fmt::format("The best {} for each pair of values. Stronger colour is slower.",
+                             grid.time().title),
                  sweep_matrix(grid, std::span(dimensions).first(2)));
+  }
+  if (grid.serves()) {
+    return page.section("Trade-offs", "Each point is a case. Higher and further right is better.",
+                        trade_off(grid, output_per_user, output_per_gpu));
   }
   page.section(
       "Trade-offs", "Each point is a case. Lower and further left is better.",

@@ -57,8 +57,12 @@ std::optional<double> effect_of(const Dimension& dimension, const SweepGrid& gri
 
 }  // namespace
 
-SweepGrid::SweepGrid(Data document) {
-  for (const Data& fields : document["cases"].items()) cases.push_back({fields});
+SweepGrid::SweepGrid(Data document, Kinds kinds) {
+  for (const Data& fields : document["cases"].items()) {
+    const SweptCase each{fields};
+    if (kinds == Kinds::all || !each.ran() || each.serves() == (kinds == Kinds::services))
+      cases.push_back(each);
+  }
   for (const Data& key : document["keys"].items()) keys.push_back(key.text());
 
   std::vector<std::string> texts(cases.size());
@@ -79,6 +83,10 @@ SweepGrid::SweepGrid(Data document) {
   }
   for (Dimension& dimension : dimensions) dimension.effect = effect_of(dimension, *this);
   std::ranges::stable_sort(dimensions, std::greater(), &Dimension::effect);
+}
+
+bool SweepGrid::serves() const {
+  return std::ranges::any_of(cases, &SweptCase::serves);
 }
 
 bool SweepGrid::work_varies() const {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "reports/html/pages/results.hpp"
+#include "reports/service_data.hpp"
 
 namespace weft::reports::html {
 
@@ -14,9 +16,15 @@ struct SweptCase {
 
   [[nodiscard]] Data result() const { return fields["result"]; }
   [[nodiscard]] std::string name() const { return fields["name"].text(); }
-  [[nodiscard]] bool ran() const { return step_time.of(result()).has_value(); }
-  [[nodiscard]] double time() const { return step_time.of(result()).value_or(0); }
-  [[nodiscard]] bool fits() const { return !result()["fits_in_memory"].is_false(); }
+  [[nodiscard]] bool serves() const { return is_service(result()); }
+  [[nodiscard]] bool ran() const { return serves() || step_time.of(result()).has_value(); }
+  [[nodiscard]] double time() const { return headline_time(result()); }
+  /// In memory; or for a service, within its limits.
+  [[nodiscard]] bool fits() const {
+    return !result()[serves() ? "meets_limits" : "fits_in_memory"].is_false();
+  }
+  /// The words for one that does not.
+  [[nodiscard]] const char* misfit() const { return serves() ? "falls short" : "does not fit"; }
   [[nodiscard]] bool missed() const { return !fields["missed"].items().empty(); }
   /// "ok", "missed", "invalid" or "failed".
   [[nodiscard]] std::string status() const { return missed() ? "missed" : fields["status"].text(); }
@@ -44,13 +52,19 @@ struct Dimension {
 
 /// A sweep's cases, and the ways in which they differ.
 struct SweepGrid {
-  explicit SweepGrid(Data document);
+  /// Steps and services cannot be ranked together. A case without a result counts as both.
+  enum class Kinds : std::uint8_t { all, steps, services };
+
+  explicit SweepGrid(Data document, Kinds kinds = Kinds::all);
 
   std::vector<SweptCase> cases;
   std::vector<std::string> keys;
   /// Greatest effect first. A key that follows from another, as zipped keys do, is not among them.
   std::vector<Dimension> dimensions;
 
+  [[nodiscard]] bool serves() const;
+  /// What SweptCase::time is.
+  [[nodiscard]] Metric time() const { return serves() ? mean_latency : step_time; }
   /// Whether throughput says anything that step time does not, as when the batch or the GPUs vary.
   [[nodiscard]] bool work_varies() const;
 };

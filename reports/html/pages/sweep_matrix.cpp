@@ -21,7 +21,7 @@ Html matrix_cell(const SweptCase* each, const SweptCase& best, double slowest) {
   const Html time = show(each->time(), Unit::seconds);
   if (!each->fits())
     return element("td", {{"class", "void"}, {"data-tip", tip}},
-                   time + tag("small", "does not fit"));
+                   time + tag("small", each->misfit()));
   // Differences of a few percent stay pale, however small the study's whole range is.
   const double heat = best.time() > 0 ? std::log(each->time() / best.time()) /
                                             std::log(std::max(1.5, slowest / best.time()))

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -15,7 +16,8 @@ void add_tally(const SweepGrid& grid, Page& page) {
   const auto count = [&](std::string_view status) {
     return std::ranges::count(grid.cases, status, &SweptCase::status);
   };
-  const auto too_large = std::ranges::count(grid.cases, false, &SweptCase::fits);
+  const auto too_large = std::ranges::count_if(
+      grid.cases, [](const SweptCase& each) { return !each.serves() && !each.fits(); });
   page.figure("Results",
               fmt::format("{} of {}", with_commas(count("ok") + count("missed")),
                           with_commas(std::ssize(grid.cases))),
@@ -80,6 +82,28 @@ void add_answer(const SweepGrid& grid, Page& page) {
   }
 }
 
+void add_service_answer(const SweepGrid& grid, Page& page) {
+  const SweptCase best = std::ranges::max(grid.cases, {}, [](const SweptCase& each) {
+    return std::pair(each.ran() && each.fits(), output_per_gpu.of(each.result()));
+  });
+  const auto served = std::ranges::count_if(grid.cases, &SweptCase::serves);
+  const auto failing = std::ranges::count(grid.cases, false, &SweptCase::fits);
+  if (!best.fits()) page.conclude(tag("b", "bad", "Every service falls short."));
+  page.conclude((failing > 0 && best.fits()
+                     ? "Of the services that meet their limits, each GPU does the most in "
+                     : "Each GPU does the most in ") +
+                tag("code", best.name()) + ".");
+  page.figure("Best throughput", output_per_gpu.text(best.result()), "output tokens/s per GPU");
+  for (const Metric& metric : {mean_ttft, mean_tpot}) {
+    if (metric.of(best.result()))
+      page.figure(capitalised(std::string(metric.title)), metric.text(best.result()),
+                  "in that case");
+  }
+  if (failing > 0) {
+    page.figure("Fall short", with_commas(failing), "of " + counted(served, "service"), true);
+  }
+}
+
 void add_steps(const SweepGrid& grid, Page& page) {
   if (std::ranges::none_of(grid.cases, &SweptCase::ran)) return;
   std::vector<SweptCase> shown = grid.cases;
@@ -94,8 +118,11 @@ void add_steps(const SweepGrid& grid, Page& page) {
     Bar& bar = chart.bars.emplace_back(step_bar(each.name(), each.result()));
     if (each.status() != "ok") bar.remark = each.status();
   }
-  page.section("Where the time goes",
-               too_many ? fmt::format("The best {} cases.", shown.size()) : "", chart.html());
+  page.section(
+      grid.serves() ? "Where a request's time goes" : "Where the time goes",
+      too_many ? fmt::format("The {} {} cases.", grid.serves() ? "fastest" : "best", shown.size())
+               : "",
+      chart.html());
 }
 
 /// The columns of a study's jobs, such as each one's slowdown.
@@ -149,10 +176,15 @@ std::string sweep_page(const Value& document) {
   page.describe(counted(std::ssize(grid.cases), "case") +
                 (grid.keys.empty() ? "" : " over " + join(grid.keys)));
   warn_from(fields, page);
-  add_answer(grid, page);
+  const SweepGrid steps(fields, SweepGrid::Kinds::steps);
+  const SweepGrid services(fields, SweepGrid::Kinds::services);
+  if (!grid.serves() || std::ranges::any_of(steps.cases, &SweptCase::ran)) add_answer(steps, page);
+  if (grid.serves()) add_service_answer(services, page);
   add_tally(grid, page);
-  add_sweep_charts(grid, page);
-  add_steps(grid, page);
+  for (const SweepGrid* part : {&steps, &services}) {
+    add_sweep_charts(*part, page);
+    add_steps(*part, page);
+  }
   page.section("Cases",
                "Click a heading to sort. The study's " + tag("code", "results.csv") +
                    " has every figure, and names the folder with each case's scenario.",
