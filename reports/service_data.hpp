@@ -63,8 +63,8 @@ inline bool is_of_serving_runs(Data result) {
 /// "TTFT p90", for an item of `limits`.
 std::string limit_name(Data limit);
 
-/// "overloaded", "rejects requests", "missed" or "met". Empty if there are no limits and nothing
-/// is wrong.
+/// "overloaded", "rejects requests", "loses requests", "missed" or "met". Empty if there are no
+/// limits and nothing is wrong.
 std::string service_verdict(Data result);
 
 /// Why a service does not meet its limits: "it is overloaded", "TTFT p90 is 2 s, above 1 s".

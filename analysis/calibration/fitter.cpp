@@ -54,6 +54,13 @@ std::vector<Fold> folds_by_label(std::span<const int> labels) {
   return folds;
 }
 
+std::vector<Fold> folds_in_turn(std::size_t rows) {
+  if (rows < 2) return {};
+  std::vector<int> labels(rows);
+  for (std::size_t row = 0; row < rows; ++row) labels[row] = static_cast<int>(row % most_folds);
+  return folds_by_label(labels);
+}
+
 std::vector<double> errors_of(std::span<const Prediction> predictions) {
   std::vector<double> errors;
   errors.reserve(predictions.size());

@@ -78,6 +78,10 @@ FitOutcome fit_and_validate(FitModel& model, ProgressMeter& progress);
 /// Given a label for each row, holds out the rows of each label in turn.
 std::vector<Fold> folds_by_label(std::span<const int> labels);
 
+inline constexpr std::size_t most_folds = 5;
+/// Deals the rows out in turn, among up to `most_folds`.
+std::vector<Fold> folds_in_turn(std::size_t rows);
+
 std::vector<double> errors_of(std::span<const Prediction> predictions);
 
 }  // namespace weft::analysis

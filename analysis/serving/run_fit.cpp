@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "analysis/search/parallel.hpp"
@@ -88,6 +89,14 @@ Metrics predict_run(const simulation::Scenario& scenario, std::span<const Profil
   return predict_job(scenario, *scenario.workload.serving, settings, on_progress, warnings);
 }
 
+std::vector<Fold> folds_by(std::span<const ServingRun> runs, std::string ServingRun::* label) {
+  std::map<std::string, int> numbers;
+  std::vector<int> labels;
+  for (const ServingRun& run : runs)
+    labels.push_back(numbers.try_emplace(run.*label, numbers.size()).first->second);
+  return folds_by_label(labels);
+}
+
 ServingFit::ServingFit(std::span<const ServingRun> runs, ProfileSettings starts,
                        collectives::AddedAlgorithms algorithms, ProgressMeter& progress)
     : runs_(runs),
@@ -100,6 +109,12 @@ ServingFit::ServingFit(std::span<const ServingRun> runs, ProfileSettings starts,
     if (!runs[row].error.empty()) throw InputError(runs[row].error);
     scenarios_[row] = simulation::read_scenario(runs[row].scenario, algorithms);
   });
+}
+
+std::vector<std::size_t> ServingFit::all_rows() const {
+  std::vector<std::size_t> rows(runs_.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
 }
 
 void ServingFit::for_each(std::size_t count, const std::function<void(std::size_t)>& task) const {
@@ -188,12 +203,10 @@ ProfileSettings ServingFit::fit_part(std::span<const std::size_t> rows) const {
 
 ProfileSettings ServingFit::fit_all() {
   constexpr int rounds = 3;
-  std::vector<std::size_t> rows(runs_.size());
-  std::iota(rows.begin(), rows.end(), 0);
   ProfileSettings settings = starts_;
   for (int round = 1; round <= rounds; ++round) {
     find_slopes(settings);
-    settings = fit_part(rows);
+    settings = fit_part(all_rows());
   }
   return settings;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/calibration/compute/settings.hpp"
+#include "analysis/calibration/fitter.hpp"
 #include "analysis/serving/runs.hpp"
 #include "simulation/scenario.hpp"
 
@@ -18,6 +19,9 @@ Metrics predict_run(const simulation::Scenario& scenario,
                     const ProgressListener& on_progress = {},
                     std::vector<std::string>* warnings = nullptr);
 
+/// Holds out the runs of each series, or of each model, in turn.
+std::vector<Fold> folds_by(std::span<const ServingRun> runs, std::string ServingRun::* label);
+
 /// A run takes milliseconds to seconds, so a fit works on the slopes of each metric's logarithm
 /// against each figure's, and finds those again as the figures move.
 class ServingFit {
@@ -27,6 +31,7 @@ class ServingFit {
              collectives::AddedAlgorithms algorithms, ProgressMeter& progress);
 
   [[nodiscard]] const ProfileSettings& starts() const { return starts_; }
+  [[nodiscard]] std::vector<std::size_t> all_rows() const;
   [[nodiscard]] std::vector<Metrics> predict(std::span<const std::size_t> rows,
                                              const ProfileSettings& settings) const;
 

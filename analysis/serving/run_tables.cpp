@@ -1,7 +1,6 @@
 // Tables of serving runs, as a kind of table.
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <set>
 
 #include <fmt/format.h>
@@ -201,23 +200,14 @@ class ServingCalibration final : public TableFit, private FitModel {
 
   std::vector<FittedValue> fit() override {
     settings_ = fit_.fit_all();
-    std::vector<std::size_t> all(runs_.size());
-    std::iota(all.begin(), all.end(), 0);
-    summary_ = summary_fields(runs_, fit_.predict(all, settings_));
+    summary_ = summary_fields(runs_, fit_.predict(fit_.all_rows(), settings_));
     return fitted_values(fit_.starts(), settings_);
   }
 
   /// By series; or if there is only one, every fifth row.
   [[nodiscard]] std::vector<Fold> folds() const override {
-    constexpr int parts = 5;
-    std::map<std::string, int> series;
-    std::vector<int> labels;
-    for (const ServingRun& run : runs_)
-      labels.push_back(series.try_emplace(run.series, series.size()).first->second);
-    if (series.size() > 1) return folds_by_label(labels);
-    if (runs_.size() < parts) return {};
-    for (int row = 0; int& label : labels) label = row++ % parts;
-    return folds_by_label(labels);
+    if (auto folds = folds_by(runs_, &ServingRun::series); folds.size() > 1) return folds;
+    return runs_.size() < most_folds ? std::vector<Fold>() : folds_in_turn(runs_.size());
   }
 
   void fit_fold(std::span<const std::size_t> fitted) override { settings_ = fit_.fit_part(fitted); }

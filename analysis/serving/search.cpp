@@ -79,9 +79,11 @@ class DeploymentSearch {
         simulation::read_scenario(std::move(document), options_.algorithms);
     const ServingJob& job = *scenario.workload.serving;
     simulation::ServingResult result = simulation::serve(scenario, job, run_options(thread));
-    if (is_shown || simulation::summarise(job, result).meets_limits())
+    simulation::ServingSummary summary = simulation::summarise(job, result);
+    if (is_shown || summary.meets_limits()) {
       simulation::look_beyond_run(scenario, job, run_options(thread).on_progress, result);
-    const simulation::ServingSummary summary = simulation::summarise(job, result);
+      summary.overloaded = result.overloaded;
+    }
     ++simulated_;
     DeploymentTrial trial{
         .layout = describe_pools(job),

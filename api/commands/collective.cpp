@@ -89,7 +89,7 @@ Command collective_command() {
                {"-f,--factor", "N", "From one size to the next (default 2)"},
                {"--algorithm", "NAME", "Force one by name or file (default auto), or compare: all"},
                {"--protocol", "NAME", "Force ll, ll128 or simple (default auto)"},
-               {"--library", "NAME", "nccl, rccl, best, trtllm-1.0, trtllm or vllm"},
+               {"--library", "NAME", "nccl, rccl, best, trtllm-1.0, trtllm, vllm or sglang"},
                {"--explain", "", "List every candidate at each size, with what bounds it"},
                report_option(),
                backend_option(),

@@ -1,6 +1,7 @@
 #include "analysis/search/search.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include <fmt/core.h>
@@ -70,6 +71,39 @@ std::vector<std::string> warn_of_unpinned(const Request& request) {
   return warnings;
 }
 
+/// The files of a search. They are opened before it, so that a bad path is refused at once.
+class SearchFiles {
+ public:
+  SearchFiles(const Request& request, const Context& context)
+      : request_(request), page_(request, context) {
+    if (request.has("--output")) output_.emplace(request.text("--output"));
+  }
+
+  /// `best_file` gives the best scenario for a file at some path. It is empty if none was found.
+  void write(Value& document, const std::function<std::string(const std::string&)>& best_file,
+             std::string (*make_page)(const Value&)) {
+    if (output_ && best_file) {
+      output_->write(best_file(request_.text("--output")));
+      output_->commit();
+      details_of(document).set("output", request_.text("--output"));
+    }
+    if (page_.wanted()) {
+      details_of(document).set("title", title_from_files(request_.all("SCENARIO")));
+      if (best_file)
+        details_of(document).set("best_file", best_file(request_.text("--report", "report.html")));
+      page_.write(make_page(document));
+    }
+    page_.mention_in(document);
+    batch_.commit();
+  }
+
+ private:
+  const Request& request_;
+  OutputBatch batch_;
+  ReportFile page_;
+  std::optional<OutputFile> output_;
+};
+
 Value search_service(const Request& request, const Context& context, const Value& scenario,
                      const analysis::SearchSettings& settings,
                      const analysis::SearchOptions& options) {
@@ -80,29 +114,16 @@ Value search_service(const Request& request, const Context& context, const Value
       throw InputError(fmt::format(
           "{} is for training; the search of a service takes --tp, --pp, --ep and --keep", option));
   }
-  OutputBatch files;
-  ReportFile page(request, context);
-  std::optional<OutputFile> output;
-  if (request.has("--output")) output.emplace(request.text("--output"));
+  SearchFiles files(request, context);
   const analysis::ServingSearch search = analysis::search_deployments(scenario, settings, options);
   Value document = analysis::serving_search_document(search);
-  if (output && !search.candidates.empty()) {
-    output->write(
-        analysis::deployment_file(scenario, search.candidates.front(), request.text("--output")));
-    output->commit();
-    details_of(document).set("output", request.text("--output"));
+  std::function<std::string(const std::string&)> best_file;
+  if (!search.candidates.empty()) {
+    best_file = [&](const std::string& path) {
+      return analysis::deployment_file(scenario, search.candidates.front(), path);
+    };
   }
-  if (page.wanted()) {
-    details_of(document).set("title", title_from_files(request.all("SCENARIO")));
-    if (!search.candidates.empty()) {
-      details_of(document).set("best_file",
-                               analysis::deployment_file(scenario, search.candidates.front(),
-                                                         request.text("--report", "report.html")));
-    }
-    page.write(reports::html::service_search_page(document));
-  }
-  page.mention_in(document);
-  files.commit();
+  files.write(document, best_file, reports::html::service_search_page);
   return document;
 }
 
@@ -114,30 +135,16 @@ Value run_search(const Request& request, Context& context) {
   apply_overrides(request, scenario);
   if (analysis::is_serving_scenario(scenario))
     return search_service(request, context, scenario, settings, options);
-  OutputBatch files;
-  ReportFile page(request, context);
-  std::optional<OutputFile> output;
-  if (request.has("--output")) output.emplace(request.text("--output"));
-
+  SearchFiles files(request, context);
   const analysis::SearchOutcome outcome =
       analysis::search_layouts(std::move(scenario), settings, options);
   Value document = analysis::search_document(outcome, warn_of_unpinned(request));
   if (outcome.candidates.empty()) return document;
 
-  const analysis::SearchCandidate& best = outcome.candidates.front();
-  if (output) {
-    output->write(analysis::scenario_file(best, request.text("--output")));
-    output->commit();
-    details_of(document).set("output", request.text("--output"));
-  }
-  if (page.wanted()) {
-    details_of(document).set("title", title_from_files(request.all("SCENARIO")));
-    details_of(document).set(
-        "best_file", analysis::scenario_file(best, request.text("--report", "report.html")));
-    page.write(reports::html::search_page(document));
-  }
-  page.mention_in(document);
-  files.commit();
+  const auto best_file = [&](const std::string& path) {
+    return analysis::scenario_file(outcome.candidates.front(), path);
+  };
+  files.write(document, best_file, reports::html::search_page);
   return document;
 }
 

@@ -45,9 +45,7 @@ std::optional<std::string> CacheNeeds::obstacle(const workload::Request& request
   if (needed <= pool_->memory.cache) return std::nullopt;
   return fmt::format(
       "it needs {} of a {}cache that holds {}", to_string(needed),
-      pool_->role == workload::PoolRole::aggregated
-          ? ""
-          : fmt::format("{} replica's ", name_in(workload::pool_role_names, pool_->role)),
+      pool_->role == workload::PoolRole::aggregated ? "" : pool_->replica_noun() + "'s ",
       to_string(pool_->memory.cache));
 }
 

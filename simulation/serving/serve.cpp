@@ -219,12 +219,8 @@ class Service final : private EventHandler, private ReplicaClient {
         if (!replica->is_up()) down.push_back(replica->index());
       }
       if (down.empty()) continue;
-      const std::string noun = pools_.size() == 1
-                                   ? "replica"
-                                   : fmt::format("{} replica", name_in(workload::pool_role_names,
-                                                                       pools_[pool].pool.role));
       warn({fmt::format("faults leave {} down at the end, and the router passes over what is down",
-                        name_indices(noun, down))});
+                        name_indices(pools_[pool].pool.replica_noun(), down))});
     }
     if (std::ranges::none_of(result_.journeys, &Journey::was_served))
       throw topology::Outage(first_failure_);

@@ -20,13 +20,9 @@ ServingTracer::ServingTracer(Timeline& timeline, const std::deque<Replica>& repl
         std::ranges::none_of(own, [&](int rank) { return wanted.contains(rank); }))
       continue;
     const workload::ServingPool& pool = replica.pool();
-    const std::string role =
-        pool.role == workload::PoolRole::aggregated
-            ? ""
-            : fmt::format("{} ", name_in(workload::pool_role_names, pool.role));
     Tracks& tracks = tracks_[{pool.role, replica.index()}];
     tracks.process = timeline.add_process(
-        fmt::format("{}replica {} ({})", role, replica.index(), name_indices("rank", own)));
+        fmt::format("{} {} ({})", pool.replica_noun(), replica.index(), name_indices("rank", own)));
     for (int lane = 0; lane < pool.layout.pp; ++lane)
       tracks.lanes.push_back(timeline.add_track(
           tracks.process, pool.layout.pp > 1 ? fmt::format("steps {}", lane) : "steps"));

@@ -35,6 +35,8 @@ struct ServingPool : ServedModel {
   [[nodiscard]] int gpus() const { return replicas * layout.ranks(); }
   /// Stages take equal numbers of layers, as far as they can.
   [[nodiscard]] int first_layer(int stage) const { return model.layers * stage / layout.pp; }
+  /// "replica", or with two pools "prefill replica" or "decode replica".
+  [[nodiscard]] std::string replica_noun() const;
   /// "4 replicas of tp 8", or "1 decode replica of attention dp 32, ep 32".
   [[nodiscard]] std::string describe_layout() const;
 };

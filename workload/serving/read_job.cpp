@@ -207,6 +207,11 @@ Workload read_serving_workload(const WorkloadInput& input) {
 
 }  // namespace
 
+std::string ServingPool::replica_noun() const {
+  if (role == PoolRole::aggregated) return "replica";
+  return fmt::format("{} replica", name_in(pool_role_names, role));
+}
+
 std::string ServingPool::describe_layout() const {
   std::vector<std::string> degrees;
   for (const auto& [name, degree] : {std::pair{"tp", layout.tp},
@@ -215,10 +220,7 @@ std::string ServingPool::describe_layout() const {
                                      {"ep", layout.ep}}) {
     if (degree > 1) degrees.push_back(fmt::format("{} {}", name, degree));
   }
-  const std::string noun = role == PoolRole::aggregated
-                               ? "replica"
-                               : fmt::format("{} replica", name_in(pool_role_names, role));
-  return fmt::format("{} of {}", counted(replicas, noun),
+  return fmt::format("{} of {}", counted(replicas, replica_noun()),
                      degrees.empty() ? "one GPU" : join(degrees));
 }
 

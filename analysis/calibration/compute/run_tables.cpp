@@ -24,7 +24,6 @@
 namespace weft::analysis {
 namespace {
 
-constexpr int most_folds = 5;
 /// A fit that stays this far out does not describe the runs.
 constexpr double hopeless_error = 0.2;
 
@@ -188,14 +187,6 @@ models::GpuProfile with_clocks(models::GpuProfile gpu) {
   return gpu;
 }
 
-/// Deals the runs out in turn.
-std::vector<Fold> folds_of_runs(std::size_t runs) {
-  if (runs < 2) return {};
-  std::vector<int> labels(runs);
-  for (std::size_t row = 0; row < runs; ++row) labels[row] = static_cast<int>(row % most_folds);
-  return folds_by_label(labels);
-}
-
 class RunFit final : public TableFit {
  public:
   RunFit(const std::vector<TrainingRun>& runs, std::int64_t left_out, const TableTask& task,
@@ -204,7 +195,7 @@ class RunFit final : public TableFit {
         left_out_(left_out),
         machine_(machine_for_runs(task, runs)),
         replayer_{progress, task.algorithms},
-        model_(runs, settings_of(with_clocks(machine_.gpu), run_keys), folds_of_runs(runs.size()),
+        model_(runs, settings_of(with_clocks(machine_.gpu), run_keys), folds_in_turn(runs.size()),
                replayer_) {}
 
   FitModel& model() override { return model_; }

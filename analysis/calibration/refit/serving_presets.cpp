@@ -1,5 +1,3 @@
-#include <map>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -20,12 +18,8 @@ void report_serving(const RefitTask& task, const std::string& how, std::span<con
 /// Each run is simulated in full, with figures fitted without any run that has its label.
 std::vector<Metrics> predict_held_out(const ServingFit& fit, std::span<const ServingRun> runs,
                                       std::string ServingRun::* label) {
-  std::map<std::string, int> numbers;
-  std::vector<int> labels;
-  for (const ServingRun& run : runs)
-    labels.push_back(numbers.try_emplace(run.*label, numbers.size()).first->second);
   std::vector<Metrics> predicted(runs.size());
-  for (const Fold& fold : folds_by_label(labels)) {
+  for (const Fold& fold : folds_by(runs, label)) {
     const std::vector<Metrics> own = fit.predict(fold.held_out, fit.fit_part(fold.fitted));
     for (std::size_t i = 0; i < own.size(); ++i) predicted[fold.held_out[i]] = own[i];
   }
@@ -44,9 +38,7 @@ void refit_serving(const Field& serving, const RefitTask& task) {
   const ProfileSettings fitted = fit.fit_all();
   for (const ProfileSetting& setting : fitted) write_to_presets(setting, task.top);
 
-  std::vector<std::size_t> all(runs.size());
-  std::iota(all.begin(), all.end(), 0);
-  report_serving(task, "fitted", runs, fit.predict(all, fitted));
+  report_serving(task, "fitted", runs, fit.predict(fit.all_rows(), fitted));
   if (!task.validate) return;
   report_serving(task, "without its series", runs,
                  predict_held_out(fit, runs, &ServingRun::series));
