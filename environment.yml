@@ -21,6 +21,8 @@ dependencies:
   - xxhash
   - yaml-cpp
   - zlib
+  # conda-forge has no Chart.js, so follow this with: npm install --global chart.js@3.9.1
+  - nodejs>=20
   # For the tests.
   - catch2>=3
   - jsonschema

@@ -14,6 +14,22 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)  # used as a header only; it has
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)  # likewise used as a header only
 find_package(Eigen3 REQUIRED NO_MODULE)  # 3.4 or later; Eigen 5 refuses a request for 3.4
 
+# Prerequisites.cmake looks for Chart.js. Other versions take other options, and would draw nothing.
+set(chart_js_banner "")
+if(EXISTS "${WEFT_CHART_JS}" AND NOT IS_DIRECTORY "${WEFT_CHART_JS}")
+  file(READ "${WEFT_CHART_JS}" chart_js_banner LIMIT 200)
+endif()
+if(NOT chart_js_banner MATCHES "Chart\\.js v3\\.9\\.")
+  set(problem "${WEFT_CHART_JS} is not that")
+  if(NOT WEFT_CHART_JS)
+    set(problem "it was not found")
+  endif()
+  unset(WEFT_CHART_JS CACHE)  # so that the next attempt looks again
+  message(FATAL_ERROR "Weft's reports need Chart.js 3.9, and ${problem}. Install it with one of\n"
+          "  sudo apt-get install libjs-chart.js\n  npm install --global chart.js@3.9.1\n"
+          "or name its chart.min.js with -DWEFT_CHART_JS=FILE.")
+endif()
+
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp)  # named so from 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)

@@ -86,16 +86,18 @@ function(weft_layer name)
   endif()
 endfunction()
 
-# Compiles the YAML, CSS and JavaScript files in FOLDER into TARGET, as
-# `PresetShelf FUNCTION()` (core/presets.hpp).
+# Compiles the YAML, CSS and JavaScript files in FOLDER, and any files named after it, into TARGET,
+# as `PresetShelf FUNCTION()` (core/presets.hpp). Each goes by its name, less any ".yaml".
 function(weft_embed target function folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yaml ${folder}/*.css ${folder}/*.js)
+  list(APPEND files ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)
-    get_filename_component(name ${file} NAME_WLE)
+    get_filename_component(name ${file} NAME)
+    string(REGEX REPLACE "\\.yaml$" "" name ${name})
     file(READ ${file} text)
-    string(APPEND entries "      {\"${name}\", R\"weft(${text})weft\"},\n")
+    string(APPEND entries "      {\"${name}\", R\"weft(${text})weft\"sv},\n")
   endforeach()
   string(REPLACE weft_ "" layer ${target})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)

@@ -28,6 +28,13 @@ find_program(found protoc NO_CACHE)
 if(NOT found)
   list(APPEND missing protobuf-compiler)
 endif()
+find_file(WEFT_CHART_JS chart.min.js
+          PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH ENV CONDA_PREFIX /usr/local /usr
+          PATH_SUFFIXES share/javascript/chart.js lib/node_modules/chart.js/dist
+          NO_DEFAULT_PATH DOC "Chart.js 3.9, which is compiled into the reports")
+if(NOT WEFT_CHART_JS)
+  list(APPEND missing libjs-chart.js)
+endif()
 if(SKBUILD AND NOT EXISTS "${Python_INCLUDE_DIR}/Python.h")
   list(APPEND missing python3-dev)
 endif()

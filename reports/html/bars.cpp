@@ -1,12 +1,14 @@
 #include "reports/html/bars.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
 namespace weft::reports::html {
 namespace {
+
+/// Longer labels go above their bars on a phone.
+constexpr std::size_t longest_label_beside = 18;
 
 double sum(const std::vector<Segment>& segments) {
   double total = 0;
@@ -14,81 +16,60 @@ double sum(const std::vector<Segment>& segments) {
   return total;
 }
 
-Html block(const Segment& segment, double width, const std::string& tip, const Html& text = {}) {
-  if (segment.value == 0) return {};
-  return element("span",
-                 {{"class", "mark " + segment.colour},
-                  {"style", "width:" + percent_of(width)},
-                  {"data-tip", tip}},
-                 text);
+Value description(const Bar& bar) {
+  Value fields = Value::map();
+  fields.set("label", bar.label);
+  fields.set("remark", bar.remark);
+  fields.set("link", bar.link);
+  Value& segments = fields.set("segments", Value::list());
+  for (const Segment& segment : bar.segments) {
+    Value& entry = segments.push(Value::list());
+    entry.push(segment.name);
+    entry.push(segment.colour);
+    entry.push(chart_number(segment.value));
+  }
+  return fields;
 }
 
-std::string tip_for(const Segment& segment, double total, Unit unit) {
-  std::string tip = (segment.name.empty() ? "" : segment.name + ": ") + show(segment.value, unit);
-  if (segment.value == total || total == 0 || unit == Unit::share) return tip;
-  return fmt::format("{} ({})", tip, show(segment.value / total, Unit::share));
-}
-
-Html upright(const char* classes, double position) {
-  return element("i", {{"class", classes}, {"style", "left:" + percent_of(position)}});
+Html description(const Bars& chart) {
+  Value fields = Value::map();
+  fields.set("unit", chart_unit(chart.unit));
+  fields.set("longest", chart_number(chart.longest));
+  Value& bars = fields.set("bars", Value::list());
+  for (const Bar& bar : chart.bars) bars.push(description(bar));
+  Value& limits = fields.set("limits", Value::list());
+  if (chart.limit) limits.push(chart_limit({chart.limit->value, chart.limit->label, true}));
+  return Html::json(fields);
 }
 
 }  // namespace
 
+// Labels and amounts are text beside the canvas, so that they wrap, link and can be searched.
 Html Bars::html() const {
   if (bars.empty()) return {};
-  double low = 0;
-  double high = std::max(longest, limit ? limit->value : 0);
-  for (const Bar& bar : bars) {
-    low = std::min(low, sum(bar.segments));
-    high = std::max(high, sum(bar.segments));
-  }
-  const double range = high > low ? high - low : 1;
-
-  Legend legend;
   Html rows;
   for (const Bar& bar : bars) {
-    const double total = sum(bar.segments);
-    Html track;
-    if (low < 0) {  // an empty block pushes the bar to its start
-      track = element("span",
-                      {{"style", "width:" + percent_of((std::min(total, 0.0) - low) / range)}}) +
-              upright("origin", -low / range);
-    }
-    for (const Segment& segment : bar.segments) {
-      if (segment.value != 0) legend.add(segment.name, segment.colour);
-      track += block(segment, std::abs(segment.value) / range,
-                     bar.label + "\n" + tip_for(segment, total, unit));
-    }
-    if (limit) track += upright("limit", (limit->value - low) / range);
     const bool bare = bar.text.empty() && bar.remark.empty();
-    rows += tag("span", "name", bar.label) +
-            tag("div", bar.remark.empty() ? "track" : "track remarked", track) +
+    const Html label = bar.link.empty() ? bar.label : element("a", {{"href", bar.link}}, bar.label);
+    rows += tag("span", "name", label) +
             tag("span", "amount",
-                wrap("small", "", bar.remark) + (bare ? show(total, unit) : bar.text));
+                wrap("small", "", bar.remark) +
+                    tag("span", bare ? show(sum(bar.segments), unit) : bar.text));
   }
-  if (limit) legend.add(limit->label, "limit");
   std::string classes = bars.size() > 4 ? "bars" : "bars few";
-  if (std::ranges::any_of(bars, [](const Bar& bar) { return bar.label.size() > 18; }))
-    classes += " wordy";
-  return tag("div", "chart", legend.html() + tag("div", classes, rows));
+  const auto wordy = [](const Bar& bar) { return bar.label.size() > longest_label_beside; };
+  if (std::ranges::any_of(bars, wordy)) classes += " wordy";
+  return tag(
+      "div", "chart",
+      description(*this) +
+          element("div", {{"class", classes}, {"style", fmt::format("--rows:{}", bars.size())}},
+                  rows + tag("div", "frame", {})));
 }
 
 Html whole_bar(const std::vector<Segment>& segments, Unit unit) {
-  const double total = sum(segments);
-  if (total <= 0) return {};
-  Html blocks;
-  for (const Segment& segment : segments) {
-    const double share = segment.value / total;
-    const auto fits = [share](const std::string& text) {
-      return 125 * share > static_cast<double>(text.size()) + 1;
-    };
-    std::string text = show(share, Unit::share);
-    if (fits(segment.name + " " + text)) text = segment.name + " " + text;
-    blocks +=
-        block(segment, share, tip_for(segment, total, unit), fits(text) ? tag("b", text) : Html());
-  }
-  return tag("div", "chart", tag("div", "whole", blocks));
+  if (sum(segments) <= 0) return {};
+  return tag("div", "chart",
+             description(Bars{unit, {{"", segments}}}) + tag("div", "frame whole", {}));
 }
 
 }  // namespace weft::reports::html

@@ -22,10 +22,12 @@ struct Bar {
   std::string text;
   /// Such as "does not fit". Its bar is drawn faint.
   std::string remark;
+  /// A place on the page, such as "#case-3", to which a click on the bar or its label leads.
+  std::string link;
 };
 
-/// Labelled horizontal bars on one scale, each a stack of segments. If any value is negative,
-/// each bar must have one segment, and they spread both ways from the middle.
+/// Labelled horizontal bars on one scale, each a stack of segments. Negative values spread
+/// to the left. assets/bars.js draws them.
 struct Bars {
   Unit unit = Unit::plain;
   std::vector<Bar> bars;

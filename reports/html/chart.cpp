@@ -2,123 +2,105 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
-#include <set>
 
 #include <fmt/core.h>
 
 #include "core/field.hpp"
+#include "core/text.hpp"
 
 namespace weft::reports::html {
 namespace {
 
-constexpr double resolution = 2000;
-constexpr std::array<std::string_view, 4> line_classes{"", "line", "line dashed", "line halo"};
+constexpr auto unit_names = std::to_array<std::string_view>(
+    {"plain", "seconds", "bytes", "rate", "share", "change", "factor", "watts", "joules"});
+constexpr auto spacing_names =
+    std::to_array<std::string_view>({"from_zero", "fitted", "logarithmic", "exact"});
+constexpr auto line_names = std::to_array<std::string_view>({"none", "solid", "dashed", "halo"});
+constexpr auto marker_names = std::to_array<std::string_view>(
+    {"circle", "square", "triangle", "diamond", "wedge", "ring", "cross", "none"});
 
-struct Range {
-  double least = std::numeric_limits<double>::infinity();
-  double most = -std::numeric_limits<double>::infinity();
-
-  void include(double value) {
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
-};
-
-std::string reading(const Axis& axis, double value) {
-  const auto tick = std::ranges::find(axis.ticks, value, &Tick::value);
-  return fmt::format("{}: {}", axis.title,
-                     tick != axis.ticks.end() ? tick->label : show(value, axis.unit));
+Value description(const Tick& tick) {
+  Value fields = Value::map();
+  fields.set("value", chart_number(tick.value));
+  fields.set("label", tick.label);
+  return fields;
 }
 
-class Plot {
- public:
-  Plot(const Chart& chart, Range across, Range up)
-      : chart_(chart), x_(chart.x, across.least, across.most), y_(chart.y, up.least, up.most) {}
+/// [x, y, name, link, remark], as far as it has them: a page may have many thousands.
+Value description(const Point& point) {
+  Value fields = Value::list();
+  fields.push(chart_number(point.x));
+  fields.push(point.y ? chart_number(*point.y) : Value());
+  std::vector<std::string_view> texts{point.name, point.link, point.remark};
+  while (!texts.empty() && texts.back().empty()) texts.pop_back();
+  for (const std::string_view text : texts) fields.push(text);
+  return fields;
+}
 
-  [[nodiscard]] Html html() const {
-    Html marks = x_.along_bottom() + y_.along_left();
-    if (chart_.diagonal) marks += segment("limit", 0, 1, 1, 0);
-    for (const Series& series : chart_.series) {
-      marks += tag("g", "series " + series.colour, line(series) + markers(series));
-    }
-    for (const Limit& limit : chart_.limits) marks += draw(limit);
-    return element(
-        "svg", {{"role", "img"}, {"aria-label", chart_.y.title + " by " + chart_.x.title}}, marks);
+/// A bare number is a point straight above or below the one before, as in a curve of steps.
+Value description(const std::vector<Point>& points) {
+  Value list = Value::list();
+  for (std::optional<double> x; const Point& point : points) {
+    Value fields = description(point);
+    const bool bare = point.x == x && point.y && fields.children().size() == 2;
+    list.push(std::move(bare ? fields.children().back() : fields));
+    x = point.x;
   }
+  return list;
+}
 
- private:
-  [[nodiscard]] Html line(const Series& series) const {
-    if (series.line == Series::Line::none) return {};
-    std::string path;
-    for (const Point& point : series.points) {
-      if (!point.y) continue;
-      path += fmt::format("{}{:.0f} {:.0f}", path.empty() ? 'M' : ' ', resolution * x_.at(point.x),
-                          resolution * (1 - y_.at(*point.y)));
-    }
-    return stretched(resolution, resolution,
-                     element("path", {{"class", std::string(name_in(line_classes, series.line))},
-                                      {"d", path},
-                                      {"data-tip", series.name}}));
-  }
+Value description(const Axis& axis) {
+  Value fields = Value::map();
+  fields.set("title", axis.title);
+  fields.set("unit", chart_unit(axis.unit));
+  fields.set("spacing", name_in(spacing_names, axis.spacing));
+  Value& ticks = fields.set("ticks", Value::list());
+  for (const Tick& tick : axis.ticks) ticks.push(description(tick));
+  return fields;
+}
 
-  /// Of points that would hide each other only the first is drawn, which bounds the page's size.
-  [[nodiscard]] Html markers(const Series& series) const {
-    if (series.marker == Marker::none) return {};
-    Html marks;
-    std::set<std::pair<long, long>> taken;
-    for (const Point& point : series.points) {
-      const double x = x_.at(point.x);
-      const double y = point.y ? 1 - y_.at(*point.y) : -0.035;
-      if (!taken.emplace(std::lround(200 * x), std::lround(120 * y)).second) continue;
-      std::string tip = point.name.empty() ? series.name : point.name;
-      tip += (tip.empty() ? "" : "\n") + reading(chart_.x, point.x);
-      if (point.y) tip += "\n" + reading(chart_.y, *point.y);
-      marks += marker_at(series.marker, x, y, tip);
-    }
-    return marks;
-  }
-
-  [[nodiscard]] Html draw(const Limit& limit) const {
-    const double at = limit.vertical ? x_.at(limit.value) : 1 - y_.at(limit.value);
-    return limit.vertical ? segment("limit", at, 0, at, 1) : segment("limit", 0, at, 1, at);
-  }
-
-  const Chart& chart_;
-  Scale x_;
-  Scale y_;
-};
+Value description(const Series& series) {
+  Value fields = Value::map();
+  fields.set("name", series.name);
+  fields.set("colour", series.colour);
+  fields.set("marker", name_in(marker_names, series.marker));
+  fields.set("line", name_in(line_names, series.line));
+  fields.set("points", description(series.points));
+  return fields;
+}
 
 }  // namespace
 
+Value chart_number(double number) {
+  return to_number(fmt::format("{:.10g}", number)).value_or(number);
+}
+
+Value chart_limit(const Limit& limit) {
+  Value fields = description(Tick{limit.value, limit.label});
+  fields.set("axis", limit.vertical ? "x" : "y");
+  return fields;
+}
+
+Value chart_unit(Unit unit) {
+  return name_in(unit_names, unit);
+}
+
 Html Chart::html() const {
-  Range across;
-  Range up;
-  Legend legend;
+  const auto has_value = [](const Series& each) {
+    return std::ranges::any_of(each.points, [](const Point& point) { return point.y.has_value(); });
+  };
+  if (std::ranges::none_of(series, has_value)) return {};
+  Value fields = Value::map();
+  fields.set("x", description(x));
+  fields.set("y", description(y));
+  Value& all = fields.set("series", Value::list());
   for (const Series& each : series) {
-    const char* stroke = each.line == Series::Line::dashed ? " stroke dashed" : " stroke";
-    const bool thin = each.marker == Marker::none && each.line != Series::Line::halo;
-    if (!each.points.empty())
-      legend.add(each.name, each.colour + (thin ? stroke : ""), each.marker);
-    for (const Point& point : each.points) {
-      across.include(point.x);
-      if (point.y) up.include(*point.y);
-    }
+    if (!each.points.empty()) all.push(description(each));
   }
-  if (up.least > up.most) return {};
-  for (const Limit& limit : limits) {
-    (limit.vertical ? across : up).include(limit.value);
-    legend.add(limit.label, limit.vertical ? "limit" : "ink stroke dashed");
-  }
-  if (diagonal) {
-    across.include(up.least);
-    across.include(up.most);
-    up = across;
-  }
-  return tag("div", "chart",
-             legend.html() + tag("p", "y-title", y.title) +
-                 tag("div", "plot", Plot(*this, across, up).html()) + tag("p", "x-title", x.title));
+  Value& lines = fields.set("limits", Value::list());
+  for (const Limit& limit : limits) lines.push(chart_limit(limit));
+  fields.set("diagonal", diagonal);
+  return tag("div", "chart", Html::json(fields) + tag("div", "frame plot", {}));
 }
 
 }  // namespace weft::reports::html

@@ -16,6 +16,10 @@ struct Point {
   std::optional<double> y;
   /// Shown on hovering, above the point's values.
   std::string name;
+  /// A place on the page, such as "#case-3", to which a click on the point leads.
+  std::string link;
+  /// Such as "does not fit". Its marker is drawn hollow.
+  std::string remark;
 };
 
 struct Series {
@@ -36,6 +40,7 @@ struct Limit {
   bool vertical = false;
 };
 
+/// Points and lines on two axes. assets/plots.js draws it.
 struct Chart {
   Axis x;
   Axis y;
@@ -48,5 +53,11 @@ struct Chart {
   /// Nothing if no point has a value.
   [[nodiscard]] Html html() const;
 };
+
+/// A number as a chart's description holds it, without digits that no screen could show.
+Value chart_number(double number);
+/// The name by which assets/script.js knows a unit.
+Value chart_unit(Unit unit);
+Value chart_limit(const Limit& limit);
 
 }  // namespace weft::reports::html

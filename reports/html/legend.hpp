@@ -18,17 +18,12 @@ inline constexpr std::size_t most_series = 8;
 std::string nth_colour(std::size_t n);
 Marker nth_marker(std::size_t n);
 
-/// Defines the markers, once for a page.
-Html marker_shapes();
-/// A marker at shares of the enclosing SVG's width and height, with the text shown on hovering.
-Html marker_at(Marker marker, double x, double y, const std::string& tip);
-
 Html swatch(const std::string& colour);
 
 class Legend {
  public:
   /// A name that it already has is not added again.
-  void add(const std::string& name, const std::string& colour, Marker marker = Marker::none);
+  void add(const std::string& name, const std::string& colour);
   [[nodiscard]] Html html() const { return wrap("ul", "legend", entries_); }
 
  private:

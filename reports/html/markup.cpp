@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/json.hpp"
 #include "core/presets.hpp"
 
 namespace weft::reports {
@@ -28,12 +29,24 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-Html Html::asset(Literal name) {
-  const Preset* file = report_assets().find(name.text);
-  ensure(file != nullptr, "a report's asset is compiled in");
+Html Html::asset(std::string_view name) {
   Html html;
-  html.markup_ = file->text;
+  if (const Preset* file = report_assets().find(name)) html.markup_ = file->text;
   return html;
+}
+
+Html Html::json(const Value& data, const std::string& id) {
+  Html block;
+  bool indenting = false;  // a string holds no line break, so what follows one is only layout
+  for (const char c : to_json(data)) {
+    indenting = c == '\n' || (indenting && c == ' ');
+    if (c == '<') {
+      block.markup_ += "\\u003c";
+    } else if (!indenting) {
+      block.markup_ += c;
+    }
+  }
+  return element("script", {{"type", "application/json"}, {"id", id}}, block);
 }
 
 Html element(Literal name, std::initializer_list<Attribute> attributes, const Html& content) {

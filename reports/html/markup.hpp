@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/value.hpp"
+
 namespace weft::reports::html {
 
 /// Text as it must be written in HTML or XML, between tags or in a quoted attribute.
@@ -31,8 +33,10 @@ class Html {
   Html(const char* text) : markup_(escaped(text)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// A file of assets/, as it is.
-  static Html asset(Literal name);
+  /// A file of assets/, as it is; nothing if there is none of that name.
+  static Html asset(std::string_view name);
+  /// A block of JSON for a script to read. No text in it can end the block.
+  static Html json(const Value& data, const std::string& id = "");
 
   [[nodiscard]] bool empty() const { return markup_.empty(); }
   [[nodiscard]] const std::string& markup() const { return markup_; }

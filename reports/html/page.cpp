@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "core/errors.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
-#include "reports/html/legend.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -14,20 +14,41 @@ namespace {
 /// Of warnings. More would push the first chart off the first screen.
 constexpr std::size_t most_open_characters = 400;
 
-Html head(const std::string& title) {
+Html head(const std::string& title, const Html& styles) {
   const char* offline =
       "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
   return element("meta", {{"charset", "utf-8"}}) +
          element("meta", {{"http-equiv", "Content-Security-Policy"}, {"content", offline}}) +
          element("meta", {{"name", "viewport"}, {"content", "width=device-width"}}) +
          element("link", {{"rel", "icon"}, {"href", "data:,"}}) + tag("title", title) +
-         tag("style", Html::asset("style"));
+         tag("style", styles);
 }
 
 }  // namespace
 
 Page::Page(std::string command, std::string title)
-    : command_(std::move(command)), title_(std::move(title)) {}
+    : command_(std::move(command)), title_(std::move(title)) {
+  use("style");
+  use("script");
+  use("charts");
+  use("plots");
+  use("bars");
+}
+
+void Page::use(Literal name) {
+  const std::string stem = name.text;
+  if (std::ranges::count(assets_, stem) > 0) return;
+  assets_.push_back(stem);
+  const Html style = Html::asset(stem + ".css");
+  const Html script = Html::asset(stem + ".js");
+  ensure(!style.empty() || !script.empty(), "a report's asset is compiled in");
+  styles_ += style;
+  if (!script.empty()) scripts_ += element("script", {{"type", "module"}}, script);
+}
+
+void Page::data(const std::string& name, const Value& document) {
+  data_ += Html::json(document, "data-" + name);
+}
 
 void Page::describe(const std::string& line) {
   description_ += tag("li", line);
@@ -74,12 +95,15 @@ std::string Page::str() const {
   const Html header = tag("p", "command", "weft " + command_) + tag("h1", title_) +
                       wrap("ul", "description", description_) + wrap("p", "answer", answer_) +
                       wrap("dl", "figures", figures_) + warnings_;
-  const Html body = tag("header", header) + (section_count_ > 2 ? tag("nav", contents_) : Html()) +
-                    tag("main", sections_) +
-                    tag("footer", fmt::format("Simulated by Weft {}.", weft_version())) +
-                    marker_shapes() + tag("script", Html::asset("script"));
-  const Html page = element("html", {{"lang", "en"}},
-                            tag("head", head(title_ + " · weft " + command_)) + tag("body", body));
+  const Html body =
+      tag("header", header) + (section_count_ > 2 ? tag("nav", contents_) : Html()) +
+      tag("main", sections_) +
+      tag("footer", fmt::format("Simulated by Weft {}. Charts by Chart.js, under the MIT licence.",
+                                weft_version())) +
+      data_ + tag("script", Html::asset("chart.min.js")) + scripts_;
+  const Html page =
+      element("html", {{"lang", "en"}},
+              tag("head", head(title_ + " · weft " + command_, styles_)) + tag("body", body));
   return "<!DOCTYPE html>\n" + page.markup() + "\n";
 }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "reports/html/markup.hpp"
 
@@ -24,6 +25,12 @@ class Page {
   /// One with no body is left out. `guide` says how to read it.
   void section(const std::string& heading, const Html& guide, const Html& body);
 
+  /// Adds assets/NAME.js and assets/NAME.css, of which one may be missing. The script runs once, as
+  /// a module, after the page is read. It can call what assets/script.js puts in `weft`.
+  void use(Literal name);
+  /// Adds a document that a script reads with `weft.data(name)`.
+  void data(const std::string& name, const Value& document);
+
   /// The whole file.
   [[nodiscard]] std::string str() const;
 
@@ -36,6 +43,10 @@ class Page {
   Html warnings_;
   Html contents_;
   Html sections_;
+  std::vector<std::string> assets_;
+  Html styles_;
+  Html scripts_;
+  Html data_;
   int section_count_ = 0;
 };
 

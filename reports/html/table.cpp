@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t most_table_rows = 2000;
 constexpr std::size_t most_unscrolled_rows = 35;
 
-Html cell_html(const Cell& cell, bool numeric) {
-  const char* space = cell.classes.empty() ? "" : " ";
+Html cell_html(const Cell& cell, std::vector<std::string> classes) {
+  if (!cell.classes.empty()) classes.push_back(cell.classes);
   return element("td",
-                 {{"class", numeric ? fmt::format("n{}{}", space, cell.classes) : cell.classes},
+                 {{"class", join(classes, " ")},
                   {"data-value", cell.order ? fmt::format("{:.12g}", *cell.order) : ""}},
                  cell.content);
 }
@@ -37,13 +37,19 @@ Cell prose(const std::string& text) {
   return {.content = text, .classes = text.empty() ? "" : "prose"};
 }
 
-void SortableTable::add(std::vector<Cell> cells) {
+void SortableTable::add(std::vector<Cell> cells, std::string id) {
   ensure(cells.size() == headings_.size(), "a row has a cell for each heading");
   if (rows_.size() < most_table_rows) {
     rows_.push_back(std::move(cells));
+    ids_.push_back(std::move(id));
   } else {
     ++left_out_;
   }
+}
+
+void SortableTable::answer_in(const std::string& heading) {
+  answer_ = std::ranges::find(headings_, heading) - headings_.begin();
+  ensure(*answer_ < headings_.size(), "a table's answer is one of its columns");
 }
 
 Html SortableTable::html() const {
@@ -55,13 +61,17 @@ Html SortableTable::html() const {
     if (std::ranges::all_of(rows_, blank)) continue;
     const bool numeric = std::ranges::all_of(
         rows_, [&](const auto& row) { return blank(row) || row[column].order.has_value(); });
-    head += tag("th", numeric ? "n" : "", tag("button", headings_[column]));
+    std::vector<std::string> classes;
+    if (numeric) classes.emplace_back("n");
+    if (column == answer_) classes.emplace_back("pinned");
+    head += tag("th", join(classes, " "), tag("button", headings_[column]));
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      lines[row] += cell_html(rows_[row][column], numeric);
+      lines[row] += cell_html(rows_[row][column], classes);
     }
   }
   Html body;
-  for (const Html& line : lines) body += tag("tr", line) + "\n";
+  for (std::size_t row = 0; row < lines.size(); ++row)
+    body += element("tr", {{"id", ids_[row]}}, lines[row]) + "\n";
   const bool scrolls = rows_.size() > most_unscrolled_rows;
   Html table = tag("div", scrolls ? "table long" : "table",
                    tag("table", tag("thead", tag("tr", head)) + tag("tbody", body)));

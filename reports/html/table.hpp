@@ -29,13 +29,19 @@ class SortableTable {
  public:
   explicit SortableTable(std::vector<std::string> headings) : headings_(std::move(headings)) {}
 
-  void add(std::vector<Cell> cells);
+  /// With an `id`, a link to "#id" leads to the row.
+  void add(std::vector<Cell> cells, std::string id = "");
+  /// Names the column that answers the table's question. Where the table is wider than the screen,
+  /// it and the first column stay in view.
+  void answer_in(const std::string& heading);
   /// Nothing if it has no rows.
   [[nodiscard]] Html html() const;
 
  private:
   std::vector<std::string> headings_;
   std::vector<std::vector<Cell>> rows_;
+  std::vector<std::string> ids_;
+  std::optional<std::size_t> answer_;
   std::int64_t left_out_ = 0;
 };
 

@@ -1,125 +1,17 @@
 // Makes every kind of report, and uses it in Chromium as a reader would.
-// run.sh starts it, from the top of the tree, as: node reports_test.mjs WEFT CHROMIUM
 
 import assert from 'node:assert/strict';
-import {spawnSync} from 'node:child_process';
 import fs from 'node:fs';
-import {createRequire} from 'node:module';
-import os from 'node:os';
 import path from 'node:path';
 import test from 'node:test';
-import {pathToFileURL} from 'node:url';
 
-// Unlike import, require looks in NODE_PATH, and so finds what run.sh installed.
-const {chromium} = createRequire(import.meta.url)('playwright-core');
+import {
+  HOSTILE, HOSTILE_FILE, LLAMA, SHORT_STEP, column, hover, newPath, openReport, sortBy, storedRun,
+  sweepOf, tab, troubles, weft, write,
+} from './harness.mjs';
 
-const [weftProgram, executablePath] = process.argv.slice(2);
-const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'weft-'));
-process.on('exit', () => fs.rmSync(scratch, {recursive: true, maxRetries: 5}));
-const browser = await chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
-test.after(() => browser.close());
-const tab = await browser.newPage();
-
-let reportUrl;
-/** Script errors, console messages, dialogs and requests since the report was opened. */
-let troubles = [];
-tab.on('pageerror', (error) => troubles.push(error.message));
-// Malformed SVG and requests that the page's own policy blocks come as console messages.
-tab.on('console', (message) => troubles.push(message.text()));
-tab.on('request', (request) => {
-  if (request.url() !== reportUrl) troubles.push(`request for ${request.url()}`);
-});
-tab.on('dialog', (dialog) => {
-  troubles.push('dialog');
-  return dialog.dismiss();
-});
-
-const resize = (width) => tab.setViewportSize({width, height: 800});
-const sortBy = (heading) => tab.locator('th button', {hasText: new RegExp(heading)}).first().click();
-
-/** Scrolling hides a tip, and its event comes with the next frame, so that must pass first. */
-async function hover(selector) {
-  const mark = tab.locator(selector).first();
-  await mark.scrollIntoViewIfNeeded();
-  await tab.evaluate(() => new Promise((done) => {
-    requestAnimationFrame(() => requestAnimationFrame(done));
-  }));
-  await mark.hover();
-}
-
-const LLAMA = path.resolve('examples/llama3-70b.yaml');
-const SHORT_STEP = ['--set', 'workload.global_batch=16'];
 const ALL_REDUCES = 'examples/calibration/h200_allreduce.csv';
 const TRAINING_RUNS = 'examples/calibration/b200_simumax.csv';
-const HOSTILE = `</script></title>"'><img src=x onerror=alert(1)>&amp;`;
-/** The same for a file's name, which cannot hold a slash. */
-const HOSTILE_FILE = HOSTILE.replaceAll('/', '');
-
-let files = 0;
-const newPath = (name) => path.join(scratch, `${++files}-${name}`);
-
-function write(name, content) {
-  const file = newPath(name);
-  fs.writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content));
-  return file;
-}
-
-function weft(words, status = 0) {
-  const outcome = spawnSync(weftProgram, words, {encoding: 'utf8'});
-  assert.equal(outcome.status, status, outcome.stderr);
-  return outcome.stdout;
-}
-
-const storedRun = (name, ...words) => write(name, weft(['run', ...words, '--json']));
-
-function sweepOf(study, scenario = LLAMA) {
-  return ['sweep', write('study.json', {scenario, ...study}), '--out', newPath('out'),
-          ...(scenario === LLAMA ? SHORT_STEP : [])];
-}
-
-/** Runs in the page. A mark counts only if it is drawn with a size. */
-function survey() {
-  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const drawn = (mark) => mark.getBoundingClientRect().width > 0;
-  const marks = '.mark, .series use, .line, .fill, .lanes rect, .box';
-  return {
-    sections: all('h2').map((heading) => heading.textContent),
-    answer: document.querySelector('.answer').textContent,
-    figures: all('.figures .value').length,
-    charts: all('.chart').length,
-    blankCharts: all('.chart').filter((chart) => !all(marks, chart).some(drawn)).length,
-    emptySections: all('section').filter((each) => !each.querySelector('.chart, td, pre')).length,
-    foreignElements: all('img, iframe, [onerror], [src]').length + all('script').length - 1,
-    text: document.querySelector('header').textContent + document.querySelector('main').textContent,
-    tips: all('[data-tip]').map((each) => each.dataset.tip).join('\n'),
-  };
-}
-
-/** Makes a report, opens it, and checks what must hold of every one. */
-async function openReport(words, status = 0) {
-  const file = newPath('report.html');
-  weft([...words, '--report', file], status);
-  troubles = [];
-  reportUrl = pathToFileURL(file).href;
-  await resize(1200);
-  await tab.goto(reportUrl);
-  const page = await tab.evaluate(survey);
-  assert.ok(page.answer.length > 20 && page.figures > 0, 'the first screen answers');
-  assert.ok(page.charts > 0);
-  assert.deepEqual([page.blankCharts, page.emptySections, page.foreignElements], [0, 0, 0]);
-  assert.doesNotMatch(page.text + page.tips, /\b(nan|inf)\b/);
-  await resize(360);
-  const overflow = await tab.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  assert.ok(overflow <= 0, `the page is ${overflow} pixels too wide for a phone`);
-  await resize(1200);
-  assert.deepEqual(troubles, []);
-  return page;
-}
-
-const column = (heading) => tab.evaluate((heading) => {
-  const cell = [...document.querySelectorAll('th:has(button)')].find((th) => th.textContent === heading);
-  return [...cell.closest('table').tBodies[0].rows].map((row) => row.cells[cell.cellIndex].textContent);
-}, heading);
 
 const STEP = ['Where the time goes', 'Timeline', 'Links', 'Cluster', 'Transfers', 'Scenario'];
 const MODEL = ['Where the time goes', 'Timeline', 'Memory', 'Links', 'Cluster', 'Transfers', 'Scenario'];
@@ -277,8 +169,9 @@ test('hostile names stay text', async () => {
   ]) {
     const page = await openReport(words);
     assert.ok(page.text.includes(HOSTILE) && page.text.includes(HOSTILE_FILE), words[0]);
-    await hover('.mark');
-    assert.equal(await tab.evaluate(() => document.querySelector('#tip:not([hidden])').children.length), 0);
+    await hover('.bars canvas');
+    assert.equal(await tab.locator('#tip:not([hidden])').count(), 1);
+    assert.equal(await tab.locator('img').count(), 0);
     assert.deepEqual(troubles, []);
   }
 });

@@ -29,6 +29,14 @@ TEST_CASE("text is escaped between tags and in attributes") {
   CHECK(shortened("größer", 3) == "grö…");
 }
 
+TEST_CASE("no text can end a block of JSON") {
+  Value data = Value::map();
+  data.set("name", "</script><!--\n  x");
+  CHECK(Html::json(data, "data-a").markup() ==
+        R"(<script type="application/json" id="data-a">)"
+        R"({"name": "\u003c/script>\u003c!--\n  x"}</script>)");
+}
+
 TEST_CASE("axes have round ticks in their own unit") {
   using Labels = std::vector<std::string>;
   const double gib = (1_GiB).real();
@@ -101,7 +109,10 @@ TEST_CASE("a report's size does not grow with the step or the cluster", "[slow]"
   CHECK(std::filesystem::file_size(path) < 1'000'000);
   REQUIRE(weft({"run", llama, "--set", "workload.global_batch=1024", "--report", path}).status ==
           0);
-  CHECK(std::filesystem::file_size(path) < 400'000);
+  std::size_t chart_scripts = 0;
+  for (const char* name : {"chart.min.js", "charts.js", "plots.js", "bars.js"})
+    chart_scripts += Html::asset(name).markup().size();
+  CHECK(std::filesystem::file_size(path) - chart_scripts < 400'000);
 }
 
 TEST_CASE("a report appears only on success, and replaces no other file of its command") {

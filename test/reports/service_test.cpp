@@ -65,7 +65,7 @@ TEST_CASE("a service's summary and page show the figures of its JSON") {
   for (const char* absent : {"Step time", "MISSED", "OVERLOADED", "REJECTED", "preempted"})
     CHECK_THAT(run.out, !says(absent));
 
-  for (const char* part : {"The service meets its limits", "Over time", "waiting</li>",
+  for (const char* part : {"The service meets its limits", "Over time", R"("name": "waiting")",
                            "share of the cache", "kind: serving"})
     CHECK_THAT(bench.page(), says(part));
   CHECK_THAT(bench.page(), says("<h1>" + html::escaped("a<i>.yaml")));
@@ -127,7 +127,7 @@ TEST_CASE("a search of a service shows its candidates and its frontier") {
   }
   CHECK_THAT(search.out, says("takes 2 GPUs and meets the limits") && says("tokens/s/user") &&
                              says("Wrote the best to") && says("Report: "));
-  CHECK_THAT(bench.page(), says("to meet the limits are <b>1</b>") && says("line halo"));
+  CHECK_THAT(bench.page(), says("to meet the limits are <b>1</b>") && says(R"("line": "halo")"));
 }
 
 TEST_CASE("a search that finds no deployment shows the closest") {
