@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "backends/observe/breakdown.hpp"
+#include "backends/observe/busiest_links.hpp"
 #include "backends/observe/critical_path.hpp"
 #include "backends/observe/fault_tracks.hpp"
 #include "backends/observe/link_totals.hpp"
@@ -256,10 +257,13 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
         tracer.emplace(backends::Tracer::Subject{workload_, fabric_, folding_, replay.state()},
                        *options_.timeline, meter, choose_trace_ranks(result)));
   }
+  std::optional<backends::BusiestLinks> busiest_links;
+  if (tracer) busiest_links.emplace(fabric_, folding_, meter);
   if (!meter.idle()) setting.load_observer = &meter;
   const Time end = replay.run(setting);
   if (!replay.complete()) return end;
   meter.flush();
+  if (busiest_links) busiest_links->write(*options_.timeline);
   if (critical_path) {
     result.trace_slices = tracer->slices() + critical_path->write();
     result.trace_slices +=

@@ -9,7 +9,7 @@ LinkMeter::Watched& LinkMeter::watch(LinkId link) {
   int& slot = slot_of_link_[link];
   if (slot < 0) {
     slot = static_cast<int>(watched_.size());
-    watched_.push_back({.capacity = traffic_.capacities[link]});
+    watched_.push_back({.id = link, .capacity = traffic_.capacities[link]});
   }
   return watched_[slot];
 }
@@ -21,6 +21,11 @@ void LinkMeter::watch_all() {
 void LinkMeter::trace(LinkId link, Timeline::Counter counter) {
   watch(link).counters.push_back(counter);
   timeline_->sample(counter, Time(), 0);
+}
+
+void LinkMeter::follow(std::span<const LinkId> links, Follower follower) {
+  for (const LinkId link : links) watch(link).followed = true;
+  follower_ = std::move(follower);
 }
 
 void LinkMeter::on_load_change(std::span<const LinkUse> uses, double change, Time now) {
@@ -45,6 +50,7 @@ void LinkMeter::flush() {
     const double percent = std::round(1000 * utilisation) / 10;
     if (percent == link.written) continue;
     link.written = percent;
+    if (link.followed) follower_(link.id, changed_at_, percent);
     for (const Timeline::Counter counter : link.counters)
       timeline_->sample(counter, changed_at_, percent);
   }

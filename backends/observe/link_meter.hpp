@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "backends/network/network.hpp"
@@ -19,6 +20,9 @@ class LinkMeter final : public LoadObserver {
   void watch_all();
   /// Writes a link's utilisation to a counter track, as a percentage.
   void trace(LinkId link, Timeline::Counter counter);
+  using Follower = std::function<void(LinkId link, Time at, double percent)>;
+  /// Tells the one follower of each change in the utilisation of these links, which begins at zero.
+  void follow(std::span<const LinkId> links, Follower follower);
 
   void on_load_change(std::span<const LinkUse> uses, double change, Time now) override;
   /// Takes the readings that were held back in case more changed at the same instant.
@@ -29,10 +33,12 @@ class LinkMeter final : public LoadObserver {
  private:
   struct Watched {
     std::vector<Timeline::Counter> counters;
+    LinkId id = 0;
     double capacity = 0;
     double load = 0;
     double peak = 0;
     double written = 0;
+    bool followed = false;
     bool changed = false;
   };
 
@@ -40,6 +46,7 @@ class LinkMeter final : public LoadObserver {
 
   const Traffic& traffic_;
   Timeline* timeline_;
+  Follower follower_;
   std::vector<int> slot_of_link_;
   std::vector<Watched> watched_;
   std::vector<int> changed_;

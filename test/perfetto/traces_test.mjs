@@ -101,6 +101,19 @@ for (const format of formats) {
     assert.deepEqual(trace.texts(ARROWS), ['send > receive', 'send > receive']);
   });
 
+  test(`links between switches show the loads drawn in uplinks.yaml, in .${format}`, async () => {
+    const {trace} = await simulate('uplinks', format);
+    assert.deepEqual(
+        trace.texts(`select printf('%s %g at %g', trim(track.name), value, ts / 1e6) from counter
+                     join process_counter_track track on track.id = track_id
+                     join process using (upid)
+                     where process.name = 'busiest links between switches' order by track.name, ts`),
+        ['leaf0 -> spine-group0 (%) 100 at 0', 'leaf0 -> spine-group0 (%) 0 at 3',
+         'spine-group0 -> leaf1 (%) 50 at 0', 'spine-group0 -> leaf1 (%) 100 at 2',
+         'spine-group0 -> leaf1 (%) 0 at 3',
+         'spine-group0 -> leaf2 (%) 50 at 0', 'spine-group0 -> leaf2 (%) 0 at 2']);
+  });
+
   test(`a window cuts slices, counters and arrows, in .${format}`, async () => {
     const {trace} = await simulate('program', format, '--trace-window', '1.5ms:3.5ms');
     assert.equal(slicesOf(trace, 'rank 0'),
