@@ -89,8 +89,10 @@ struct ProfileKeys : ParameterKeys<Profile> {
     }
   }
 
-  Key<Generation> generation = add("generation", type::choice<Generation>(generation_names),
-                                   "Which of NCCL's own tables applies", &Profile::generation);
+  Key<Generation> generation =
+      add("generation", type::choice<Generation>(generation_names),
+          "Which of NCCL's or RCCL's own tables applies. The ideal one has no overheads",
+          &Profile::generation);
   Key<NcclRelease> nccl_release =
       add("nccl_release", type::choice<NcclRelease>(nccl_release_names),
           "The release of NCCL whose choices are made; 2.29.7 if left out", &Profile::nccl_release);

@@ -34,7 +34,8 @@ struct RuleKeys : KeysOf<Rule> {
                              "A built-in algorithm, or the path of an algorithm file");
   Key<Protocol> protocol =
       add("protocol", or_automatic(type::choice<Protocol>(protocol_names)), "NCCL's protocol");
-  Key<int> channels = add("channels", or_automatic(type::integer(1, 64)), "Thread blocks");
+  Key<int> channels = add("channels", or_automatic(type::integer(1, 64)),
+                          "The channels, or thread blocks, among which the data are divided");
 };
 
 struct SettingsKeys : KeysOf<CollectiveSettings> {

@@ -8,7 +8,8 @@ namespace {
 struct MtbfKeys : KeyTable {
   std::array<Key<double>, failing_part_names.size()> parts{
       add("gpu", type::long_time(), "Of one GPU. Its failure stops the job"),
-      add("node", type::long_time(), "Of the rest of one node. Its failure stops the job"),
+      add("node", type::long_time(),
+          "Of the rest of one node, such as its CPUs and NVLink. Its failure stops the job"),
       add("nic", type::long_time(), "Of one NIC"),
       add("link", type::long_time(), "Of one cable of the network"),
       add("switch", type::long_time(), "Of one switch of the network")};
@@ -17,7 +18,8 @@ struct MtbfKeys : KeyTable {
 struct CheckpointKeys : KeyTable {
   Key<double> time = add("time", type::long_time().or_else(0), "How long training stops for one");
   Key<std::optional<double>> interval =
-      add("interval", type::or_word("auto", type::long_time()), "The training between two");
+      add("interval", type::or_word("auto", type::long_time()),
+          "The training between two checkpoints. With auto it is Daly's best, and at least a step");
 };
 
 struct CampaignKeys : KeysOf<CampaignSpec> {
@@ -33,8 +35,9 @@ struct CampaignKeys : KeysOf<CampaignSpec> {
                                  &CampaignSpec::restart_time);
   Key<double> repair_time = add("repair_time", type::long_time().or_else("24h"),
                                 "How long a part stays dead", &CampaignSpec::repair_time);
-  Key<std::optional<int>> spares = add("spares", type::or_word("unlimited", type::integer(0)),
-                                       "Nodes that stand by for those under repair");
+  Key<std::optional<int>> spares =
+      add("spares", type::or_word("unlimited", type::integer(0)),
+          "Nodes that stand by. The job waits while more than so many of its own are under repair");
 };
 
 CampaignSpec read_campaign(const Field& section) {

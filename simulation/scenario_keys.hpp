@@ -66,7 +66,7 @@ struct ScenarioKeys : ClusterFileKeys {
   Key<CampaignSpec> campaign =
       add("campaign", campaign_type(), "A whole training run, with its failures and checkpoints");
   Key<Field> simulation = add("simulation", type::section<SimulationKeys>().or_else(Value::map()),
-                              "How it is simulated");
+                              "How the scenario is simulated");
 };
 
 }  // namespace weft::simulation

@@ -25,16 +25,21 @@ struct NodeKeys : KeysOf<NodeSpec> {
           "Nodes in one NVLink domain, such as 18 for an NVL72 rack", &NodeSpec::nodes_per_domain);
   Key<NvlinkWiring> nvlink =
       add("nvlink", type::choice<NvlinkWiring>(nvlink_wiring_names).or_else("switch"),
-          "How NVLink joins a node's GPUs", &NodeSpec::nvlink);
+          "How NVLink joins a node's GPUs: by an NVSwitch, in a mesh that divides a GPU's "
+          "bandwidth evenly among its peers, or not at all. On AMD's GPUs it describes xGMI",
+          &NodeSpec::nvlink);
   Key<Rate> nvlink_bandwidth = add("nvlink_bandwidth", type::rate(),
                                    "For each GPU, in one direction", &NodeSpec::nvlink_bandwidth);
   Key<Rate> pcie_bandwidth = add("pcie_bandwidth", type::rate(), "For each GPU, in one direction",
                                  &NodeSpec::pcie_bandwidth);
-  Key<Rate> host_bandwidth = add("host_bandwidth", type::rate(), "Between a GPU and host memory",
-                                 &NodeSpec::host_bandwidth);
+  Key<Rate> host_bandwidth =
+      add("host_bandwidth", type::rate(),
+          "Between a GPU and host memory. If faster than PCIe it is a link of its own, as on Grace",
+          &NodeSpec::host_bandwidth);
   Key<int> gpus_per_pcie_switch =
       add("gpus_per_pcie_switch", type::integer(1, 256),
-          "GPUs that share one PCIe switch, and its one link to the host",
+          "GPUs that share one PCIe switch, and its one link to the host. With 1, each has a port "
+          "of the CPU to itself; by default a switch for each NIC",
           &NodeSpec::gpus_per_pcie_switch);
   Key<int> sockets =
       add("sockets", type::integer(1, 64),
@@ -66,14 +71,18 @@ struct ClusterKeys : KeysOf<Cluster> {
       add("file", type::path(), "A cluster file, or a topology in another tool's format");
   Key<int> gpus = add("gpus", type::integer(1, Cluster::max_gpus),
                       "GPUs in the cluster. The last node may be partly used");
-  Key<Field> nodes =
-      add("nodes", type::field(form::list_of(node_run_form())),
-          "Runs of different nodes. Each takes what it leaves out from this section");
-  Key<bool> nvls = add("nvls", type::flag(), "Whether the NVSwitches can reduce", &Cluster::nvls);
+  Key<Field> nodes = add("nodes", type::field(form::list_of(node_run_form())),
+                         "For mixed nodes: runs of equal nodes, each of which takes what it leaves "
+                         "out from this section. Then gpus defaults to all their GPUs");
+  Key<bool> nvls = add("nvls", type::flag(),
+                       "Whether the NVSwitches can sum data (NVLink SHARP). It takes effect only "
+                       "if every node has them",
+                       &Cluster::nvls);
   Key<Transport> transport = add("transport", type::choice<Transport>(transport_names),
-                                 "What the NICs speak", &Cluster::transport);
+                                 "The protocol of the network between nodes", &Cluster::transport);
   Key<Field> fabric = add("fabric", type::field(fabric_form()), "The network between nodes");
-  Key<Field> sites = add("sites", type::field(sites_form()), "Equal fabrics, joined by long links");
+  Key<Field> sites = add("sites", type::field(sites_form()),
+                         "Several data centres: equal fabrics, joined by long links");
   Key<Field> faults = add("faults", type::field(form::list_of(fault_form())).or_else(Value::list()),
                           "Slow or dead parts");
   Key<Prices> prices =

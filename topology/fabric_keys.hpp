@@ -22,7 +22,8 @@ inline int uplinks_for(int ports, double ratio) {
 
 /// The keys of `cluster.fabric` that every family has. A family's table extends this.
 struct FabricKeys : KeysOf<FabricSpec> {
-  Key<const FabricFamily*> kind = add("kind", family_type(), "Its shape");
+  Key<const FabricFamily*> kind =
+      add("kind", family_type(), "The shape of the network. It decides the other keys");
   Key<Routing> routing =
       add("routing", type::choice<Routing>(routing_names),
           "How connections choose paths; by default adaptive, or ecmp under roce");
@@ -34,7 +35,8 @@ struct FabricKeys : KeysOf<FabricSpec> {
           "Under ecmp, the paths over which a connection is split", &FabricSpec::queue_pairs);
   Key<bool> sharp =
       add("sharp", type::flag().or_else(false),
-          "Whether the switches of a Clos network or a graph can reduce", &FabricSpec::sharp);
+          "Whether the switches of a Clos network or a graph can sum data, as with SHARP",
+          &FabricSpec::sharp);
   Key<Time> link_latency = add("link_latency", type::time().from(Basis::assumed),
                                "Of a cable and the switch behind it", &FabricSpec::link_latency);
   Key<Time> reroute_time =

@@ -25,12 +25,15 @@ struct FaultKeys : KeyTable {
   Key<std::string> network_switch =
       add("switch", type::text(), "A slow or dead switch, such as spine3");
   Key<std::string> node = add("node", type::text(), "A slow or dead node, such as 3 or node3");
-  Key<double> speed = add("speed", type::number(0, 1), "The share of its speed that is left");
+  Key<double> speed =
+      add("speed", type::number(0, 1), "The share of its speed that is left. With 0 it is dead");
   Key<double> loss = add("loss", type::number(0, 0.5),
                          "The chance that a link of a NIC or switch loses each packet");
   Key<Time> at = add("at", type::time(), "When the fault begins; by default at the start");
   Key<Time> until = add("until", type::time(), "When the fault ends; by default never");
-  Key<Time> every = add("every", type::time(), "The period at which a fault that ends repeats");
+  Key<Time> every = add("every", type::time(),
+                        "The time from one beginning to the next. It needs until, and is no "
+                        "shorter than the fault; by default it happens once");
   Key<double> jitter = add("jitter", type::number(0, 1),
                            "The relative deviation of every kernel's time, as a fault of its own");
 

@@ -34,7 +34,7 @@ struct PriceKeys : PartKeys<Prices> {
 
   Key<double> years =
       add("years", type::number(0.01, 100).or_else(4),
-          "Over which they are written off, for the cost of a token", &Prices::years);
+          "Over which the parts are written off, for the cost of a token", &Prices::years);
   Key<double> kwh =
       add("kwh", type::number(0, 1e10), "Of a kilowatt-hour, for the cost of a token");
 };
@@ -53,10 +53,13 @@ struct ScaleUpKeys : KeysOf<ScaleUpDesign> {
       add("links_per_gpu", type::integer(1, 1024).or_else(ScaleUpDesign().links_per_gpu),
           "Links that share a GPU's nvlink_bandwidth", &ScaleUpDesign::links_per_gpu);
   Key<int> radix = add("radix", type::integer(4, 8192).or_else(ScaleUpDesign().radix),
-                       "Ports on a switch chip", &ScaleUpDesign::radix);
+                       "Ports on a switch chip. A domain with more GPUs needs a second tier",
+                       &ScaleUpDesign::radix);
   Key<int> gpus_per_rack =
       add("gpus_per_rack", type::integer(1).or_else(ScaleUpDesign().gpus_per_rack),
-          "As many as copper can join", &ScaleUpDesign::gpus_per_rack);
+          "As many as copper can join. In a larger domain the links between tiers are optical; "
+          "with one tier, all are",
+          &ScaleUpDesign::gpus_per_rack);
 };
 
 Prices read_prices(const Field& section) {

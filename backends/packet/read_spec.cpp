@@ -70,7 +70,8 @@ struct EcnKeys : KeyTable {
       add("min", type::or_word("auto", type::size()), "The queue at which marking starts");
   Key<std::optional<Bytes>> max = add("max", type::or_word("auto", type::size()),
                                       "The queue above which every packet is marked");
-  Key<double> probability = add("probability", type::number(0, 1).or_else(1), "Of a mark at max");
+  Key<double> probability = add("probability", type::number(0, 1).or_else(1),
+                                "The chance of a mark at max. It rises from nothing at min");
 };
 
 Type<int> class_type() {
@@ -87,8 +88,10 @@ struct PacketKeys : KeyTable {
   }
 
   Key<Bytes> mtu = add("mtu", type::size(64_B, 1_MiB).or_else(to_exact_string(usual_mtu)),
-                       "The largest payload");
-  Key<Bytes> header = add("header", type::size(0_B, 1_KiB), "What a packet adds on the wire");
+                       "The largest payload of a packet");
+  Key<Bytes> header = add("header", type::size(0_B, 1_KiB),
+                          "What a packet adds on the wire; by default the transport's, with 42 "
+                          "bytes more under HPCC, and 0 on the ideal cluster");
   Key<std::optional<Bytes>> buffer = add("buffer", type::or_word("auto", type::size()),
                                          "A switch's queue for each cable, class and lane");
   Key<Bytes> shared_buffer = add("shared_buffer", type::size(1_KiB, largest_buffer),
@@ -99,7 +102,8 @@ struct PacketKeys : KeyTable {
   Key<FlowControl> flow_control =
       add("flow_control", type::choice<FlowControl>(flow_control_names), "What a full queue does");
   Key<int> lanes = add("lanes", type::integer(1, most_lanes),
-                       "Virtual lanes. A packet moves up one at each switch");
+                       "Virtual lanes. A packet moves up one at each switch; by default 1, or 8 "
+                       "under credits on a fabric that is not a Clos network");
   Key<Field> classes =
       add("classes", type::field(form::map_of(class_type().traits.form)),
           "The traffic class of each group, such as {ep: 1}. A higher one goes first");

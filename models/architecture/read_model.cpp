@@ -21,8 +21,9 @@ struct ModelKeys : KeysOf<Trunk> {
       add("layers", type::integer(1, max_layers), "Transformer layers", &Trunk::layers);
   Key<int> hidden =
       add("hidden", type::integer(1, max_width), "The width of a token", &Trunk::hidden);
-  Key<int> vocab = add("vocab", type::integer(1, 1 << 24),
-                       "Words in the vocabulary, before padding", &Trunk::vocab);
+  Key<int> vocab =
+      add("vocab", type::integer(1, 1 << 24),
+          "Words in the vocabulary, before it is padded to a multiple of 128 x tp", &Trunk::vocab);
   Key<bool> tied_embeddings =
       add("tied_embeddings", type::flag().or_else(false),
           "Whether the output layer shares the embedding's weights", &Trunk::tied_embeddings);
@@ -38,7 +39,8 @@ struct ModelKeys : KeysOf<Trunk> {
   Key<bool> post_norms =
       add("post_norms", type::flag(), "Whether each block's output is normalised too");
   Key<int> residual_streams = add("residual_streams", type::integer(1, 64),
-                                  "Vectors in the hidden state, with hyper-connections");
+                                  "Vectors in the hidden state, with hyper-connections. Pipelines "
+                                  "send them all; by default one");
   Key<std::vector<QuantizationRule>> quantization =
       add("quantization", quantization_type(),
           "How its checkpoint stores its matrices. The first match wins");

@@ -32,17 +32,19 @@ struct HeadKeys : KeysOf<Heads> {
                           "Whether queries and keys are normalised", &Heads::qk_norm);
   Key<bool> attention_sinks = add("attention_sinks", type::flag().or_else(false),
                                   "Whether each head has a learned sink", &Heads::sinks);
-  Key<int> sliding_window = add("sliding_window", type::integer(0).or_else(0),
-                                "The tokens that attention looks back; 0 for all", &Heads::window);
+  Key<int> sliding_window =
+      add("sliding_window", type::integer(0).or_else(0),
+          "The tokens that attention looks back, and caches; 0 for all", &Heads::window);
   Key<int> full_attention_every = add("full_attention_every", type::integer(0).or_else(0),
                                       "Every n-th layer ignores the window", &Heads::full_every);
   Key<LayerSet> window_layers =
-      add("window_layers", layer_set_type(), "Or else, the layers that have the window",
-          &Heads::window_layers);
+      add("window_layers", layer_set_type(),
+          "Or else, the layers that have the window; by default all", &Heads::window_layers);
   Key<bool> chunked_window = add("chunked_window", type::flag(),
                                  "Whether a token sees only its own chunk, of the window's size");
   Key<bool> qk_norm_across_heads =
-      add("qk_norm_across_heads", type::flag(), "Whether one norm spans all the heads");
+      add("qk_norm_across_heads", type::flag(),
+          "Whether one norm spans all the heads, which costs tensor ranks an all-reduce");
   Key<bool> qkv_bias =
       add("qkv_bias", type::flag(), "Whether queries, keys and values alone have a bias");
   Key<bool> attention_gate =

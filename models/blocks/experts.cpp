@@ -49,11 +49,13 @@ struct ExpertKeys : KeysOf<Mixture> {
           &Mixture::mlp_layers);
   Key<int> expert_latent =
       add("expert_latent", type::integer(1, max_width),
-          "The width to which tokens are narrowed for routed experts", &Mixture::latent);
-  Key<int> expert_groups = add("expert_groups", type::integer(1, 1 << 12),
-                               "Equal groups of consecutive experts", &Mixture::groups);
+          "The width to which tokens are narrowed before they are dispatched; by default hidden",
+          &Mixture::latent);
+  Key<int> expert_groups =
+      add("expert_groups", type::integer(1, 1 << 12),
+          "Equal groups of consecutive experts; by default one", &Mixture::groups);
   Key<int> groups_per_token =
-      add("groups_per_token", type::integer(1), "The groups from which one token's experts come",
+      add("groups_per_token", type::integer(1), "How many groups one token's experts come from",
           &Mixture::groups_per_token);
 };
 

@@ -22,7 +22,7 @@ struct LatentKeys : KeysOf<Latent> {
   Key<int> q_lora = add("q_lora", type::integer(0, max_width).or_else(0),
                         "Latent attention: the rank of queries; 0 for full", &Latent::q_rank);
   Key<int> kv_lora = add("kv_lora", type::integer(1, max_width),
-                         "Latent attention: the rank of keys and values", &Latent::kv_rank);
+                         "Latent attention (MLA): the rank of keys and values", &Latent::kv_rank);
   Key<int> qk_rope_dim =
       add("qk_rope_dim", type::integer(0), "Latent attention: the rotary part of a head");
   Key<int> v_head_dim = add("v_head_dim", type::integer(1, 1 << 14),

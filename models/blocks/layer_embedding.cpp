@@ -7,8 +7,9 @@ namespace weft::models {
 namespace {
 
 struct LayerEmbeddingKeys : KeyTable {
-  Key<int> layer_embedding = add("layer_embedding", type::integer(1, max_width),
-                                 "The width of each layer's own embedding of a token");
+  Key<int> layer_embedding =
+      add("layer_embedding", type::integer(1, max_width),
+          "The width of each layer's own embedding of a token, as in small Gemmas");
 };
 
 class LayerEmbedding : public Block {

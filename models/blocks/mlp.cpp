@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 4> activation_names{"swiglu", "geglu", "g
 
 struct MlpKeys : KeysOf<MlpForm> {
   Key<Activation> mlp = add("mlp", type::choice<Activation>(activation_names).or_else("swiglu"),
-                            "The activation", &MlpForm::activation);
+                            "The MLP's activation. The first two are gated", &MlpForm::activation);
   Key<bool> clamped_activation = add("clamped_activation", type::flag().or_else(false),
                                      "Whether it is clamped, as in GPT-OSS", &MlpForm::clamped);
   Key<int> ffn = add("ffn", type::integer(1, max_width), "The width of a dense MLP");

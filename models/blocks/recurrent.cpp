@@ -47,7 +47,8 @@ struct RecurrenceKeys : KeysOf<Recurrence> {
 
 struct RecurrentKeys : KeyTable {
   Key<Field> recurrent = add("recurrent", type::section<RecurrenceKeys>(),
-                             "Linear attention or a state-space mixer, in place of attention");
+                             "Linear attention or a state-space mixer, in place of attention. It "
+                             "keeps a state of fixed size, in fp32, and no cache");
 };
 
 class Recurrent : public Block {

@@ -16,7 +16,8 @@ Type<double> skew_type();
 Type<int> degree_type();
 
 inline constexpr std::string_view dispatcher_help =
-    "Whether a token is sent once for each expert, or once for each destination";
+    "Whether a token is sent once for each expert (alltoall), or once for each destination "
+    "(deepep)";
 inline constexpr std::string_view skew_help =
     "The standard deviation of the logarithm of an expert's popularity";
 

@@ -25,15 +25,18 @@ struct ClosKeys : FabricKeys {
           "NIC ports on a leaf; by default half of radix, or all if one switch will do");
   Key<std::vector<double>> oversubscription = add(
       "oversubscription", type::one_or_more(type::number(least_oversubscription, 1024)).or_else(1),
-      "Capacity below the leaves over capacity above; or a list by tier");
-  Key<int> radix =
-      add("radix", type::integer(4, most_ports),
-          "Ports on a switch; by default twice ports_per_leaf, or more if its uplinks need it");
-  Key<int> tiers = add("tiers", type::integer(1, 4), "Exactly this many tiers of switches");
-  Key<int> leaves_per_pod = add("leaves_per_pod", type::integer(2, most_ports),
-                                "With three tiers or more; by default half of radix");
+      "Capacity below the leaves over capacity above, so that 2 halves the uplinks; or a list by "
+      "tier");
+  Key<int> radix = add("radix", type::integer(4, most_ports),
+                       "Ports on a switch. The top tier turns them all downwards; by default twice "
+                       "ports_per_leaf, or more if its uplinks need it");
+  Key<int> tiers = add("tiers", type::integer(1, 4),
+                       "Exactly this many tiers of switches; by default as many as are needed");
+  Key<int> leaves_per_pod =
+      add("leaves_per_pod", type::integer(2, most_ports),
+          "With three tiers or more, the leaves under one set of spines; by default half of radix");
   Key<int> planes = add("planes", type::integer(1, 16).or_else(1),
-                        "Copies of the network, each with a share of every NIC");
+                        "Copies of the network, each with an equal share of every NIC");
   Key<int> leaves_per_nic =
       add("leaves_per_nic", type::integer(1, 4),
           "Leaves of one plane among which a NIC is divided, as in dual-ToR; by default one");

@@ -18,11 +18,13 @@ struct GridKeys : FabricKeys {
   Key<int> dimension_count =
       add("dimension_count", type::integer(1, 8),
           "How many dimensions there are, unless they are listed; by default two");
-  Key<Rate> link_bandwidth = add("link_bandwidth", type::rate(),
-                                 "Of a link between routers; by default a node's NICs together");
+  Key<Rate> link_bandwidth = add(
+      "link_bandwidth", type::rate(),
+      "Of a link between routers, which is bought as one cable; by default a node's NICs together");
   Key<bool> built_in_routers =
       add("built_in_routers", type::flag(),
-          "Whether each router is a part of its node, as in a TPU; by default not");
+          "Whether each router is a part of its node, as in a TPU. It is then not bought, takes no "
+          "time to reach, and dies with the node; by default not");
 };
 
 /// The most even way to write `count` as a product of so many numbers, largest first.

@@ -19,7 +19,8 @@ constexpr int largest_q = 128;
 
 struct SlimFlyKeys : FabricKeys {
   Key<int> q = add("q", type::integer(3, largest_q),
-                   "A prime power, which gives 2q^2 routers; by default the least that will do");
+                   "A power of a prime, which gives 2q^2 routers; by default the least whose "
+                   "routers need at most half as many NIC ports as they have links, rounded up");
   Key<int> ports_per_leaf = add("ports_per_leaf", type::integer(1, 4096),
                                 "NIC ports on a router; by default as few as will do");
 };

@@ -11,9 +11,9 @@ namespace weft::topology {
 namespace {
 
 struct TorusKeys : GridKeys {
-  Key<bool> twisted =
-      add("twisted", type::flag(),
-          "Whether the short rows of a torus with sides k and 2k close on the opposite row");
+  Key<bool> twisted = add("twisted", type::flag(),
+                          "For a torus with sides k and 2k: whether the link that closes a short "
+                          "row also moves k places along every long one");
 };
 
 class Torus final : public GridShape {

@@ -17,7 +17,8 @@ struct InferenceMoeKeys : ServedMoeKeys {
 
 struct InferenceKeys : ServedModelKeys {
   Key<InferencePhase> phase = add("phase", type::choice<InferencePhase>(inference_phase_names),
-                                  "Every token of each sequence, or one more");
+                                  "Whether the step computes every token of each sequence "
+                                  "(prefill), or adds one to each (decode)");
   Key<int> batch =
       add("batch", type::integer(1, 1 << 20).or_else(1), "Sequences in each tensor group");
   Key<int> context =

@@ -97,11 +97,13 @@ ServedModel read_served_model(const WorkloadInput& input) {
 ServedMoeKeys::ServedMoeKeys()
     : dispatcher(add("dispatcher",
                      type::choice<models::Dispatcher>(models::inference_dispatcher_names),
-                     "Whether a token goes once to each expert, by DeepEP, or to every rank")),
+                     "Whether a token goes to its experts through NCCL (alltoall) or DeepEP "
+                     "(deepep), or to every rank (all_gather)")),
       kernel(add("kernel", type::choice<models::ExpertKernel>(models::expert_kernel_names),
                  "How the experts' GEMMs get their rows")),
       redundant_experts(add("redundant_experts", type::integer(0, 1 << 12),
-                            "Further copies of the most popular experts, in each layer")) {}
+                            "Further copies of the most popular experts, in each layer. They take "
+                            "memory, and even the load")) {}
 
 void read_served_moe(const Field& moe, models::Dispatcher usual, ServedModel& served) {
   const auto& keys = keys_of<ServedMoeKeys>();

@@ -78,7 +78,8 @@ std::span<const PipelineSchedule> schedules();
 /// Of a key that read_pipeline_schedule reads.
 Type<Field> schedule_type();
 inline constexpr std::string_view schedule_help =
-    "The order of a stage's passes; by default 1f1b, or interleaved if vp is above 1";
+    "The order of a stage's passes. The zero_bubble schedule is ZB-H1; by default 1f1b, or "
+    "interleaved if vp is above 1";
 /// Reads a schedule's name, which may be absent, for so many chunks on each stage.
 const PipelineSchedule& read_pipeline_schedule(const Field& name, int chunks);
 

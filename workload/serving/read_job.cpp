@@ -13,7 +13,9 @@ namespace {
 struct ReplicaKeys : KeyTable {
   Key<int> tp = add("tp", models::degree_type(), "Tensor parallelism");
   Key<int> pp = add("pp", models::degree_type(), "Pipeline stages");
-  Key<int> ep = add("ep", models::degree_type(), "Into how many parts a stage's experts are dealt");
+  Key<int> ep = add("ep", models::degree_type(),
+                    "Into how many sets a stage's experts are dealt. If it has more GPUs than "
+                    "that, each expert is cut among the rest");
   Key<int> attention_dp = add("attention_dp", type::integer(1, topology::Cluster::max_gpus),
                               "Tensor groups that have their own requests but share the experts; "
                               "by default as many as ep needs");
@@ -47,7 +49,7 @@ struct LimitKeys : KeysOf<LatencyLimits> {
     add("tpot", type::time(), "On a request's mean time between tokens", &LatencyLimits::tpot);
     add("latency", type::time(), "On the time to the last token", &LatencyLimits::latency);
     add("percentile", type::number(1, 100).or_else(90),
-        "The requests in a hundred that must meet each", &LatencyLimits::percentile);
+        "The requests in a hundred that must meet each limit", &LatencyLimits::percentile);
   }
 };
 

@@ -46,7 +46,8 @@ struct LengthKeys : KeysOf<Lengths> {
     add("min", type::integer(1, max_request_tokens), "The least", &Lengths::least);
     add("max", type::integer(1, max_request_tokens), "The most", &Lengths::most);
     add("mean", type::number(1, max_request_tokens),
-        "Of a log-normal distribution, in place of a uniform one", &Lengths::mean);
+        "Of a log-normal distribution, in place of a uniform one. Then min and max clip it",
+        &Lengths::mean);
     add("deviation", type::number(0, max_request_tokens), "Its standard deviation",
         &Lengths::deviation);
   }
@@ -89,12 +90,15 @@ struct RequestKeys : KeyTable {
       add("rate",
           Type<double>{{form::pattern(R"(^[0-9.eE+-]+ */ *(s|min|h)$)", "a rate, such as 20/s")},
                        [](const Field& given) { return given.parsed(parse_request_rate); }},
-          "Of arrivals, on average. A trace is stretched to it");
+          "Of arrivals in an open loop, on average, such as 20/s, 1200/min or 5e4/h. A trace is "
+          "stretched to it");
   Key<double> gap_deviation =
       add("gap_deviation", type::number(0, 10),
-          "That of the gaps between arrivals, over their mean: 1 is Poisson, more is bursty");
+          "The standard deviation of the gaps between arrivals, which are gamma-distributed, over "
+          "their mean: 0 is regular, 1 is Poisson, 3 is bursty; by default 1");
   Key<int> concurrency = add("concurrency", type::integer(1, max_requests),
-                             "Requests outstanding at once, in a closed loop");
+                             "Requests outstanding at once, in a closed loop. A trace then gives "
+                             "only its lengths and prefixes");
   Key<std::string> file =
       add("file", type::path(), "A trace, in Azure's, Mooncake's or BurstGPT's format");
   Key<Lengths> input = add("input", lengths_type(), "Tokens in a prompt");

@@ -27,7 +27,8 @@ struct SchedulerKeys : KeysOf<SchedulerSettings> {
     add("cache_tokens", type::long_integer(1, std::int64_t{1} << 36),
         "The cache's size as the engine reports it, in place of what memory leaves",
         &S::cache_tokens);
-    add("prefix_cache", type::flag(), "Whether shared prefixes are computed once",
+    add("prefix_cache", type::flag(),
+        "Whether shared prefixes are computed once, and kept until their room is needed",
         &S::prefix_cache);
     add("overlap", type::flag(), "Whether the host prepares a step during the one before",
         &S::overlap);
@@ -35,15 +36,18 @@ struct SchedulerKeys : KeysOf<SchedulerSettings> {
         &S::graph_tokens);
     add("graph_prompts", type::flag(), "Whether such a step may hold prompts", &S::graph_prompts);
     add("stream_interval", type::integer(1, most_steps).or_else(1),
-        "Tokens in each chunk that a client is sent", &S::stream_interval);
+        "Tokens in each chunk that a client is sent. It spares the front end, and does not change "
+        "ITL",
+        &S::stream_interval);
     add("receive_interval", type::integer(1, most_steps).or_else(1),
-        "While decoding, arrivals are noticed every so many steps", &S::receive_interval);
+        "SGLang's: while decoding, arrivals are noticed every so many steps", &S::receive_interval);
     add("batch_wait_steps", type::integer(0, most_steps).or_else(0),
-        "The most steps for which prompts wait for more of their kind", &S::batch_wait_steps);
+        "TensorRT-LLM's: the most steps for which prompts wait for more of their kind",
+        &S::batch_wait_steps);
     add("batch_wait_share", type::number(0, 1).or_else(1),
         "The share of max_tokens at which they wait no longer", &S::batch_wait_share);
     add("balance_steps", type::integer(0, most_steps).or_else(0),
-        "The most steps for which prompts wait until every attention rank has one",
+        "TensorRT-LLM's: the most steps for which prompts wait until every attention rank has one",
         &S::balance_steps);
   }
 };

@@ -20,7 +20,8 @@ struct CollectiveKeys : WorkloadKeys<KeysOf<collectives::Collective>> {
   Key<std::int64_t> repeat =
       add("repeat", type::long_integer(1).or_else(1), "How many to run, one after another");
   Key<Field> groups =
-      add("groups", rank_groups_type(), "One group, or disjoint groups that run at once");
+      add("groups", rank_groups_type(),
+          "One group, or disjoint groups that run at once. Other ranks idle; by default all ranks");
 };
 
 GroupFamily read_family(const Field& groups, int ranks) {

@@ -36,15 +36,16 @@ struct MoeKeys : WorkloadKeys<> {
       add("phase", type::choice<Phase>(phase_names).or_else("both"), "What is timed");
   Key<models::Dispatcher> dispatcher =
       add("dispatcher", models::dispatcher_type().or_else("deepep"), models::dispatcher_help);
-  Key<std::size_t> dispatch_dtype =
-      add("dispatch_dtype", type::one_of(type_names).or_else("fp8"), "Of dispatched tokens");
+  Key<std::size_t> dispatch_dtype = add(
+      "dispatch_dtype", type::one_of(type_names).or_else("fp8"),
+      "Of dispatched tokens. FP8 adds 4 bytes of scale for 128 values. They come back in 16 bits");
   Key<bool> low_latency =
       add("low_latency", type::flag(), "Whether DeepEP takes its kernels for decoding");
   Key<int> sms =
       add("sms", type::integer(1, 1024).or_else(20), "The multiprocessors of DeepEP's kernels");
-  Key<Rate> sm_rate =
-      add("sm_rate", type::rate(),
-          "The tokens that each of them delivers; by default from the GPU's token_copy_rate");
+  Key<Rate> sm_rate = add("sm_rate", type::rate(),
+                          "The bytes of tokens that each of them delivers; by default the GPU's "
+                          "token_copy_rate, or half of that across NVLink domains");
 };
 
 std::optional<Rate> read_copy_rate(const WorkloadInput& input, const MoeBenchmark& benchmark) {

@@ -173,8 +173,9 @@ struct ContentKeys : Table {
   Key<std::vector<Field>> programs =
       this->add("programs", type::list_of(type::section<ProgramKeys>()),
                 "A rank runs at most one, and idles if it has none");
-  Key<Part> idle_part = this->add("idle_part", part_type(),
-                                  "Where the time after a rank's last operation is counted");
+  Key<Part> idle_part = this->add(
+      "idle_part", part_type(),
+      "The part of the breakdown for the time after a rank's last operation; by default other");
 };
 
 struct ProgramFileKeys : ContentKeys<KeyTable> {

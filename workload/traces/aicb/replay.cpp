@@ -179,7 +179,8 @@ struct AicbKeys : WorkloadKeys<> {
           "Whose conventions the file follows; by default as its header suggests");
   Key<std::string> file = add("file", type::path(), "A workload in AICB's format");
   Key<Field> schedule = add("schedule", schedule_type(), schedule_help);
-  Key<int> vp = add("vp", type::integer(1).or_else(1), "Chunks on each stage");
+  Key<int> vp = add("vp", type::integer(1).or_else(1),
+                    "Virtual stages: chunks of the model on each pipeline stage");
 };
 
 Pipeline read_pipeline(const Field& section, const AicbFile& file, const Sections& sections) {

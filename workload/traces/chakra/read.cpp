@@ -21,8 +21,10 @@ struct ChakraKeys : recorded::ReplayKeys {
   Key<std::string> prefix = add("prefix", type::path(), "Of the files PREFIX.RANK.et");
   Key<std::string> groups =
       add("groups", type::path(), "A JSON file of each group's ranks; by default PREFIX.json");
-  Key<std::vector<int>> dimensions = add("dimensions", type::list_of(type::integer(1)),
-                                         "The network's dimensions, for traces with involved_dim");
+  Key<std::vector<int>> dimensions =
+      add("dimensions", type::list_of(type::integer(1)),
+          "The sizes of the network's dimensions, as in ASTRA-sim's npus_count, for older traces "
+          "that have involved_dim in place of groups");
 };
 
 /// Splits "NAME.RANK.et" or "NAME.RANK.et.gz".

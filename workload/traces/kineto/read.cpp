@@ -21,11 +21,13 @@ constexpr std::array<std::string_view, 2> start_names{"recorded", "together"};
 
 struct KinetoKeys : recorded::ReplayKeys {
   Key<std::vector<std::string>> path =
-      add("path", type::one_or_more(type::path()), "PyTorch profiles, or folders of them");
-  Key<std::int64_t> step =
-      add("step", type::long_integer(0), "The N of ProfilerStep#N; by default the first");
+      add("path", type::one_or_more(type::path()),
+          "PyTorch profiles, or folders of them, with one file for each rank");
+  Key<std::int64_t> step = add("step", type::long_integer(0),
+                               "The N of ProfilerStep#N. A profile without such marks is replayed "
+                               "whole; by default the first");
   Key<Start> start = add("start", type::choice<Start>(start_names).or_else("recorded"),
-                         "Whether each rank starts as late as it did");
+                         "Whether each rank starts as late as it did, or all start together");
   Key<std::string> recorded_on =
       add("recorded_on", gpu_type(),
           "The preset to scale kernels from; by default the GPU that the profile names");

@@ -19,10 +19,12 @@ struct ReplaySettings {
 struct ReplayKeys : WorkloadKeys<KeysOf<ReplaySettings>> {
   Key<Timing> collectives =
       add("collectives", type::choice<Timing>(timing_names).or_else("simulate"),
-          "Whether transfers are timed on the cluster or keep their recorded time",
+          "Whether transfers are timed on the cluster (simulate) or keep their recorded time "
+          "(measured)",
           &ReplaySettings::collectives);
-  Key<double> compute_speed = add("compute_speed", type::number(1e-3, 1e6).or_else(1),
-                                  "2 halves every kernel's time", &ReplaySettings::compute_speed);
+  Key<double> compute_speed =
+      add("compute_speed", type::number(1e-3, 1e6).or_else(1),
+          "2 halves every kernel's time, after any change of GPU", &ReplaySettings::compute_speed);
   Key<double> host_speed =
       add("host_speed", type::number(1e-3, 1e6).or_else(1),
           "2 halves the host's work and launch gaps", &ReplaySettings::host_speed);
