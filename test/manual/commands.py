@@ -58,7 +58,7 @@ class Runner:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory() as name:
-            # Deep enough that ../shared is ours too, and absent.
+            # One level down, so that no page can lean on a file outside the tree.
             folder = Path(name) / "tree"
             shutil.copytree(self.root / "examples", folder / "examples")
             (folder / "build/release").mkdir(parents=True)

@@ -16,7 +16,8 @@ Value yaml(std::string_view text) {
 }
 
 std::optional<std::string> shared_file(const std::string& relative_path) {
-  const fs::path path = fs::path("../shared") / relative_path;
+  const char* folder = std::getenv("WEFT_MEASUREMENTS");
+  const fs::path path = fs::path(folder != nullptr ? folder : "../shared") / relative_path;
   if (fs::exists(path)) return fs::canonical(path).string();
   if (std::getenv("WEFT_NEEDS_SHARED") != nullptr) FAIL(path.string() << " is absent");
   WARN("skipped: " << path.string() << " is absent");

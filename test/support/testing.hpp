@@ -29,7 +29,7 @@ namespace weft::test {
 /// Parses YAML as if it were the file "test.yaml".
 Value yaml(std::string_view text);
 
-/// The path of a file under ../shared, which holds measurements that are not ours to ship. If it
+/// The path of a file under WEFT_MEASUREMENTS, which holds what is not ours to ship. If it
 /// is absent this says so and returns nothing, and the test should return. With
 /// WEFT_NEEDS_SHARED set, the test fails instead.
 std::optional<std::string> shared_file(const std::string& relative_path);
