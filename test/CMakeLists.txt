@@ -69,6 +69,8 @@ function(add_python_test name script)
 endfunction()
 add_python_test(manual manual/commands.py ${PROJECT_SOURCE_DIR} $<TARGET_FILE:weft>)
 add_python_test(links manual/links.py ${PROJECT_SOURCE_DIR})
+add_python_test(key_reference ../tools/reference/keys.py --check $<TARGET_FILE:weft>
+                ${PROJECT_SOURCE_DIR}/docs/keys.md)
 add_python_test(compatibility compatibility/check.py $<TARGET_FILE:weft>
                 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/release1)
 add_python_test(laws laws/check.py $<TARGET_FILE:weft> 1 40)
