@@ -39,6 +39,12 @@ void check_rule(const Rule& rule, const Communicator& communicator, Operation op
 
 std::string describe_unmatched(const Rule& rule) {
   std::string text = rule.where + ": this rule matched no collective";
+  if (rule.from_file) {
+    for (std::size_t i = 0; i < operation_names.size(); ++i) {
+      if (rule.from_file->implements(static_cast<Operation>(i)))
+        text += fmt::format("; its algorithm is for {}", operation_names[i]);
+    }
+  }
   const auto [least, most] = rule.file_sizes;
   if (least > Bytes()) text += fmt::format("; its file's minBytes is {}", to_exact_string(least));
   if (most < SizeRange().most)

@@ -129,7 +129,9 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
   std::optional<std::string> nearest;
   std::size_t least = std::max<std::size_t>(2, wanted.size() / 2) + 1;
   for (const std::string& candidate : valid) {
-    const std::size_t distance = edit_distance(wanted, lowercase(candidate));
+    // A name that was cut short at a word is as near as a slip: fp8 means fp8_delayed, not fp16.
+    const std::string whole = lowercase(candidate);
+    const std::size_t distance = whole.starts_with(wanted + "_") ? 1 : edit_distance(wanted, whole);
     if (distance < least && distance < std::max(wanted.size(), candidate.size())) {
       least = distance;
       nearest = candidate;

@@ -48,7 +48,8 @@ TEST_CASE("a sweep times a file outside its sizes and says so, where a scenario 
       "8KiB}\n"
       "collectives: {rules: [{algorithm: '" +
       path + "'}]}");
-  CHECK_THAT(result.warnings.at(0), says("this rule matched no collective"));
+  CHECK_THAT(result.warnings.at(0),
+             says("this rule matched no collective; its algorithm is for all_gather"));
 }
 
 }  // namespace weft::analysis

@@ -39,6 +39,12 @@ TEST_CASE("a misspelling gets the nearest name, and a stranger gets none") {
   CHECK(unknown_name("preset", "tpu", valid) == "unknown preset 'tpu'. Valid: a100, h100");
 }
 
+TEST_CASE("the first word of a name gets that name, not a short one that is spelt alike") {
+  const std::vector<std::string> valid{"bf16", "fp16", "fp8_delayed", "fp8_cs"};
+  CHECK(nearest_name("fp8", valid) == "fp8_delayed");
+  CHECK(nearest_name("fp61", valid) == "fp16");
+}
+
 TEST_CASE("index lists keep their order") {
   CHECK(parse_index_list("9, 0-2,4-8:2", 10) == std::vector{9, 0, 1, 2, 4, 6, 8});
   CHECK(format_index_list(std::vector{9, 0, 1, 2, 4, 6, 8}) == "9,0-2,4-8:2");
