@@ -111,13 +111,18 @@ class Section:
         return "\n".join(lines + [f"{note}\n" for note in self.notes])
 
 
-def markdown(help_text: str) -> str:
-    """Help is plain text. A name with an underscore in it is a key or a value."""
-    return re.sub(r"`[^`]*`|(\b\w+_\w+\b)", lambda m: f"`{m[1]}`" if m[1] else m[0], help_text)
+def markdown(help_text: str, values: list[str]) -> str:
+    """Help is plain text, so set as code the key's own values and any name with an underscore."""
+
+    def marked(word: re.Match[str]) -> str:
+        is_code = word[0] in values or ("_" in word[0] and "`" not in word[0])
+        return f"`{word[0]}`" if is_code else word[0]
+
+    return re.sub(r"`[^`]*`|\w+(?:-\w+)*", marked, help_text).replace("|", "\\|")
 
 
-def default_and_meaning(key: Node, is_required: bool) -> tuple[str, str]:
-    meaning = markdown(key["description"]).replace("|", "\\|")
+def default_and_meaning(key: Node, values: list[str], is_required: bool) -> tuple[str, str]:
+    meaning = markdown(key["description"], values)
     meaning = re.sub(r"^[a-z]+\b", lambda word: word[0].capitalize(), meaning)
     if "default" in key:
         value = key["default"]
@@ -172,7 +177,8 @@ class Reference:
                 self.add_key(section, f"{path}.{name}".lstrip("."), key, is_required)
 
     def add_key(self, section: Section, name: str, key: Node, is_required: bool) -> None:
-        row = [f"`{name}`", self.schema.takes(key), *default_and_meaning(key, is_required)]
+        values = [value for choice in self.schema.choices(key) for value in choice.get("enum", [])]
+        row = [f"`{name}`", self.schema.takes(key), *default_and_meaning(key, values, is_required)]
         section.rows.append(row)
         for suffix, node in self.schema.sections(key):
             place = f"{section.place.partition(':')[0]}.{name}{suffix}".lstrip(".")
