@@ -172,7 +172,8 @@ class Sweeper {
     return rules;
   }
 
-  /// Adds a row for each rule at one size, and returns the fastest, or null if there is no rule.
+  /// Adds a row for each rule at one size, and returns the fastest: null if there is no rule, or
+  /// if the library skips the call.
   const collectives::Rule* time_rules(std::span<const collectives::Rule> rules, std::size_t index,
                                       Value& rows) {
     const collectives::Rule* fastest = nullptr;
@@ -185,23 +186,26 @@ class Sweeper {
       least = timing.time;
       fastest = &rule;
     }
-    return fastest;
+    return collectives::is_skipped({sweep_.operation, sweep_.sizes[index]}) ? nullptr : fastest;
   }
 
   void compare() {
     const std::vector<collectives::Rule> rules = rules_to_compare();
+    if (rules.empty()) throw InputError("no algorithm that can be compared runs here");
     Value& rows = fields_.set("rows", Value::list());
     Value& chosen = details_.set("chosen", Value::list());
     std::vector<const collectives::Rule*> fastest;
     for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) {
       Value& row = chosen.push(chosen_fields(measure(sweep_.sizes[i]), ranks_));
       fastest.push_back(time_rules(rules, i, rows));
-      if (fastest.back() == nullptr)
-        throw InputError("no algorithm that can be compared runs here");
-      if (collectives::is_skipped({sweep_.operation, sweep_.sizes[i]})) fastest.back() = nullptr;
       row.set("fastest", fastest.back() != nullptr ? fastest.back()->algorithm->name() : "none");
     }
-    Value& crossovers = fields_.set("crossovers", Value::list());
+    fields_.set("crossovers", crossovers_among(fastest));
+  }
+
+  /// From the fastest rule at each size.
+  Value crossovers_among(std::span<const collectives::Rule* const> fastest) {
+    Value crossovers = Value::list();
     for (std::size_t i = 1; i < fastest.size(); ++i) {
       if (fastest[i] == fastest[i - 1] || fastest[i - 1] == nullptr) continue;
       Value& entry = crossovers.push(Value::map());
@@ -209,6 +213,7 @@ class Sweeper {
       entry.set("from", fastest[i - 1]->algorithm->name());
       entry.set("to", fastest[i]->algorithm->name());
     }
+    return crossovers;
   }
 
   /// By bisection to within 1%: a size from which `after` is faster than `before`, between the one
@@ -292,7 +297,9 @@ class Sweeper {
     }
     const std::vector<collectives::Rule> rules = rules_to_compare();
     Value& rows = page.set("compared", Value::list());
-    for (std::size_t i = 0; i < sweep_.sizes.size(); ++i) time_rules(rules, i, rows);
+    std::vector<const collectives::Rule*> fastest(sweep_.sizes.size());
+    for (std::size_t i = 0; i < fastest.size(); ++i) fastest[i] = time_rules(rules, i, rows);
+    page.set("crossovers", crossovers_among(fastest));
   }
 
   const CollectiveSweep& sweep_;

@@ -25,7 +25,8 @@ struct Point {
 struct Series {
   enum class Line : std::uint8_t { none, solid, dashed, halo };
 
-  /// For the legend. May be empty.
+  /// For the legend. A line with neither this nor markers, among other series, only guides the eye:
+  /// tips leave it out.
   std::string name;
   std::string colour = nth_colour(0);
   Marker marker = Marker::none;

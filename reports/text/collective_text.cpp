@@ -36,7 +36,7 @@ std::string table_of_sizes(Data result) {
                                    row["channels"].text()};
     if (has_shards) cells.insert(cells.begin() + 1, row["shard_bytes"].text());
     table.add(std::move(cells));
-    switches_reduce |= algorithm.starts_with("nvls") || algorithm == "collnet";
+    switches_reduce |= reduces_in_switches(algorithm);
   }
   if (!switches_reduce || result["details"]["operation"].text() != "all_reduce") return table.str();
   return table.str() +
@@ -112,6 +112,10 @@ std::string explain_candidates(Data result) {
 }
 
 }  // namespace
+
+bool reduces_in_switches(std::string_view algorithm) {
+  return algorithm.starts_with("nvls") || algorithm == "collnet";
+}
 
 std::string describe_cut(Data cut) {
   if (!cut.present()) return "";

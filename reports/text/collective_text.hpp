@@ -16,4 +16,7 @@ std::string in_microseconds(Data seconds);
 /// An indented line, or nothing if there is no cut.
 std::string describe_cut(Data cut);
 
+/// Whether its bus bandwidth can exceed the links' rate.
+bool reduces_in_switches(std::string_view algorithm);
+
 }  // namespace weft::reports

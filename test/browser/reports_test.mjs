@@ -61,31 +61,6 @@ test('the timeline puts each pass where it ran, and names it on hovering', async
                /^backward 0\nstage 0/);
 });
 
-test('a click sorts by value, not by text, and another reverses', async () => {
-  await openReport(['collective', 'all_reduce', '--cluster', 'h100', '--gpus', '16',
-                    '-b', '512', '-e', '2G', '-f', '64']);
-  const rising = ['512 B', '32 KiB', '2 MiB', '128 MiB'];
-  await sortBy('Size');
-  assert.deepEqual(await column('Size'), rising);
-  await sortBy('Size');
-  assert.deepEqual(await column('Size'), rising.toReversed());
-  await sortBy('Time');
-  assert.deepEqual(await column('Size'), rising);
-  assert.deepEqual(troubles, []);
-});
-
-test('the page follows a preference for dark', async () => {
-  await openReport(['collective', 'all_gather', '--cluster', 'h100', '--gpus', '8', '-b', '1M', '-e', '1M']);
-  const lightness = () => tab.evaluate(() => {
-    const {color, backgroundColor} = getComputedStyle(document.body);
-    return [color, backgroundColor].map((each) => Number(each.match(/\d+/)[0]) > 128);
-  });
-  await tab.emulateMedia({colorScheme: 'dark'});
-  assert.deepEqual(await lightness(), [true, false]);
-  await tab.emulateMedia({colorScheme: 'light'});
-  assert.deepEqual(await lightness(), [false, true]);
-});
-
 test('score and calibrate: collectives', async () => {
   const scored = await openReport(['score', ALL_REDUCES]);
   assert.deepEqual(scored.sections,

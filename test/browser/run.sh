@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs one test of reports in Chromium, or skips it where that is not installed.
 # With WEFT_NEEDS_BROWSER set it fails instead of skipping.
-# usage: run.sh WEFT FOLDER TEST.mjs, from the top of the tree. npm installs Playwright in FOLDER.
+# usage: run.sh WEFT FOLDER SCRIPT [ARGUMENT...], from the top of the tree.
+# npm installs Playwright in FOLDER.
 set -euo pipefail
 here=$(dirname "$0")
 readonly weft=$1 folder=$2 script=$3 here
@@ -31,4 +32,4 @@ if ! cmp -s "$here/package.json" "$folder/installed.json"; then
   cp "$folder/package.json" "$folder/installed.json"
 fi
 exec 9>&-
-NODE_PATH=$folder/node_modules exec node "$script" "$weft" "$browser"
+NODE_PATH=$folder/node_modules exec node "$script" "$weft" "$browser" "${@:4}"

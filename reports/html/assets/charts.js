@@ -15,6 +15,7 @@ Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
  *
  * @typedef {object} Reading what is under the pointer
  * @property {string} title
+ * @property {string} [heading] of the values
  * @property {{key?: Key, name: string, value: string, chosen?: boolean}[]} rows
  * @property {string[]} [notes]
  * @property {string} [link]
@@ -27,6 +28,9 @@ Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
  * @property {(hidden: Set<string>) => object} configure for Chart.js, without the series so named
  * @property {(chart: Chart, x: number, y: number) => Reading|undefined} read
  */
+
+/** Marks the point that the tip is about. It is a child of the tip, and so goes with it. */
+const ring = make('i', 'spot');
 
 const GLYPHS = {circle: '●', square: '■', triangle: '▲', diamond: '◆', wedge: '▼', ring: '○', cross: '✕'};
 
@@ -72,9 +76,9 @@ function legendOf(keys, hidden, redraw) {
  * @param {Reading} reading
  * @returns {HTMLElement[]}
  */
-function tipOf({title, rows, notes = []}) {
+function tipOf({title, heading = '', rows, notes = []}) {
   return [
-    make('b', 'title', title),
+    make('div', 'title', make('b', '', title), make('small', '', heading)),
     ...rows.map(({key, name, value, chosen}) => make(
         'div', chosen ? 'row chosen' : 'row',
         make('span', '', key ? keyOf(key) : '', name), make('span', 'value', value))),
@@ -88,7 +92,6 @@ function tipOf({title, rows, notes = []}) {
  * @param {(x: number, y: number) => Reading|undefined} read
  */
 function answerPointer(canvas, read) {
-  const ring = canvas.parentElement.appendChild(Object.assign(make('i', 'spot'), {hidden: true}));
   let link;
   let follows = false;
   /** @param {PointerEvent} event */
@@ -96,24 +99,25 @@ function answerPointer(canvas, read) {
     const {left, top} = canvas.getBoundingClientRect();
     const reading = read(event.clientX - left, event.clientY - top);
     const byTouch = event.pointerType === 'touch';
-    if (event.type === 'pointerdown') follows = !byTouch || reading?.link === link;
-    link = reading?.link;
+    const before = link;
+    // A long table is cut short, and so may lack the row.
+    link = reading?.link && document.getElementById(reading.link.slice(1)) ? reading.link : undefined;
+    if (event.type === 'pointerdown') follows = !byTouch || (link === before);
     canvas.style.cursor = link ? 'pointer' : '';
-    ring.hidden = !reading?.spot;
-    if (reading?.spot) ring.style.translate = `${reading.spot.x}px ${reading.spot.y}px`;
     if (!reading) return;
     const hint = link ? [make('small', '', `${byTouch ? 'Tap again' : 'Click'} for its details`)] : [];
-    weft.showTip(event, ...tipOf(reading), ...hint);
+    weft.showTip(event, ...tipOf(reading), ...hint, reading.spot ? ring : '');
+    if (reading.spot) Object.assign(ring.style, {left: `${left + reading.spot.x}px`, top: `${top + reading.spot.y}px`});
   };
   canvas.addEventListener('pointermove', point);
   canvas.addEventListener('pointerdown', point);
   canvas.addEventListener('click', () => {
-    if (link && follows) weft.follow(link);
+    if (!link || !follows) return;
+    weft.follow(link);
+    link = undefined;
   });
   canvas.addEventListener('pointerleave', ({pointerType}) => {
-    if (pointerType === 'touch') return;
-    ring.hidden = true;
-    weft.hideTip();
+    if (pointerType !== 'touch') weft.hideTip();
   });
 }
 

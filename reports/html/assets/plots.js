@@ -43,7 +43,7 @@ const MOST_NEIGHBOURS = 6;
 function logarithmicTicks({min, max}, unit, most) {
   const base = unit === 'bytes' ? 2 : 10;
   const [first, last] = [min, max].map((end) => Math.log(end) / Math.log(base));
-  const stride = (base === 2 ? [1, 2, 5, 10, 20] : [1, 2, 3, 6]).find((each) => (last - first) / each <= most) ?? 40;
+  const stride = (base === 2 ? [1, 2, 5, 10, 20] : [1, 2, 3, 6]).find((each) => (last - first) / each <= most + 1) ?? 40;
   const multiples = base === 10 && 3 * (last - first) <= Math.max(most, 6) ? [1, 2, 5] : [1];
   const ticks = [];
   for (let power = stride * Math.floor(first / stride); power <= last; power += stride) {
@@ -89,7 +89,10 @@ function scaleOf(axis, values, most) {
   };
   if (!logarithmic && labels.size === 0) {
     scale.ticks.maxTicksLimit = most + 1;
-    return {...scale, ...(axis.spacing === 'exact' ? {min, max} : {suggestedMin: min, suggestedMax: max})};
+    if (axis.spacing === 'exact') return {...scale, min, max};
+    const room = (max - min) / 50;  // so that no marker sits on an edge, unless that is zero
+    const suggestedMin = min < 0 ? min - room : Math.max(0, min - room);
+    return {...scale, suggestedMin, suggestedMax: axis.spacing === 'from_zero' ? max : max + room};
   }
   const share = labels.size > 0 ? Math.max(0.04, 0.5 / labels.size) : 0.03;
   const margin = logarithmic ? (max / min) ** share : (max - min) * share;
@@ -106,6 +109,8 @@ function scaleOf(axis, values, most) {
 function datasetOf(series, scales) {
   const paint = colour(series.colour);
   const shape = SHAPES[series.marker];
+  const crowded = series.points.length > 200;
+  const size = (series.colour.split(' ').includes('large') ? 1.7 : 1) * (crowded ? 0.55 : 1);
   const hollow = ({raw}) => series.marker === 'ring' || Boolean(raw?.point.remark);
   return {
     series,
@@ -122,7 +127,7 @@ function datasetOf(series, scales) {
     pointBackgroundColor: (context) => hollow(context) ? colour(series.marker === 'ring' ? '--clear' : '--paper') : paint,
     ...STROKES[series.line],
     ...shape,
-    pointRadius: shape.pointRadius * (series.colour.split(' ').includes('large') ? 1.7 : 1),
+    pointRadius: shape.pointRadius * size,
   };
 }
 
@@ -222,7 +227,7 @@ function valueOn(axis, value) {
  * @returns {object|undefined} a Reading of charts.js
  */
 function read(plot, chart, x, y) {
-  const bySeries = marksOf(chart);
+  const bySeries = marksOf(chart).filter(([{series}]) => series.name || series.marker !== 'none' || plot.series.length === 1);
   const all = bySeries.flat();
   const away = (mark) => Math.hypot(mark.x - x, mark.y - y);
   const marker = nearest(all.filter((mark) => mark.series.marker !== 'none' && away(mark) <= REACH), away);
@@ -236,17 +241,18 @@ function read(plot, chart, x, y) {
   const left = found.flat().length - listed.length;
   const rows = listed.map(({series, point}) => {
     const [caption] = point.name.split('\n');
-    const names = caption.includes(series.name) ? [caption] : [series.name, caption];
+    const names = caption.startsWith(series.name) ? [caption] : [series.name, caption];
     const elsewhere = point.x === anchor.point.x ? '' : ` at ${valueOn(plot.x, point.x)}`;
     return {
       key: series,
-      name: (names.filter(Boolean).join(': ') || plot.y.title) + (point.remark ? ` (${point.remark})` : ''),
+      name: names.filter(Boolean).join(': ') + (point.remark ? ` (${point.remark})` : ''),
       value: valueOn(plot.y, point.y) + elsewhere,
       chosen: point === anchor.point && listed.length > 1,
     };
   });
   return {
-    title: `${plot.y.title} at ${plot.x.title} ${valueOn(plot.x, anchor.point.x)}`,
+    title: `${plot.x.title}: ${valueOn(plot.x, anchor.point.x)}`,
+    heading: plot.y.title,
     rows,
     notes: [...anchor.point.name.split('\n').slice(1).filter(Boolean), ...(left > 0 ? [`and ${left} more here`] : [])],
     link: marker?.point.link,

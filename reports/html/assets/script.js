@@ -94,7 +94,19 @@ function suffixOf(value, unit) {
   return all.findLast(([size]) => Math.abs(value) >= size * (1 - 1e-9)) ?? all[0];
 }
 
-const fourDigits = new Intl.NumberFormat('en', {maximumSignificantDigits: 4, roundingMode: 'halfEven'});
+/**
+ * Rounds as C++ does: from the exact value, and a tie to the even digit.
+ * @param {Intl.NumberFormatOptions} digits
+ * @returns {(number: number) => string}
+ */
+function rounding(digits) {
+  const {format} = new Intl.NumberFormat('en', {...digits, roundingMode: 'halfEven', useGrouping: false});
+  return (number) => format(number.toPrecision(40));
+}
+const toFourDigits = rounding({maximumSignificantDigits: 4});
+const toWhole = rounding({maximumFractionDigits: 0});
+const toTenths = rounding({maximumFractionDigits: 1});
+const toHundredths = rounding({minimumFractionDigits: 2, maximumFractionDigits: 2});
 
 /**
  * A number for people, as format.cpp writes those of the tables.
@@ -105,12 +117,14 @@ const fourDigits = new Intl.NumberFormat('en', {maximumSignificantDigits: 4, rou
 function show(value, unit) {
   if (unit === 'change') return Math.abs(value) < 0.0005 ? '0%' : (value > 0 ? '+' : '') + show(value, 'share');
   if (value < 0) return `−${show(-value, unit)}`;
-  if (unit === 'share') return value > 0 && value < 0.0005 ? '<0.1%' : `${Number((100 * value).toFixed(1))}%`;
-  if (unit === 'factor') return `${value.toFixed(2)}×`;
+  if (unit === 'share') return value > 0 && value < 0.0005 ? '<0.1%' : `${toTenths(100 * value)}%`;
+  if (unit === 'factor') return `${toHundredths(value)}×`;
   const [size, suffix] = suffixOf(value, unit);
-  const number = (unit === 'bytes' ? Math.round(value) : value) / size;
-  const digits = number >= 1000 ? Math.round(number).toLocaleString('en') : fourDigits.format(number);
-  return `${unit in SUFFIXES ? digits.replaceAll(',', '') : digits} ${suffix}`.trim();
+  // Times are whole picoseconds, and sizes whole bytes.
+  const grains = {seconds: 1e12, bytes: 1}[unit];
+  const number = grains ? Math.round(value * grains) / Math.round(size * grains) : value / size;
+  if (number < 1000) return `${toFourDigits(number)} ${suffix}`.trim();
+  return `${unit in SUFFIXES ? toWhole(number) : Math.round(number).toLocaleString('en')} ${suffix}`.trim();
 }
 
 /** @type {Map<string, string>} */
@@ -176,6 +190,9 @@ for (const cell of document.querySelectorAll('.table td:is(:first-child, .pinned
   if (cell.textContent.length > 16) cell.classList.add('wraps');
 }
 const widths = new ResizeObserver((entries) => {
-  for (const {target} of entries) target.classList.toggle('scrolls', target.scrollWidth > target.clientWidth);
+  for (const {target} of entries) {
+    target.classList.toggle('scrolls', target.scrollWidth > target.clientWidth);
+    target.style.setProperty('--first', `${target.querySelector('th, td').getBoundingClientRect().width}px`);
+  }
 });
 for (const table of document.querySelectorAll('.table')) widths.observe(table);

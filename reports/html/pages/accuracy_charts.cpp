@@ -45,28 +45,30 @@ Html curve(std::vector<const AccuracyRow*> rows, std::vector<std::string>& algor
   std::ranges::stable_sort(rows, {}, &AccuracyRow::bytes);
   Chart chart{.x = {"size", Unit::bytes, logarithmic}, .y = {"bus bandwidth", Unit::rate}};
   Series before{"before the fit", "muted", Marker::none, Series::Line::dashed};
+  Series line{.colour = "faint"};
   Series measured{"measured", "ink", Marker::ring, Series::Line::none};
   for (const AccuracyRow* row : rows) {
-    const auto at = [row](double seconds) { return Point{row->bytes, row->bus_bytes / seconds}; };
-    if (row->before_s) before.points.push_back(at(*row->before_s));
-    if (row->measured_s) {
-      measured.points.push_back(at(*row->measured_s));
-      measured.points.back().name = row->name;
-      if (const auto error = row->error_of(row->predicted_s)) {
-        measured.points.back().name += "\nerror in time: " + show(*error, Unit::change);
-      }
-    }
+    const auto error = row->error_of(row->predicted_s);
+    const std::string details =
+        "\n" + row->name + (error ? "\nerror in time: " + show(*error, Unit::change) : "");
+    const auto at = [&](double seconds) {
+      return Point{row->bytes, row->bus_bytes / seconds, details, "#" + row->id};
+    };
+    if (row->before_s) before.points.push_back({row->bytes, row->bus_bytes / *row->before_s});
+    if (row->measured_s) measured.points.push_back(at(*row->measured_s));
     if (row->predicted_s.value_or(0) == 0) continue;
-    if (chart.series.empty() || chart.series.back().name != row->algorithm) {
+    auto series = std::ranges::find(chart.series, row->algorithm, &Series::name);
+    if (series == chart.series.end()) {
       const std::size_t n = std::ranges::find(algorithms, row->algorithm) - algorithms.begin();
       if (n == algorithms.size()) algorithms.push_back(row->algorithm);
-      Series next{row->algorithm, nth_colour(n), rows.size() == 1 ? Marker::circle : Marker::none};
-      if (!chart.series.empty()) next.points.push_back(chart.series.back().points.back());
-      chart.series.push_back(std::move(next));
+      series = chart.series.insert(
+          series, {row->algorithm, nth_colour(n), nth_marker(n), Series::Line::none});
     }
-    chart.series.back().points.push_back(at(*row->predicted_s));
+    series->points.push_back(at(*row->predicted_s));
+    series->points.back().name.insert(0, "predicted");
+    line.points.push_back({row->bytes, series->points.back().y});
   }
-  chart.series.insert(chart.series.begin(), before);
+  chart.series.insert(chart.series.begin(), {before, line});
   chart.series.push_back(measured);
   return chart.html();
 }
@@ -75,7 +77,7 @@ Html curve(std::vector<const AccuracyRow*> rows, std::vector<std::string>& algor
 
 Html time_scatter(Rows rows) {
   const auto place = [](const AccuracyRow& row, double predicted) {
-    return Point{row.measured_s.value_or(0), predicted, tip_of(row)};
+    return Point{row.measured_s.value_or(0), predicted, tip_of(row), "#" + row.id};
   };
   return Chart{.x = {"measured", Unit::seconds, logarithmic},
                .y = {"predicted", Unit::seconds, logarithmic},
@@ -88,7 +90,7 @@ Html error_scatter(Rows rows) {
   const bool by_size = !rows.front().curve.empty();
   const auto place = [by_size](const AccuracyRow& row, double predicted) {
     return Point{by_size ? std::max(1.0, row.bytes) : row.measured_s.value_or(0),
-                 row.error_of(predicted), tip_of(row)};
+                 row.error_of(predicted), tip_of(row), "#" + row.id};
   };
   return Chart{.x = by_size ? Axis{"size", Unit::bytes, logarithmic}
                             : Axis{"measured", Unit::seconds, logarithmic},
@@ -102,7 +104,8 @@ Html memory_scatter(Rows rows) {
   Series series{.marker = Marker::circle, .line = Series::Line::none};
   for (const AccuracyRow& row : rows) {
     if (!row.measured_memory_bytes || !row.predicted_memory_bytes) continue;
-    series.points.push_back({*row.measured_memory_bytes, row.predicted_memory_bytes, row.name});
+    series.points.push_back(
+        {*row.measured_memory_bytes, row.predicted_memory_bytes, row.name, "#" + row.id});
   }
   return Chart{.x = {"measured", Unit::bytes},
                .y = {"predicted", Unit::bytes},

@@ -21,8 +21,10 @@ namespace {
 using Rows = std::span<const AccuracyRow>;
 
 std::vector<AccuracyRow> accuracy_rows(Data result) {
-  const std::vector<Data> rows = result["details"]["page"]["rows"].items();
-  return {rows.begin(), rows.end()};
+  std::vector<AccuracyRow> rows;
+  for (const Data& row : result["details"]["page"]["rows"].items())
+    rows.emplace_back(row, rows.size());
+  return rows;
 }
 
 double mean_error_in(Data errors) {
@@ -44,13 +46,15 @@ void name_worst_row(Rows rows, Page& page) {
   const std::string what =
       worst.curve.empty() ? ""
                           : fmt::format(" ({}, {})", worst.curve, show(worst.bytes, Unit::bytes));
-  page.conclude("The furthest is " + tag("code", worst.name) +
+  page.conclude("The furthest is " +
+                element("a", {{"href", "#" + worst.id}}, tag("code", worst.name)) +
                 fmt::format("{}, at {}.", what,
                             show(worst.error_of(worst.predicted_s).value_or(0), Unit::change)));
 }
 
 Html summary_table(Data summary) {
   SortableTable table({"By", "Group", "Rows", "Before", "Mean error", "Held out"});
+  table.answer_in("Mean error");
   for (const Data& group : summary.items()) {
     if (!group["by"].present() || group["by"].text() == "all") continue;
     table.add({{group["by"].text()},
@@ -87,6 +91,7 @@ Html summary_bars(Data summary) {
 Html rows_table(Rows rows) {
   SortableTable table({"Row", "Curve", "Size", "Measured", "Predicted", "Error", "Before the fit",
                        "Held out", "Runs as", "Measured memory", "Predicted memory", "Note"});
+  table.answer_in("Error");
   for (const AccuracyRow& row : rows) {
     table.add({{row.name},
                {row.curve},
@@ -99,7 +104,8 @@ Html rows_table(Rows rows) {
                {row.algorithm},
                quantity(row.measured_memory_bytes, Unit::bytes),
                quantity(row.predicted_memory_bytes, Unit::bytes),
-               prose(row.note)});
+               prose(row.note)},
+              row.id);
   }
   return table.html();
 }
@@ -112,20 +118,22 @@ void add_comparisons(Rows rows, Data summary, Page& page) {
                    panel("Peak memory", memory_scatter(rows))));
   page.section("Where the error lies", "The mean absolute error of each group of rows.",
                summary_bars(summary) + folded("As a table", summary_table(summary)));
-  page.section("Bandwidth curves",
-               "Lines are predicted, in the colour of the algorithm that runs. Rings are measured.",
-               bandwidth_curves(rows));
+  page.section(
+      "Bandwidth curves",
+      "Open circles are measured. Filled marks are predicted, and show the algorithm that runs.",
+      bandwidth_curves(rows));
 }
 
 /// As shares, since the runs of a table may differ in length a hundredfold.
 Html step_breakdowns(Data rows) {
   constexpr std::size_t most_bars = 100;
   Bars chart{.unit = Unit::share};
-  for (const Data& row : rows.items()) {
+  for (std::size_t place = 0; const Data& row : rows.items()) {
+    const std::string link = "#" + id_of_row(place++);
     const double step = row["predicted_s"].number_or_zero();
     if (!row["breakdown_s"].present() || step == 0) continue;
     Bar& bar = chart.bars.emplace_back(
-        Bar{row["run_id"].text(), breakdown_segments(row), show(step, Unit::seconds)});
+        Bar{row["run_id"].text(), breakdown_segments(row), show(step, Unit::seconds), "", link});
     for (Segment& part : bar.segments) part.value /= step;
   }
   return chart.bars.size() <= most_bars ? chart.html() : Html();
@@ -133,6 +141,7 @@ Html step_breakdowns(Data rows) {
 
 Html parameters_table(Data fields) {
   SortableTable table({"Parameter", "Before", "Fitted", "Change"});
+  table.answer_in("Fitted");
   std::vector<std::string> alone;
   for (const Data& name : fields["undetermined"].items()) alone.push_back(name.text());
   for (const Data& parameter : fields["parameters"].items()) {

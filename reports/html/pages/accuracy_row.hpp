@@ -7,9 +7,14 @@
 
 namespace weft::reports::html {
 
+/// Of a row in the page's table, to which its points lead.
+inline std::string id_of_row(std::size_t place) {
+  return "row-" + std::to_string(place + 1);
+}
+
 /// One row of a table of any kind, beside what is predicted for it: an item of `details.page.rows`.
 struct AccuracyRow {
-  explicit AccuracyRow(Data row) : data(row) {}
+  AccuracyRow(Data row, std::size_t place) : data(row), id(id_of_row(place)) {}
 
   [[nodiscard]] std::optional<double> error_of(std::optional<double> seconds) const {
     if (!seconds || !measured_s) return std::nullopt;
@@ -17,6 +22,7 @@ struct AccuracyRow {
   }
 
   Data data;
+  std::string id;
   std::string name = data["name"].text();
   std::optional<double> measured_s = data["measured_s"].number();
   std::optional<double> predicted_s = data["predicted_s"].number();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 #include "reports/html/page.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/table.hpp"
+#include "reports/text/collective_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -38,7 +40,9 @@ class CollectivePage {
                                         counted(result["ranks"].integer(), "GPU"))),
         chosen_((result["crossovers"].present() ? details_["chosen"] : result["rows"]).items()),
         others_((result["crossovers"].present() ? result["rows"] : details_["page"]["compared"])
-                    .items()) {}
+                    .items()),
+        crossovers_(
+            (result["crossovers"].present() ? result : details_["page"])["crossovers"].items()) {}
 
   std::string str() {
     page_.describe(details_["cluster"].text());
@@ -50,9 +54,15 @@ class CollectivePage {
             : Html("Every algorithm that can run here. Grey marks the one that is chosen. ");
     const Html bandwidth = chart(bandwidth_of, {"bus bandwidth", Unit::rate});
     const Html time = chart(time_of, {"time", Unit::seconds, Axis::Spacing::logarithmic});
-    page_.section(
-        "Algorithms", scope + "Bus bandwidth is as in nccl-tests.",
-        chosen_.size() == 1 ? candidates() : side_by_side(panel("", bandwidth) + panel("", time)));
+    page_.section("Algorithms", scope + bandwidth_guide(),
+                  chosen_.size() == 1 ? candidates()
+                                      : side_by_side(panel("", bandwidth) + panel("", time)) +
+                                            folded("Every algorithm's time, as a table", times()));
+    page_.section("Crossovers",
+                  "Where another algorithm becomes the fastest. Each size is found to within 1%.",
+                  crossovers());
+    page_.section("Left out", "Algorithms that cannot run here, or are not timed unasked.",
+                  refusals());
     page_.section("Sizes", "What is chosen at each size. Click a heading to sort.", table());
     page_.section("Cluster", "",
                   folded("With every default filled in",
@@ -61,6 +71,16 @@ class CollectivePage {
   }
 
  private:
+  [[nodiscard]] std::string bandwidth_guide() const {
+    const std::string guide =
+        "Bus bandwidth is nccl-tests' measure, made to compare with a link's rate.";
+    const bool in_switches = std::ranges::any_of(
+        all_rows(), [](Data row) { return reduces_in_switches(row["algorithm"].text()); });
+    return in_switches && details_["operation"].text() == "all_reduce"
+               ? guide + " Where switches reduce, it can exceed that."
+               : guide;
+  }
+
   /// With the chosen rows of an algorithm that was not compared, such as one from a file.
   [[nodiscard]] std::vector<Data> all_rows() const {
     const auto algorithm = [](Data row) { return row["algorithm"].text(); };
@@ -87,6 +107,7 @@ class CollectivePage {
     return faster.present() ? 1 - time_of(faster) / time_of(row) : 0;
   }
 
+  static std::string id_of(Data row) { return "size-" + row["bytes"].text(); }
   static std::string at(Data row) { return "at " + show(size_of(row), Unit::bytes); }
 
   void describe_one_size(Data row) {
@@ -129,13 +150,21 @@ class CollectivePage {
     } else if (!others_.empty()) {
       page_.conclude("No other algorithm would save more than 5%.");
     }
+    if (crossovers_.empty()) return;
+    const Data last = crossovers_.back();
+    page_.conclude(fmt::format(
+        "From {}, {} is the fastest{}.", show(size_of(last), Unit::bytes), last["to"].text(),
+        crossovers_.size() > 1 ? fmt::format(": the last of {} crossovers", crossovers_.size())
+                               : ""));
   }
 
   [[nodiscard]] Html chart(double (*value_of)(Data), const Axis& y) const {
     Chart chart{.x = {"size", Unit::bytes, Axis::Spacing::logarithmic}, .y = y};
     chart.series.push_back({"chosen", "faint", Marker::none, Series::Line::halo});
     for (const Data& row : chosen_) {
-      if (size_of(row) > 0) chart.series[0].points.push_back({size_of(row), value_of(row)});
+      if (size_of(row) > 0)
+        chart.series[0].points.push_back(
+            {size_of(row), value_of(row), "chosen: " + method_of(row)});
     }
     for (const Data& row : all_rows()) {
       if (size_of(row) == 0) continue;
@@ -145,7 +174,7 @@ class CollectivePage {
         const std::size_t n = chart.series.size() - 1;
         series = chart.series.insert(series, {name, nth_colour(n), nth_marker(n)});
       }
-      series->points.push_back({size_of(row), value_of(row), method_of(row)});
+      series->points.push_back({size_of(row), value_of(row), method_of(row), "#" + id_of(row)});
     }
     return chart.html();
   }
@@ -163,9 +192,50 @@ class CollectivePage {
     return chart.html();
   }
 
+  [[nodiscard]] Html crossovers() const {
+    SortableTable table({"From", "Fastest", "Overtakes"});
+    table.answer_in("Fastest");
+    for (const Data& each : crossovers_)
+      table.add({quantity(size_of(each), Unit::bytes), {each["to"].text()}, {each["from"].text()}});
+    return table.html();
+  }
+
+  /// A comparison gives its reasons, and so does an explanation.
+  [[nodiscard]] Html refusals() const {
+    const Data reasons =
+        details_[details_["not_compared"].present() ? "not_compared" : "no_candidates"];
+    SortableTable table({"Algorithm", "Why"});
+    table.answer_in("Why");
+    for (const Data& each : reasons.items())
+      table.add({{each["algorithm"].text()}, prose(each["why"].text())});
+    return table.html();
+  }
+
+  /// The compared rows come size by size, with the algorithms always in the same order.
+  [[nodiscard]] Html times() const {
+    const std::size_t algorithms = others_.size() / chosen_.size();
+    if (algorithms == 0) return {};
+    std::vector<std::string> headings{"Bytes"};
+    for (const Data& row : std::span(others_).first(algorithms))
+      headings.push_back(row["algorithm"].text());
+    headings.emplace_back("Fastest of all");
+    SortableTable table(headings);
+    table.answer_in(headings.back());
+    for (std::size_t first = 0; first < others_.size(); first += algorithms) {
+      const auto rows = std::span(others_).subspan(first, algorithms);
+      if (size_of(rows.front()) == 0) continue;
+      std::vector<Cell> cells{quantity(size_of(rows.front()), Unit::bytes)};
+      for (const Data& row : rows) cells.push_back(quantity(time_of(row), Unit::seconds));
+      cells.push_back({std::ranges::min(rows, {}, time_of)["algorithm"].text()});
+      table.add(std::move(cells));
+    }
+    return table.html();
+  }
+
   [[nodiscard]] Html table() const {
     SortableTable table({"Size", "Time", "Algorithm bandwidth", "Bus bandwidth", "Algorithm",
                          "Protocol", "Channels", "Faster", "Would save"});
+    table.answer_in("Time");
     for (const Data& row : chosen_) {
       const Data faster = faster_than(row);
       table.add({quantity(size_of(row), Unit::bytes),
@@ -176,7 +246,8 @@ class CollectivePage {
                  {row["protocol"].text()},
                  quantity(row["channels"].number(), Unit::plain),
                  {faster.present() ? method_of(faster) : ""},
-                 faster.present() ? quantity(gain_over(row), Unit::share) : Cell{}});
+                 faster.present() ? quantity(gain_over(row), Unit::share) : Cell{}},
+                id_of(row));
     }
     return table.html();
   }
@@ -185,6 +256,7 @@ class CollectivePage {
   Page page_;
   std::vector<Data> chosen_;
   std::vector<Data> others_;
+  std::vector<Data> crossovers_;
 };
 
 }  // namespace

@@ -14,8 +14,15 @@ namespace {
 
 constexpr std::size_t most_layout_bars = 20;
 
-Point point_of(Data entry, Data figures) {
-  return {peak_memory.of(figures).value_or(0), step_time.of(figures), layout_name(entry["set"])};
+/// Of a row in the table of layouts, which are in the candidates' order.
+std::string id_of_layout(std::size_t place) {
+  return fmt::format("layout-{}", place + 1);
+}
+
+Point point_of(Data entry, Data figures, std::optional<std::size_t> place = {}) {
+  return {peak_memory.of(figures).value_or(0), step_time.of(figures), layout_name(entry["set"]),
+          place ? "#" + id_of_layout(*place) : "",
+          figures["fits_in_memory"].is_false() ? "does not fit" : ""};
 }
 
 class SearchPage {
@@ -35,12 +42,16 @@ class SearchPage {
         asked["cluster"]["preset"].text(), asked["workload"]["global_batch"].text()));
     warn_from(document_, page_);
     add_answer();
-    page_.section("Time against memory",
-                  "The layouts that were simulated and fit. None is both faster and smaller than "
-                  "one on the line.",
-                  time_against_memory());
+    page_.section(
+        "Time against memory",
+        "The layouts that were simulated and fit. None is both faster and smaller than "
+        "one on the line. The line stops at the step time beyond which layouts were pruned.",
+        time_against_memory());
     page_.section("Where the time goes", "The fastest layouts, best first.", steps());
-    page_.section("Layouts", "Click a heading to sort.", table());
+    page_.section("Layouts",
+                  "Only the fastest have a rank: a pruned layout may beat the others. Click a "
+                  "heading to sort.",
+                  table());
     page_.section(
         "The search",
         "A layout is pruned when a bound shows that it cannot fit, or cannot be among the fastest.",
@@ -91,20 +102,20 @@ class SearchPage {
     constexpr auto dots = Series::Line::none;
     Series others{"other layouts", "muted", Marker::ring, dots};
     Series frontier{"fastest in its memory", "c0", Marker::circle, dots};
-    for (const Data& layout : document_["layouts"].items()) {
+    for (std::size_t place = 0; const Data& layout : document_["layouts"].items()) {
       (layout["on_frontier"].is_false() ? others : frontier)
-          .points.push_back(point_of(layout, layout));
+          .points.push_back(point_of(layout, layout, place++));
     }
     std::ranges::sort(frontier.points, {}, &Point::x);
     Series stairs;
     for (const Point& point : frontier.points) {
       if (!stairs.points.empty()) stairs.points.push_back({point.x, stairs.points.back().y});
-      stairs.points.push_back(point);
+      stairs.points.push_back({point.x, point.y});
     }
     Series own{"the scenario's own", "c3 large", Marker::square, dots};
     if (own_["result"].present()) own.points.push_back(point_of(own_, own_["result"]));
     const Series best{
-        "best", "c1 large", Marker::diamond, dots, {point_of(best_, best_["result"])}};
+        "best", "c1 large", Marker::diamond, dots, {point_of(best_, best_["result"], 0)}};
     return Chart{
         .x = {"peak memory", Unit::bytes, Axis::Spacing::fitted},
         .y = {"step time", Unit::seconds, Axis::Spacing::logarithmic},
@@ -118,6 +129,7 @@ class SearchPage {
     for (const Data& candidate :
          std::span(candidates_).first(std::min(most_layout_bars, candidates_.size()))) {
       chart.bars.push_back(step_bar(layout_name(candidate["set"]), candidate["result"]));
+      chart.bars.back().link = "#" + id_of_layout(chart.bars.size() - 1);
     }
     if (own_["result"].present() && !own_["rank"].present()) {
       chart.bars.push_back(
@@ -134,6 +146,7 @@ class SearchPage {
     headings.emplace_back("Against the best");
     for (const std::string& key : keys) headings.push_back(short_key(key, keys));
     SortableTable table(headings);
+    table.answer_in("Step time");
     for (std::size_t i = 0; i < layouts.size(); ++i) {
       // Only the candidates are sure of their places: faster ones than the rest may have been
       // pruned.
@@ -143,7 +156,7 @@ class SearchPage {
           quantity(step_time.of(layouts[i]).value_or(0) / best_time() - 1, Unit::change));
       for (const std::string& key : keys)
         cells.push_back(setting(choice_text(layouts[i]["set"][key])));
-      table.add(std::move(cells));
+      table.add(std::move(cells), id_of_layout(i));
     }
     return table.html();
   }

@@ -1,5 +1,6 @@
 // What the pages of `weft score` and `weft calibrate` show of serving runs.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "reports/html/chart.hpp"
+#include "reports/html/pages/accuracy_row.hpp"
 #include "reports/html/pages/services.hpp"
 #include "reports/service_data.hpp"
 
@@ -29,10 +31,11 @@ struct MeasuredPair {
 
 Html measure_scatter(Data rows, const Term& measure) {
   Series series{.marker = Marker::circle, .line = Series::Line::none};
-  for (const Data& row : rows.items()) {
+  for (std::size_t place = 0; const Data& row : rows.items()) {
     const MeasuredPair pair(row, measure);
+    const std::string link = "#" + id_of_row(place++);
     if (pair.measured && pair.predicted)
-      series.points.push_back({*pair.measured, pair.predicted, row["id"].text()});
+      series.points.push_back({*pair.measured, pair.predicted, row["id"].text(), link});
   }
   const Unit unit = unit_of_field(measure.key);
   return Chart{.x = {"measured", unit, Axis::Spacing::logarithmic},
@@ -42,15 +45,30 @@ Html measure_scatter(Data rows, const Term& measure) {
       .html();
 }
 
+std::string error_heading(const Term& measure) {
+  return fmt::format("Error in {}", measure.title);
+}
+
 Html serving_rows_table(Data rows) {
   std::vector<std::string> headings{"Row", "Model"};
   for (const Term& measure : service_measures) {
-    headings.insert(headings.end(), {fmt::format("Measured {}", measure.title),
-                                     fmt::format("Predicted {}", measure.title), "Error"});
+    headings.insert(headings.end(),
+                    {fmt::format("Measured {}", measure.title),
+                     fmt::format("Predicted {}", measure.title), error_heading(measure)});
   }
   headings.emplace_back("Note");
   SortableTable table(headings);
-  for (const Data& row : rows.items()) {
+  if (const auto first =
+          std::ranges::find_if(service_measures,
+                               [&](const Term& measure) {
+                                 return std::ranges::any_of(rows.items(), [&](Data row) {
+                                   return MeasuredPair(row, measure).error().has_value();
+                                 });
+                               });
+      first != service_measures.end()) {
+    table.answer_in(error_heading(*first));
+  }
+  for (std::size_t count = 0; const Data& row : rows.items()) {
     std::vector<Cell> cells{{row["id"].text()}, {row["model"].text()}};
     for (std::size_t place = 0; const Term& measure : service_measures) {
       const MeasuredPair pair(row, measure);
@@ -61,7 +79,7 @@ Html serving_rows_table(Data rows) {
                     quantity(pair.error(), Unit::change)});
     }
     cells.push_back(prose(row["error"].text()));
-    table.add(std::move(cells));
+    table.add(std::move(cells), id_of_row(count++));
   }
   return table.html();
 }
@@ -71,6 +89,7 @@ Html serving_rows_table(Data rows) {
 void add_serving_errors(Data summary, Page& page) {
   page.describe("Serving runs. A row's time is its TPOT, or else the first other figure it has");
   SortableTable table({"Figure", "Rows", "Mean error", "Median error", "Worst error", "Bias"});
+  table.answer_in("Mean error");
   for (const Data& errors : summary.items()) {
     table.add({{errors["title"].text()},
                quantity(errors["rows"].number(), Unit::plain),

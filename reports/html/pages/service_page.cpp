@@ -77,6 +77,7 @@ void add_service_figures(Data run, Page& page) {
 void add_latencies(Data run, Page& page) {
   Html panels;
   SortableTable table({"Latency", "Mean", "p50", "p90", "p99", "Most", "Limit", "What it is"});
+  table.answer_in("p99");
   for (const Term& latency : service_latencies) {
     const Data spread = run[latency.key];
     if (!spread["mean"].present()) continue;
@@ -95,7 +96,8 @@ void add_latencies(Data run, Page& page) {
     panels +=
         panel(capitalised(fmt::format("{}: {}", latency.title, latency.meaning)), chart.html());
   }
-  page.section("Latencies", "Over the requests that were served.",
+  page.section("Latencies",
+               "Over the requests that were served. p90 is the time that 90% of them stay within.",
                side_by_side(panels) + folded("As a table", table.html()));
 }
 
@@ -103,6 +105,7 @@ void add_request_time(Data run, Page& page) {
   const std::vector<Segment> legs = request_segments(run);
   const double whole = mean_latency.of(run).value_or(0);
   SortableTable table({"Part", "Time", "Share", "What it is"});
+  table.answer_in("Time");
   for (std::size_t i = 0; i < legs.size(); ++i) {
     if (legs[i].value <= 0) continue;
     table.add({{swatch(legs[i].colour) + legs[i].name},
@@ -156,6 +159,7 @@ void add_pools(Data run, Page& page) {
   Bars chart{.unit = Unit::seconds};
   SortableTable table({"Pool", "GPUs", "Weights on a GPU", "Cache on a GPU", "Tokens in a cache",
                        "Peak cache use", "Mean batch", "Steps"});
+  table.answer_in("Peak cache use");
   for (const Data& pool : run["pools"].items()) {
     Bar& bar = chart.bars.emplace_back(Bar{pool["layout"].text()});
     for (const Data& part : pool["breakdown_s"].items()) {

@@ -63,6 +63,7 @@ Html deployment_table(Data search) {
   for (const Data& limit : limits) headings.push_back(capitalised(limit_name(limit)));
   for (const Metric& metric : columns) headings.push_back(capitalised(std::string(metric.title)));
   SortableTable table(headings);
+  table.answer_in("GPUs");
   for (std::size_t i = 0; i < deployments.size(); ++i) {
     const Data result = deployments[i]["result"];
     const char* whose = deployments[i].key() == "baseline" ? "the scenario's own: " : "";
@@ -113,6 +114,7 @@ Html frontier_chart(Data search) {
               .series = layout_curves(search)};
   Series frontier{"the frontier", "faint", Marker::none, Series::Line::halo};
   SortableTable table({"Layout", "Users", "Tokens/s per user", "Tokens/s per GPU"});
+  table.answer_in("Tokens/s per GPU");
   for (const Data& point : frontier_points(search)) {
     frontier.points.push_back(operating_point(point));
     table.add({prose(point["layout"].text()), quantity(point["concurrency"].number(), Unit::plain),

@@ -133,6 +133,7 @@ class LoadMap {
 
 Html table_of_tiers(Data result) {
   SortableTable table({"Tier", "Links", "Idle", "Mean use", "Highest"});
+  table.answer_in("Highest");
   for (const Data& tier : result["tiers"].items()) {
     table.add({{tier["name"].text()},
                quantity(tier["links"].number(), Unit::plain),
@@ -167,8 +168,8 @@ std::string synthesis_page(const Value& document) {
   page.warn(result["warnings"].texts());
   page.section("Links",
                "Each half of a line shows what leaves its own end, and wider lines have more "
-               "bandwidth. Links "
-               "in a row, such as from a GPU through its NIC, are one line. Hover for names.",
+               "bandwidth. Links in a row, such as from a GPU through its NIC, are one line. Hover "
+               "or tap for names.",
                LoadMap(result["details"]["page"]).html() + table_of_tiers(result));
   return page.str();
 }
