@@ -48,13 +48,14 @@ Html description(const Bars& chart) {
 Html Bars::html() const {
   if (bars.empty()) return {};
   Html rows;
-  for (const Bar& bar : bars) {
+  for (int row = 0; const Bar& bar : bars) {
+    const std::string place = fmt::format("grid-row:{}", ++row);
     const bool bare = bar.text.empty() && bar.remark.empty();
     const Html label = bar.link.empty() ? bar.label : element("a", {{"href", bar.link}}, bar.label);
-    rows += tag("span", "name", label) +
-            tag("span", "amount",
-                wrap("small", "", bar.remark) +
-                    tag("span", bare ? show(sum(bar.segments), unit) : bar.text));
+    rows += element("span", {{"class", "name"}, {"style", place}}, label) +
+            element("span", {{"class", "amount"}, {"style", place}},
+                    wrap("small", "", bar.remark) +
+                        tag("span", bare ? show(sum(bar.segments), unit) : bar.text));
   }
   std::string classes = bars.size() > 4 ? "bars" : "bars few";
   const auto wordy = [](const Bar& bar) { return bar.label.size() > longest_label_beside; };

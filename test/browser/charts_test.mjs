@@ -5,7 +5,7 @@ import test from 'node:test';
 
 import {
   DESKTOP, LLAMA, PHONE, SHORT_STEP, column, marksOn, newPath, openFile, openReport, resize, settle,
-  sortBy, tab, tipText, troubles, weft, write,
+  sortBy, sweepOf, tab, tipText, troubles, weft, write,
 } from './harness.mjs';
 
 const ALL_REDUCE = ['collective', 'all_reduce', '--cluster', 'h100', '--gpus', '8'];
@@ -221,6 +221,23 @@ test('curves without markers are all read at the time under the pointer', async 
   const [{rows}] = await tipsAt([peak]);
   assert.deepEqual(rows.map(([name]) => name), ['stage 0', 'stage 1', 'stage 2', 'stage 3']);
   assert.equal(rows[0][1], await figure('At the peak').locator('.amount').first().textContent());
+});
+
+test('a point without a value stands above the others, and one that does not fit is hollow', async () => {
+  await openReport(sweepOf({sweep: {'workload.parallel.tp': [3, 4, 8]}}));
+  let canvas = tab.locator('.plot canvas').first();
+  const marks = await marksOn(canvas);
+  const invalid = marks.find(({point}) => point.y === null);
+  assert.ok(marks.every(({point, y}) => point.y === null || y > invalid.y + 10));
+  assert.ok((await pixelAt(canvas, invalid))[3] > 0, 'it is drawn');
+  assert.equal((await tipsAt([invalid]))[0].rows[0][1], 'no value');
+
+  await openReport(['search', LLAMA, ...SHORT_STEP, '--set', 'workload.parallel.tp=4', '--tp', '8', '--pp', '4',
+                    '--cp', '1', '--vp', '1']);
+  canvas = tab.locator('.plot canvas');
+  const own = (await marksOn(canvas)).find(({series}) => series === "the scenario's own");
+  assert.deepEqual(await pixelAt(canvas, own), [255, 255, 255, 255]);
+  assert.match((await tipsAt([own]))[0].rows[0][0], /\(does not fit\)$/);
 });
 
 test('a chart that is folded away is drawn when it is opened', async () => {

@@ -44,7 +44,7 @@ function keyOf({colour: classes, marker, line, dash = []}) {
   key.dataset.glyph = GLYPHS[marker] ?? '';
   if (dash.length > 0) {
     let end = 0;
-    const stops = dash.map((length, n) => `${n % 2 ? 'transparent' : 'currentcolor'} ${end}px ${end += length}px`);
+    const stops = dash.map((length, n) => `${n % 2 ? 'var(--paper)' : 'currentcolor'} ${end}px ${end += length}px`);
     key.style.setProperty('--stroke', `repeating-linear-gradient(90deg, ${stops})`);
   }
   return key;

@@ -147,8 +147,6 @@ function configure(plot, shown, width) {
   const scales = {
     x: scaleOf(plot.x, both || values('x'), across),
     y: scaleOf(plot.y, both || values('y'), both ? across : 7),
-    // Points without a value stand on this one's upper edge.
-    top: {axis: 'y', type: 'linear', display: false, min: 0, max: 0.96},
   };
   const part = (series, valued) => ({...series, points: series.points.filter(({y}) => (y !== null) === valued)});
   const valueless = shown.filter(({marker}) => marker !== 'none').map((series) => part(series, false));
@@ -156,6 +154,16 @@ function configure(plot, shown, width) {
     ...shown.map((series) => ({...datasetOf(part(series, true), scales), yAxisID: 'y'})),
     ...valueless.map((series) => ({...datasetOf(series, scales), yAxisID: 'top', showLine: false})),
   ].filter(({data}) => data.length > 0);
+  if (datasets.some(({yAxisID}) => yAxisID === 'top')) {
+    // Points without a value have a strip of their own, above the others.
+    Object.assign(scales.y, {stack: 'up', stackWeight: 9});
+    scales.top = {
+      axis: 'y', type: 'linear', position: 'left', stack: 'up', min: 0, max: 1.5,
+      grid: {display: false, drawBorder: false, tickLength: 5},
+      afterBuildTicks: (built) => { built.ticks = [{value: 1}]; },
+      ticks: {color: colour('--soft'), callback: () => 'none'},
+    };
+  }
   const scaled = (axis) => limits(axis).map((value) => value / scales[axis].divisor);
   return {
     type: 'scatter',
