@@ -177,7 +177,6 @@ function mount(frame, drawingOf) {
         responsive: false,
         animation: false,
         events: [],
-        devicePixelRatio: matchMedia('print').matches ? 3 : devicePixelRatio,
         plugins: {legend: false, tooltip: false, ...options.plugins},
       },
     });
