@@ -101,7 +101,7 @@ function suffixOf(value, unit) {
  */
 function rounding(digits) {
   const {format} = new Intl.NumberFormat('en', {...digits, roundingMode: 'halfEven', useGrouping: false});
-  return (number) => format(number.toPrecision(40));
+  return (number) => format(number.toPrecision(21));
 }
 const toFourDigits = rounding({maximumSignificantDigits: 4});
 const toWhole = rounding({maximumFractionDigits: 0});
