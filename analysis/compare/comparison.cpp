@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "analysis/compare/choices.hpp"
+#include "analysis/compare/findings.hpp"
 #include "analysis/compare/settings.hpp"
 #include "analysis/compare/ties.hpp"
+#include "core/dotted.hpp"
 #include "core/errors.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
@@ -19,7 +22,6 @@ namespace {
 using Results = std::vector<StoredResult>;
 
 constexpr std::size_t most_settings_in_label = 4;
-constexpr std::size_t longest_value = 40;
 
 /// There is no percentage of zero, unless nothing changed.
 Value change_between(double from, double to) {
@@ -42,19 +44,15 @@ Value difference_between(const StoredResult& first, const StoredResult& second) 
     for (const Value& part : source->breakdown().children())
       parts.set(part.key(), change_between(first.part(part.key()), second.part(part.key())));
   }
+  const Value* before = first.document.find("critical_path_s");
+  const Value* after = second.document.find("critical_path_s");
+  if (before == nullptr || after == nullptr) return difference;
+  Value& path = difference.set("critical_path_s", Value::map());
+  for (const Value& part : after->children()) {
+    path.set(part.key(), change_between(find_number(*before, part.key()).value_or(0),
+                                        to_number(part.text()).value_or(0)));
+  }
   return difference;
-}
-
-/// Without control characters, and cut between characters if it is long.
-std::string brief(const Value& value) {
-  std::string text = show_setting(value);
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  if (text.size() <= longest_value) return text;
-  std::size_t head = longest_value / 2;
-  std::size_t tail = text.size() - head;
-  while (head > 0 && (text[head] & 0xc0) == 0x80) --head;
-  while ((text[tail] & 0xc0) == 0x80) ++tail;
-  return text.substr(0, head) + "..." + text.substr(tail);
 }
 
 /// The last part of a key, unless that leaves it unclear.
@@ -75,7 +73,7 @@ std::vector<std::string> label_results(const Results& results,
     std::vector<std::string> parts;
     for (const std::string& key :
          std::span(keys).first(std::min(keys.size(), most_settings_in_label))) {
-      parts.push_back(short_name(key, keys) + "=" + brief(setting_of(result.scenario(), key)));
+      parts.push_back(short_name(key, keys) + "=" + brief_setting(setting_of(result.scenario(), key)));
     }
     if (keys.size() > parts.size()) parts.emplace_back("...");
     plain.push_back(keys.empty() ? result.file : join(parts));
@@ -92,9 +90,8 @@ std::vector<std::string> caveats(const Results& results, const std::vector<std::
   std::vector<std::string> warnings;
   std::set<std::string> releases;
   for (const StoredResult& result : results) {
-    releases.insert(brief(*result.document.find("weft_version")));
-    const Value* fits = result.document.find("fits_in_memory");
-    if (fits != nullptr && fits->text() == "false") {
+    releases.insert(brief_setting(*result.document.find("weft_version")));
+    if (!fits_in_memory(result.document)) {
       warnings.push_back(result.file + ": this layout does not fit in memory");
     }
     const Value* overloaded = result.document.find("overloaded");
@@ -123,26 +120,58 @@ std::vector<std::string> caveats(const Results& results, const std::vector<std::
   return warnings;
 }
 
+/// Releases add keys and fill in presets, so a term that is only filled in tells no works apart.
+std::vector<Work> works_of(const Results& results, const std::vector<std::string>& keys) {
+  std::vector<Work> works;
+  std::map<std::string, std::size_t> holders;
+  for (const StoredResult& result : results) {
+    for (const WorkTerm& term : works.emplace_back(work_of(result.document))) ++holders[term.key];
+  }
+  const auto is_filled_in = [&](const WorkTerm& term) {
+    const auto is_within = [&](const std::string& key) { return (key + ".").starts_with(term.key + "."); };
+    const bool may_be = holders[term.key] < results.size() || term.key.find(".model.") != std::string::npos;
+    return may_be && std::ranges::none_of(keys, is_within);
+  };
+  for (Work& work : works) std::erase_if(work, is_filled_in);
+  return works;
+}
+
+Findings gather_findings(const Results& results, const std::vector<std::string>& keys) {
+  Findings findings(keys);
+  for (std::size_t i = 0; Work& work : works_of(results, keys)) {
+    std::vector<ResolvedSetting> settings;
+    for (const std::string& key : keys) settings.push_back({setting_of(results[i].scenario(), key)});
+    findings.add(i, settings, &results[i].document, std::move(work));
+    ++i;
+  }
+  return findings;
+}
+
 Value comparison_fields(const Results& results, const std::vector<std::string>& keys) {
   const std::vector<std::string> labels = label_results(results, keys);
+  Findings findings = gather_findings(results, keys);
+  Value found = findings.conclude();
   Value fields = Value::map();
   Value& entries = fields.set("results", Value::list());
   for (std::size_t i = 0; const StoredResult& result : results) {
     Value& entry = entries.push(Value::map());
     entry.set("file", result.file);
-    entry.set("label", labels[i++]);
-    Value& set = entry.set("set", Value::map());
-    for (const std::string& key : keys) set.set(key, setting_of(result.scenario(), key));
+    entry.set("label", labels[i]);
+    entry.set("set", findings.settings_of(i));
+    entry.set("work", findings.work_of(i++).value_or(0));
     entry.set("result", result.document);
   }
   Value& ties = fields.set("ties", Value::list());
   for (std::size_t first = 0; first < results.size(); ++first) {
     for (std::size_t second = first + 1; second < results.size(); ++second) {
-      if (!are_tied(results[first].document, results[second].document)) continue;
+      if (findings.work_of(first) != findings.work_of(second) ||
+          !are_tied(results[first].document, results[second].document))
+        continue;
       Value& pair = ties.push(Value::list());
       for (const std::size_t place : {first, second}) pair.push(static_cast<int>(place));
     }
   }
+  fields.set("findings", std::move(found));
   if (results.size() == 2) fields.set("difference", difference_between(results[0], results[1]));
   return fields;
 }
@@ -175,7 +204,7 @@ Value compare_results(const Results& results) {
   for (const std::string& key : keys) {
     Value& values = settings.set(key, Value::list());
     for (const StoredResult& result : results)
-      values.push(brief(setting_of(result.scenario(), key)));
+      values.push(brief_setting(setting_of(result.scenario(), key)));
   }
   return document;
 }

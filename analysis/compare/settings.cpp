@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "core/dotted.hpp"
 #include "core/field.hpp"
+#include "core/setting_size.hpp"
 #include "core/text.hpp"
 #include "models/kernels/engine_profile.hpp"
 #include "simulation/scenario.hpp"
@@ -87,8 +90,8 @@ bool is_implied(const Value& scenario, const std::string& key) {
   Value* section = path.size() > 1 ? find_dotted(without, key.substr(0, key.rfind('.'))) : &without;
   section->erase(path.back());
   try {
-    return show_setting(setting_of(filled_in(std::move(without), path), key)) ==
-           show_setting(*stated);
+    return identity_of_setting(setting_of(filled_in(std::move(without), path), key)) ==
+           identity_of_setting(*stated);
   } catch (const InputError&) {
     return false;  // it is required, or this release cannot tell
   }
@@ -138,8 +141,8 @@ std::vector<std::string> take_changed_defaults(std::vector<std::string>& keys,
   if (earlier.empty() || current.empty()) return {};
   const auto is_users = [&](const std::string& key) {
     const auto as_first = [&](const StoredResult* result) {
-      return show_setting(setting_of(result->scenario(), key)) ==
-             show_setting(setting_of(earlier.front()->scenario(), key));
+      return identity_of_setting(setting_of(result->scenario(), key)) ==
+             identity_of_setting(setting_of(earlier.front()->scenario(), key));
     };
     const auto implies = [&](const StoredResult* result) {
       return is_implied(result->scenario(), key);
@@ -159,7 +162,7 @@ Value setting_of(const Value& scenario, const std::string& dotted_key) {
 }
 
 std::string show_setting(const Value& value) {
-  if (value.kind() == Value::Kind::null) return "unset";
+  if (value.kind() == Value::Kind::null) return "n/a";
   if (value.is_scalar()) return value.text();
   std::vector<std::string> items;
   for (const Value& child : value.children()) {
@@ -168,13 +171,40 @@ std::string show_setting(const Value& value) {
   return value.is_map() ? "{" + join(items) + "}" : "[" + join(items) + "]";
 }
 
+std::string brief_setting(const Value& value) {
+  constexpr std::size_t longest_value = 40;
+  std::string text = show_setting(value);
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  if (text.size() <= longest_value) return text;
+  std::size_t head = longest_value / 2;
+  std::size_t tail = text.size() - head;
+  while (head > 0 && (text[head] & 0xc0) == 0x80) --head;
+  while ((text[tail] & 0xc0) == 0x80) ++tail;
+  return text.substr(0, head) + "..." + text.substr(tail);
+}
+
+std::string identity_of_setting(const Value& value) {
+  if (value.kind() == Value::Kind::null) return "";
+  if (value.is_scalar()) {
+    const std::optional<double> size = setting_size(value.text());
+    // Converting a unit may cost the last digits, and a long seed needs all of its own.
+    const bool is_exact = !size || (to_integer(value.text()) && *size >= 1e15);
+    return is_exact ? value.text() : fmt::format("{:.15g}", *size);
+  }
+  std::vector<std::string> items;
+  for (const Value& child : value.children())
+    items.push_back((value.is_map() ? child.key() + ": " : "") + identity_of_setting(child));
+  if (value.is_map()) std::ranges::sort(items);
+  return "[" + join(items) + "]";
+}
+
 std::vector<std::string> differing_settings(std::span<const StoredResult> results) {
   std::vector<std::string> keys;
   for (const StoredResult& result : results) collect_keys(result.scenario(), "", keys);
   std::erase_if(keys, [&](const std::string& key) {
-    const std::string first = show_setting(setting_of(results.front().scenario(), key));
+    const std::string first = identity_of_setting(setting_of(results.front().scenario(), key));
     const auto agrees = [&](const StoredResult& result) {
-      return show_setting(setting_of(result.scenario(), key)) == first;
+      return identity_of_setting(setting_of(result.scenario(), key)) == first;
     };
     const auto implies = [&](const StoredResult& result) {
       return is_implied(result.scenario(), key);

@@ -26,5 +26,9 @@ Value setting_of(const Value& scenario, const std::string& dotted_key);
 
 /// On one line, as in YAML.
 std::string show_setting(const Value& value);
+/// The same without control characters, and cut between characters if it is long.
+std::string brief_setting(const Value& value);
+/// Equal for all spellings of one value, such as 400Gb/s and 50GB/s, or a map in another order.
+std::string identity_of_setting(const Value& value);
 
 }  // namespace weft::analysis

@@ -63,12 +63,13 @@ void check_figure(const Field& root, std::string_view dotted_key) {
   if (!root[path.front()].present()) return;
   const Field figure = path.size() == 1 ? root[path.front()] : root[path.front()][path.back()];
   if (!figure.present()) return;
-  // Answers of one token have no time between tokens.
-  if (path.front() == "tpot_s" && figure.value().kind() == Value::Kind::null) return;
+  // Answers of one token have no time between tokens, and contention is not always measured.
+  const bool is_contention = path.front() == "lost_to_contention_s";
+  if ((is_contention || path.front() == "tpot_s") && figure.value().kind() == Value::Kind::null) return;
   Value kept = figure.value();  // reading would turn a count into a real number
   const bool is_time = path.front().ends_with("_s") && !path.front().ends_with("_per_s") &&
                        path.front() != "wall_time_s";  // which no Time has to hold
-  static_cast<void>(figure.number(0, is_time ? longest_seconds : largest_figure));
+  static_cast<void>(figure.number(is_contention ? -longest_seconds : 0, is_time ? longest_seconds : largest_figure));
   if (kept.kind() == Value::Kind::integer) figure.value().assign(std::move(kept));
 }
 
@@ -112,6 +113,10 @@ StoredResult check_stored_result(StoredResult stored) {
   static_cast<void>(root["scenario"].entries());
   for (const Field& part : root[stored.breakdown_key()].entries()) {
     static_cast<void>(part.number(0, longest_seconds));
+  }
+  if (root["critical_path_s"].present()) {
+    for (const Field& part : root["critical_path_s"].entries())
+      static_cast<void>(part.number(0, longest_seconds));
   }
   for (const char* end : {"step_time_low_s", "step_time_high_s"}) {
     if (root[end].present()) static_cast<void>(root[end].number(0, longest_seconds));

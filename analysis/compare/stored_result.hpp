@@ -12,7 +12,8 @@ namespace weft::analysis {
 /// The dotted fields by which results are compared.
 inline constexpr auto headline_figures =
     std::to_array<std::string_view>({"step_time_s",
-                                     "tokens_per_s_per_gpu",
+                                     "lost_to_contention_s",
+"tokens_per_s_per_gpu",
                                      "mfu",
                                      "peak_memory_bytes",
                                      "mean_flow_time_s",

@@ -7,17 +7,15 @@
 #include "core/dotted.hpp"
 
 namespace weft::analysis {
-namespace {
 
-/// Repeats of one run differ by about so much.
-constexpr double repeat_error = 0.01;
-
-}  // namespace
+bool are_close(double first, double second) {
+  return std::max(first, second) <= std::min(first, second) * (1 + repeat_error);
+}
 
 bool are_tied(const Value& first, const Value& second) {
   const auto share = [&](const std::string& key) {
-    return show_setting(setting_of(*first.find("scenario"), key)) ==
-           show_setting(setting_of(*second.find("scenario"), key));
+    return identity_of_setting(setting_of(*first.find("scenario"), key)) ==
+           identity_of_setting(setting_of(*second.find("scenario"), key));
   };
   // Two presets may differ only in their links.
   const bool same_gpu = share("cluster.preset") || share("compute");

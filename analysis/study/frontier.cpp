@@ -35,20 +35,32 @@ void add_first_known(std::initializer_list<std::string_view> fields, const Value
   }
 }
 
+bool is_a_ratio(const Objective& objective) {
+  return is_a_gain(objective.field) || objective.field.find("_per_") != std::string::npos;
+}
+
 struct Contender {
+  /// Only those of one group can beat each other.
+  std::size_t group;
   /// Less is better.
   std::array<double, 2> figures;
   Value* fields;
 };
 
 /// A case with a reason does not fit, or misses a limit or an expectation.
-std::vector<Contender> list_contenders(const std::vector<Objective>& objectives, Value& cases) {
+std::vector<Contender> list_contenders(const std::vector<Objective>& objectives,
+                                       std::span<const Rivalry> rivalries, Value& cases) {
+  const bool by_family = std::ranges::any_of(objectives, is_a_ratio);
   std::vector<Contender> contenders;
-  for (Value& each : cases.children()) {
+  for (std::size_t i = 0; Value & each : cases.children()) {
+    const std::size_t group = by_family ? rivalries[i].family : rivalries[i].work;
+    ++i;
+    if (each.find("result") != nullptr) each.set("frontier_group", group);
     const std::optional<double> first = figure_of_case(each, objectives[0].field);
     const std::optional<double> second = figure_of_case(each, objectives[1].field);
     if (!first || !second || !each.find("reason")->text().empty()) continue;
-    contenders.push_back({{objectives[0].more_is_better ? -*first : *first,
+    contenders.push_back({group,
+                          {objectives[0].more_is_better ? -*first : *first,
                            objectives[1].more_is_better ? -*second : *second},
                           &each});
   }
@@ -82,7 +94,8 @@ std::vector<Objective> read_objectives(const Field& given) {
   return objectives;
 }
 
-Value mark_frontier(std::vector<Objective> objectives, Value& cases) {
+Value mark_frontier(std::vector<Objective> objectives, std::span<const Rivalry> rivalries,
+                    Value& cases) {
   if (objectives.empty()) add_first_known({"cost", "power_w"}, cases, objectives);
   if (objectives.size() == 1)
     add_first_known({"wall_time_s", "step_time_s", "latency_s.mean"}, cases, objectives);
@@ -97,11 +110,13 @@ Value mark_frontier(std::vector<Objective> objectives, Value& cases) {
   Value& names = frontier.set("cases", Value::list());
   for (Value& each : cases.children()) each.set("on_frontier", false);
 
-  std::vector<Contender> contenders = list_contenders(objectives, cases);
-  std::ranges::stable_sort(contenders, {}, &Contender::figures);
+  std::vector<Contender> contenders = list_contenders(objectives, rivalries, cases);
+  std::ranges::stable_sort(
+      contenders, {}, [](const Contender& each) { return std::pair(each.group, each.figures); });
   const Contender* last = nullptr;
   for (const Contender& each : contenders) {
-    if (last != nullptr && each.figures[1] >= last->figures[1] && each.figures != last->figures)
+    if (last != nullptr && last->group == each.group && each.figures[1] >= last->figures[1] &&
+        each.figures != last->figures)
       continue;
     last = &each;
     each.fields->set("on_frontier", true);

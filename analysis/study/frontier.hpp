@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,15 @@ struct Objective {
 /// Reads a study's `frontier`. Throws InputError.
 std::vector<Objective> read_objectives(const Field& given);
 
+/// Which cases a case can be held against: those of the same work, or for figures that are per
+/// token or per GPU, those of its family, whose work differs only in its amount.
+struct Rivalry {
+  std::size_t work = 0;
+  std::size_t family = 0;
+};
+
 /// Sets `on_frontier` in each of a study's cases, and returns its `frontier`. Objectives that are
 /// not given follow from the results; if those have nothing to trade, it returns null.
-Value mark_frontier(std::vector<Objective> objectives, Value& cases);
+Value mark_frontier(std::vector<Objective> objectives, std::span<const Rivalry> rivalries, Value& cases);
 
 }  // namespace weft::analysis

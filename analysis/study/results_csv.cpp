@@ -24,6 +24,20 @@ const Value* setting(const Value& fields, std::string_view section, std::string_
   return found != nullptr ? found->find(key) : nullptr;
 }
 
+/// As the case set it, or else as it was resolved.
+std::string setting_cell(const Value& fields, const std::string& key) {
+  if (const Value* given = setting(fields, "set", key)) return cell(given);
+  if (const Value* resolved = setting(fields, "settings", key)) return cell(resolved);
+  if (key.ends_with(".preset"))
+    return cell(setting(fields, "settings", key.substr(0, key.rfind('.'))));
+  Value entries = Value::map();
+  for (const Value& each : fields.find("settings")->children()) {
+    if (each.key().starts_with(key + ".") && each.kind() != Value::Kind::null)
+      entries.set(each.key().substr(key.size() + 1), each);
+  }
+  return entries.children().empty() ? "" : cell(&entries);
+}
+
 std::vector<std::string> texts(const Value& list) {
   std::vector<std::string> all;
   for (const Value& item : list.children()) all.push_back(item.text());
@@ -62,7 +76,7 @@ std::string results_csv(const Value& document) {
 
   for (const Value& each : cases.children()) {
     cells = {cell(each.find("name"))};
-    for (const std::string& key : keys) cells.push_back(cell(setting(each, "set", key)));
+    for (const std::string& key : keys) cells.push_back(setting_cell(each, key));
     cells.push_back(cell(each.find("status")));
     cells.push_back(std::to_string(each.find("missed")->children().size()));
     if (has_frontier) cells.push_back(cell(each.find("on_frontier")));

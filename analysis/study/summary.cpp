@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/study/case_name.hpp"
+#include "analysis/study/case_settings.hpp"
 #include "core/dotted.hpp"
 #include "core/printable.hpp"
 #include "core/result_document.hpp"
@@ -17,8 +18,10 @@ namespace {
 constexpr std::size_t most_warnings = 5;
 constexpr std::array<std::string_view, 3> not_worth_a_column{"version", "weft_version",
                                                              "busiest_rank"};
-constexpr std::array<std::string_view, 7> tabulated_sections{
-    "breakdown_s", "jobs", "ttft_s", "tpot_s", "itl_s", "latency_s", "request_breakdown_s"};
+constexpr auto tabulated_sections = std::to_array<std::string_view>({
+    "breakdown_s", "critical_path_s", "bottleneck", "jobs", "ttft_s", "tpot_s", "itl_s", "latency_s", "request_breakdown_s"});
+/// The page shows these too.
+constexpr std::array<std::string_view, 3> sections_in_details{"warnings", "limits", "pools"};
 
 /// A value from the study file, in which all scalars are text, with the types that it seems to
 /// have.
@@ -69,17 +72,20 @@ Value list_columns(const Value& cases, const std::vector<Objective>& objectives)
   return columns;
 }
 
-void keep_only_tabulated(Value& result, const std::vector<Expectation>& expectations,
-                         const std::vector<Objective>& objectives) {
+void keep_only_shown(Value& result, const std::vector<Expectation>& expectations,
+                     const std::vector<Objective>& objectives) {
+  const auto is_named = [&](std::string_view key) {
+    const auto names_it = [&](const auto& each) { return split(each.field, '.').front() == key; };
+    return std::ranges::any_of(expectations, names_it) || std::ranges::any_of(objectives, names_it);
+  };
   result.children().remove_if([&](const Value& field) {
-    // They tell a service that met them from one with none.
-    if (field.key() == "limits") return false;
-    const auto names_it = [&](const auto& each) {
-      return split(each.field, '.').front() == field.key();
-    };
-    return !is_tabulated(field) && std::ranges::none_of(expectations, names_it) &&
-           std::ranges::none_of(objectives, names_it);
+    return !is_tabulated(field) && std::ranges::count(sections_in_details, field.key()) == 0 &&
+           !is_named(field.key());
   });
+  if (Value* pools = result.find("pools"); pools != nullptr && !is_named("pools")) {
+    for (Value& pool : pools->children())
+      pool.children().remove_if([](const Value& field) { return field.key() != "breakdown_s"; });
+  }
 }
 
 Value limits_of(const Expectation& expectation) {
@@ -115,13 +121,15 @@ std::string reason_for(const CaseOutcome& outcome, const Value& missed) {
   if (outcome.status != CaseStatus::ok) return outcome.error;
   std::vector<std::string> reasons;
   for (const Value& miss : missed.children()) reasons.push_back(miss.text());
-  const Value* fits = outcome.result.find("fits_in_memory");
-  if (fits != nullptr && fits->text() == "false") reasons.emplace_back("does not fit in memory");
+  if (!fits_in_memory(outcome.result)) reasons.emplace_back("does not fit in memory");
   add_service_reasons(outcome.result, reasons);
   return join(reasons, "; ");
 }
 
 }  // namespace
+
+Summary::Summary(const Study& study, Options options)
+    : study_(study), options_(options), settings_(single_settings(study)), findings_(settings_) {}
 
 void Summary::note_presence(const Expectation& expectation, const Value& result, bool present) {
   if (present) {
@@ -186,6 +194,12 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
   if (outcome.layout.is_map()) fields.set("layout", std::move(outcome.layout));
   if (!options_.dry_run) fields.set("folder", case_folder(chosen));
 
+  const Value* result = outcome.status == CaseStatus::ok ? &outcome.result : nullptr;
+  const Value* resolved = result != nullptr ? result->find("scenario") : nullptr;
+  std::vector<ResolvedSetting> settings = resolve_settings(study_, chosen, settings_, resolved);
+  for (ResolvedSetting& setting : settings) setting.value = with_types(setting.value);
+  findings_.add(index, settings, result, result != nullptr ? work_of(*result) : Work());
+
   ++counts_[outcome.status];
   if (outcome.build_is_unknown) ++of_unknown_build_;
   if (outcome.status != CaseStatus::ok) {
@@ -201,7 +215,7 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
                std::ranges::any_of(chosen.settings, sets_library));
   check_objectives(options_.dry_run ? outcome.outline : outcome.result);
   if (!options_.whole_results)
-    keep_only_tabulated(outcome.result, *chosen.expectations, study_.frontier);
+    keep_only_shown(outcome.result, *chosen.expectations, study_.frontier);
   fields.set("result", std::move(outcome.result));
 }
 
@@ -218,6 +232,22 @@ std::optional<std::string> Summary::fault_of_study() const {
   return "every case is invalid; the first: " + error_of_first_case_;
 }
 
+void Summary::add_findings(Value& cases, Value& fields) {
+  Value found = findings_.conclude();
+  std::vector<Rivalry> rivalries;
+  for (std::size_t i = 0; Value& each : cases.children()) {
+    each.set("settings", findings_.settings_of(i));
+    if (const auto work = findings_.work_of(i)) each.set("work", *work);
+    rivalries.push_back({findings_.work_of(i).value_or(0), findings_.family_of(i).value_or(0)});
+    ++i;
+  }
+  // A shard cannot tell what the other cases beat.
+  if (options_.dry_run || size() < study_.cases.size()) return;
+  if (Value frontier = mark_frontier(study_.frontier, rivalries, cases); frontier.is_map())
+    fields.set("frontier", std::move(frontier));
+  fields.set("findings", std::move(found));
+}
+
 Value Summary::take_document() {
   Value cases = Value::list();
   for (auto& [index, fields] : cases_) cases.push(std::move(fields));
@@ -226,11 +256,7 @@ Value Summary::take_document() {
   Value& keys = fields.set("keys", Value::list());
   for (const std::string& key : study_.keys) keys.push(key);
   fields.set("columns", list_columns(cases, study_.frontier));
-  // A shard cannot tell what the other cases beat.
-  if (!options_.dry_run && size() == study_.cases.size()) {
-    if (Value frontier = mark_frontier(study_.frontier, cases); frontier.is_map())
-      fields.set("frontier", std::move(frontier));
-  }
+  add_findings(cases, fields);
   fields.set("cases", std::move(cases));
   return fields;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/compare/choices.hpp"
+#include "analysis/compare/findings.hpp"
 #include "analysis/study/outcome.hpp"
 #include "analysis/study/study.hpp"
 
@@ -16,14 +17,14 @@ namespace weft::analysis {
 class Summary {
  public:
   struct Options {
-    /// Otherwise a result keeps only what results.csv shows, as a large study would fill the
+    /// Otherwise a result keeps only what the summaries show, as a large study would fill the
     /// memory.
     bool whole_results = false;
     /// Then expectations are not judged, and cases have no folders.
     bool dry_run = false;
   };
 
-  Summary(const Study& study, Options options) : study_(study), options_(options) {}
+  Summary(const Study& study, Options options);
 
   void add(std::size_t index, CaseOutcome outcome);
   [[nodiscard]] std::size_t size() const { return cases_.size(); }
@@ -44,6 +45,7 @@ class Summary {
   };
 
   Value judge(const Case& chosen, const CaseOutcome& outcome);
+  void add_findings(Value& cases, Value& fields);
   void note_presence(const Expectation& expectation, const Value& result, bool present);
   void check_objectives(const Value& result);
   void note_warnings(std::size_t index, const Value& result);
@@ -61,6 +63,8 @@ class Summary {
   std::map<std::string, std::string> absences_;
   std::map<std::string, Warning> warnings_;
   ChoiceChanges choices_;
+  std::vector<std::string> settings_;
+  Findings findings_;
 };
 
 }  // namespace weft::analysis

@@ -151,6 +151,18 @@ Value conclude_sweep(analysis::Summary& summary, const SweepPlan& plan) {
   return document;
 }
 
+/// The places of the cases that have no result, but whose scenario can be run again.
+Value unfinished_with_scenario(const Value& document, const analysis::StudyFolder& folder) {
+  Value places = Value::list();
+  for (std::size_t place = 0; const Value& each : document.find("cases")->children()) {
+    if (each.find("result") == nullptr &&
+        folder.has(fmt::format("{}/{}", each.find("folder")->text(), analysis::case_scenario)))
+      places.push(place);
+    ++place;
+  }
+  return places;
+}
+
 void write_summaries(const Request& request, const Value& document,
                      const analysis::StudyFolder& folder, ReportFile& copy,
                      const Context& context) {
@@ -199,6 +211,7 @@ Value run_sweep(const Request& request, Context& context) {
   Value document = conclude_sweep(summary, plan);
   details_of(document).set("folder", plan.out);
   details_of(document).set("resumed", sweep.resumed());
+  details_of(document).set("unfinished_with_scenario", unfinished_with_scenario(document, folder));
   if (!plan.shard) write_summaries(request, document, folder, page, context);
   return document;
 }

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "reports/text/cost_text.hpp"
@@ -35,15 +34,6 @@ std::string show_share(double share) {
   std::string text = fmt::format("{:.1f}", 100 * share);
   if (text.ends_with(".0")) text.resize(text.size() - 2);
   return text + "%";
-}
-
-template <class Parse>
-std::optional<double> if_parsed(Parse parse) {
-  try {
-    return parse();
-  } catch (const InputError&) {
-    return std::nullopt;  // it is some other kind of setting
-  }
 }
 
 }  // namespace
@@ -85,17 +75,6 @@ Unit unit_of_field(std::string_view name) {
   if (name.ends_with("bytes")) return Unit::bytes;
   return name == "mfu" || name == "goodput" || name.ends_with("utilisation") ? Unit::share
                                                                              : Unit::plain;
-}
-
-std::optional<double> magnitude(const std::string& setting) {
-  if (const auto number = to_number(setting)) return number;
-  if (setting.empty() || std::isdigit(static_cast<unsigned char>(setting[0])) == 0) return {};
-  if (const auto rate = count_per_second(setting)) return rate;
-  if (setting.ends_with("/s") || setting.ends_with("bps")) {
-    return if_parsed([&] { return parse_rate(setting).bytes_per_second(); });
-  }
-  if (setting.ends_with('B')) return if_parsed([&] { return parse_bytes(setting).real(); });
-  return if_parsed([&] { return parse_time(setting).seconds(); });
 }
 
 std::string shortened(std::string_view text, std::size_t most) {

@@ -28,10 +28,6 @@ std::string show_signed(double value, Unit unit);
 /// The unit that a JSON field's name ends in.
 Unit unit_of_field(std::string_view name);
 
-/// The size of a setting such as "8", "400Gb/s", "64MiB", "1.5us" or "20/s"; nothing for other
-/// text.
-std::optional<double> magnitude(const std::string& setting);
-
 /// At most `most` characters of a user's text, for a label whose room is fixed.
 std::string shortened(std::string_view text, std::size_t most);
 std::string capitalised(std::string text);

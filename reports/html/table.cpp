@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/setting_size.hpp"
 #include "core/text.hpp"
 #include "reports/html/page.hpp"
 
@@ -30,7 +31,7 @@ Cell quantity(std::optional<double> value, Unit unit) {
 }
 
 Cell setting(const std::string& text) {
-  return text.size() > 40 ? prose(text) : Cell{text, magnitude(text)};
+  return text.size() > 40 ? prose(text) : Cell{text, setting_size(text)};
 }
 
 Cell prose(const std::string& text) {

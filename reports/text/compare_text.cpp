@@ -6,10 +6,13 @@
 
 #include <fmt/core.h>
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 #include "core/text_table.hpp"
 #include "reports/data.hpp"
+#include "reports/delays.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/findings_text.hpp"
 #include "reports/text/report_line.hpp"
 
 namespace weft::reports {
@@ -43,6 +46,7 @@ constexpr auto compared_figures = std::to_array<ComparedFigure>({
     {"step_time_s", "step time", ComparedFigure::Unit::seconds},
     {"step_time_low_s", "  80% range from", ComparedFigure::Unit::seconds},
     {"step_time_high_s", "  to", ComparedFigure::Unit::seconds},
+    {"lost_to_contention_s", "lost to contention", ComparedFigure::Unit::seconds},
     {"tokens_per_s_per_gpu", "tokens/s/GPU", ComparedFigure::Unit::count},
     {"mfu", "MFU", ComparedFigure::Unit::fraction},
     {"peak_memory_bytes", "peak memory", ComparedFigure::Unit::bytes},
@@ -74,11 +78,16 @@ class ComparisonTable {
     }
     rows_.emplace_back();
     add_headlines();
-    add_verdicts();
+    add_words("limits", service_verdict);
+    add_words("bottleneck", brief_bottleneck);
     rows_.emplace_back();
     const bool serves = is_service(results_.front()["result"]);
     rows_.push_back({serves ? "the mean request" : "breakdown"});
     add_parts(serves ? "request_breakdown_s" : "breakdown_s");
+    if (!all_have_critical_paths(results_)) return;
+    rows_.emplace_back();
+    rows_.push_back({"critical path"});
+    add_parts("critical_path_s");
   }
 
   [[nodiscard]] std::string str() const {
@@ -114,9 +123,9 @@ class ComparisonTable {
     }
   }
 
-  void add_verdicts() {
-    std::vector<std::string> cells{"limits"};
-    for (const Data& entry : results_) cells.push_back(service_verdict(entry["result"]));
+  void add_words(const char* title, std::string (*words_for)(Data)) {
+    std::vector<std::string> cells{title};
+    for (const Data& entry : results_) cells.push_back(printable(words_for(entry["result"])));
     if (std::ranges::count(cells, "") < std::ssize(results_)) rows_.push_back(std::move(cells));
   }
 
@@ -179,7 +188,9 @@ std::string describe_comparison(const Value& document) {
   const Data comparison(document);
   const bool any_differs = comparison["details"]["settings"].first().present();
   const std::string remark = any_differs ? describe_ties(comparison) : "No setting differs.";
-  return ComparisonTable(comparison).str() + (remark.empty() ? "" : "\n" + remark + "\n") +
+  std::string findings = describe_findings(comparison);
+  if (remark.empty() && !findings.empty()) findings.pop_back();
+  return ComparisonTable(comparison).str() + "\n" + findings + (remark.empty() ? "" : remark + "\n") +
          report_line(comparison);
 }
 

@@ -10,8 +10,10 @@
 #include "core/text_table.hpp"
 #include "core/units.hpp"
 #include "reports/data.hpp"
+#include "reports/delays.hpp"
 #include "reports/service_data.hpp"
 #include "reports/text/cost_text.hpp"
+#include "reports/text/findings_text.hpp"
 #include "reports/text/service_text.hpp"
 
 namespace weft::reports {
@@ -43,6 +45,7 @@ std::vector<std::string> cells_of_case(const Data& fields) {
   const auto rate = [&](const char* key) {
     return result[key].present() ? describe_amount(result[key]) : "";
   };
+  const std::optional<Contention> lost = contention_of(result);
   const bool trains = result["wall_time_s"].present();
   return {printable(fields["name"].text()),
           verdict_on_case(fields),
@@ -54,6 +57,8 @@ std::vector<std::string> cells_of_case(const Data& fields) {
           rate("output_tokens_per_s"),
           rate("goodput_per_s"),
           service_verdict(result),
+          lost && lost->is_notable() ? fmt::format("{:.1f}%", 100 * lost->share) : "",
+          printable(brief_bottleneck(result)),
           layout_of_case(fields),
           printable(fields["reason"].text())};
 }
@@ -61,7 +66,7 @@ std::vector<std::string> cells_of_case(const Data& fields) {
 std::string table_of_cases(const std::vector<Data>& cases) {
   std::vector<std::string> headings{"Case",       "Status",     ">Step",      ">To train",
                                     ">Goodput",   ">Mean TTFT", ">Mean TPOT", ">Tokens/s",
-                                    ">Goodput/s", "Limits",     "Layout",     "Reason"};
+                                    ">Goodput/s", "Limits",     ">Contention", "Bottleneck", "Layout",     "Reason"};
   std::vector<std::vector<std::string>> rows(cases.size());
   std::ranges::transform(cases, rows.begin(), cells_of_case);
   // The columns between the status and the reason are shown only if some case fills them.
@@ -87,13 +92,16 @@ std::string frontier_of_cases(Data frontier, const std::vector<Data>& cases) {
   const auto figure = [](Data each, Data field) {
     return each["result"].at(field.key()).number_or_zero();
   };
-  std::ranges::stable_sort(best, {}, [&](Data each) { return figure(each, fields[0]); });
+  std::ranges::stable_sort(best, {}, [&](Data each) {
+    return std::pair(each["frontier_group"].integer(), figure(each, fields[0]));
+  });
+  const bool is_split = best.front()["frontier_group"].integer() != best.back()["frontier_group"].integer();
   TextTable table({"case", ">" + printable(fields[0].key()), ">" + printable(fields[1].key())});
   for (const Data& each : best) {
     table.add({printable(each["name"].text()), describe_sum(figure(each, fields[0])),
                describe_sum(figure(each, fields[1]))});
   }
-  return fmt::format("The {}, which no case beats in both:\n{}\n", title, table.str("  "));
+  return fmt::format("The {}, which no case {}beats in both:\n{}\n", title, is_split ? "of the same work " : "", table.str("  "));
 }
 
 /// "8 cases: 5 ok, 1 missed an expectation, 2 invalid."
@@ -114,7 +122,7 @@ std::string tally_of_cases(const std::vector<Data>& cases) {
 std::string describe_sweep(const Value& document) {
   const std::vector<Data> cases = Data(document)["cases"].items();
   const Data details = Data(document)["details"];
-  const std::string text = table_of_cases(cases) + "\n" +
+  const std::string text = table_of_cases(cases) + "\n" + describe_findings(Data(document)) +
                            frontier_of_cases(Data(document)["frontier"], cases) +
                            tally_of_cases(cases);
   if (!details["folder"].present()) return text + "\nNothing was simulated.\n";

@@ -83,49 +83,9 @@ test('score and calibrate: training runs', async () => {
   }
 });
 
-const TP = {'workload.parallel.tp': [3, 4, 8]};
-const NIC = {'cluster.nic_bandwidth': ['1Tb/s', '50Gb/s', '400Gb/s']};
-const ROUTING = {'cluster.fabric.routing': ['adaptive', 'dmodk']};
-const MANY = {'workload.parallel.pp': [2, 4, 8], 'workload.recompute': ['none', 'full']};
-const SWEEPS = {
-  'one numeric key': [{sweep: NIC}, ['Trends']],
-  'one key of words': [{sweep: ROUTING}, []],
-  'zipped keys, which are one': [{zip: {...TP, ...NIC}}, ['Trends']],
-  'two keys': [{sweep: {...TP, ...NIC}}, ['Trends', 'Step times']],
-  'three keys': [{sweep: {...TP, ...NIC, ...ROUTING}}, ['Step times']],
-  'many keys': [{sweep: {...TP, ...NIC, ...ROUTING, ...MANY}},
-                ['Each setting', 'The two that matter most', 'Trade-offs']],
-};
-for (const [name, [study, charts]] of Object.entries(SWEEPS)) {
-  test(`sweep: ${name}`, async () => {
-    assert.deepEqual((await openReport(sweepOf(study))).sections, [...charts, 'Where the time goes', 'Cases']);
-  });
-}
-
-test('sweep: settings sort by their size, and cases without a result come last', async () => {
-  const page = await openReport(sweepOf({sweep: {...TP, ...NIC}, expect: {step_time_s: {max: 0.1}}}), 3);
-  assert.match(page.answer, /6 cases missed an expectation/);
-  assert.match(page.tips, /tp=3 does not divide/);
-  await sortBy('nic_bandwidth');
-  assert.deepEqual([...new Set(await column('nic_bandwidth'))], ['50Gb/s', '400Gb/s', '1Tb/s']);
-  for (const _ of ['rising', 'falling']) {
-    await sortBy('Step time');
-    assert.deepEqual((await column('Status')).slice(5), ['missed', 'invalid', 'invalid', 'invalid']);
-  }
-});
-
 test('search', async () => {
   const page = await openReport(['search', LLAMA, ...SHORT_STEP, '--tp', '4,8', '--cp', '1', '--vp', '1']);
   assert.deepEqual(page.sections, ['Time against memory', 'Where the time goes', 'Layouts', 'The search']);
-});
-
-test('compare', async () => {
-  const results = [50, 100, 400].map((rate) =>
-    storedRun('run.json', LLAMA, ...SHORT_STEP, '--set', `cluster.nic_bandwidth=${rate}Gb/s`));
-  const pair = await openReport(['compare', results[0], results[2]]);
-  assert.deepEqual(pair.sections, ['Where the time goes', 'Differences', 'Results']);
-  assert.match(pair.answer, /400Gb\/s takes [\d.]+% less time than .*50Gb\/s.*data-parallel/);
-  assert.match((await openReport(['compare', ...results])).answer, /fastest is .*400Gb\/s/);
 });
 
 test('hostile names stay text', async () => {

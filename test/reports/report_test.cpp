@@ -50,22 +50,21 @@ TEST_CASE("axes have round ticks in their own unit") {
   }
 }
 
-TEST_CASE("a sweep's settings are ranked by their effect with all else equal") {
+TEST_CASE("a sweep's charts leave out a setting that is fixed or follows from another") {
   const Value document = test::yaml(R"(
-keys: [a.rate, b.kind, b.twin, fixed]
 cases:
-  - {set: {a.rate: 1Tb/s, b.kind: x, b.twin: 1, fixed: 1}, result: {step_time_s: 1}}
-  - {set: {a.rate: 1Tb/s, b.kind: y, b.twin: 2, fixed: 1}, result: {step_time_s: 2}}
-  - {set: {a.rate: 50Gb/s, b.kind: x, b.twin: 1, fixed: 1}, result: {step_time_s: 1}}
-  - {set: {a.rate: 50Gb/s, b.kind: y, b.twin: 2, fixed: 1}, result: {step_time_s: 8}}
+  - {settings: {a.rate: 1Tb/s, b.kind: x, b.twin: 1, fixed: 1}}
+  - {settings: {a.rate: 1Tb/s, b.kind: y, b.twin: 2, fixed: 1}}
+  - {settings: {a.rate: 50Gb/s, b.kind: x, b.twin: 1, fixed: 1}}
+  - {settings: {a.rate: 50Gb/s, b.kind: y, b.twin: 2, fixed: 1}}
 )");
-  const SweepGrid grid{Data(document)};
+  Sweep sweep{Data(document)};
+  SweptCases all;
+  for (const SweptCase& each : sweep.cases) all.push_back(&each);
+  const SweepGrid grid(sweep, all, step_time);
   REQUIRE(grid.dimensions.size() == 2);
-  // The kind costs 2x at one rate and 8x at the other; the rate costs 1x and 4x.
-  CHECK(grid.dimensions[0].name == "b.kind");
-  CHECK(grid.dimensions[0].effect.value_or(0) == Approx(4));
-  CHECK(grid.dimensions[1].effect.value_or(0) == Approx(2));
-  CHECK(grid.dimensions[1].values == std::vector<std::string>{"50Gb/s", "1Tb/s"});
+  CHECK(grid.dimensions[0].values == std::vector<std::string>{"50Gb/s", "1Tb/s"});
+  CHECK(grid.dimensions[1].name == "b.kind");
 }
 
 TEST_CASE("a summary shows a copy to the host that ran under compute") {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/setting_size.hpp"
 #include "core/text_file.hpp"
 #include "reports/data.hpp"
 #include "reports/html/format.hpp"
@@ -33,10 +34,10 @@ TEST_CASE("reports have words for every part of a request's time") {
 }
 
 TEST_CASE("rates of requests have a size, so that a study of them is drawn as curves") {
-  CHECK(html::magnitude("20/s") == 20);
-  CHECK(html::magnitude("1200/min") == 20);
-  CHECK(html::magnitude("7200 / h") == 2);
-  CHECK(!html::magnitude("20/week"));
+  CHECK(setting_size("20/s") == 20);
+  CHECK(setting_size("1200/min") == 20);
+  CHECK(setting_size("7200 / h") == 2);
+  CHECK(!setting_size("20/week"));
 }
 
 TEST_CASE("a service's verdict names the gravest fault, and its shortcomings name all") {

@@ -16,7 +16,7 @@ TEST_CASE("Campaigns are ranked by their time to train, and not by their step") 
 )");
   CHECK_THAT(bench.sweep().out, says("To train") && says("50.0%") && says("100.0%"));
   CHECK_THAT(read_text_file(bench.path("out/report.html")),
-             says("The fastest case is <code>quick_run</code>"));
+             says("The fastest is <a href=\"#case-1\"><code>quick_run</code></a>, training in"));
 }
 
 TEST_CASE("Campaigns with equal steps are told apart by compare") {

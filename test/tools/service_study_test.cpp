@@ -36,7 +36,7 @@ TEST_CASE("a study of a service tabulates its figures, and resumes") {
                              ",goodput_per_s,", ",meets_limits,", ",request_breakdown_s.queue,"})
     CHECK_THAT(csv, says(column));
   CHECK_THAT(csv, !says("history") && !says("step_time"));
-  CHECK_THAT(page, says("Of the services that meet their limits") && says("falls short") &&
+  CHECK_THAT(page, says("The fastest within its limits is") && says("falls short") &&
                        !says("step time") && !says("for memory"));
 
   CHECK_THAT(bench.sweep().out, says("2 from an earlier run"));
@@ -93,8 +93,8 @@ cases:
   const Outcome outcome = bench.sweep();
   INFO(outcome.err);
   CHECK_THAT(outcome.out, says("Step") && says("TTFT"));
-  CHECK_THAT(bench.page(), says("The fastest case is <code>flow</code>") &&
-                               says("Each GPU does the most in <code>service</code>"));
+  CHECK_THAT(bench.page(), says("Each case does different work, differing in workload.kind") &&
+                               !says("The fastest is"));
 }
 
 TEST_CASE("services are compared by their latencies and throughput") {
@@ -120,7 +120,9 @@ TEST_CASE("services are compared by their latencies and throughput") {
              says("TTFT mean") && says("goodput/s") && says("decode") && !says("step time"));
   CHECK_THAT(read_text_file(page), says("has a mean TTFT of") && !says("Step time"));
   CHECK(weft({"compare", first, second, first, "--report", page}).status == 0);
-  CHECK_THAT(read_text_file(page), says("Each GPU does the most in <code>output=32</code>"));
+  // Longer answers are other work, so only the first and the third are rivals.
+  CHECK_THAT(read_text_file(page), says("2 kinds of work, differing in output") &&
+                                       says("answers a request in <b>the same time") && !says("Each GPU does the most"));
 }
 
 TEST_CASE("a service whose answers have one token is compared without a time between them") {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "reports/delays.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
 #include "reports/html/pages/services.hpp"
@@ -16,11 +17,10 @@ namespace {
 
 using Results = std::span<const Data>;
 
-/// Gives the headline time of one of these results.
-auto timer_of(Results results) {
-  return [headline = headline_time(results)](Data entry) {
-    return headline.of(entry["result"]).value_or(0);
-  };
+/// What a result is ranked by.
+Metric measure_of(Data comparison, Data entry) {
+  const Data work = comparison["findings"]["works"].items().at(entry["work"].integer());
+  return metric_for(work["measure"].value().text());
 }
 
 /// Of the first figure. There is none of zero.
@@ -29,46 +29,8 @@ std::optional<double> relative(double from, double to) {
   return std::isfinite(change) ? std::optional(change) : std::nullopt;
 }
 
-/// What each part of the breakdown gains from the first result to the second.
-std::vector<Segment> part_changes(Results pair) {
-  std::vector<Segment> changes = breakdown_segments(pair[1]["result"]);
-  const std::vector<Segment> before = breakdown_segments(pair[0]["result"]);
-  for (std::size_t i = 0; i < changes.size(); ++i) changes[i].value -= before[i].value;
-  return changes;
-}
-
 bool both_have_breakdowns(Results pair) {
   return has_breakdown(pair[0]["result"]) && has_breakdown(pair[1]["result"]);
-}
-
-/// "3.1% less time than", "2.40× as long as".
-Html how_much_longer(double from, double to) {
-  const std::optional<double> change = relative(from, to);
-  if (from == to) return tag("b", "the same time") + " as";
-  if (change.value_or(0) >= 1) return tag("b", show(to / from, Unit::factor) + " as long") + " as";
-  const std::string amount =
-      change ? show(std::abs(*change), Unit::share) : show(to - from, Unit::seconds);
-  return tag("b", amount + (to < from ? " less time" : " more time")) + " than";
-}
-
-void answer_for_pair(Results pair, Page& page) {
-  const auto compared_time = timer_of(pair);
-  page.conclude(tag("code", pair[1]["label"].text()) + " takes " +
-                how_much_longer(compared_time(pair[0]), compared_time(pair[1])) + " " +
-                tag("code", pair[0]["label"].text()) + ".");
-  const double change = compared_time(pair[1]) - compared_time(pair[0]);
-  if (change != 0 && both_have_breakdowns(pair) && headline_time(pair) == step_time) {
-    const std::vector<Segment> parts = part_changes(pair);
-    const auto most = std::ranges::max_element(
-        parts, {}, [&](const Segment& part) { return part.value * change; });
-    page.conclude(fmt::format("The largest {} is {}, in {}.", change < 0 ? "saving" : "loss",
-                              show(std::abs(most->value), Unit::seconds),
-                              all_parts.at(most - parts.begin()).phrase));
-  }
-  for (const Data& entry : pair) {
-    if (!entry["result"]["fits_in_memory"].is_false()) continue;
-    page.conclude(tag("b", "bad", entry["label"].text() + " does not fit in memory."));
-  }
 }
 
 void add_changes(Results pair, Page& page) {
@@ -86,19 +48,18 @@ void add_changes(Results pair, Page& page) {
   }
 }
 
-void answer_for_many(Results results, Page& page) {
-  const Metric headline = headline_time(results);
-  const auto compared_time = timer_of(results);
-  const auto [fastest, slowest] = std::ranges::minmax(results, {}, compared_time);
-  page.conclude("The fastest is " + tag("code", fastest["label"].text()) + ", at " +
-                tag("b", headline.text(fastest["result"])) + ".");
-  if (fastest["result"]["fits_in_memory"].is_false())
-    page.conclude(tag("b", "bad", "It does not fit in memory."));
-  page.figure("Fastest", headline.text(fastest["result"]), fastest["label"].text());
-  page.figure("Slowest", headline.text(slowest["result"]), slowest["label"].text());
-  if (const auto spread = relative(compared_time(fastest), compared_time(slowest))) {
-    page.figure("Spread", show(1 + *spread, Unit::factor),
-                "over " + counted(std::ssize(results), "result"));
+void add_compared_ends(Data comparison, Results results, Page& page) {
+  const std::vector<Data> works = comparison["findings"]["works"].items();
+  page.figure(
+      "Results", with_commas(std::ssize(results)),
+      works.size() == 1 ? "of the same work" : fmt::format("of {} kinds of work", works.size()));
+  if (works.size() > 1) return;
+  for (const char* end : {"fastest", "slowest"}) {
+    const std::vector<Data> tied = works[0][end].items();
+    if (tied.empty()) continue;
+    const Data entry = results[tied[0].integer()];
+    page.figure(capitalised(end), measure_of(comparison, entry).text(entry["result"]),
+                tied.size() > 1 ? fmt::format("{} tie", tied.size()) : entry["label"].text());
   }
 }
 
@@ -113,8 +74,10 @@ void add_differences(Results pair, Page& page) {
                {show_signed(to - from, Unit::seconds), to - from},
                quantity(relative(from, to), Unit::change)});
   };
-  const std::vector<Segment> before = breakdown_segments(pair[0]["result"]);
-  const std::vector<Segment> after = breakdown_segments(pair[1]["result"]);
+  table.answer_in("Difference");
+  const bool along_path = all_have_critical_paths(pair);
+  const std::vector<Segment> before = step_segments(pair[0]["result"], along_path);
+  const std::vector<Segment> after = step_segments(pair[1]["result"], along_path);
   for (std::size_t i = 0; i < before.size(); ++i) {
     const double change = after[i].value - before[i].value;
     if (change != 0) {
@@ -127,27 +90,47 @@ void add_differences(Results pair, Page& page) {
   }
   add_row(tag("b", "whole step"), step_time.of(pair[0]["result"]).value_or(0),
           step_time.of(pair[1]["result"]).value_or(0));
-  page.section("Differences", "From the first to the second. A bar to the left is time saved.",
+  page.section("Differences", "From the first to the second. A bar to the left is less time.",
                chart.html() + table.html());
 }
 
-Html results_table(Results results, std::span<const std::string> keys) {
+/// Against the first that does the same work. Nothing if it has no rival.
+Cell against_first(Data comparison, Results results, Data entry) {
+  const auto is_rival = [&](Data other) {
+    return other["work"].integer() == entry["work"].integer();
+  };
+  if (std::ranges::count_if(results, is_rival) < 2) return {};
+  const Metric measure = measure_of(comparison, entry);
+  const Data first = *std::ranges::find_if(results, is_rival);
+  return quantity(
+      relative(measure.of(first["result"]).value_or(0), measure.of(entry["result"]).value_or(0)),
+      Unit::change);
+}
+
+Html results_table(Data comparison, Results results, std::span<const std::string> keys) {
   std::vector<std::string> headings{"File"};
   // Beyond this, the settings have a table of their own.
   const std::size_t shown = keys.size() <= 4 ? keys.size() : 0;
   for (const std::string& key : keys.first(shown)) headings.push_back(short_key(key, keys));
   add_metric_headings(headings);
-  headings.emplace_back(is_service(results[0]["result"]) ? "Latency against the first"
-                                                         : "Against the first");
+  const bool serves = is_service(results[0]["result"]);
+  const bool is_one_work = comparison["findings"]["works"].items().size() == 1;
+  headings.insert(headings.end(),
+                  {"Lost to contention", "Bottleneck",
+                   fmt::format("{} the first{}", serves ? "Latency against" : "Against",
+                               is_one_work ? "" : " of its work")});
   SortableTable table(headings);
-  const auto compared_time = timer_of(results);
+  table.answer_in(
+      capitalised(std::string((serves ? mean_ttft : measure_of(comparison, results[0])).title)));
   for (const Data& entry : results) {
     std::vector<Cell> cells{setting(entry["file"].text())};
     for (const std::string& key : keys.first(shown))
-      cells.push_back(setting(entry["set"][key].text()));
+      cells.push_back(setting(setting_text(entry["set"][key])));
     add_metric_cells(entry["result"], cells);
-    cells.push_back(
-        quantity(relative(compared_time(results[0]), compared_time(entry)), Unit::change));
+    const auto lost = contention_of(entry["result"]);
+    cells.push_back(lost ? quantity(lost->seconds, Unit::seconds) : Cell{});
+    cells.push_back({brief_bottleneck(entry["result"])});
+    cells.push_back(against_first(comparison, results, entry));
     table.add(std::move(cells));
   }
   if (shown == keys.size()) return table.html();
@@ -157,45 +140,53 @@ Html results_table(Results results, std::span<const std::string> keys) {
   SortableTable settings(headings);
   for (const std::string& key : keys) {
     std::vector<Cell> cells{{key}};
-    for (const Data& entry : results) cells.push_back(setting(entry["set"][key].text()));
+    for (const Data& entry : results) cells.push_back(setting(setting_text(entry["set"][key])));
     settings.add(std::move(cells));
   }
   return table.html() + settings.html();
 }
 
-void add_compared_steps(Results results, const std::string& ties, Page& page) {
-  if (results.size() == 2) {
-    answer_for_pair(results, page);
-    add_changes(results, page);
-  } else {
-    answer_for_many(results, page);
-  }
-  page.conclude(ties);
-
+void add_compared_steps(Data comparison, Results results, Page& page) {
+  // Steps and whole runs have no scale in common.
+  const bool all_train = std::ranges::all_of(
+      results, [&](Data entry) { return measure_of(comparison, entry) == wall_time; });
+  const bool along_path = all_have_critical_paths(results);
   Bars steps{.unit = Unit::seconds};
-  const Metric headline = headline_time(results);
-  for (const Data& entry : results)
-    steps.bars.push_back(time_bar(entry["label"].text(), entry["result"], headline));
-  page.section("Where the time goes", "", steps.html());
+  for (const Data& entry : results) {
+    steps.bars.push_back(time_bar(entry["label"].text(), entry["result"],
+                                  all_train ? wall_time : step_time, along_path));
+  }
+  for (const Data& work : comparison["findings"]["works"].items()) {
+    for (const Data& place : work["too_large"].items())
+      steps.bars.at(place.integer()).remark = "does not fit";
+  }
+  page.section("Where the time goes", guide_to_bars(results), steps.html());
   if (results.size() == 2 && both_have_breakdowns(results)) add_differences(results, page);
 }
 
 }  // namespace
 
 std::string compare_page(const Value& document) {
-  const std::vector<Data> results = Data(document)["results"].items();
+  const Data comparison(document);
+  const std::vector<Data> results = comparison["results"].items();
   const std::vector<std::string> keys = keys_in(results, "set");
   Page page("compare", fmt::format("{} side by side", counted(std::ssize(results), "result")));
   page.describe(keys.empty() ? "No setting differs"
                              : "They differ in " + shortened(join(keys), 300));
-  warn_from(Data(document), page);
+  warn_from(comparison, page);
+  conclude_findings(comparison, {}, page);
+  if (results.size() == 2) {
+    add_changes(results, page);
+  } else {
+    add_compared_ends(comparison, results, page);
+  }
   if (is_service(results.front()["result"])) {
     add_compared_services(results, page);
-    if (results.size() == 2) add_changes(results, page);
   } else {
-    add_compared_steps(results, keys.empty() ? "" : describe_ties(Data(document)), page);
+    if (!keys.empty()) page.conclude(describe_ties(comparison));
+    add_compared_steps(comparison, results, page);
   }
-  page.section("Results", "Click a heading to sort.", results_table(results, keys));
+  page.section("Results", "Click a heading to sort.", results_table(comparison, results, keys));
   return page.str();
 }
 

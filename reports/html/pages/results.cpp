@@ -5,9 +5,11 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "reports/delays.hpp"
 #include "reports/html/pages/services.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/findings_text.hpp"
 
 namespace weft::reports::html {
 
@@ -17,15 +19,32 @@ bool has_breakdown(Data result) {
          result["breakdown_s"]["other"].number() != step_time.of(result);
 }
 
-Metric headline_time(std::span<const Data> entries) {
-  const auto any_has = [entries](const auto& quality) {
-    return std::ranges::any_of(entries, quality, [](Data entry) { return entry["result"]; });
-  };
-  if (any_has(is_service)) return mean_latency;
-  const auto is_only_a_step = [](Data result) {
-    return step_time.of(result) && !wall_time.of(result);
-  };
-  return any_has(is_only_a_step) ? step_time : wall_time;
+Metric metric_for(std::string_view field) {
+  const auto* known = std::ranges::find(metrics, field, &Metric::field);
+  if (known != metrics.end()) return *known;
+  return field == mean_latency.field ? mean_latency : Metric{field, field};
+}
+
+void conclude_findings(Data document, const std::function<std::string(std::size_t)>& link,
+                       Page& page) {
+  page.use("cases");
+  const TimeWriter write_time = [](double seconds) { return show(seconds, Unit::seconds); };
+  for (const Paragraph& paragraph : findings_in_words(document, write_time)) {
+    Html words = paragraph.subject.empty() ? Html() : tag("span", "subject", paragraph.subject + ": ");
+    for (const auto& [text, style, place] : paragraph.phrases) {
+      if (style == Phrase::Style::plain) {
+        words += text;
+      } else if (style == Phrase::Style::gap) {
+        words += tag("span", "gap", {});
+      } else if (style != Phrase::Style::name) {
+        words += tag("b", style == Phrase::Style::bad ? "bad" : "", text);
+      } else {
+        words +=
+            link ? element("a", {{"href", link(place)}}, tag("code", text)) : tag("code", text);
+      }
+    }
+    page.conclude(tag("span", "finding", words));
+  }
 }
 
 std::string Metric::text(Data result) const {
@@ -47,18 +66,38 @@ void add_metric_cells(Data result, std::vector<Cell>& cells) {
   cells.push_back(verdict_cell(result));
 }
 
-Bar step_bar(const std::string& label, Data result) {
+std::vector<Segment> step_segments(Data result, bool along_path) {
+  std::vector<Segment> segments;
+  segments.reserve(all_parts.size());
+  const Data parts = result[along_path ? "critical_path_s" : "breakdown_s"];
+  for (const Part& part : all_parts)
+    segments.push_back({part.label(), part.colour(), parts[part.name].number_or_zero()});
+  return segments;
+}
+
+Bar step_bar(const std::string& label, Data result, bool along_path) {
   if (is_service(result)) return request_bar(label, result);
   Bar bar{label, {{"", "muted", step_time.of(result).value_or(0)}}, step_time.text(result)};
-  if (has_breakdown(result)) bar.segments = breakdown_segments(result);
+  if (has_breakdown(result)) bar.segments = step_segments(result, along_path);
   if (result["fits_in_memory"].is_false()) bar.remark = "does not fit";
   return bar;
 }
 
-Bar time_bar(const std::string& label, Data result, const Metric& headline) {
-  Bar bar = step_bar(label, result);
-  if (headline != wall_time) return bar;
+Bar time_bar(const std::string& label, Data result, const Metric& measure, bool along_path) {
+  Bar bar = step_bar(label, result, along_path);
+  if (measure != wall_time) return bar;
   return {label, campaign_segments(result), wall_time.text(result), bar.remark};
+}
+
+std::string guide_to_bars(std::span<const Data> entries) {
+  const auto shows_a_step = [](Data entry) {
+    return has_breakdown(entry["result"]) && !wall_time.of(entry["result"]);
+  };
+  if (std::ranges::none_of(entries, shows_a_step)) return "";
+  return all_have_critical_paths(entries) ? "A step is divided along its critical path: the chain "
+                                            "of work, across all GPUs, that sets its length."
+                                          : "A step is divided as its busiest GPU spends it. That "
+                                            "shows where it waits, and not why.";
 }
 
 Html largest_part(const std::string& whose, Data result) {
@@ -78,20 +117,6 @@ std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view
     }
   }
   return keys;
-}
-
-std::string short_key(const std::string& key, std::span<const std::string> all) {
-  constexpr std::array<std::string_view, 5> vague{"kind", "preset", "name", "file", "speed"};
-  std::vector<std::string_view> path = split(key, '.');
-  std::ranges::reverse(path);
-  std::string end;
-  for (const std::string_view part : path) {
-    end = end.empty() ? std::string(part) : fmt::format("{}.{}", part, end);
-    const auto ends_so = [&end](const std::string& other) { return other.ends_with("." + end); };
-    const bool clear = std::ranges::count(vague, end) == 0 && !to_integer(part);
-    if (clear && std::ranges::count_if(all, ends_so) <= 1) break;
-  }
-  return end;
 }
 
 std::string choice_text(Data choice) {

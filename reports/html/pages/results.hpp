@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "reports/html/bars.hpp"
 #include "reports/html/page.hpp"
 #include "reports/html/table.hpp"
+#include "reports/text/setting_text.hpp"
 
 // What the pages that show many results have in common.
 namespace weft::reports::html {
@@ -50,9 +52,14 @@ inline constexpr std::array metrics{
     mean_ttft, tail_ttft,        mean_tpot, output_per_gpu, goodput, token_cost,  cost,
     power,     token_energy};
 
-/// The one time by which the `result`s of these entries are ranked: the mean latency of services,
-/// the time to train if all are campaigns, or else the step.
-Metric headline_time(std::span<const Data> entries);
+/// One of these if it is known, or else one that has the field for its title. `field` must outlive
+/// it.
+Metric metric_for(std::string_view field);
+
+/// Makes the answer of a sweep or a comparison from its `findings`. `link` may give the place on
+/// the page to which a name leads.
+void conclude_findings(Data document, const std::function<std::string(std::size_t)>& link,
+                       Page& page);
 
 /// Append a heading, and a cell, for each metric and for a service's limits.
 void add_metric_headings(std::vector<std::string>& headings);
@@ -60,17 +67,19 @@ void add_metric_cells(Data result, std::vector<Cell>& cells);
 
 /// Flows, several jobs and a bare collective have no breakdown worth showing.
 bool has_breakdown(Data result);
+/// The parts of a step, along its critical path or else on its busiest rank.
+std::vector<Segment> step_segments(Data result, bool along_path);
 /// A result's step, or a service's mean request, in its parts.
-Bar step_bar(const std::string& label, Data result);
-/// The same, or its campaign if that is the headline time.
-Bar time_bar(const std::string& label, Data result, const Metric& headline);
+Bar step_bar(const std::string& label, Data result, bool along_path = false);
+/// The same, or its campaign if that is the measure.
+Bar time_bar(const std::string& label, Data result, const Metric& measure, bool along_path);
+/// How to read such bars, for the `result`s of these entries.
+std::string guide_to_bars(std::span<const Data> entries);
 /// Which part takes longest, as a sentence; nothing if the breakdown does not say.
 Html largest_part(const std::string& whose, Data result);
 
 /// The keys of the map `section` in any of the entries, in the order met.
 std::vector<std::string> keys_in(std::span<const Data> entries, std::string_view section);
-/// The end of a dotted key, long enough to tell it from the others: "tp", "fabric.kind".
-std::string short_key(const std::string& key, std::span<const std::string> all);
 
 /// One choice of a layout search. A list, such as what is recomputed, reads "layernorm+mlp_act".
 std::string choice_text(Data choice);

@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <span>
 #include <string>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -26,35 +24,10 @@ void conclude_two_services(std::span<const Data> pair, Page& page) {
                 tag("code", pair[0]["label"].text()) + ".");
 }
 
-void conclude_many_services(std::span<const Data> results, Page& page) {
-  const Data best = std::ranges::max(results, {}, [](Data entry) {
-    return std::pair(entry["result"]["meets_limits"].is_true(), output_per_gpu.of(entry["result"]));
-  });
-  const bool some_fail = std::ranges::any_of(
-      results, [](Data entry) { return entry["result"]["meets_limits"].is_false(); });
-  page.conclude((some_fail && best["result"]["meets_limits"].is_true()
-                     ? "Of those that meet their limits, each GPU does the most in "
-                     : "Each GPU does the most in ") +
-                tag("code", best["label"].text()) + ".");
-  page.figure("Best throughput", output_per_gpu.text(best["result"]), "output tokens/s per GPU");
-  for (const Metric& metric : {mean_ttft, mean_tpot}) {
-    const Data least = std::ranges::min(results, {}, [&](Data entry) {
-      return std::pair(!metric.of(entry["result"]), metric.of(entry["result"]));
-    });
-    if (!metric.of(least["result"])) continue;
-    page.figure(fmt::format("Least {}", metric.title), metric.text(least["result"]),
-                least["label"].text());
-  }
-}
-
 }  // namespace
 
 void add_compared_services(std::span<const Data> results, Page& page) {
-  if (results.size() == 2) {
-    conclude_two_services(results, page);
-  } else {
-    conclude_many_services(results, page);
-  }
+  if (results.size() == 2) conclude_two_services(results, page);
   Html panels;
   for (const Metric& metric :
        {mean_ttft, tail_ttft, mean_tpot, tail_tpot, output_per_gpu, goodput}) {

@@ -12,6 +12,7 @@ namespace weft::reports::html {
 namespace {
 
 constexpr std::size_t most_charted_values = 40;
+constexpr std::size_t most_charted_settings = 8;
 constexpr std::size_t most_ticks = 12;
 /// What fits along an axis on a phone.
 constexpr std::size_t most_label_characters = 36;
@@ -19,8 +20,8 @@ constexpr auto dots = Series::Line::none;
 
 bool varies(const SweepGrid& grid, const Metric& metric) {
   std::set<double> values;
-  for (const SweptCase& each : grid.cases) {
-    if (const auto value = metric.of(each.result())) values.insert(*value);
+  for (const SweptCase* each : grid.cases) {
+    if (const auto value = metric.of(each->result())) values.insert(*value);
   }
   return values.size() > 1;
 }
@@ -28,21 +29,18 @@ bool varies(const SweepGrid& grid, const Metric& metric) {
 /// For steps, their time and the other metrics that tell the cases apart.
 std::vector<Metric> metrics_to_draw(const SweepGrid& grid) {
   if (grid.serves()) return {mean_ttft, tail_ttft, mean_tpot, tail_tpot, output_per_gpu, goodput};
-  std::vector<Metric> chosen{grid.time()};
-  if (grid.time() == wall_time) {
+  std::vector<Metric> chosen{grid.time};
+  if (grid.time == wall_time) {
     chosen.push_back(campaign_goodput);
     if (varies(grid, step_time)) chosen.push_back(step_time);
   }
-  if (grid.work_varies()) chosen.push_back(throughput);
+  // Otherwise it is only the time, upside down.
+  if (!grid.has_one_work() || varies(grid, {"gpus", "GPUs"})) chosen.push_back(throughput);
   for (const Metric& metric :
        {peak_memory, mean_flow_time, cost, power, token_energy, token_cost}) {
     if (varies(grid, metric)) chosen.push_back(metric);
   }
   return chosen;
-}
-
-Axis axis_of(const Metric& metric) {
-  return {std::string(metric.title), metric.unit()};
 }
 
 /// Values that have no size stand at equal distances.
@@ -66,85 +64,80 @@ Axis axis_of(const Dimension& dimension) {
   return axis;
 }
 
-/// Marks the cases that have no result, or one that does not fit, over whatever else is drawn.
-void mark_troubles(const SweepGrid& grid, const Dimension& x, const Metric& metric, Chart& chart) {
-  Series too_large{"", "ink", Marker::ring, dots};
-  Series invalid{"invalid", "muted", Marker::cross, dots};
-  Series failed{"failed", "worse", Marker::cross, dots};
-  for (std::size_t i = 0; i < grid.cases.size(); ++i) {
-    const SweptCase& each = grid.cases[i];
-    if (each.ran() && each.fits()) continue;
-    if (each.ran()) too_large.name = each.misfit();
-    Series& marks = each.ran() ? too_large : (each.status() == "invalid" ? invalid : failed);
-    marks.points.push_back({x.sizes[x.of_case[i]], metric.of(each.result()),
-                            each.name() + "\n" + shortened(each.fields["reason"].text(), 200)});
-  }
-  chart.series.insert(chart.series.end(), {too_large, invalid, failed});
-}
-
 /// One for each value of `by`, or a single one if it is null. They have no points yet.
 std::vector<Series> series_by(const Dimension* by, Series::Line line) {
   if (by == nullptr) return {{"", nth_colour(0), nth_marker(0), line}};
   std::vector<Series> all;
   for (const std::string& value : by->values) {
-    const std::string name = (by->name == "case" ? "" : by->name + " ") + shortened(value, 40);
+    const std::string name = (by->key.empty() ? "" : by->name + " ") + shortened(value, 40);
     all.push_back({name, nth_colour(all.size()), nth_marker(all.size()), line});
   }
   return all;
 }
 
 Html lines(const SweepGrid& grid, const Dimension& x, const Dimension* by, const Metric& metric) {
-  Chart chart{.x = axis_of(x), .y = axis_of(metric), .series = series_by(by, Series::Line::solid)};
+  // Different work may take times that are orders of magnitude apart.
+  const bool is_wide = metric == grid.time && !grid.has_one_work();
+  Chart chart{.x = axis_of(x),
+              .y = {std::string(metric.title), metric.unit(),
+                    is_wide ? Axis::Spacing::logarithmic : Axis::Spacing::from_zero},
+              .series = series_by(by, Series::Line::solid)};
+  Series invalid{"invalid", "muted", Marker::cross, dots};
+  Series failed{"failed", "worse", Marker::cross, dots};
   for (std::size_t i = 0; i < grid.cases.size(); ++i) {
-    const SweptCase& each = grid.cases[i];
-    if (!each.ran()) continue;
-    chart.series[by != nullptr ? by->of_case[i] : 0].points.push_back(
-        {x.sizes[x.of_case[i]], metric.of(each.result()), each.name()});
+    const SweptCase& each = *grid.cases[i];
+    if (!each.is_listed) continue;
+    Series& without_result = each.status() == "invalid" ? invalid : failed;
+    Series& own = each.ran() ? chart.series[by != nullptr ? by->of_case[i] : 0] : without_result;
+    own.points.push_back(grid.sweep.point(each, x.sizes[x.of_case[i]], metric.of(each.result())));
   }
   for (Series& series : chart.series) std::ranges::stable_sort(series.points, {}, &Point::x);
-  mark_troubles(grid, x, metric, chart);
+  chart.series.insert(chart.series.end(), {invalid, failed});
   return chart.html();
 }
 
-/// For each value of a dimension, the cases that have it, best first.
-std::vector<std::vector<SweptCase>> cases_by_value(const SweepGrid& grid, const Dimension& by) {
-  std::vector<std::vector<SweptCase>> groups(by.values.size());
-  for (std::size_t i = 0; i < grid.cases.size(); ++i)
-    groups[by.of_case[i]].push_back(grid.cases[i]);
-  for (auto& group : groups) std::ranges::stable_sort(group, {}, &SweptCase::standing);
-  return groups;
+/// For each value of a dimension, the best case that has it. The grid must have one kind of work.
+SweptCases best_of_each_value(const SweepGrid& grid, const Dimension& by) {
+  SweptCases best(by.values.size());
+  for (std::size_t i = 0; i < grid.cases.size(); ++i) {
+    const SweptCase*& so_far = best[by.of_case[i]];
+    if (so_far == nullptr || grid.cases[i]->standing() < so_far->standing()) so_far = grid.cases[i];
+  }
+  return best;
 }
 
-/// Every case as a dot, and a line through the best at each value.
+/// The cases as dots, and a line through the best at each value.
 Html spread(const SweepGrid& grid, const Dimension& x) {
   Series all{"a case", "faint", Marker::circle, dots};
   Series best{grid.serves() ? "the best within its limits" : "the best that fits", "c0",
               Marker::circle, x.numeric() ? Series::Line::solid : dots};
   const std::vector<double> places = positions(x);
-  Series none{"no result", "muted", Marker::cross, dots};
-  for (std::size_t value = 0; const auto& group : cases_by_value(grid, x)) {
-    const double at = places[value++];
-    for (const SweptCase& each : group) {
-      if (each.ran()) all.points.push_back({at, each.time(), each.name()});
-    }
-    const SweptCase& first = group.front();
-    if (!first.ran()) none.points.push_back({at, {}, first.name() + "\n" + first.status()});
-    if (first.ran() && first.fits()) best.points.push_back({at, first.time(), first.name()});
+  for (std::size_t i = 0; i < grid.cases.size(); ++i) {
+    const SweptCase& each = *grid.cases[i];
+    if (each.is_listed)
+      all.points.push_back(grid.sweep.point(each, places[x.of_case[i]], each.time));
+  }
+  const SweptCases leaders = best_of_each_value(grid, x);
+  for (std::size_t i = 0; i < leaders.size(); i += divide_up(leaders.size(), most_charted_values)) {
+    if (leaders[i]->is_sound())
+      best.points.push_back(grid.sweep.point(*leaders[i], places[i], leaders[i]->time));
   }
   return Chart{.x = axis_of(x),
-               .y = {std::string(grid.time().title), Unit::seconds, Axis::Spacing::logarithmic},
-               .series = {all, best, none}}
+               .y = {std::string(grid.time.title), Unit::seconds, Axis::Spacing::logarithmic},
+               .series = {all, best}}
       .html();
 }
 
 /// The best case at each value of a dimension that has no order.
 Html best_by_value(const SweepGrid& grid, const Dimension& by) {
   Bars chart{.unit = Unit::seconds};
-  for (std::size_t value = 0; const auto& group : cases_by_value(grid, by)) {
-    if (value == most_charted_values) return chart.html() + note("The table has the rest.");
-    Bar& bar =
-        chart.bars.emplace_back(time_bar(by.values[value++], group.front().result(), grid.time()));
-    if (!group.front().ran()) bar.remark = group.front().status();
+  for (std::size_t value = 0; const SweptCase* best : best_of_each_value(grid, by)) {
+    if (value == most_charted_values) return chart.html() + note("results.csv has the rest.");
+    chart.bars.push_back({by.values[value++],
+                          {{"", "c0", best->time}},
+                          show(best->time, Unit::seconds),
+                          best->remark(),
+                          grid.sweep.link(*best)});
   }
   return chart.html();
 }
@@ -168,65 +161,112 @@ Html trends(const SweepGrid& grid) {
   return side_by_side(panels);
 }
 
-Html each_dimension(const SweepGrid& grid) {
+std::string captioned(Data work, const std::string& caption) {
+  const std::string label = describe_work(work["work"]);
+  return label.empty() || caption.empty() ? label + caption
+                                          : fmt::format("{}, with {}", caption, label);
+}
+
+Html each_dimension(const SweepGrid& grid, Data work) {
   Html panels;
-  for (const Dimension& each : grid.dimensions) {
-    const std::string effect = each.effect ? ": " + show(*each.effect, Unit::factor) : "";
+  for (const Dimension& each :
+       std::span(grid.dimensions).first(std::min(grid.dimensions.size(), most_charted_settings))) {
     const bool curve = each.numeric() || join(each.values).size() <= most_label_characters;
-    panels += panel(each.name + effect, curve ? spread(grid, each) : best_by_value(grid, each));
+    panels +=
+        panel(captioned(work, each.name), curve ? spread(grid, each) : best_by_value(grid, each));
   }
-  return side_by_side(panels);
+  return panels;
+}
+
+/// Nothing unless the two settings with the largest effects are both dimensions.
+Html strongest_pair(const SweepGrid& grid, Data work) {
+  const std::vector<Data> effects = work["effects"].items();
+  if (effects.size() < 2) return {};
+  std::vector<Dimension> pair;
+  for (const Data& effect : std::span(effects).first(2)) {
+    const std::vector<std::string> keys = effect["settings"].texts();
+    const auto found = std::ranges::find_first_of(grid.dimensions, keys, {}, &Dimension::key);
+    if (found != grid.dimensions.end()) pair.push_back(*found);
+  }
+  return panel(captioned(work, ""), sweep_matrix(grid, pair));
 }
 
 /// One metric against what it is bought with.
 Html trade_off(const SweepGrid& grid, const Metric& metric, const Metric& gain) {
   if (!varies(grid, metric)) return {};
-  const bool coloured = !grid.dimensions.empty() && grid.dimensions[0].values.size() <= most_series;
-  const Dimension* by = coloured ? grid.dimensions.data() : nullptr;
+  const auto by = std::ranges::find_if(
+      grid.dimensions, [](const Dimension& each) { return each.values.size() <= most_series; });
+  const bool coloured = by != grid.dimensions.end();
   Chart chart{.x = {std::string(metric.title), metric.unit(), Axis::Spacing::fitted},
               .y = {std::string(gain.title), gain.unit(), Axis::Spacing::logarithmic},
-              .series = series_by(by, dots)};
-  chart.series.push_back({"", "muted", Marker::ring, dots});
+              .series = series_by(coloured ? &*by : nullptr, dots)};
   for (std::size_t i = 0; i < grid.cases.size(); ++i) {
-    const SweptCase& each = grid.cases[i];
+    const SweptCase& each = *grid.cases[i];
     const auto value = metric.of(each.result());
-    if (!value) continue;
-    Series& own = each.fits() ? chart.series[coloured ? by->of_case[i] : 0] : chart.series.back();
-    if (!each.fits()) own.name = each.misfit();
-    own.points.push_back({*value, gain.of(each.result()), each.name()});
+    if (!value || !each.is_listed) continue;
+    chart.series[coloured ? by->of_case[i] : 0].points.push_back(
+        grid.sweep.point(each, *value, gain.of(each.result())));
   }
-  return panel("", chart.html());
+  return chart.html();
+}
+
+/// Charts that rank, and so take one kind of work at a time.
+void add_charts_of_works(Sweep& sweep, const Metric& measure, bool all_shown, Page& page) {
+  Html settings;
+  Html pairs;
+  Html trades;
+  for (const Data& work : sweep.charted_works()) {
+    if (work["measure"].text() != measure.field) continue;
+    const SweepGrid grid(sweep, sweep.cases_of(work), measure);
+    if (!all_shown && grid.dimensions.size() > 1) {
+      settings += each_dimension(grid, work);
+      pairs += strongest_pair(grid, work);
+      trades += panel(captioned(work, ""), trade_off(grid, peak_memory, measure));
+    }
+    if (!sweep.document["frontier"]["fields"][cost.field].present())
+      trades += panel(captioned(work, ""), trade_off(grid, cost, measure));
+  }
+  page.section("Each setting", "The best case for each value, whatever the other settings are.",
+               side_by_side(settings));
+  page.section(
+      "The two that matter most",
+      fmt::format("The best {} for each pair of values. Stronger colour is slower.", measure.title),
+      pairs);
+  page.section("Trade-offs", "Each point is a case. Lower and further left is better.",
+               side_by_side(trades));
+}
+
+/// Charts that hold every case, for those that are ranked by this measure or have no result.
+void add_charts_of_measure(Sweep& sweep, const Metric& measure, Page& page) {
+  SweptCases cases;
+  for (const SweptCase& each : sweep.cases) {
+    if (!each.ran() || each.measure == measure) cases.push_back(&each);
+  }
+  if (std::ranges::none_of(cases, &SweptCase::ran)) return;
+  const SweepGrid grid(sweep, std::move(cases), measure);
+  const Html curves = trends(grid);
+  page.section("Trends", "Click a point for its case.", curves);
+  const Html every_case = sweep_matrix(grid, grid.dimensions);
+  const char* times = measure == wall_time ? "Times to train" : "Step times";
+  page.section(grid.serves() ? "Mean latencies" : times,
+               grid.has_one_work()
+                   ? "Stronger colour is slower. The fastest is boxed, with any that tie."
+                   : "Stronger colour is further behind the fastest at the same work, which is "
+                     "boxed with any that tie.",
+               every_case);
+  add_charts_of_works(sweep, measure, !curves.empty() || !every_case.empty(), page);
+  if (!grid.serves()) return;
+  page.section("Speed against throughput",
+               "Each point is a case. For one model and one shape of request, higher and further "
+               "right is better.",
+               trade_off(grid, output_per_user, output_per_gpu));
 }
 
 }  // namespace
 
-void add_sweep_charts(const SweepGrid& grid, Page& page) {
-  if (std::ranges::none_of(grid.cases, &SweptCase::ran)) return;
-  const std::vector<Dimension>& dimensions = grid.dimensions;
-  const Html curves = trends(grid);
-  page.section("Trends", "Hover over a point for its case.", curves);
-  const Html every_case = sweep_matrix(grid, dimensions);
-  const char* times = grid.time() == wall_time ? "Times to train" : "Step times";
-  page.section(grid.serves() ? "Mean latencies" : times,
-               "Stronger colour is slower. The fastest is boxed.", every_case);
-  const bool all_shown = !curves.empty() || !every_case.empty() || dimensions.size() < 2;
-  if (!all_shown) {
-    page.section(
-        "Each setting",
-        "A setting's effect is its slowest value over its fastest with all else equal, on average.",
-        each_dimension(grid));
-    page.section("The two that matter most",
-                 fmt::format("The best {} for each pair of values. Stronger colour is slower.",
-                             grid.time().title),
-                 sweep_matrix(grid, std::span(dimensions).first(2)));
-  }
-  if (grid.serves()) {
-    return page.section("Trade-offs", "Each point is a case. Higher and further right is better.",
-                        trade_off(grid, output_per_user, output_per_gpu));
-  }
-  page.section("Trade-offs", "Each point is a case. Lower and further left is better.",
-               side_by_side(trade_off(grid, cost, grid.time()) +
-                            (all_shown ? Html() : trade_off(grid, peak_memory, grid.time()))));
+void add_sweep_charts(Sweep& sweep, Page& page) {
+  for (const Metric& measure : {step_time, wall_time, mean_latency})
+    add_charts_of_measure(sweep, measure, page);
 }
 
 }  // namespace weft::reports::html

@@ -10,27 +10,26 @@ namespace {
 constexpr std::size_t most_matrix_rows = 24;
 constexpr std::size_t most_columns = 12;
 
-Html matrix_cell(const SweptCase* each, const SweptCase& best, double slowest) {
+/// `widest` is the most by which any case is behind the fastest of its work.
+Html matrix_cell(Sweep& sweep, const SweptCase* each, double widest) {
   if (each == nullptr) return tag("td", {});
   const std::string tip = each->name() + "\n" + shortened(each->fields["reason"].text(), 200);
-  if (!each->ran()) {
+  const Html text = each->ran()
+                        ? show(each->time, Unit::seconds) + wrap("small", "", each->remark())
+                        : each->remark();
+  const Html link = element("a", {{"href", sweep.link(*each)}}, text);
+  if (!each->is_sound()) {
     return element("td",
                    {{"class", each->status() == "failed" ? "void bad" : "void"}, {"data-tip", tip}},
-                   each->status());
+                   link);
   }
-  const Html time = show(each->time(), Unit::seconds);
-  if (!each->fits())
-    return element("td", {{"class", "void"}, {"data-tip", tip}},
-                   time + tag("small", each->misfit()));
   // Differences of a few percent stay pale, however small the study's whole range is.
-  const double heat = best.time() > 0 ? std::log(each->time() / best.time()) /
-                                            std::log(std::max(1.5, slowest / best.time()))
-                                      : 0;
+  const double heat = std::log(each->behind.value_or(1)) / std::log(std::max(1.5, widest));
   return element("td",
-                 {{"class", each->time() == best.time() ? "hot best" : "hot"},
+                 {{"class", each->is_fastest ? "hot best" : "hot"},
                   {"style", "--heat:" + percent_of(0.7 * heat)},
                   {"data-tip", tip}},
-                 time + wrap("small", "", each->missed() ? "missed" : ""));
+                 link);
 }
 
 }  // namespace
@@ -53,13 +52,12 @@ Html sweep_matrix(const SweepGrid& grid, std::span<const Dimension> dimensions) 
                            [i](const Dimension* each) { return each->of_case[i]; });
     const SweptCase*& cell =
         rows.try_emplace(place, across.values.size()).first->second[across.of_case[i]];
-    if (cell == nullptr || grid.cases[i].standing() < cell->standing()) cell = &grid.cases[i];
+    if (cell == nullptr || grid.cases[i]->standing() < cell->standing()) cell = grid.cases[i];
     if (rows.size() > most_matrix_rows) return {};
   }
-  const SweptCase best = std::ranges::min(grid.cases, {}, &SweptCase::standing);
-  double slowest = 0;
-  for (const SweptCase& each : grid.cases)
-    slowest = std::max(slowest, each.fits() ? each.time() : 0);
+  double widest = 1;
+  for (const SweptCase* each : grid.cases)
+    widest = std::max(widest, each->is_sound() ? each->behind.value_or(1) : 1);
 
   Html head;
   for (const Dimension* each : down) head += tag("th", each->name);
@@ -71,7 +69,7 @@ Html sweep_matrix(const SweepGrid& grid, std::span<const Dimension> dimensions) 
     Html line;
     for (std::size_t i = 0; i < down.size(); ++i)
       line += tag("th", shortened(down[i]->values[place[i]], 40));
-    for (const SweptCase* cell : cells) line += matrix_cell(cell, best, slowest);
+    for (const SweptCase* cell : cells) line += matrix_cell(grid.sweep, cell, widest);
     body += tag("tr", line);
   }
   return tag("div", "table",

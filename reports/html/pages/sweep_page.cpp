@@ -4,197 +4,185 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "reports/delays.hpp"
 #include "reports/html/pages.hpp"
-#include "reports/html/pages/sweep_grid.hpp"
+#include "reports/html/pages/sweep_cases.hpp"
 
 namespace weft::reports::html {
 namespace {
 
-constexpr std::size_t most_case_bars = 30;
+constexpr std::size_t most_case_bars = 24;
+constexpr double least_charted_loss = 0.01;
 
-void add_tally(const SweepGrid& grid, Page& page) {
+void add_tally(const Sweep& sweep, Page& page) {
   const auto count = [&](std::string_view status) {
-    return std::ranges::count(grid.cases, status, &SweptCase::status);
+    return std::ranges::count(sweep.cases, status, &SweptCase::status);
   };
-  const auto too_large = std::ranges::count_if(
-      grid.cases, [](const SweptCase& each) { return !each.serves() && !each.fits(); });
+  const auto too_large = std::ranges::count(sweep.cases, true, &SweptCase::too_large);
   page.figure("Results",
               fmt::format("{} of {}", with_commas(count("ok") + count("missed")),
-                          with_commas(std::ssize(grid.cases))),
+                          with_commas(std::ssize(sweep.cases))),
               too_large > 0 ? with_commas(too_large) + " too large for memory" : "cases");
+  if (const auto failing = std::ranges::count(sweep.cases, true, &SweptCase::falls_short))
+    page.figure("Fall short", with_commas(failing), "of their limits or their load", true);
   if (count("invalid") > 0) page.figure("Invalid", with_commas(count("invalid")), "not simulated");
   if (count("failed") > 0) {
     page.figure("Failed", with_commas(count("failed")), "the table says why", true);
     page.conclude(tag("b", "bad", counted(count("failed"), "case") + " failed."));
   }
   const auto judged = [](const SweptCase& each) {
-    return each.ran() && !each.fields["expect"].items().empty();
+    return each.ran() && each.fields["expect"].first().present();
   };
   if (count("missed") > 0) {
     page.figure("Missed", with_commas(count("missed")), "an expectation", true);
     page.conclude(tag("b", "bad", counted(count("missed"), "case") + " missed an expectation."));
-  } else if (std::ranges::any_of(grid.cases, judged)) {
+  } else if (std::ranges::any_of(sweep.cases, judged)) {
     page.figure("Expectations", "met", "by every result");
   }
 }
 
-void name_strongest_setting(const SweepGrid& grid, const SweptCase& best, Page& page) {
-  const auto measured = [](const Dimension& each) { return each.effect.has_value(); };
-  if (grid.dimensions.size() < 2 || !std::ranges::all_of(grid.dimensions, measured)) {
-    const double slowest = std::ranges::max(grid.cases, {}, &SweptCase::time).time();
-    if (best.time() == 0 || slowest < 1.005 * best.time()) return;
-    return page.conclude("The slowest takes " +
-                         tag("b", show(slowest / best.time(), Unit::factor)) + " as long.");
-  }
-  const Dimension& strongest = grid.dimensions.front();
-  const double effect = strongest.effect.value_or(1);
-  if (effect < 1.005)
-    return page.conclude(
-        fmt::format("No setting moves the {} by as much as 1% on average.", grid.time().title));
-  const Html factor = tag("b", show(effect, Unit::factor));
-  page.conclude("What matters most is " +
-                tag("b", strongest.name == "case" ? "the named case" : strongest.name) +
-                fmt::format(": with all else equal it moves the {} by ", grid.time().title) +
-                factor + " on average.");
-}
-
-void add_answer(const SweepGrid& grid, Page& page) {
-  const SweptCase best = std::ranges::min(grid.cases, {}, &SweptCase::standing);
-  if (!best.ran()) {
-    page.conclude("No case gave a result. The first says: " +
-                  tag("code", best.fields["reason"].text()) + ".");
-    return;
-  }
-  const bool all_fit = std::ranges::all_of(grid.cases, &SweptCase::fits);
-  if (!best.fits()) page.conclude(tag("b", "bad", "No case fits in memory."));
-  page.conclude((all_fit || !best.fits() ? "The fastest case is "
-                                         : "The fastest case that fits in memory is ") +
-                tag("code", best.name()) + ", at " + tag("b", grid.time().text(best.result())) +
-                ".");
-  name_strongest_setting(grid, best, page);
-  page.figure(grid.time() == wall_time ? "Fastest run" : "Fastest step",
-              grid.time().text(best.result()),
-              mfu.of(best.result()) ? mfu.text(best.result()) + " MFU" : "");
-
-  const SweptCase thriftiest = std::ranges::max(grid.cases, {}, [](const SweptCase& each) {
-    return std::pair(each.ran() && each.fits(), throughput.of(each.result()));
-  });
-  if (!throughput.of(thriftiest.result())) return;
-  page.figure("Best throughput", throughput.text(thriftiest.result()), "tokens/s per GPU");
-  if (grid.work_varies() && throughput.of(thriftiest.result()) > throughput.of(best.result())) {
-    page.conclude("Each GPU does the most in " + tag("code", thriftiest.name()) + ".");
+void add_ends(const Sweep& sweep, Data work, Page& page) {
+  for (const char* end : {"fastest", "slowest"}) {
+    const std::vector<Data> tied = work[end].items();
+    if (tied.empty()) continue;
+    const SweptCase& first = sweep.at(tied[0]);
+    page.figure(
+        fmt::format("{} {}", capitalised(end), first.measure.title),
+        show(first.time, Unit::seconds),
+        tied.size() > 1 ? counted(std::ssize(tied), "case") + " tie" : shortened(first.name(), 60));
   }
 }
 
-void add_service_answer(const SweepGrid& grid, Page& page) {
-  const SweptCase best = std::ranges::max(grid.cases, {}, [](const SweptCase& each) {
-    return std::pair(each.ran() && each.fits(), output_per_gpu.of(each.result()));
-  });
-  const auto served = std::ranges::count_if(grid.cases, &SweptCase::serves);
-  const auto failing = std::ranges::count(grid.cases, false, &SweptCase::fits);
-  if (!best.fits()) page.conclude(tag("b", "bad", "Every service falls short."));
-  page.conclude((failing > 0 && best.fits()
-                     ? "Of the services that meet their limits, each GPU does the most in "
-                     : "Each GPU does the most in ") +
-                tag("code", best.name()) + ".");
-  page.figure("Best throughput", output_per_gpu.text(best.result()), "output tokens/s per GPU");
-  for (const Metric& metric : {mean_ttft, mean_tpot}) {
-    if (metric.of(best.result()))
-      page.figure(capitalised(std::string(metric.title)), metric.text(best.result()),
-                  "in that case");
-  }
-  if (failing > 0) {
-    page.figure("Fall short", with_commas(failing), "of " + counted(served, "service"), true);
-  }
+double contended_share(const SweptCase* each) {
+  const auto lost = contention_of(each->result());
+  return lost && lost->is_notable() ? lost->share : 0;
 }
 
-void add_steps(const SweepGrid& grid, Page& page) {
-  if (std::ranges::none_of(grid.cases, &SweptCase::ran)) return;
-  std::vector<SweptCase> shown = grid.cases;
-  const bool too_many = shown.size() > most_case_bars;
-  if (too_many) {
-    std::ranges::stable_sort(shown, {}, &SweptCase::standing);
-    shown.resize(most_case_bars / 2);
-    std::erase_if(shown, [](const SweptCase& each) { return !each.ran(); });
+void add_answer(Sweep& sweep, Page& page) {
+  if (sweep.works.empty()) {
+    return page.conclude("No case gave a result. The first says: " +
+                         tag("code", sweep.cases.at(0).fields["reason"].text()) + ".");
   }
-  Bars chart{.unit = Unit::seconds};
-  for (const SweptCase& each : shown) {
-    Bar& bar = chart.bars.emplace_back(time_bar(each.name(), each.result(), grid.time()));
-    if (each.status() != "ok") bar.remark = each.status();
+  conclude_findings(
+      sweep.document, [&](std::size_t place) { return sweep.link(sweep.cases.at(place)); }, page);
+  if (sweep.works.size() == 1) {
+    add_ends(sweep, sweep.works[0], page);
+  } else {
+    page.figure("Kinds of work", with_commas(std::ssize(sweep.works)), "never ranked together");
   }
-  page.section(
-      grid.serves() ? "Where a request's time goes" : "Where the time goes",
-      too_many ? fmt::format("The {} {} cases.", grid.serves() ? "fastest" : "best", shown.size())
-               : "",
-      chart.html());
+  SweptCases measured;
+  for (const SweptCase& each : sweep.cases) {
+    if (contention_of(each.result())) measured.push_back(&each);
+  }
+  if (measured.empty()) return;
+  const SweptCase* worst = std::ranges::max(measured, {}, contended_share);
+  const double share = contended_share(worst);
+  page.figure(
+      "Most lost to contention", share > 0 ? show(share, Unit::share) : "none",
+      share > 0 ? shortened(worst->name(), 60) : "in " + counted(std::ssize(measured), "case"));
 }
 
-/// The columns of a study's jobs, such as each one's slowdown.
-void add_job_cells(const SweptCase& each, std::span<const std::string> jobs,
-                   std::vector<Cell>& cells) {
-  const std::vector<Data> results = each.result()["jobs"].items();
-  for (const std::string& name : jobs) {
-    const auto job =
-        std::ranges::find(results, name, [](Data entry) { return entry["name"].text(); });
-    cells.push_back(job != results.end() ? quantity((*job)["slowdown"].number(), Unit::factor)
-                                         : Cell{});
+/// Cases that share a scale.
+struct BarGroup {
+  std::string caption;
+  SweptCases cases;
+};
+
+/// One for each of the first kinds of work, and one for the cases that have no rival.
+std::vector<BarGroup> bar_groups(const Sweep& sweep) {
+  std::vector<BarGroup> groups;
+  for (const Data& work : sweep.charted_works()) {
+    BarGroup& group = groups.emplace_back(describe_work(work["work"]), sweep.cases_of(work));
+    if (group.cases.size() <= most_case_bars) continue;
+    std::ranges::stable_sort(group.cases, {}, [](const SweptCase* each) {
+      return std::pair(each->too_large, each->time);
+    });
+    const auto fitting = std::ranges::count(group.cases, false, &SweptCase::too_large);
+    group.cases.resize(std::max<std::size_t>(fitting, most_case_bars));
+    group.cases.erase(group.cases.begin() + most_case_bars / 2,
+                      group.cases.end() - most_case_bars / 2);
+    group.caption +=
+        fmt::format("{}The {} at each end", group.caption.empty() ? "" : ". ", most_case_bars / 2);
   }
+  for (const Metric& measure : {step_time, wall_time, mean_latency}) {
+    BarGroup alone{sweep.works.size() > 1 ? "Each with work of its own" : ""};
+    for (const Data& work : sweep.works) {
+      const SweptCases members = sweep.cases_of(work);
+      if (members.size() == 1 && members[0]->measure == measure) alone.cases.push_back(members[0]);
+    }
+    if (alone.cases.size() > most_case_bars) {
+      alone.cases.resize(most_case_bars);
+      alone.caption += fmt::format(": the first {}", most_case_bars);
+    }
+    if (!alone.cases.empty()) groups.push_back(std::move(alone));
+  }
+  return groups;
 }
 
-Html cases_table(const SweepGrid& grid) {
-  std::vector<std::string> jobs;
-  for (const Data& job :
-       std::ranges::min(grid.cases, {}, &SweptCase::standing).result()["jobs"].items()) {
-    jobs.push_back(job["name"].text());
+void add_time_bars(Sweep& sweep, Page& page) {
+  const bool along_path = all_have_critical_paths(sweep.document["cases"].items());
+  Html times;
+  Html losses;
+  for (const BarGroup& group : bar_groups(sweep)) {
+    Bars time{.unit = Unit::seconds};
+    Bars lost{.unit = Unit::seconds};
+    for (const SweptCase* each : group.cases) {
+      Bar& bar =
+          time.bars.emplace_back(time_bar(each->name(), each->result(), each->measure, along_path));
+      bar.remark = each->remark();
+      bar.link = sweep.link(*each);
+      // On the scale of the whole, so that a trifle looks like one.
+      lost.longest = std::max(lost.longest, step_time.of(each->result()).value_or(0));
+      if (contended_share(each) < least_charted_loss) continue;
+      const double seconds = contention_of(each->result()).value_or(Contention()).seconds;
+      lost.bars.push_back({bar.label,
+                           {{"", "worse", seconds}},
+                           fmt::format("{} ({})", show(seconds, Unit::seconds),
+                                       show(contended_share(each), Unit::share)),
+                           bar.remark,
+                           bar.link});
+    }
+    times += panel(group.caption, time.html());
+    losses += panel(group.caption, lost.html());
   }
-  std::vector<std::string> headings{"Case"};
-  for (const std::string& key : grid.keys) headings.push_back(short_key(key, grid.keys));
-  headings.insert(headings.end(), {"Status", "Frontier"});
-  add_metric_headings(headings);
-  for (const std::string& job : jobs) headings.push_back("Slowdown of " + job);
-  headings.emplace_back("Best layout");
-  headings.emplace_back("Reason");
-
-  SortableTable table(headings);
-  for (const SweptCase& each : grid.cases) {
-    std::vector<Cell> cells{{grid.keys.empty() ? each.name() : each.fields["case"].text()}};
-    for (const std::string& key : grid.keys)
-      cells.push_back(setting(each.fields["set"][key].text()));
-    const std::string status = each.status();
-    cells.push_back({status, {}, status == "ok" ? "good" : (status == "invalid" ? "" : "bad")});
-    cells.push_back({each.fields["on_frontier"].is_true() ? "on it" : ""});
-    add_metric_cells(each.result(), cells);
-    add_job_cells(each, jobs, cells);
-    cells.push_back(prose(layout_name(each.fields["layout"])));
-    cells.push_back(prose(each.fields["reason"].text()));
-    table.add(std::move(cells));
-  }
-  return table.html();
+  page.section("Where the time goes", guide_to_bars(sweep.document["cases"].items()), times);
+  page.section("Lost to contention",
+               "The time that a case would save if each transfer had its links to itself. Cases "
+               "that lose under 1% are left out.",
+               losses);
 }
 
 }  // namespace
 
 std::string sweep_page(const Value& document) {
   const Data fields(document);
-  const SweepGrid grid(fields);
+  Sweep sweep(fields);
   Page page("sweep", fields["study"].text());
-  page.describe(counted(std::ssize(grid.cases), "case") +
-                (grid.keys.empty() ? "" : " over " + join(grid.keys)));
+  page.use("cases");
+  const std::vector<std::string> keys = fields["keys"].texts();
+  page.describe(counted(std::ssize(sweep.cases), "case") +
+                (keys.empty() ? "" : " over " + join(keys)));
   warn_from(fields, page);
-  const SweepGrid steps(fields, SweepGrid::Kinds::steps);
-  const SweepGrid services(fields, SweepGrid::Kinds::services);
-  if (!grid.serves() || std::ranges::any_of(steps.cases, &SweptCase::ran)) add_answer(steps, page);
-  if (grid.serves()) add_service_answer(services, page);
-  add_tally(grid, page);
-  add_sweep_frontier(grid, fields["frontier"], page);
-  for (const SweepGrid* part : {&steps, &services}) {
-    add_sweep_charts(*part, page);
-    add_steps(*part, page);
-  }
+  add_answer(sweep, page);
+  add_tally(sweep, page);
+  add_findings_tables(sweep, page);
+  add_sweep_frontier(sweep, page);
+  add_sweep_charts(sweep, page);
+  add_time_bars(sweep, page);
+
+  const auto listed = std::ranges::count(sweep.cases, true, &SweptCase::is_listed);
+  const std::string sample = listed == std::ssize(sweep.cases)
+                                 ? ""
+                                 : fmt::format(
+                                       "The table and the charts' dots show {} of the {} cases: "
+                                       "the ends, the troubles and "
+                                       "an even sample. The findings above come from all. ",
+                                       with_commas(listed), with_commas(std::ssize(sweep.cases)));
+  const Html table = cases_table(sweep);  // before the details, which must know of its links
   page.section("Cases",
-               "Click a heading to sort. The study's " + tag("code", "results.csv") +
-                   " has every figure, and names the folder with each case's scenario.",
-               cases_table(grid));
+               sample + "Click a case for its details, or a heading to sort. " +
+                   tag("code", "results.csv") + " has every figure of every case.",
+               table + case_details(sweep));
   return page.str();
 }
 

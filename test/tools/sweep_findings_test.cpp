@@ -1,0 +1,83 @@
+// What whole sweeps and comparisons conclude. test/analysis/findings_test.cpp has the reasoning.
+
+#include "test/tools/sweeping.hpp"
+
+namespace weft::test {
+namespace {
+
+TEST_CASE("The shipped routing study blames routing and placement, and not the queue pairs") {
+  const TemporaryFolder out;
+  const std::string text =
+      weft({"sweep", "examples/studies/routing.yaml", "--out", out.path("o")}).out;
+  CHECK_THAT(text, says("'adaptive' and 'packed'") && says("The slowest is 'ecmp queue_pairs=1'") &&
+                       says("What matters most is routing, tied with placement") &&
+                       says("Next is queue_pairs"));
+  CHECK_THAT(read_text_file(out.path("o/results.csv")), says("\nadaptive,1,adaptive,random,ok,"));
+}
+
+TEST_CASE("A case has the settings that it ran with, whoever chose them") {
+  const StudyBench bench(one_flow + R"(cases:
+  - {name: plain}
+  - {name: bits, set: {cluster.nic_bandwidth: 400Gb/s}}
+  - {name: bytes, set: {cluster.nic_bandwidth: 50GB/s}}
+  - {name: half, set: {cluster.nic_bandwidth: 25GB/s}}
+  - {name: wrong, set: {cluster.nic_bandwidth: quick}}
+)");
+  const Value document = bench.sweep({"--json"}).json();
+  Texts rates;
+  for (const Value& each : document.find("cases")->children())
+    rates.push_back(each.find("settings")->find("cluster.nic_bandwidth")->text());
+  CHECK(rates == Texts{"50GB/s", "50GB/s", "50GB/s", "25GB/s", "quick"});
+  // The flow of 50 GB takes 1 s at the preset's rate.
+  CHECK_THAT(bench.sweep().out, says("3 cases tie within 1% as the fastest, at 1 s") &&
+                                    says("The slowest is 'half', at 2 s (2.00 times as long)"));
+}
+
+TEST_CASE("A map is taken apart into its settings, with those that it replaces") {
+  const StudyBench bench(small_llama + R"(set: {workload.parallel.tp: 2}
+cases:
+  - {name: tensors}
+  - {name: stages, set: {workload.parallel: {pp: 2}}}
+)");
+  const Outcome outcome = bench.sweep({"--json"});
+  CHECK_THAT(outcome.out, says("\"workload.parallel.tp\": 2") &&
+                              says("\"workload.parallel.tp\": 1") &&
+                              says("\"workload.parallel.pp\": 1"));
+  CHECK_THAT(bench.csv(), says("tensors,\"{pp: 1, tp: 2}\",ok"));
+}
+
+TEST_CASE("Each kind of work has a frontier of its own") {
+  const StudyBench bench(one_flow + R"(set:
+  cluster.prices: {nic: {200Gb/s: 5, 400Gb/s: 4}}
+sweep:
+  workload.file: [flow.csv, long.csv]
+  cluster.nic_bandwidth: [200Gb/s, 400Gb/s]
+)");
+  bench.put("long.csv", flow_of("500000000000"));
+  // The short flow is always quicker, but that is no merit of its cluster.
+  CHECK(of_cases(bench.sweep({"--json"}), "on_frontier") ==
+        Texts{"false", "true", "false", "true"});
+}
+
+TEST_CASE("A comparison knows one setting in two units, and different work") {
+  const StudyBench bench("");
+  bench.put("run.yaml",
+            "cluster: {preset: ideal, gpus: 2}\nworkload: {kind: collective, op: all_reduce}");
+  int files = 0;
+  const auto stored = [&](const std::string& rate, const std::string& size) {
+    return bench.write(std::to_string(++files) + ".json",
+                       weft({"run", bench.path("run.yaml"), "--json", "--set",
+                             "cluster.nic_bandwidth=" + rate, "--set", "workload.size=" + size})
+                           .out);
+  };
+  const std::string base = stored("800Gb/s", "1GiB");
+  CHECK_THAT(weft({"compare", base, stored("100GB/s", "1024MiB")}).out, says("No setting differs"));
+  CHECK_THAT(weft({"compare", base, stored("50GB/s", "1024MiB")}).out,
+             says("'nic_bandwidth=50GB/s' takes 2.00 times as long as 'nic_bandwidth=800Gb/s'") &&
+                 !says("size"));
+  CHECK_THAT(weft({"compare", base, stored("100GB/s", "1MiB")}).out,
+             says("Each result does different work, differing in size") && !says("less time"));
+}
+
+}  // namespace
+}  // namespace weft::test
