@@ -251,8 +251,7 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
   std::optional<backends::CriticalPath> critical_path;
   std::optional<backends::Tracer> tracer;
   if (options_.timeline != nullptr) {
-    if (options_.timeline_is_trace)
-      replay.observe(critical_path.emplace(replay.state(), *options_.timeline));
+    replay.observe(critical_path.emplace(replay.state(), *options_.timeline));
     replay.observe(
         tracer.emplace(backends::Tracer::Subject{workload_, fabric_, folding_, replay.state()},
                        *options_.timeline, meter, choose_trace_ranks(result)));
@@ -269,6 +268,7 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
     result.trace_slices +=
         backends::write_fault_tracks(fabric_.cluster().faults, end, *options_.timeline);
   }
+  if (!options_.timeline_is_trace) result.trace_slices = 0;
   return end;
 }
 

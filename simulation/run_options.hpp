@@ -16,7 +16,7 @@ struct Result;
 struct RunOptions {
   /// Receives a trace. The caller finishes it.
   Timeline* timeline = nullptr;
-  /// False if it only keeps a summary: it then gets no critical path, and the result ignores it.
+  /// False if only a page is made from it. The result then says nothing of it.
   bool timeline_is_trace = true;
   /// Empty means one rank of each stage, and any that a fault touches.
   std::vector<int> trace_ranks;

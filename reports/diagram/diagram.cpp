@@ -10,6 +10,14 @@
 
 namespace weft::reports {
 
+int Diagram::box_of_place(std::int64_t place) const {
+  for (const std::vector<int>* some : {&box_of_node, &box_of_switch, &box_of_domain}) {
+    if (place >= 0 && place < std::ssize(*some)) return (*some)[place];
+    place -= std::ssize(*some);
+  }
+  return -1;
+}
+
 double Diagram::box_width() const {
   std::size_t longest = 6;
   for (const Box& box : boxes) longest = std::max({longest, box.name.size(), box.detail.size()});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,14 @@ struct Diagram {
   std::vector<Box> boxes;
   /// Between boxes.
   std::vector<Trunk> wires;
+  /// The box that holds each node, each switch and each node's NVLink domain, or -1. The parts of a
+  /// single node count as nodes.
+  std::vector<int> box_of_node;
+  std::vector<int> box_of_switch;
+  std::vector<int> box_of_domain;
 
+  /// Of one of the blueprint's places; -1 if it is not drawn.
+  [[nodiscard]] int box_of_place(std::int64_t place) const;
   /// Wide enough for every label.
   [[nodiscard]] double box_width() const;
   /// How many other boxes a wire along a row or a column would run through.
@@ -54,7 +62,15 @@ Diagram draw_blueprint(const Value& blueprint);
 
 std::string to_dot(const Diagram& diagram);
 std::string to_svg(const Diagram& diagram);
-/// The same, for a page.
-html::Html svg_element(const Diagram& diagram);
+
+/// What a page adds to a wire.
+struct WireNote {
+  /// Lines of its tip, under what it is.
+  std::string text;
+  /// From 0 to 1, for the page's stylesheet. The hottest are drawn on top.
+  double heat = 0;
+};
+/// For a page, with a note for each wire.
+html::Html svg_element(const Diagram& diagram, std::span<const WireNote> notes);
 
 }  // namespace weft::reports

@@ -24,6 +24,7 @@ Diagram collapse(const DrawnNetwork& network, int boxes, BoxOf box_of) {
   std::vector<bool> built_in(boxes, true);
   for (int id = 0; const DrawnNetwork::Switch& entry : network.switches) {
     const int box = box_of(id++);
+    diagram.box_of_switch.push_back(box);
     const char* plural = entry.tier == 0 ? " routers" : " switches";
     diagram.boxes[box] = {
         .name = ++switches[box] > 1 ? with_commas(switches[box]) + plural : box_label(entry.name),
@@ -180,6 +181,9 @@ void add_other_sites(const DrawnNetwork& network, int sites, Diagram& diagram) {
   diagram.boxes.push_back({network.switches[border].name, "", Diagram::Role::core, left, y});
   diagram.boxes.push_back({sites > 2 ? counted(sites - 1, "site") : "site1", "the same",
                            Diagram::Role::core, left + 3 * diagram.box_width(), y});
+  diagram.box_of_switch.resize(border, -1);
+  diagram.box_of_switch.push_back(box);
+  diagram.box_of_switch.resize(network.switches.size(), box + 1);
   for (const Trunk& trunk : network.trunks) {
     if (trunk.from == border) diagram.wires.push_back({box, box + 1, trunk.cables, trunk.capacity});
   }

@@ -30,6 +30,7 @@ Diagram draw_node(Data node) {
   Diagram diagram{.wires = read_trunks(node["links"].value())};
   std::vector<std::string> kinds;
   for (const Data& part : node["parts"].items()) {
+    diagram.box_of_node.push_back(static_cast<int>(kinds.size()));
     kinds.push_back(part["kind"].text());
     diagram.boxes.push_back({.name = part["name"].text(), .role = role_of(kinds.back())});
   }

@@ -35,6 +35,7 @@ struct DomainGroup {
   std::set<int> sizes;
   /// By box of nodes: what their GPUs can send into it.
   std::map<int, Rate> bandwidth;
+  std::vector<int> nodes;
 };
 
 class TierDrawing {
@@ -70,6 +71,8 @@ class TierDrawing {
       diagram_.boxes[box].x = diagram_.boxes[nodes].x;
       diagram_.boxes[box].y = diagram_.boxes[nodes].y + 90;
     }
+    diagram_.box_of_node = box_of_node_;
+    diagram_.box_of_switch = box_of_switch_;
     return std::move(diagram_);
   }
 
@@ -167,8 +170,10 @@ class TierDrawing {
         DomainGroup& group = groups[box_of_node_[next]];
         ++group.domains;
         group.sizes.insert(run.gpus);
-        for (int node = next; node < next + run.nodes; ++node)
+        for (int node = next; node < next + run.nodes; ++node) {
           group.bandwidth[box_of_node_[node]] += run.gpu_bandwidth * network_.gpus_by_node[node];
+          group.nodes.push_back(node);
+        }
       }
     }
     return groups;
@@ -177,12 +182,13 @@ class TierDrawing {
   /// Returns, for each of their boxes, the box of nodes under which it goes.
   std::map<int, int> add_domains() {
     std::map<int, int> row;
+    diagram_.box_of_domain.assign(network_.nodes(), -1);
     for (const auto& [first, group] : group_domains()) {
-      const auto box = static_cast<int>(diagram_.boxes.size());
       const std::string sizes =
           fmt::format("{} x {}{}", with_commas(group.domains), group.sizes.size() > 1 ? "<=" : "",
                       counted(*group.sizes.rbegin(), "GPU"));
-      diagram_.boxes.push_back({"NVLink", sizes, Diagram::Role::scale_up});
+      const int box =
+          add_box({"NVLink", sizes, Diagram::Role::scale_up}, group.nodes, diagram_.box_of_domain);
       row[box] = first;
       for (const auto& [nodes, rate] : group.bandwidth)
         diagram_.wires.push_back({nodes, box, 0, rate});

@@ -57,6 +57,7 @@ Diagram draw_network(Data written) {
   if (!direct.present()) return draw_tiers(network);
   Diagram diagram = draw_direct(network, {integers_in(direct["grid"]), integers_in(direct["board"]),
                                           static_cast<int>(direct["group"].integer())});
+  diagram.box_of_node.assign(network.nodes(), -1);  // no wire shows their own links
   mention_domains(network, diagram);
   return diagram;
 }

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -17,21 +18,32 @@ using html::Html;
 constexpr double margin = 24;
 constexpr double line_pitch = 18;
 constexpr double legend_pitch = 180;
-/// Okabe and Ito's, which colour-blind readers can tell apart. The last is for all the rest.
+/// Okabe and Ito's, which colour-blind readers can tell apart, with a violet for their black. The
+/// last is for all the rest.
 constexpr std::array<std::string_view, 8> colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                  "#e69f00", "#56b4e9", "#000000", "#aaaaaa"};
+                                                  "#e69f00", "#56b4e9", "#7a68d8", "#aaaaaa"};
+
+/// Attributes hold the light colours, for programs that ignore this. A page's rules for all text
+/// would override those of text.
+constexpr std::string_view stylesheet =
+    ".fabric text{fill:#000}.fabric .soft{fill:#555}"
+    "@media screen and (prefers-color-scheme:dark){"
+    ":root.fabric{background:#14171c}.fabric .paper{fill:#14171c}.fabric text{fill:#e7e9ed}.fabric "
+    ".soft{fill:#aab1bd}"
+    ".fabric .box{stroke:#9ba3b0}.fabric .role0{fill:#1f3823}.fabric .role1{fill:#1c3049}"
+    ".fabric .role2{fill:#43341a}.fabric .role3{fill:#352948}}";
 
 std::string points(double length) {
   return fmt::format("{:.0f}", length);
 }
 
-/// With a style and not attributes, which a page's own rules would override.
-Html text_at(double x, double y, std::string_view text, int size = 12, const char* ink = "#000") {
+Html text_at(double x, double y, std::string_view text, int size = 12, const char* classes = "") {
   if (text.empty()) return {};
   return element("text",
                  {{"x", points(x)},
                   {"y", points(y)},
-                  {"style", fmt::format("fill:{};font-size:{}px", ink, size)}},
+                  {"class", classes},
+                  {"style", fmt::format("font-size:{}px", size)}},
                  text) +
          "\n";
 }
@@ -73,31 +85,50 @@ std::string path_of(const Diagram& diagram, const Trunk& wire) {
   return fmt::format("M{:.0f} {:.0f}L{:.0f} {:.0f}", a.x, a.y + edge, b.x, b.y - edge);
 }
 
-Html wires_of(const Diagram& diagram, const std::vector<std::string>& legend) {
+/// With notes they are for a page, whose tips replace the browser's own.
+Html wires_of(const Diagram& diagram, const std::vector<std::string>& legend,
+              std::span<const WireNote> notes) {
+  std::vector<std::size_t> order(diagram.wires.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!notes.empty())
+    std::ranges::stable_sort(order, {}, [notes](std::size_t i) { return notes[i].heat; });
+  Html reaches;  // wider and unseen, under all the wires, since a thin line is hard to point at
   Html paths;
-  for (const Trunk& wire : diagram.wires) {
+  for (const std::size_t i : order) {
+    const Trunk& wire = diagram.wires[i];
     const std::size_t kind =
         std::ranges::find(legend, kind_of_wire(diagram, wire)) - legend.begin();
-    const std::string tip = fmt::format("{} to {}: {}", diagram.boxes[wire.from].name,
-                                        diagram.boxes[wire.to].name, wire_label(wire));
-    paths += element("path",
-                     {{"d", path_of(diagram, wire)},
-                      {"stroke", std::string(colours.at(std::min(kind, colours.size() - 1)))}},
-                     html::tag("title", tip)) +
-             "\n";
+    const std::string colour(colours.at(std::min(kind, colours.size() - 1)));
+    const std::string outline = path_of(diagram, wire);
+    std::string tip = fmt::format("{} to {}: {}", diagram.boxes[wire.from].name,
+                                  diagram.boxes[wire.to].name, wire_label(wire));
+    if (notes.empty()) {
+      paths +=
+          element("path", {{"d", outline}, {"stroke", colour}}, html::tag("title", tip)) + "\n";
+      continue;
+    }
+    tip += notes[i].text;
+    const std::string heat =
+        fmt::format("--heat:{};--weight:{:.2f}", html::percent_of(notes[i].heat), notes[i].heat);
+    reaches += element("path", {{"class", "reach"}, {"d", outline}, {"data-tip", tip}});
+    paths += element("path", {{"class", "wire"},
+                              {"d", outline},
+                              {"stroke", colour},
+                              {"style", heat},
+                              {"data-tip", tip}});
   }
   return element("g",
                  {{"fill", "none"},
                   {"stroke-width", diagram.wires.size() > 100 ? "1" : "2"},
                   {"opacity", "0.8"}},
-                 paths);
+                 reaches + paths);
 }
 
 Html boxes_of(const Diagram& diagram) {
   const double width = diagram.box_width();
   Html boxes;
   for (const Box& box : diagram.boxes) {
-    boxes += element("rect", {{"class", "box"},
+    boxes += element("rect", {{"class", fmt::format("box role{}", static_cast<int>(box.role))},
                               {"x", points(box.x - width / 2)},
                               {"y", points(box.y - Diagram::box_height / 2)},
                               {"width", points(width)},
@@ -106,14 +137,14 @@ Html boxes_of(const Diagram& diagram) {
                               {"fill", std::string(fill_colour(box.role))},
                               {"stroke", "#555"}});
     boxes += text_at(box.x, box.y + (box.detail.empty() ? 4 : -3), box.name);
-    boxes += text_at(box.x, box.y + 12, box.detail, 11, "#555");
+    boxes += text_at(box.x, box.y + 12, box.detail, 11, "soft");
   }
   return element("g", {{"text-anchor", "middle"}}, boxes);
 }
 
 }  // namespace
 
-Html svg_element(const Diagram& diagram) {
+Html svg_element(const Diagram& diagram, std::span<const WireNote> notes) {
   const auto [leftmost, rightmost] = std::ranges::minmax(diagram.boxes, {}, &Box::x);
   const auto [highest, lowest] = std::ranges::minmax(diagram.boxes, {}, &Box::y);
   const double left = leftmost.x - diagram.box_width() / 2;
@@ -124,11 +155,12 @@ Html svg_element(const Diagram& diagram) {
 
   Html body = text_at(left, top + 12, diagram.title, 15);
   for (double y = top + 14; const std::string& line : diagram.caption) {
-    body += text_at(left, y += line_pitch, line, 12, "#555");
+    body += text_at(left, y += line_pitch, line, 12, "soft");
     width = std::max(width, 6.5 * static_cast<double>(line.size()));
   }
   const std::vector<std::string> legend = legend_of(diagram);
-  body += wires_of(diagram, legend) + boxes_of(diagram);
+  body += wires_of(diagram, legend, notes) + boxes_of(diagram);
+  Html kinds;
   double x = left;
   double y = lowest.y + 2 * Diagram::box_height;
   for (std::size_t i = 0; i < legend.size(); ++i, x += legend_pitch) {
@@ -136,31 +168,33 @@ Html svg_element(const Diagram& diagram) {
       x = left;
       y += 20;
     }
-    body += element("path", {{"d", fmt::format("M{:.0f} {:.0f}h24", x, y - 4)},
-                             {"stroke", std::string(colours.at(i))},
-                             {"stroke-width", "3"}});
-    body += text_at(x + 30, y, legend[i]);
+    kinds += element("path", {{"d", fmt::format("M{:.0f} {:.0f}h24", x, y - 4)},
+                              {"stroke", std::string(colours.at(i))},
+                              {"stroke-width", "3"}});
+    kinds += text_at(x + 30, y, legend[i]);
   }
   const std::array frame{points(left - margin), points(top - margin), points(width + 2 * margin),
                          points(y - top + 2 * margin)};
-  const Html paper = element("rect", {{"x", frame[0]},
+  const Html paper = element("rect", {{"class", "paper"},
+                                      {"x", frame[0]},
                                       {"y", frame[1]},
                                       {"width", frame[2]},
                                       {"height", frame[3]},
                                       {"fill", "white"}});
+  // It has no size of its own, and so takes that of the window.
   return element("svg",
                  {{"xmlns", "http://www.w3.org/2000/svg"},
                   {"viewBox", fmt::format("{} {} {} {}", frame[0], frame[1], frame[2], frame[3])},
-                  {"width", frame[2]},
-                  {"height", frame[3]},
+                  {"class", "fabric"},
+                  {"style", fmt::format("--width:{}px", frame[2])},
                   {"role", "img"},
                   {"aria-label", "The cluster"},
                   {"font-family", "sans-serif"}},
-                 paper + body);
+                 html::tag("style", stylesheet) + paper + body + html::tag("g", "kinds", kinds));
 }
 
 std::string to_svg(const Diagram& diagram) {
-  return svg_element(diagram).markup() + "\n";
+  return svg_element(diagram, {}).markup() + "\n";
 }
 
 }  // namespace weft::reports

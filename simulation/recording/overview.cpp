@@ -9,9 +9,9 @@ namespace weft::simulation {
 namespace {
 
 constexpr std::size_t most_lanes_of_a_kind = 6;
-/// About one for every two pixels, and for every four.
-constexpr std::size_t most_work_spans = 520;
-constexpr std::size_t most_transfer_spans = 260;
+/// Enough to keep the passes of a long pipeline apart, and one for every five pixels.
+constexpr std::size_t most_work_spans = 1200;
+constexpr std::size_t most_transfer_spans = 200;
 
 /// Passes are named "forward 3", "optimizer" and so on.
 std::optional<Activity> activity_of_pass(std::string_view name) {

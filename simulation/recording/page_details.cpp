@@ -5,6 +5,7 @@
 
 #include "core/field.hpp"
 #include "simulation/packet_fields.hpp"
+#include "topology/family.hpp"
 #include "topology/fault_times.hpp"
 #include "topology/survey/blueprint.hpp"
 
@@ -97,11 +98,16 @@ Value page_details(const Scenario& scenario, const Result& result, const RunReco
   page.set("traced_ranks", recording.ranks());
   page.set("has_passes", recording.has_passes());
   page.set("heat", recording.heat());
+  page.set("trace", recording.trace());
   // A drawing needs every switch built, which a run does not.
   constexpr int most_drawn_gpus = 1 << 17;
   if (scenario.cluster.gpus <= most_drawn_gpus) {
     const topology::Fabric cabled = topology::build_as_cabled(scenario.cluster);
-    page.set("blueprint", topology::make_blueprint(cabled, topology::map_switches(cabled)));
+    const topology::SwitchMap map = topology::map_switches(cabled);
+    page.set("blueprint", topology::make_blueprint(cabled, map));
+    // Circuits that were laid for the job are not those of the drawing.
+    if (map.nodes() == 1 || !scenario.cluster.fabric.shape->awaits_traffic())
+      page.set("loads", recording.wire_loads().between_places(cabled, map));
   }
   return page;
 }

@@ -122,17 +122,19 @@ void TierHeat::add(const backends::LinkResult& link) {
   ++links;
 }
 
-RunRecording::RunRecording(RunOptions& options) {
+RunRecording::RunRecording(RunOptions& options)
+    : for_page_(std::make_unique<Both>(overview_, trace_)) {
   if (options.timeline != nullptr) {
-    both_ = std::make_unique<Both>(*options.timeline, overview_);
-    options.timeline = both_.get();
+    for_all_ = std::make_unique<Both>(*options.timeline, *for_page_);
+    options.timeline = for_all_.get();
   } else {
-    options.timeline = &overview_;
+    options.timeline = for_page_.get();
     options.timeline_is_trace = false;
   }
   options.on_link = [this, other = std::move(options.on_link)](const backends::LinkResult& link) {
     if (other) other(link);
     heat_[link.tier].add(link);
+    wire_loads_.add(link);
   };
 }
 
@@ -148,6 +150,14 @@ Value RunRecording::ranks() const {
     for (const Envelope::Step& step : rank.memory.steps()) memory.push(memory_step_fields(step));
   }
   return ranks;
+}
+
+Value RunRecording::trace() const {
+  const auto [text, until] = trace_.packed();
+  Value fields = Value::map();
+  fields.set("packed", text);
+  if (until != Time::never()) fields.set("until_s", until.seconds());
+  return fields;
 }
 
 Value RunRecording::heat() const {

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "core/timeline/packed.hpp"
 #include "core/value.hpp"
 #include "simulation/recording/overview.hpp"
+#include "simulation/recording/wire_loads.hpp"
 #include "simulation/run_options.hpp"
 
 namespace weft::simulation {
@@ -40,10 +42,17 @@ class RunRecording {
   [[nodiscard]] bool has_passes() const { return overview_.has_passes(); }
   /// The cells of each tier, by its name.
   [[nodiscard]] Value heat() const;
+  [[nodiscard]] const WireLoads& wire_loads() const { return wire_loads_; }
+  /// The `packed` trace, and `until_s` if it holds only the step's beginning.
+  [[nodiscard]] Value trace() const;
 
  private:
   Overview overview_;
-  std::unique_ptr<Timeline> both_;
+  PackedTimeline trace_{PackedTimeline::Limits()};
+  /// What feeds those two, and what feeds that and the user's own trace.
+  std::unique_ptr<Timeline> for_page_;
+  std::unique_ptr<Timeline> for_all_;
+  WireLoads wire_loads_;
   std::map<std::string, TierHeat> heat_;
 };
 

@@ -46,21 +46,6 @@ test('run: Chakra traces', async () => {
   assert.deepEqual((await openReport(['run', write('chakra.json', scenario)])).sections, STEP);
 });
 
-test('the timeline puts each pass where it ran, and names it on hovering', async () => {
-  await openReport(['run', LLAMA, ...SHORT_STEP]);
-  const passes = await tab.evaluate(() => [...document.querySelectorAll('rect.forward')].map(
-      (pass) => ({tip: pass.dataset.tip, ...pass.getBoundingClientRect().toJSON()})));
-  // 16 sequences over 2 pipelines are 8 micro-batches, on each of 4 stages.
-  assert.equal(passes.length, 32);
-  const firsts = passes.filter(({tip}) => tip.startsWith('forward 0\n'));
-  for (const stage of [1, 2, 3]) {
-    assert.ok(firsts[stage].left >= firsts[stage - 1].right && firsts[stage].top > firsts[stage - 1].bottom);
-  }
-  await hover('rect.backward');
-  assert.match(await tab.evaluate(() => document.querySelector('#tip:not([hidden])').textContent),
-               /^backward 0\nstage 0/);
-});
-
 test('score and calibrate: collectives', async () => {
   const scored = await openReport(['score', ALL_REDUCES]);
   assert.deepEqual(scored.sections,

@@ -92,7 +92,8 @@ TEST_CASE("a report changes neither the result nor the other outputs") {
         run("both", {"--trace", folder.path("b.json"), "--trace-window", "1s:1.1s", report}));
   CHECK(read_text_file(folder.path("a.json")) == read_text_file(folder.path("b.json")));
   // The window is the trace's alone.
-  CHECK_THAT(read_text_file(folder.path("step.html")), says("forward 0\nstage 0"));
+  CHECK_THAT(read_text_file(folder.path("step.html")),
+             says(R"("forward 0")") && !says("holds only the first"));
 
   std::vector<std::string> words{"collective", "all_reduce", "--cluster", "h100",
                                  "--gpus",     "16",         "--json"};
@@ -101,17 +102,24 @@ TEST_CASE("a report changes neither the result nor the other outputs") {
   CHECK(weft(words).out == plain);
 }
 
-TEST_CASE("a report's size does not grow with the step or the cluster", "[slow]") {
+TEST_CASE("a report's size is bounded, whatever the step or the cluster", "[slow]") {
   const test::TemporaryFolder folder;
   const std::string path = folder.path("step.html");
-  REQUIRE(weft({"run", "examples/llama3-405b-16k.yaml", "--report", path}).status == 0);
-  CHECK(std::filesystem::file_size(path) < 1'000'000);
-  REQUIRE(weft({"run", llama, "--set", "workload.global_batch=1024", "--report", path}).status ==
-          0);
-  std::size_t chart_scripts = 0;
-  for (const char* name : {"chart.min.js", "charts.js", "plots.js", "bars.js"})
-    chart_scripts += Html::asset(name).markup().size();
-  CHECK(std::filesystem::file_size(path) - chart_scripts < 400'000);
+  // Of the page without its scripts and its trace, and of the trace.
+  const auto sizes = [&path](std::vector<std::string> words) {
+    words.insert(words.end(), {"--report", path});
+    REQUIRE(weft(words).status == 0);
+    const std::string page = read_text_file(path);
+    const std::size_t trace = page.find(R"(id="data-trace")");
+    return std::pair(trace, page.find("</script>", trace) - trace);
+  };
+  CHECK(sizes({"run", "examples/llama3-405b-16k.yaml"}).first < 1'000'000);
+  CHECK(sizes({"run", llama, "--set", "workload.global_batch=1024"}).first < 400'000);
+  // Jitter leaves the trace nothing to compress. Base64 makes 2 MB a third larger.
+  const auto [rest, trace] = sizes({"run", llama, "--set", "workload.global_batch=1024", "--set",
+                                    "cluster.faults=[{jitter: 0.05}]"});
+  CHECK(rest < 1'000'000);
+  CHECK((trace > 1'500'000 && trace < 2'700'000));
 }
 
 TEST_CASE("a report appears only on success, and replaces no other file of its command") {

@@ -1,7 +1,6 @@
 #include "topology/survey/blueprint.hpp"
 
 #include <array>
-#include <map>
 
 #include "core/field.hpp"
 #include "topology/family.hpp"
@@ -19,23 +18,20 @@ Value list_of_integers(const std::vector<int>& integers) {
   return list;
 }
 
-Value node_blueprint(const Fabric& fabric) {
+Value node_blueprint(const Fabric& fabric, const std::vector<int>& part_of) {
   const Graph& graph = fabric.graph();
   Value node = Value::map();
   Value& parts = node.set("parts", Value::list());
-  std::map<VertexId, int> part_of;
   for (VertexId id = 0; id < std::ssize(graph.vertices); ++id) {
-    const VertexKind kind = graph.vertices[id].kind;
-    if (kind == VertexKind::network_switch) continue;
-    part_of.emplace(id, part_of.size());
+    if (part_of[id] < 0) continue;
     const std::string name = fabric.vertex_name(id);
     Value& part = parts.push(Value::map());
     part.set("name", name.substr(name.find('/') + 1));
-    part.set("kind", name_in(part_kinds, kind));
+    part.set("kind", name_in(part_kinds, graph.vertices[id].kind));
   }
   std::vector<Trunk> links;
   for (const Link& link : graph.links) {
-    if (link.from < link.to && part_of.contains(link.from) && part_of.contains(link.to)) {
+    if (link.from < link.to && part_of[link.from] >= 0 && part_of[link.to] >= 0) {
       links.push_back({part_of[link.from], part_of[link.to], 0, link.capacity});
     }
   }
@@ -82,11 +78,25 @@ Value network_blueprint(const SwitchMap& map, const Cluster& cluster) {
 
 }  // namespace
 
+std::vector<int> places_of_vertices(const Fabric& fabric, const SwitchMap& map) {
+  std::vector<int> places;
+  int parts = 0;
+  for (const Vertex& vertex : fabric.graph().vertices) {
+    const int entry = map.switch_of_vertex[places.size()];
+    if (map.nodes() == 1) {
+      places.push_back(vertex.kind == VertexKind::network_switch ? -1 : parts++);
+    } else {
+      places.push_back(entry >= 0 ? map.nodes() + entry : vertex.node);
+    }
+  }
+  return places;
+}
+
 Value make_blueprint(const Fabric& fabric, const SwitchMap& map) {
   Value blueprint = Value::map();
   blueprint.set("title", describe_cluster(fabric.cluster()));
   if (map.nodes() == 1) {
-    blueprint.set("node", node_blueprint(fabric));
+    blueprint.set("node", node_blueprint(fabric, places_of_vertices(fabric, map)));
   } else {
     blueprint.set("network", network_blueprint(map, fabric.cluster()));
     if (fabric.cluster().fabric.shape->awaits_traffic())

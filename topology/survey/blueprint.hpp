@@ -15,4 +15,12 @@ namespace weft::topology {
 /// Links are written by write_trunks (core/trunk.hpp).
 Value make_blueprint(const Fabric& fabric, const SwitchMap& map);
 
+/// By vertex: the place in the blueprint that holds it, or -1. The places of a `node` are its
+/// parts. Those of a `network` are its nodes, then its switches, then the NVLink domain of each
+/// node.
+std::vector<int> places_of_vertices(const Fabric& fabric, const SwitchMap& map);
+inline int place_of_domain(const SwitchMap& map, int node) {
+  return map.nodes() + static_cast<int>(map.switches.size()) + node;
+}
+
 }  // namespace weft::topology

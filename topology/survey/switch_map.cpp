@@ -276,6 +276,7 @@ SwitchMap map_switches(const Fabric& fabric) {
   tally_circuit_ports(fabric, map);
   merge_parallel(map.access);
   merge_parallel(map.trunks);
+  map.switch_of_vertex = std::move(switch_of);
   return map;
 }
 

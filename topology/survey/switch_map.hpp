@@ -31,6 +31,8 @@ struct SwitchMap {
   int nics = 0;
   /// The borders of the sites come last, if there are several.
   std::vector<Switch> switches;
+  /// By vertex of the fabric: its entry among those, or -1.
+  std::vector<int> switch_of_vertex;
   /// From a node to a switch, in the order of the nodes. Here and below, a link that is only a
   /// trace on a board, or the way to a border, has no cables.
   std::vector<Trunk> access;

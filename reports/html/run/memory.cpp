@@ -16,8 +16,17 @@ std::optional<Limit> room_for_tensors(const Run& run) {
   const Data memory = run.recorded("gpu_memory");
   if (!memory.present()) return std::nullopt;
   const double room = memory["for_tensors_bytes"].number_or_zero();
-  return Limit{room, fmt::format("room for tensors: {} of the GPU's {}", show(room, Unit::bytes),
-                                 to_string(memory["capacity_bytes"].bytes()))};
+  return Limit{room, "room for tensors: " + show(room, Unit::bytes)};
+}
+
+std::string guide_to_memory(const Run& run) {
+  const std::optional<Limit> room = room_for_tensors(run);
+  if (!room) return "What each program allocates on one GPU.";
+  return fmt::format(
+      "Tensors on one GPU. Of its {}, the CUDA context, communication buffers and the allocator's "
+      "slack leave room for {} of tensors.",
+      to_string(run.recorded("gpu_memory")["capacity_bytes"].bytes()),
+      show(room->value, Unit::bytes));
 }
 
 double peak_of(Data rank) {
@@ -63,15 +72,26 @@ Html over_time(const Run& run) {
   return chart.html();
 }
 
+/// The first that allocate anything, with the fullest among them.
+std::vector<Data> stages_to_draw(const Run& run) {
+  const auto peak = [](Data stage) { return stage["peak_memory_bytes"].bytes(); };
+  std::vector<Data> stages = run["stages"].items();
+  std::erase_if(stages, [&](Data stage) { return peak(stage) == Bytes(); });
+  if (stages.size() <= most_stages) return stages;
+  const std::size_t fullest = std::ranges::max_element(stages, {}, peak) - stages.begin();
+  if (fullest >= most_stages) stages[most_stages - 1] = stages[fullest];
+  stages.resize(most_stages);
+  return stages;
+}
+
 Html at_the_peak(const Run& run) {
   // In the order of their colours, with what stays all step first.
   std::vector<std::string> kinds;
   if (run.recorded("gpu_memory").present())
     kinds = {"weights", "gradients", "optimizer", "activations"};
   Bars chart{.unit = Unit::bytes, .limit = room_for_tensors(run)};
-  for (const Data& stage : run["stages"].items()) {
+  for (const Data& stage : stages_to_draw(run)) {
     const Bytes peak = stage["peak_memory_bytes"].bytes();
-    if (peak == Bytes() || chart.bars.size() == most_stages) continue;
     std::map<std::size_t, Segment> segments;
     for (const Data& size : stage["memory_bytes"].items()) {
       const std::size_t kind = std::ranges::find(kinds, size.key()) - kinds.begin();
@@ -80,6 +100,7 @@ Html at_the_peak(const Run& run) {
         segments[kind] = {size.key(), nth_colour(kind), size.number_or_zero()};
     }
     Bar& bar = chart.bars.emplace_back(Bar{run.name_of(stage["first_rank"]), {}, to_string(peak)});
+    if (chart.limit && peak.real() > chart.limit->value) bar.remark = "more than the room";
     for (const auto& [kind, segment] : segments) bar.segments.push_back(segment);
   }
   return chart.html();
@@ -88,11 +109,7 @@ Html at_the_peak(const Run& run) {
 }  // namespace
 
 void add_memory(const Run& run, Page& page) {
-  page.section("Memory",
-               run.recorded("gpu_memory").present()
-                   ? "Tensors on one GPU. The rest of its capacity goes to the CUDA context, "
-                     "communication buffers and allocator slack."
-                   : "What each program allocates on one GPU.",
+  page.section("Memory", guide_to_memory(run),
                side_by_side(panel("Over the step", over_time(run)) +
                             panel("At the peak", at_the_peak(run))));
 }

@@ -1,6 +1,7 @@
+// Describes the timeline's lanes for assets/timeline.js, which draws them.
+
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
 
 #include <fmt/core.h>
@@ -13,16 +14,11 @@
 namespace weft::reports::html {
 namespace {
 
-/// Paths run from 0 to this across the step.
-constexpr double strip_width = 4000;
-/// Of the width. A narrower span can be neither pointed at nor labelled.
-constexpr double pointable = 0.004;
-constexpr double per_character = 0.0075;
-
 /// What a lane can spend its time on, in the order of the legend.
 struct Activity {
   std::string_view name;
   std::string_view colour;
+  bool is_pass = true;
 };
 constexpr auto activities = std::to_array<Activity>({
     {"forward", "forward"},
@@ -30,65 +26,57 @@ constexpr auto activities = std::to_array<Activity>({
     {"weight gradient", "weight-gradient"},
     {"forward with backward", "paired"},
     {"optimizer", "optimizer"},
-    {"compute", "compute"},
-    {"host", "host"},
+    {"compute", "compute", false},
+    {"host", "host", false},
 });
 
-/// A slice of a lane, or several that are too short to be told apart.
-struct Span {
-  explicit Span(Data fields)
-      : from(fields["from_s"].time()),
-        length(fields["to_s"].time() - from),
-        name(fields["name"].text()),
-        busy(fields["busy_s"].items()) {}
+std::size_t place_of_activity(std::string_view name) {
+  const auto* found = std::ranges::find(activities, name, &Activity::name);
+  ensure(found != activities.end(), "pages know every activity");
+  return found - activities.begin();
+}
 
-  Time from;
-  Time length;
-  /// Empty if it is several.
-  std::string name;
-  /// The seconds spent on each activity, under its name.
-  std::vector<Data> busy;
-};
+bool holds_passes(Data lane) {
+  const auto is_pass = [](Data busy) {
+    return activities.at(place_of_activity(busy.key())).is_pass;
+  };
+  return lane["transfers"].is_false() && std::ranges::any_of(lane["spans"].items(), [&](Data span) {
+           return std::ranges::any_of(span["busy_s"].items(), is_pass);
+         });
+}
 
-class TimelineDrawing {
+class TimelineDescription {
  public:
-  explicit TimelineDrawing(const Run& run)
-      : run_(run), crowded_(run.recorded("traced_ranks").items().size() > 6) {
-    for (const Data& rank : run.recorded("traced_ranks").items()) draw_rank(rank);
+  explicit TimelineDescription(const Run& run) : run_(run) {
+    const Data until = run.recorded("trace")["until_s"];
+    until_ = until.present() ? until.time() : Time::never();
+    for (const Data& rank : run.recorded("traced_ranks").items()) add_rank(rank);
   }
 
-  [[nodiscard]] int ranks() const { return ranks_; }
+  [[nodiscard]] std::size_t ranks() const { return ranks_.children().size(); }
 
-  [[nodiscard]] Html html() const {
-    Legend legend;
-    for (const auto& [order, entry] : legend_) legend.add(entry.first, entry.second);
-    Html paths;
-    for (const auto& [colour, outline] : outlines_) {
-      paths += element("path", {{"class", "fill " + colour}, {"d", outline}});
-    }
-    const Scale scale({.unit = Unit::seconds, .spacing = Axis::Spacing::exact}, 0,
-                      run_.step_time().seconds());
-    const Html drawing = element(
-        "svg",
-        {{"role", "img"}, {"aria-label", "Timeline"}, {"style", fmt::format("height:{}px", y_)}},
-        scale.along_bottom() + stretched(strip_width, y_, paths) + marks_);
-    return tag("div", "chart", legend.html() + tag("div", "lanes", drawing));
+  /// The step is in picoseconds. A key is an entry of the legend, under its number.
+  [[nodiscard]] Value document() {
+    Value document = Value::map();
+    document.set("step", run_.step_time().picoseconds());
+    document.set("ranks", ranks_);
+    document.set("compute", key_of("compute"));
+    document.set("host", key_of("host"));
+    document.set("transfer", key_of(all_parts.at(place_of_part("other"))));
+    Value& keys = document.set("keys", Value::map());
+    for (const auto& [number, key] : keys_) keys.set(std::to_string(number), key);
+    return document;
   }
 
  private:
-  /// Where a lane is drawn, and what its spans are called.
-  struct Row {
-    std::string title;
-    std::string transfer_colour;
-    int height = 0;
-  };
-
   /// Kernels first, and then transfers in the order of the breakdown.
   [[nodiscard]] std::vector<Data> lanes_of(Data rank) const {
     std::vector<Data> lanes = rank["lanes"].items();
     // A sender of flows does nothing else but wait for the next to be due.
-    if (run_.flows() > 0 && !run_.has_jobs())
-      std::erase_if(lanes, [](Data lane) { return lane["transfers"].is_false(); });
+    const bool only_transfers = run_.flows() > 0 && !run_.has_jobs();
+    std::erase_if(lanes, [&](Data lane) {
+      return !lane["spans"].first().present() || (only_transfers && lane["transfers"].is_false());
+    });
     std::ranges::stable_sort(lanes, {}, [this](Data lane) -> std::size_t {
       if (lane["transfers"].is_false()) return 0;
       return 1 + place_of_part(run_.part_of(lane["name"].text()).name);
@@ -96,139 +84,131 @@ class TimelineDrawing {
     return lanes;
   }
 
-  void draw_rank(Data rank) {
-    const std::string name = run_.name_of(rank["rank"]);
-    const int top = y_;
-    for (const Data& lane : lanes_of(rank)) {
-      const std::vector<Data> spans = lane["spans"].items();
-      if (spans.empty()) continue;
-      const std::string lane_name = lane["name"].text();
-      const bool transfers = lane["transfers"].is_true();
-      const bool first = y_ == top;
-      const int tall = crowded_ ? 16 : 26;
-      const int thin = crowded_ ? 4 : 11;
-      Row row{.title = name + ", " + lane_name, .height = first || !transfers ? tall : thin};
-      if (transfers) row.transfer_colour = colour_of_group(lane_name);
-      if (first) {
-        label(name, "left name", rank["title"].text(), row.height);
-      } else if (row.height >= 10) {
-        label(lane_name.substr(lane_name.rfind('/') + 1), "left lane", row.title, row.height);
+  void add_rank(Data rank) {
+    Value lanes = Value::list();
+    for (const Data& lane : lanes_of(rank)) lanes.push(describe_lane(lane));
+    if (lanes.children().empty()) return;
+    Value& entry = ranks_.push(Value::map());
+    entry.set("name", run_.name_of(rank["rank"]));
+    entry.set("title", rank["title"].text());
+    entry.set("lanes", std::move(lanes));
+  }
+
+  /// A span is `[gap, length, name, key]`, or if it is several `[gap, length, "", key, busy...]`,
+  /// in nanoseconds. The trace has single kernels and transfers, so spans are needed only for
+  /// passes and for what lies beyond its end.
+  Value describe_lane(Data lane) {
+    const std::string name = lane["name"].text();
+    const bool transfers = lane["transfers"].is_true();
+    const bool passes = holds_passes(lane);
+    Value entry = Value::map();
+    entry.set("name", name);
+    entry.set("transfers", transfers);
+    entry.set("passes", passes);
+    entry.set("key", transfers ? key_of(run_.part_of(name)) : key_of("compute"));
+    Value& spans = entry.set("spans", Value::list());
+    const auto nanoseconds = [](Data seconds) { return seconds.time().picoseconds() / 1000; };
+    std::int64_t reached = 0;
+    for (const Data& span : lane["spans"].items()) {
+      const std::int64_t from = nanoseconds(span["from_s"]);
+      const std::int64_t to = nanoseconds(span["to_s"]);
+      Value fields = Value::list();
+      fields.push(from - reached);
+      fields.push(to - from);
+      fields.push(span["name"].text());
+      for (const Data& busy : span["busy_s"].items()) {
+        fields.push(transfers ? key_of(run_.part_of(name)) : key_of(busy.key()));
+        if (!span["name"].present()) fields.push(nanoseconds(busy));
       }
-      for (const Data& span : spans) draw_span(Span(span), row);
-      y_ += row.height + (crowded_ ? 1 : 2);
+      if (to == from || (!passes && span["to_s"].time() < until_)) continue;
+      spans.push(std::move(fields));
+      reached = to;
     }
-    if (y_ == top) return;
-    y_ += crowded_ ? 5 : 12;
-    ++ranks_;
+    return entry;
   }
 
-  std::string colour_of(const std::string& activity) {
-    const auto* found = std::ranges::find(activities, activity, &Activity::name);
-    ensure(found != activities.end(), "pages know every activity");
-    auto& [name, colour] = legend_[found - activities.begin()];
+  int add_key(std::size_t place, const std::string& name, std::string_view colour) {
+    const auto [entry, is_new] = keys_.try_emplace(static_cast<int>(place), Value::map());
+    if (is_new) {
+      entry->second.set("name", name);
+      entry->second.set("colour", colour);
+    }
+    return entry->first;
+  }
+
+  int key_of(const std::string& activity) {
+    const std::size_t place = place_of_activity(activity);
     // Backward passes have the colour that compute has elsewhere.
-    const bool outside_passes = activity == "compute" && run_.recorded("has_passes").is_true();
-    name = outside_passes ? "other kernels" : activity;
-    return colour = outside_passes ? "kernels" : found->colour;
+    if (activity == "compute" && run_.recorded("has_passes").is_true())
+      return add_key(place, "kernels", "kernels");
+    return add_key(place, activity, activities.at(place).colour);
   }
 
-  std::string colour_of_group(const std::string& group) {
-    const Part& part = run_.part_of(group);
-    legend_[activities.size() + place_of_part(part.name)] = {
-        part.name == "other" ? "communication" : part.label() + " transfers", part.colour()};
-    return part.colour();
-  }
-
-  void label(const std::string& text, const char* classes, const std::string& tip, int height) {
-    marks_ += element("text",
-                      {{"class", classes},
-                       {"x", "-8"},
-                       {"y", std::to_string(y_ + height / 2 + 4)},
-                       {"data-tip", tip}},
-                      shortened(text, 15));
-  }
-
-  /// Each activity takes the share of the row's height that it took of the span's time.
-  void draw_span(const Span& span, const Row& row) {
-    const double x = run_.share_of_step(span.from);
-    const double width = run_.share_of_step(span.length);
-    double total = 0;
-    for (const Data& activity : span.busy) total += activity.number_or_zero();
-    const double density = std::min(1.0, total / span.length.seconds());
-    double bottom = y_ + row.height;
-    for (const Data& activity : span.busy) {
-      const std::string colour =
-          row.transfer_colour.empty() ? colour_of(activity.key()) : row.transfer_colour;
-      if (!span.name.empty() && width >= pointable) return draw_slice(span, row, colour);
-      const double height = row.height * density * activity.number_or_zero() / total;
-      // Never so narrow that it vanishes.
-      const double across =
-          std::max(1.0, std::round(strip_width * (x + width)) - std::round(strip_width * x));
-      outlines_[colour] += fmt::format("M{:.0f} {:.5g}h{:.0f}v-{:.2g}h-{:.0f}z", strip_width * x,
-                                       bottom, across, height, across);
-      bottom -= height;
-    }
-  }
-
-  void draw_slice(const Span& span, const Row& row, const std::string& colour) {
-    const double x = run_.share_of_step(span.from);
-    const double width = run_.share_of_step(span.length);
-    const std::string tip = fmt::format("{}\n{}\n{} from {}", span.name, row.title,
-                                        show(span.length.seconds(), Unit::seconds),
-                                        show(span.from.seconds(), Unit::seconds));
-    // The sliver taken off the end parts it from a neighbour of the same colour.
-    marks_ += element("rect", {{"class", colour},
-                               {"x", percent_of(x)},
-                               {"y", std::to_string(y_)},
-                               {"width", percent_of(width - 0.0006)},
-                               {"height", std::to_string(row.height)},
-                               {"data-tip", tip}});
-    if (row.height < 16) return;
-    const std::string number = span.name.substr(span.name.rfind(' ') + 1);
-    for (const std::string& text : {span.name, to_integer(number) ? number : span.name}) {
-      if (width < per_character * (static_cast<double>(text.size()) + 0.3)) continue;
-      marks_ += element("text",
-                        {{"class", "inside " + colour},
-                         {"x", percent_of(x + width / 2)},
-                         {"y", std::to_string(y_ + row.height / 2 + 4)}},
-                        text);
-      return;
-    }
+  int key_of(const Part& part) {
+    return add_key(activities.size() + place_of_part(part.name),
+                   part.name == "other" ? "communication" : part.label() + " transfers",
+                   part.colour());
   }
 
   const Run& run_;
-  bool crowded_;
-  int ranks_ = 0;
-  int y_ = 0;
-  Html marks_;
-  std::map<std::string, std::string> outlines_;                        // by colour
-  std::map<std::size_t, std::pair<std::string, std::string>> legend_;  // names and colours
+  Time until_;
+  Value ranks_ = Value::list();
+  std::map<int, Value> keys_;
 };
 
-Html how_to_zoom(const Run& run) {
-  const Html perfetto =
-      element("a", {{"href", "https://ui.perfetto.dev"}, {"rel", "noreferrer"}}, "ui.perfetto.dev");
-  const char* gain = "To zoom in on every kernel and follow the critical path, ";
-  const Data trace = run["details"]["trace"];
-  if (!trace.present()) {
-    return gain + ("run again with " + tag("code", "--trace step.pftrace")) + ", open " + perfetto +
-           " and drop that file on it.";
-  }
-  return gain + ("open " + perfetto) + " and drop " + tag("code", trace.text()) + " on it.";
+Html button(const char* action, const char* label, const char* text) {
+  return element(
+      "button",
+      {{"type", "button"}, {"data-does", action}, {"aria-label", label}, {"title", label}}, text);
+}
+
+Html controls() {
+  const Html zoom = button("in", "Zoom in", "+") + button("out", "Zoom out", "−") +
+                    button("earlier", "Earlier", "←") + button("later", "Later", "→") +
+                    button("reset", "", "Whole step");
+  return tag("div", "controls",
+             zoom + tag("output", "") + button("perfetto", "", "Open in Perfetto")) +
+         element("p", {{"class", "handover"}, {"role", "status"}});
+}
+
+Html what_is_left_out(const Run& run, std::size_t ranks) {
+  Html text =
+      fmt::format("This is {} of {}. ", ranks, counted(run["details"]["ranks"].integer(), "rank"));
+  const Data until = run.recorded("trace")["until_s"];
+  if (!until.present()) return text;
+  text += tag("b", fmt::format("To keep the page small, its trace holds only the first {} of {}. ",
+                               show(until.number_or_zero(), Unit::seconds),
+                               show(run.step_time().seconds(), Unit::seconds))) +
+          "Single slices, the critical path and what Perfetto is sent all end there. ";
+  const Data file = run["details"]["trace"];
+  if (file.present())
+    return text + "This run wrote its own trace to " + tag("code", file.text()) + ".";
+  return text + "For the whole trace, repeat the " + tag("code", "weft run") + " command with " +
+         tag("code", "--trace step.pftrace") + ", and open that file at ui.perfetto.dev.";
 }
 
 }  // namespace
 
 void add_timeline(const Run& run, Page& page) {
   if (run.step_time() == Time()) return;
-  const TimelineDrawing drawing(run);
-  if (drawing.ranks() == 0) return;
-  const std::string shown = fmt::format("This is {} of {}. ", drawing.ranks(),
-                                        counted(run["details"]["ranks"].integer(), "rank"));
-  page.section("Timeline",
-               "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too "
-               "short to draw, a bar's height is the share of the time that they fill.",
-               drawing.html() + note(shown + how_to_zoom(run)));
+  TimelineDescription description(run);
+  if (description.ranks() == 0) return;
+  page.data("trace", run.recorded("trace").value());
+  page.use("trace");
+  page.use("perfetto_trace");
+  page.use("perfetto");
+  page.use("lanes");
+  page.use("zoom");
+  page.use("timeline");
+  const Html chart =
+      Html::json(description.document()) + element("div", {{"class", "frame"}, {"tabindex", "0"}});
+  page.section(
+      "Timeline",
+      "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too short to "
+      "draw, a bar's height is the share of the time that they fill. Zoom in for single kernels: "
+      "pinch, or hold Ctrl and scroll, or press + and −. Drag to move.",
+      controls() + tag("div", "chart timeline", chart) +
+          note(what_is_left_out(run, description.ranks())));
 }
 
 }  // namespace weft::reports::html
