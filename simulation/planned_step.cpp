@@ -246,7 +246,8 @@ std::function<void()> PlannedStep::poll_of(const backends::Replay& replay,
 
 /// Runs a replay without short cuts, and tells the timeline and the meter of all that happens.
 Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting setting,
-                        backends::LinkMeter& meter, Result& result) const {
+                        backends::LinkMeter& meter, Result& result,
+                        const backends::LinkTotals* totals) const {
   if (options_.on_link) meter.watch_all();
   std::optional<backends::CriticalPath> critical_path;
   std::optional<backends::Tracer> tracer;
@@ -257,7 +258,7 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
                        *options_.timeline, meter, choose_trace_ranks(result)));
   }
   std::optional<backends::BusiestLinks> busiest_links;
-  if (tracer) busiest_links.emplace(fabric_, folding_, meter);
+  if (tracer) busiest_links.emplace(fabric_, folding_, meter, totals);
   if (!meter.idle()) setting.load_observer = &meter;
   const Time end = replay.run(setting);
   if (!replay.complete()) return end;
@@ -304,7 +305,8 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
     again.observe(progress);
     backends::Replay::Setting plain = replay_setting(backend, Time::never());
     plain.poll = poll_of(again, progress, result);
-    watch(again, plain, meter, result);
+    const backends::LinkTotals totals({workload_, fabric_, folding_, replay, result.step_time});
+    watch(again, plain, meter, result, &totals);
   }
 
   result.events = replay.events_run();

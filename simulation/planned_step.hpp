@@ -12,6 +12,7 @@
 namespace weft::backends {
 class Breakdown;
 class LinkMeter;
+class LinkTotals;
 }  // namespace weft::backends
 
 namespace weft::simulation {
@@ -64,7 +65,8 @@ class PlannedStep {
                                               const backends::Breakdown& breakdown,
                                               const Result& result) const;
   Time watch(backends::Replay& replay, backends::Replay::Setting setting,
-             backends::LinkMeter& meter, Result& result) const;
+             backends::LinkMeter& meter, Result& result,
+             const backends::LinkTotals* totals = nullptr) const;
   bool replay(Time fluid_step_time, Time until, Result& result) const;
   void report_packets(const backends::PacketMeter& meter, Time fluid_step_time,
                       Result& result) const;

@@ -11,12 +11,12 @@
 namespace weft::backends {
 
 BusiestLinks::BusiestLinks(const topology::Fabric& fabric, const Folding& folding, LinkMeter& meter,
-                           std::size_t most_readings)
+                           const LinkTotals* totals, std::size_t most_readings)
     : fabric_(fabric),
       history_of_link_(folding.replayed().traffic.capacities.size(), -1),
       most_readings_(most_readings),
       room_(most_readings) {
-  std::vector<LinkId> followed;
+  std::vector<std::pair<float, LinkId>> by_load;  // rounded, so that equals keep their order
   for (LinkId link = 0; link < std::ssize(fabric.graph().links); ++link) {
     if (topology::tier_of(fabric, link) < topology::first_switch_tier) continue;
     const LinkId replayed = folding.replayed_link(link);
@@ -24,10 +24,15 @@ BusiestLinks::BusiestLinks(const topology::Fabric& fabric, const Folding& foldin
     if (history < 0) {
       history = static_cast<int>(histories_.size());
       histories_.push_back({.example = link});
-      followed.push_back(replayed);
+      by_load.emplace_back(totals != nullptr ? -totals->describe(link).mean_utilisation : 0, link);
     }
     ++histories_[history].links;
   }
+  std::ranges::sort(by_load);
+  if (totals != nullptr) by_load.resize(std::min(by_load.size(), most_counters));
+  std::vector<LinkId> followed;
+  followed.reserve(by_load.size());
+  for (const auto& [load, link] : by_load) followed.push_back(folding.replayed_link(link));
   meter.follow(followed, [this](LinkId link, Time at, double percent) {
     add(histories_[history_of_link_[link]], {at, percent});
   });

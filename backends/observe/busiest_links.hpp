@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "backends/observe/link_meter.hpp"
+#include "backends/observe/link_totals.hpp"
 #include "backends/replay/fold.hpp"
 
 namespace weft::backends {
 
-/// Gives a trace a counter for each of the busiest links between switches. Which those are is known
-/// only when the step has ended, so until then it keeps the readings of all.
+/// Gives a trace a counter for each of the busiest links between switches. Unless the `totals` of
+/// an earlier replay say which those are, it keeps the readings of all until the step has ended.
 class BusiestLinks {
  public:
   static constexpr std::size_t most_counters = 16;
@@ -17,7 +18,7 @@ class BusiestLinks {
   /// Beyond `most_readings`, those of the links that have been least busy so far are averaged over
   /// intervals. The meter must not take readings once this is gone.
   BusiestLinks(const topology::Fabric& fabric, const Folding& folding, LinkMeter& meter,
-               std::size_t most_readings = 4'000'000);
+               const LinkTotals* totals, std::size_t most_readings = 4'000'000);
   BusiestLinks(const BusiestLinks&) = delete;
   BusiestLinks& operator=(const BusiestLinks&) = delete;
 

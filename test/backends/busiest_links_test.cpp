@@ -83,7 +83,13 @@ TEST_CASE("the links with counters are those that carried the most over the step
     - {{ranks: {2}-{3}, ops: [{{repeat: {4}, ops: [{{receive: {5}MB, from: self-24}}]}}]}})",
                             2 * n, 2 * n + 1, 2 * n + 24, 2 * n + 25, n + 1, 30 - n);
   }
-  const auto counters = link_counters(on_thin_leaves(24, programs) + "\nsimulation: {fold: false}");
+  simulation::Scenario scenario =
+      simulation::read_scenario(test::yaml(on_thin_leaves(24, programs)));
+  // With short cuts, the trace has a replay of its own, and the links are chosen before it.
+  scenario.simulation = {.fold = false, .eager = GENERATE(false, true)};
+  test::Recording trace;
+  simulation::simulate(scenario, {.timeline = &trace});
+  const auto counters = link_counters(trace);
   CHECK(counters.size() == BusiestLinks::most_counters);
   for (int n = 4; n < 12; ++n) {
     for (const std::string& name : {fmt::format("leaf{} -> spine-group0 (%)", n),
@@ -98,7 +104,7 @@ TEST_CASE("a link that becomes busy late keeps its load when readings are averag
   Wiring wiring;
   wiring.traffic.capacities.assign(fabric.graph().links.size(), 1);
   LinkMeter meter(wiring.traffic, nullptr);
-  BusiestLinks busiest(fabric, Folding(wiring), meter, 1000);
+  BusiestLinks busiest(fabric, Folding(wiring), meter, nullptr, 1000);
 
   // Every link pulses 500 times for 1 us, one at a tenth and the rest at a half. That one then
   // runs for 1 ms.
