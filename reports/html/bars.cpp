@@ -67,10 +67,11 @@ Html Bars::html() const {
                   rows + tag("div", "frame", {})));
 }
 
-Html whole_bar(const std::vector<Segment>& segments, Unit unit) {
+Html whole_bar(const std::vector<Segment>& segments, Unit unit, Key key) {
   if (sum(segments) <= 0) return {};
   return tag("div", "chart",
-             description(Bars{unit, {{"", segments}}}) + tag("div", "frame whole", {}));
+             description(Bars{unit, {{"", segments}}}) +
+                 tag("div", key == Key::legend ? "frame whole" : "frame whole bare", {}));
 }
 
 }  // namespace weft::reports::html

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,7 +40,10 @@ struct Bars {
   [[nodiscard]] Html html() const;
 };
 
+/// What explains a bar's colours.
+enum class Key : std::uint8_t { table_below, legend };
+
 /// One bar of the page's width, divided into shares that are named where there is room.
-Html whole_bar(const std::vector<Segment>& segments, Unit unit);
+Html whole_bar(const std::vector<Segment>& segments, Unit unit, Key key = Key::table_below);
 
 }  // namespace weft::reports::html

@@ -71,6 +71,18 @@ Value description(const Series& series) {
 
 }  // namespace
 
+std::string nth_colour(std::size_t n) {
+  return fmt::format("c{}", n % most_series);
+}
+
+Marker nth_marker(std::size_t n) {
+  return static_cast<Marker>(n % static_cast<std::size_t>(Marker::ring));
+}
+
+Html swatch(const std::string& colour) {
+  return tag("i", "swatch " + colour, {});
+}
+
 Value chart_number(double number) {
   return to_number(fmt::format("{:.10g}", number)).value_or(number);
 }

@@ -5,10 +5,43 @@
 #include <string>
 #include <vector>
 
-#include "reports/html/axis.hpp"
-#include "reports/html/legend.hpp"
+#include "reports/html/format.hpp"
+#include "reports/html/markup.hpp"
 
 namespace weft::reports::html {
+
+/// Series differ in shape as well as in colour, for readers and printers without it.
+enum class Marker : std::uint8_t { circle, square, triangle, diamond, wedge, ring, cross, none };
+
+/// How many series one chart can tell apart.
+inline constexpr std::size_t most_series = 8;
+
+/// The class in the stylesheet, and the marker, of a chart's nth series.
+std::string nth_colour(std::size_t n);
+Marker nth_marker(std::size_t n);
+
+/// A small square of a colour, for a table that is the key to a chart.
+Html swatch(const std::string& colour);
+
+struct Tick {
+  double value = 0;
+  std::string label;
+};
+
+struct Axis {
+  enum class Spacing : std::uint8_t {
+    from_zero,
+    fitted,       ///< Linear, over only the range of the values.
+    logarithmic,  ///< Or `fitted`, if a value is not positive or the range is narrow.
+    exact,        ///< From zero to the largest value, as for the time in a step.
+  };
+
+  std::string title;
+  Unit unit = Unit::plain;
+  Spacing spacing = Spacing::from_zero;
+  /// In order. If empty, round values are chosen.
+  std::vector<Tick> ticks;
+};
 
 struct Point {
   double x = 0;

@@ -76,6 +76,10 @@ const pixelAt = (canvas, spot) => canvas.evaluate((element, {x, y}) => {
   return [...copy.getImageData(0, 0, 1, 1).data];
 }, spot);
 
+/** @type {(canvas: import('playwright-core').Locator, axis: string) => Promise<string[]>} */
+const ticksOf = (canvas, axis) => canvas.evaluate(
+    (element, id) => Chart.getChart(element).scales[id].ticks.map(({label}) => label), axis);
+
 atBothWidths('every marker lists every algorithm at its size, as the table has them', collective, async () => {
   const times = await tableWith('Fastest of all');
   const chosen = await tableWith('Would save');
@@ -200,7 +204,7 @@ atBothWidths('charts follow the theme, and are printed light', runs, async () =>
   await tab.emulateMedia({media: 'screen', colorScheme: 'light'});
 });
 
-test('a chart is redrawn at its new size, has a label, and gives its series shapes', async () => {
+test('a chart is redrawn at its new size, has a label and round ticks, and gives its series shapes', async () => {
   await openFile(collective);
   const chart = tab.getByRole('img', {name: /^Chart of time by size, for chosen, ring, tree/});
   for (const width of [700, PHONE]) {
@@ -208,15 +212,28 @@ test('a chart is redrawn at its new size, has a label, and gives its series shap
     // The page's margins are 14 pixels each.
     assert.equal(await chart.evaluate((canvas) => Chart.getChart(canvas).width), width - 28);
   }
+  assert.deepEqual(await ticksOf(chart, 'x'), ['1 KiB', '1 MiB', '1 GiB']);
+  assert.deepEqual(await ticksOf(chart, 'y'), ['10 µs', '100 µs', '1 ms', '10 ms', '100 ms']);
   const looks = await chart.evaluate((canvas) => Chart.getChart(canvas).data.datasets.map(
       ({pointStyle, pointRotation, borderColor}) => [`${pointStyle} ${pointRotation}`, borderColor]));
   assert.equal(new Set(looks.map(String)).size, looks.length);
   for (let n = 1; n < looks.length; ++n) assert.notEqual(looks[n][0], looks[n - 1][0]);
 });
 
+test('a lone point lies within its axes', async () => {
+  await openReport(['score', write('one.csv', 'collective,gpu,nodes,gpus_per_node,bytes,time_us\nall_reduce,h100,1,8,1024,20\n')]);
+  for (const canvas of await tab.locator('.plot canvas').all()) {
+    const marks = await marksOn(canvas);
+    assert.ok(marks.length > 0);
+    for (const mark of marks.filter(({series}) => series !== 'measured')) assert.ok((await pixelAt(canvas, mark))[3] > 0);
+  }
+});
+
 test('curves without markers are all read at the time under the pointer', async () => {
   await openReport(['run', LLAMA, ...SHORT_STEP]);
-  const marks = await marksOn(figure('Over the step').locator('canvas'));
+  const canvas = figure('Over the step').locator('canvas');
+  assert.deepEqual(await ticksOf(canvas, 'y'), ['0', '20 GiB', '40 GiB', '60 GiB', '80 GiB']);
+  const marks = await marksOn(canvas);
   const peak = marks.filter(({series}) => series === 'stage 0').reduce((a, b) => b.point.y > a.point.y ? b : a);
   const [{rows}] = await tipsAt([peak]);
   assert.deepEqual(rows.map(([name]) => name), ['stage 0', 'stage 1', 'stage 2', 'stage 3']);

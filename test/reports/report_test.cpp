@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "core/text_file.hpp"
-#include "reports/html/axis.hpp"
+#include "reports/html/markup.hpp"
 #include "reports/html/pages/sweep_grid.hpp"
 #include "test/support/command_line.hpp"
 
@@ -13,13 +13,6 @@ namespace {
 using test::weft;
 
 constexpr const char* llama = "examples/llama3-70b.yaml";
-
-std::vector<std::string> labels(const Axis& axis, double least, double most) {
-  std::vector<std::string> all;
-  const Scale scale(axis, least, most);
-  for (const Tick& tick : scale.ticks()) all.push_back(tick.label);
-  return all;
-}
 
 TEST_CASE("text is escaped between tags and in attributes") {
   const std::string name = "<a href=\"x\">&\x01";
@@ -35,19 +28,6 @@ TEST_CASE("no text can end a block of JSON") {
   CHECK(Html::json(data, "data-a").markup() ==
         R"(<script type="application/json" id="data-a">)"
         R"({"name": "\u003c/script>\u003c!--\n  x"}</script>)");
-}
-
-TEST_CASE("axes have round ticks in their own unit") {
-  using Labels = std::vector<std::string>;
-  const double gib = (1_GiB).real();
-  CHECK(labels({.unit = Unit::bytes}, 30 * gib, 73 * gib) ==
-        Labels{"0", "20 GiB", "40 GiB", "60 GiB", "80 GiB"});
-  CHECK(labels({.unit = Unit::seconds, .spacing = Axis::Spacing::logarithmic}, 9e-6, 0.02) ==
-        Labels{"10 µs", "100 µs", "1 ms", "10 ms"});
-  for (const double only : {0.0, 5.0, -5.0}) {
-    const double at = Scale({.spacing = Axis::Spacing::logarithmic}, only, only).at(only);
-    CHECK((at >= 0 && at <= 1));
-  }
 }
 
 TEST_CASE("a sweep's charts leave out a setting that is fixed or follows from another") {

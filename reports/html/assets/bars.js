@@ -32,14 +32,14 @@ function layersOf(bars) {
 /** Names the segments of a whole bar, where they have room. */
 const sharesPlugin = {
   id: 'shares',
-  afterDatasetsDraw(chart) {
+  afterDatasetsDraw(chart, _, {total}) {
     const {ctx, data: {datasets}} = chart;
     ctx.save();
     ctx.font = `500 13px ${Chart.defaults.font.family}`;
     ctx.textBaseline = 'middle';
     for (const [n, {layer}] of datasets.entries()) {
       const {base, x, y} = chart.getDatasetMeta(n).data[0];
-      const share = show(layer.values[0] / chart.scales.x.max, 'share');
+      const share = show(layer.values[0] / total, 'share');
       const text = [`${layer.name} ${share}`, share].find((each) => ctx.measureText(each).width + 14 < x - base);
       ctx.fillStyle = colour(layer.colour, '--on');
       if (text) ctx.fillText(text, base + 8, y + 1);
@@ -83,7 +83,10 @@ function configure({bars, limits}, layers, frame, longest) {
       indexAxis: 'y',
       layout: {autoPadding: false, padding: {right: lines.length}},
       scales: {x: {display: false, stacked: true, min, max: max > min ? max : 1}, y: {display: false, stacked: true}},
-      plugins: {limits: {x: min < 0 ? [0, ...lines] : lines}},
+      plugins: {
+        limits: {x: min < 0 ? [0, ...lines] : lines},
+        shares: {total: sum(bars[0].segments.map(([, , value]) => value))},
+      },
     },
   };
 }
@@ -127,8 +130,7 @@ for (const frame of document.querySelectorAll('.bars > .frame, .frame.whole')) {
     const names = layers.filter(({name}) => name).map(({name, values}) => whole ? `${name} ${show(values[0], unit)}` : name);
     return {
       label: `${whole ? 'A bar' : 'The amounts above as bars'}${names.length > 0 ? `, divided into ${names.join(', ')}` : ''}`,
-      // The table under a whole bar is its key.
-      keys: whole ? [] : layers,
+      keys: frame.classList.contains('bare') ? [] : layers,
       limits,
       configure(hidden) {
         const shown = layers.filter(({name}) => !hidden.has(name));

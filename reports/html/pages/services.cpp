@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "reports/html/legend.hpp"
+#include "reports/html/chart.hpp"
 #include "reports/html/pages/results.hpp"
 #include "reports/service_data.hpp"
 

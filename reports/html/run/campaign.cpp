@@ -1,6 +1,5 @@
 
 #include "reports/html/bars.hpp"
-#include "reports/html/legend.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
 #include "reports/html/table.hpp"
@@ -15,10 +14,8 @@ void add_campaign(const Run& run, Page& page) {
   for (const auto& [label, text] : campaign_headlines(run)) facts.add({{label}, prose(text)});
 
   const std::vector<Segment> segments = campaign_segments(run);
-  Legend legend;
-  for (const Segment& segment : segments) legend.add(segment.name, segment.colour);
   page.section("The whole run", "Failures, checkpoints and restarts, on top of the healthy step.",
-               whole_bar(segments, Unit::seconds) + legend.html() + facts.html());
+               whole_bar(segments, Unit::seconds, Key::legend) + facts.html());
 
   const std::vector<Data> steps = costly_damage(run);
   if (steps.empty()) return;
