@@ -5,8 +5,8 @@ import test from 'node:test';
 import {pathToFileURL} from 'node:url';
 
 import {
-  DESKTOP, HOSTILE, LLAMA, PHONE, SHORT_STEP, marksOn, newPath, openFile, openReport, resize, settle, tab,
-  tipText, troubles, weft, write,
+  DESKTOP, HOSTILE, LLAMA, PHONE, SHORT_STEP, hover, marksOn, newPath, openFile, openReport, resize, settle,
+  tab, tipText, troubles, weft, write,
 } from './harness.mjs';
 
 const canvas = tab.locator('.timeline canvas');
@@ -217,16 +217,29 @@ test('hostile names stay text on the timeline', async () => {
   assert.deepEqual(troubles, []);
 });
 
+/** @type {(width: number, title: string) => Promise<string|undefined>} The tip at a chart's hundredth point. */
+async function tipOfChart(width, title) {
+  await resize(width);
+  const {x, y} = (await marksOn(tab.locator('figure', {hasText: title}).locator('canvas')))[100];
+  return tipAt(width, x, y);
+}
+
 test('memory is held against the room for tensors, and a tip lists every stage', async () => {
   const page = await openReport(['run', LLAMA, '--set', 'workload.micro_batch=4', '--set', 'workload.global_batch=32']);
-  assert.match(page.text, /Of its 80 GiB, .* leave room for 7\d\.\d+ GiB of tensors/);
-  const bars = tab.locator('figure', {hasText: 'At the peak'});
-  const room = Number(page.text.match(/room for ([\d.]+) GiB/)[1]);
-  const amounts = await bars.locator('.amount').allTextContents();
+  const room = Number(page.text.match(/Of its 80 GiB, .* leave room for (7\d\.\d+) GiB of tensors/)[1]);
+  const amounts = await tab.locator('figure', {hasText: 'At the peak'}).locator('.amount').allTextContents();
   const over = amounts.map((text) => Number(text.match(/([\d.]+) GiB/)[1]) > room);
   assert.deepEqual(new Set(over), new Set([true, false]));
   assert.deepEqual(amounts.map((text) => text.includes('more than the room')), over);
-  const marks = await marksOn(tab.locator('figure', {hasText: 'Over the step'}).locator('canvas'));
-  const {x, y} = marks[100];
-  assert.match(await tipAt(DESKTOP, x, y), /(stage \d [\d.]+ GiB ?){4}/);
+  for (const width of [DESKTOP, PHONE]) assert.match(await tipOfChart(width, 'Over the step'), /(stage \d [\d.]+ GiB ?){4}/);
+});
+
+test('queues and links answer the pointer', async () => {
+  await openReport(['run', 'examples/flows.yaml', '--backend', 'packet']);
+  for (const width of [DESKTOP, PHONE]) {
+    // Four of the flows meet at one NIC, and keep it busy to the end.
+    assert.match(await tipOfChart(width, 'The deepest queues over time'), /leaf0 -> node0\/nic0 \d+ KiB .*node6\/nic0/);
+    await hover('.cells [data-tip^="leaf0 -> node0/nic0"]');
+    assert.match(await tipText(), /100% mean, 100% peak, of 50 GB\/s/);
+  }
 });
