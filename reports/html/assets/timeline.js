@@ -66,7 +66,7 @@ function paint(context, mark, {x, y, width, height}, keys) {
   // The sliver taken off the end parts it from a neighbour of the same colour.
   context.fillRect(x, y, width > 3 ? width - 0.7 : width, height);
   if (height < 10 || width < 9) return;
-  const text = [mark.name, mark.name.match(/ (\d+)$/)?.[1]].find((each) => each && context.measureText(each).width + 3 < width);
+  const text = [mark.name, mark.name.match(/^\D+ (\d+)$/)?.[1]].find((each) => each && context.measureText(each).width + 3 < width);
   context.fillStyle = colour(mark.key.colour, '--on');
   if (text) context.fillText(text, x + width / 2, y + height / 2 + 0.5);
 }
@@ -160,6 +160,7 @@ class Timeline {
       type: 'linear', reverse: true, min: 0, max: this.height,
       grid: {display: false, drawBorder: false, tickLength: 4},
       afterBuildTicks: (scale) => { scale.ticks = bands.map(({top, height}) => ({value: top + height / 2})); },
+      afterFit: (scale) => Object.assign(scale, {paddingTop: 0, paddingBottom: 0}),
       ticks: {
         autoSkip: false,
         callback: (_, n) => bands[n].label,
