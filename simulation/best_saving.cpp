@@ -131,7 +131,7 @@ std::optional<Saving> find_saving_of_best(const Scenario& scenario, Session& ses
   Saving saving{Estimate(scenario, result, nccl, best, is_cheap).total(least), !is_cheap};
   if (saving.time < least || saving.time == Time()) return std::nullopt;
   if (is_cheap) {
-    const RunOptions plain{.on_progress = options.on_progress, .measure_contention = false};
+    const RunOptions plain = RunOptions::plain(options.on_progress);
     Session other(scenario, scenario.simulation, library);
     saving.time = result.step_time - other.run(step_of(scenario), plain).step_time;
   }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/observe/bottleneck.hpp"
 #include "backends/observe/breakdown.hpp"
 #include "backends/observe/busiest_links.hpp"
 #include "backends/observe/critical_path.hpp"
@@ -252,7 +253,7 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
   std::optional<backends::CriticalPath> critical_path;
   std::optional<backends::Tracer> tracer;
   if (options_.timeline != nullptr) {
-    replay.observe(critical_path.emplace(replay.state(), *options_.timeline));
+    replay.observe(critical_path.emplace(replay.state(), workload_, *options_.timeline));
     replay.observe(
         tracer.emplace(backends::Tracer::Subject{workload_, fabric_, folding_, replay.state()},
                        *options_.timeline, meter, choose_trace_ranks(result)));
@@ -286,6 +287,8 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
   replay.observe(breakdown);
   replay.observe(memory);
   replay.observe(transfers);
+  const backends::Suspects suspects(step_, fabric_, folding_);
+  const backends::PathTallies& paths = replay.tally_paths(workload_, suspects);
 
   backends::LinkMeter meter(state.wiring.traffic, options_.timeline);
   backends::Replay::Setting setting = replay_setting(backend, until);
@@ -311,6 +314,8 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
 
   result.events = replay.events_run();
   if (packets) report_packets(*packets, fluid_step_time, result);
+  backends::report_critical_path({step_, fabric_, folding_, state, suspects}, paths.critical(),
+                                 result);
   result.breakdown = breakdown.exposed();
   result.hidden = breakdown.hidden();
   memory.report(result.stages);

@@ -6,6 +6,9 @@
 
 namespace weft::simulation {
 
+/// Up to here a second replay is too quick to notice.
+inline constexpr std::int64_t cheap_events = 2'000'000;
+
 struct JobResult {
   std::string name;
   Time start;
@@ -30,6 +33,9 @@ struct Result : backends::Measures {
   std::vector<JobResult> jobs;
   /// The step time less the analytical backend's. Unset where a second replay would be slow.
   std::optional<Time> lost_to_contention;
+  /// The step time less that without faults. Unset if there are none, or where that would be slow
+  /// to find and the critical path shows the culprit.
+  std::optional<Time> lost_to_faults;
   /// By `library: best`, if that was asked and is worth telling.
   std::optional<Saving> best_would_save;
 

@@ -6,6 +6,7 @@
 #include "simulation/campaign_fields.hpp"
 #include "simulation/packet_fields.hpp"
 #include "simulation/running_costs.hpp"
+#include "topology/fault_times.hpp"
 
 namespace weft::simulation {
 namespace {
@@ -132,6 +133,29 @@ Value stats_fields(const Result& result) {
 
 }  // namespace
 
+Value bottleneck_fields(const backends::Bottleneck& bottleneck) {
+  Value fields = Value::map();
+  fields.set("part", name_in(workload::part_names, bottleneck.part));
+  if (!bottleneck.link.empty()) fields.set("link", bottleneck.link);
+  if (bottleneck.gpu) {
+    fields.set("gpu", *bottleneck.gpu);
+    fields.set("gpu_name", bottleneck.gpu_name);
+  }
+  if (!bottleneck.group.empty()) {
+    fields.set("group", bottleneck.group);
+    fields.set("op", bottleneck.operation);
+    fields.set("rank", bottleneck.rank);
+  }
+  if (bottleneck.domains > bottleneck.fewest_domains) {
+    fields.set("domains", bottleneck.domains);
+    fields.set("fewest_domains", bottleneck.fewest_domains);
+  }
+  if (bottleneck.fault) fields.set("fault", topology::part_name(*bottleneck.fault));
+  if (!bottleneck.cause.empty()) fields.set("cause", bottleneck.cause);
+  if (bottleneck.excess > Time()) fields.set("excess_s", bottleneck.excess.seconds());
+  return fields;
+}
+
 Value scenario_fields(const Scenario& scenario) {
   return scenario_fields(scenario, RunningCosts(scenario));
 }
@@ -168,6 +192,9 @@ Value result_fields(const Scenario& scenario, const Result& result) {
       sizes.push(slowdown_fields(size));
   }
 
+  fields.set("bottleneck", bottleneck_fields(result.bottleneck));
+  fields.set("critical_path_s", by_part(result.critical_path, workload::Part::compute))
+      .erase(name_in(workload::part_names, workload::Part::pipeline_bubble));
   fields.set("busiest_rank", result.busiest_rank);
   fields.set("breakdown_s", by_part(result.breakdown, workload::Part::compute));
   fields.set("hidden_communication_s", by_part(result.hidden, workload::Part::tp));
@@ -184,6 +211,7 @@ Value result_fields(const Scenario& scenario, const Result& result) {
   for (const backends::TierResult& tier : result.tiers) tiers.push(tier_fields(tier));
   fields.set("lost_to_contention_s",
              result.lost_to_contention ? Value(result.lost_to_contention->seconds()) : Value());
+  if (result.lost_to_faults) fields.set("lost_to_faults_s", result.lost_to_faults->seconds());
   if (const auto& saving = result.best_would_save) {
     Value& best = fields.set("library_best", Value::map());
     best.set("saves_s", saving->time.seconds());

@@ -13,4 +13,6 @@ Value scenario_fields(const Scenario& scenario);
 Value scenario_fields(const Scenario& scenario, const RunningCosts& costs);
 Value result_fields(const Scenario& scenario, const Result& result);
 
+Value bottleneck_fields(const backends::Bottleneck& bottleneck);
+
 }  // namespace weft::simulation

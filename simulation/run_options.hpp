@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/observe/measures.hpp"
@@ -33,8 +34,18 @@ struct RunOptions {
   bool measure_contention = true;
   /// Whether to hold the main transfers against their bounds, which may take a search for cuts.
   bool explain_shortfalls = true;
+  /// Whether to find which fault or slow part is to blame, which may take more runs.
+  bool find_culprit = true;
   /// Called last, while the step's plans still exist.
   std::function<void(const PlannedStep&, Result&)> after_replay;
+
+  /// For a run of which only the times are wanted.
+  static RunOptions plain(ProgressListener listener) {
+    return {.on_progress = std::move(listener),
+            .measure_contention = false,
+            .explain_shortfalls = false,
+            .find_culprit = false};
+  }
 };
 
 }  // namespace weft::simulation

@@ -143,7 +143,7 @@ std::vector<std::string> include_cluster_files(Value& scenario) {
 }
 
 Scenario read_setting(Value document, collectives::AddedAlgorithms added) {
-  Scenario scenario{.resolved = std::move(document)};
+  Scenario scenario{.added = added, .resolved = std::move(document)};
   const Field root(scenario.resolved);
   if (!root.is_map()) {
     root.fail("a scenario needs the sections 'cluster' and 'workload'; see examples/");

@@ -28,6 +28,8 @@ struct Scenario {
   topology::Cluster cluster;
   collectives::CollectiveSettings collectives;
   bool names_library = false;
+  /// The algorithms of the user's own that it was read with.
+  collectives::AddedAlgorithms added;
   /// With several jobs, all their ranks, one job after another.
   workload::Workload workload;
   /// The GPU of each rank. If empty, rank r is on GPU r.

@@ -14,9 +14,6 @@
 namespace weft::simulation {
 namespace {
 
-/// Up to here a second replay is too quick to notice.
-constexpr std::int64_t cheap_events = 2'000'000;
-
 topology::Cluster cluster_before(Time horizon, topology::Cluster cluster) {
   cluster.faults = topology::faults_before(cluster.faults, horizon);
   return cluster;
@@ -118,9 +115,7 @@ Session::Outlook Session::look_ahead(const backends::Step& step, const RunOption
     as_fluids.packets.reset();
     fluid_ = std::make_unique<Session>(scenario_, as_fluids, library_);
   }
-  const Result fluid = fluid_->run(step, {.on_progress = options.on_progress,
-                                          .measure_contention = false,
-                                          .explain_shortfalls = false});
+  const Result fluid = fluid_->run(step, RunOptions::plain(options.on_progress));
   for (const backends::TransferSummary& transfer : fluid.transfers) {
     if (transfer.operation == to_string(collectives::Operation::alltoall)) {
       backends::check_alltoall(transfer.ranks);

@@ -2,6 +2,7 @@
 
 #include "backends/observe/stages.hpp"
 #include "simulation/best_saving.hpp"
+#include "simulation/blame.hpp"
 #include "simulation/session.hpp"
 
 namespace weft::simulation {
@@ -12,9 +13,7 @@ void compare_with_alone(Session& session, const Job& job, const RunOptions& opti
                         JobResult& shared, Result& result) {
   const backends::Step alone{
       job.workload, job.gpus, {{job.name, job.workload.ranks(), shared.start}}};
-  Result own = session.run(alone, {.on_progress = options.on_progress,
-                                   .measure_contention = false,
-                                   .explain_shortfalls = false});
+  Result own = session.run(alone, RunOptions::plain(options.on_progress));
   shared.time_alone = own.step_time - shared.start;
 
   own.step_time = shared.end - shared.start;
@@ -33,6 +32,8 @@ Result simulate(const Scenario& scenario, const RunOptions& options) {
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
     compare_with_alone(session, scenario.jobs[job], options, result.jobs[job], result);
   }
+  if (options.find_culprit)
+    find_culprit(scenario, session.planner_of_steps().fabric(), options, result);
   if (options.compare_with_best)
     result.best_would_save = find_saving_of_best(scenario, session, result, options);
   return result;

@@ -47,6 +47,10 @@ struct Cluster : NodeSpec {
   std::vector<Fault> losses;
   /// The standard deviation of every kernel's time, as a share of it.
   double jitter = 0;
+  /// Factors on the NICs' cables and on the links between switches, whatever gave these their
+  /// rates.
+  double cable_scale = 1;
+  double uplink_scale = 1;
   std::optional<Prices> prices;
   std::optional<PowerFigures> power;
   std::optional<ScaleUpDesign> scale_up;

@@ -15,7 +15,10 @@
 namespace weft::topology {
 
 Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
-    : cluster_(cluster), nodes_per_site_(cluster.nodes_per_site()), seed_(options.seed) {
+    : cluster_(cluster),
+      nodes_per_site_(cluster.nodes_per_site()),
+      seed_(options.seed),
+      has_queues_(options.has_queues) {
   layouts_.reserve(cluster_.node_runs.size());  // nodes point into it
   std::size_t links = 6 * static_cast<std::size_t>(cluster_.nics());
   for (const NodeRun& run : cluster_.node_runs) {
@@ -29,8 +32,9 @@ Fabric::Fabric(const Cluster& cluster, const FabricOptions& options)
   const bool physical =
       options.physical ||
       std::ranges::any_of(cluster_.faults, [](const Fault& fault) { return !fault.names.empty(); });
-  std::vector<std::unique_ptr<Router>> routers = build_sites(physical, options.has_queues);
+  std::vector<std::unique_ptr<Router>> routers = build_sites(physical);
   index_cables();
+  scale_links();
   choose_routers(std::move(routers), apply_faults(options));
   find_exits();
 }
@@ -87,6 +91,15 @@ void Fabric::index_cables() {
   }
   std::partial_sum(first_cable_.begin(), first_cable_.end(), first_cable_.begin());
   if (!std::ranges::is_sorted(cables_, {}, nic_of)) std::ranges::stable_sort(cables_, {}, nic_of);
+}
+
+void Fabric::scale_links() {
+  if (cluster_.cable_scale == 1 && cluster_.uplink_scale == 1) return;
+  for (Link& link : graph_.links) {
+    if (link.kind != LinkKind::network) continue;
+    link.capacity = link.capacity *
+                    (graph_.joins_switches(link) ? cluster_.uplink_scale : cluster_.cable_scale);
+  }
 }
 
 void Fabric::find_exits() {

@@ -59,6 +59,7 @@ class Fabric {
   [[nodiscard]] std::string gpu_name(GpuId gpu) const;
 
   [[nodiscard]] int node_of(GpuId gpu) const { return gpus_[gpu].node; }
+  [[nodiscard]] GpuId first_gpu_of(int node) const { return nodes_[node].first_gpu; }
   [[nodiscard]] int site_of(GpuId gpu) const { return node_of(gpu) / nodes_per_site_; }
   [[nodiscard]] int node_of_nic(NicId nic) const { return nics_[nic].node; }
   /// How many levels of links between switches a site has, if there are several sites.
@@ -101,6 +102,8 @@ class Fabric {
   }
   /// The first of them, which must exist.
   [[nodiscard]] LinkId uplink(NicId nic) const { return cables_of(nic).front(); }
+  /// As in FabricOptions.
+  [[nodiscard]] bool has_queues() const { return has_queues_; }
   /// Whether two connections between the same GPUs may take different links.
   [[nodiscard]] bool hashes_routes() const { return cluster_.fabric.routing == Routing::ecmp; }
   /// The rate of its kernels, where 1 is healthy and 0 is dead.
@@ -195,10 +198,11 @@ class Fabric {
 
   // fabric.cpp and fabric_sites.cpp: building.
   void add_nodes(const NodeRun& run, const NodeLayout& layout);
-  std::vector<std::unique_ptr<Router>> build_sites(bool physical, bool has_queues);
-  void add_borders(std::span<const VertexId> first_switches, bool has_queues);
+  std::vector<std::unique_ptr<Router>> build_sites(bool physical);
+  void add_borders(std::span<const VertexId> first_switches);
   void choose_routers(std::vector<std::unique_ptr<Router>> own, bool severed);
   void index_cables();
+  void scale_links();
   void find_exits();
 
   // fabric_faults.cpp.
@@ -243,6 +247,7 @@ class Fabric {
   int nodes_per_site_;
   int levels_in_site_ = 0;
   std::uint64_t seed_;
+  bool has_queues_;
   std::vector<NodeLayout> layouts_;
   /// Those of nodes with dead links, by the healthy one and those links.
   std::map<std::pair<const NodeLayout*, std::vector<LinkId>>, NodeLayout> damaged_layouts_;

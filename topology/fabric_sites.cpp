@@ -9,7 +9,7 @@
 namespace weft::topology {
 
 /// Returns each site's own router, or null where its family has none.
-std::vector<std::unique_ptr<Router>> Fabric::build_sites(bool physical, bool has_queues) {
+std::vector<std::unique_ptr<Router>> Fabric::build_sites(bool physical) {
   std::vector<std::unique_ptr<Router>> routers;
   const int count = cluster_.sites.count;
   if (count == 1) {
@@ -31,12 +31,12 @@ std::vector<std::unique_ptr<Router>> Fabric::build_sites(bool physical, bool has
     site.first_node = index * nodes_per_site_;
     routers.push_back(cluster_.fabric.shape->build(site));
   }
-  add_borders(first_switches, has_queues);
+  add_borders(first_switches);
   return routers;
 }
 
 /// Every switch with none above it has a way to its site's border that is never the limit.
-void Fabric::add_borders(std::span<const VertexId> first_switches, bool has_queues) {
+void Fabric::add_borders(std::span<const VertexId> first_switches) {
   const Sites& sites = cluster_.sites;
   const auto first_border = static_cast<VertexId>(graph_.vertices.size());
   std::vector<bool> is_top(first_border, true);
@@ -69,7 +69,7 @@ void Fabric::add_borders(std::span<const VertexId> first_switches, bool has_queu
     for (VertexId to = from + 1; to < first_border + sites.count; ++to) {
       graph_.connect({.from = from,
                       .to = to,
-                      .capacity = has_queues ? sites.bandwidth : sites.lossless_rate(),
+                      .capacity = has_queues_ ? sites.bandwidth : sites.lossless_rate(),
                       .latency = sites.latency,
                       .reach = CableReach::long_haul,
                       .cables = static_cast<int>(std::min(cables, 0x1p20))});

@@ -75,7 +75,7 @@ class Search {
 
   [[nodiscard]] SearchCandidate simulate_layout(Value set, Value document, int thread) const {
     const simulation::Scenario scenario = simulation::read_scenario(document, options_.algorithms);
-    simulation::RunOptions run{.explain_shortfalls = false};
+    simulation::RunOptions run{.explain_shortfalls = false, .find_culprit = false};
     if (thread == 0) run.on_progress = [this](const Progress& /*replay*/) { tell_count(); };
     SearchCandidate candidate{std::move(set), std::move(document),
                               simulation::simulate(scenario, run)};

@@ -30,9 +30,8 @@ Prices price_by_simulation(simulation::Scenario scenario, const workload::AicbFi
                            const ProgressListener& on_progress) {
   Prices prices = unpriced_collectives(file, layout);
   scenario.workload = each_once(prices, layout);
-  const simulation::Result result = simulation::simulate(
-      scenario,
-      {.on_progress = on_progress, .measure_contention = false, .explain_shortfalls = false});
+  const simulation::Result result =
+      simulation::simulate(scenario, simulation::RunOptions::plain(on_progress));
   warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
 
   for (auto& price : prices) {

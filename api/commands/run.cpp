@@ -13,6 +13,7 @@
 #include "simulation/serving/document.hpp"
 #include "simulation/serving/serve.hpp"
 #include "simulation/simulate.hpp"
+#include "simulation/what_if/doublings.hpp"
 
 namespace weft::api {
 namespace {
@@ -35,6 +36,14 @@ Value check_scenario(const simulation::Scenario& scenario, RunOutputs& outputs) 
   return simulation::dry_run_document(scenario, warnings);
 }
 
+void add_what_if(const Request& request, const Context& context,
+                 const simulation::Scenario& scenario, Value& document) {
+  if (!request.has("--what-if")) return;
+  const reports::Data result(document);
+  const Time time = result.at(scenario.workload.serving ? "latency_s.mean" : "step_time_s").time();
+  document.set("what_if", simulation::rank_doublings(scenario, time, context.progress()));
+}
+
 Value simulate_scenario(const Request& request, const Context& context,
                         const simulation::Scenario& scenario, RunOutputs& outputs) {
   ReportFile page(request, context);
@@ -49,6 +58,7 @@ Value simulate_scenario(const Request& request, const Context& context,
   outputs.write_result(result);
 
   Value document = simulation::run_document(scenario, result);
+  add_what_if(request, context, scenario, document);
   Value& details = details_of(document);
   if (request.has("--trace")) details.set("trace", request.text("--trace"));
   if (recording) {
@@ -68,6 +78,7 @@ Value serve_scenario(const Request& request, const Context& context,
   const simulation::ServingResult result = simulation::serve(scenario, options);
   outputs.write_result(result);
   Value document = simulation::serving_document(scenario, result);
+  add_what_if(request, context, scenario, document);
   if (request.has("--trace")) details_of(document).set("trace", request.text("--trace"));
   if (page.wanted()) {
     details_of(document).set("title", title_from_files(request.all("SCENARIO")));
@@ -107,6 +118,7 @@ Command run_command() {
            {"--trace-ranks", "LIST", "Ranks to trace, such as 0-7,16 (default: one a stage)"},
            {"--trace-window", "FROM:TO", "Part of the step to trace, such as 1.5s:2s"},
            report_option(),
+           {"--what-if", "", "Run it again with each resource twice as fast, and rank the gains"},
            Option::output("--flows-out", "FILE",
                           "Write a flows workload's rows with their finish times"),
            Option::output("--requests-out", "FILE",

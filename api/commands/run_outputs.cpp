@@ -95,7 +95,7 @@ void RunOutputs::check_options() const {
     }
   }
   for (const char* option :
-       {"--trace", "--report", "--flows-out", "--requests-out", "--links-out"}) {
+       {"--trace", "--report", "--flows-out", "--requests-out", "--links-out", "--what-if"}) {
     if (request_.has(option) && request_.has("--dry-run")) {
       throw InputError(fmt::format("{} needs a simulation, which --dry-run leaves out", option));
     }

@@ -24,8 +24,10 @@ struct CriticalPath::Step {
   Time to;
 };
 
-CriticalPath::CriticalPath(const ReplayState& state, Timeline& timeline)
+CriticalPath::CriticalPath(const ReplayState& state, const workload::Workload& workload,
+                           Timeline& timeline)
     : state_(state),
+      workload_(workload),
       timeline_(timeline),
       track_(timeline.add_track(timeline.add_process("critical path"), "critical path")),
       by_stream_(state.streams.size()) {}
@@ -73,16 +75,21 @@ std::int64_t CriticalPath::write() {
   std::int64_t slices = 0;
   for (const Step* step : steps) {
     const Code& code = *state_.ranks[step->rank].code;
+    const Instruction& what = *step->instruction;
+    const Wiring& wiring = state_.wiring;
+    const int family = what.kind == Instruction::Kind::transfer
+                           ? wiring.meetings[wiring.binding(step->rank, what.index).meeting].family
+                           : -1;
     const auto add = [&](const workload::Op& op, Time from, Time to) {
       if (from == to) return;
       Slice slice = slice_for(*code.program, op);
       slice.args.push_back({"rank", state_.wiring.ranks[step->rank].original});
       slice.args.push_back({"stream", code.program->streams[op.stream]});
+      if (family >= 0) slice.args.push_back({"group", workload_.groups[family].title()});
       timeline_.begin(track_, from, slice);
       timeline_.end(track_, to);
       ++slices;
     };
-    const Instruction& what = *step->instruction;
     if (what.kind == Instruction::Kind::kernels) {
       for_each_merged(code, what, step->from, step->to, add);
     } else {

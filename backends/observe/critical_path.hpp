@@ -14,7 +14,7 @@ namespace weft::backends {
 /// holds any longer are freed.
 class CriticalPath final : public ReplayObserver {
  public:
-  CriticalPath(const ReplayState& state, Timeline& timeline);
+  CriticalPath(const ReplayState& state, const workload::Workload& workload, Timeline& timeline);
 
   [[nodiscard]] Interest interest() const override;
   void on_work_done(StreamId stream, Time now) override;
@@ -30,6 +30,7 @@ class CriticalPath final : public ReplayObserver {
   using Chain = std::shared_ptr<Step>;
 
   const ReplayState& state_;
+  const workload::Workload& workload_;
   Timeline& timeline_;
   Timeline::Track track_;
   std::vector<Chain> by_stream_;

@@ -1,28 +1,19 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "backends/replay/part_times.hpp"
 #include "core/share.hpp"
 #include "core/units.hpp"
+#include "topology/fault.hpp"
 #include "workload/program/program.hpp"
 #include "workload/program/uncertainty.hpp"
 
 namespace weft::backends {
-
-/// A time for each Part.
-class PartTimes {
- public:
-  Time& operator[](workload::Part part) { return times_.at(static_cast<std::size_t>(part)); }
-  Time operator[](workload::Part part) const { return times_.at(static_cast<std::size_t>(part)); }
-
- private:
-  std::array<Time, workload::part_names.size()> times_{};
-};
 
 /// The ranks that share one program: in training, a pipeline stage.
 struct StageResult {
@@ -126,9 +117,39 @@ struct Slowdown {
   double max = 0;
 };
 
+/// What holds a step back.
+struct Bottleneck {
+  workload::Part part = workload::Part::compute;
+  /// Empty unless one is to blame.
+  std::string link;
+  std::optional<int> gpu;
+  std::string gpu_name;
+
+  /// The usual transfer of that part, if it has any: its group, operation and lowest rank.
+  std::string group;
+  std::string operation;
+  int rank = 0;
+  /// The NVLink domains that the group spans, and the fewest that one of its family does.
+  int domains = 0;
+  int fewest_domains = 0;
+
+  /// If the link or GPU is slower than its peers: why, and the time on the critical path that it
+  /// would not have taken at their speed.
+  std::optional<topology::Fault> fault;
+  std::string cause;
+  Time excess;
+};
+
 /// What the observers of a replay find.
 struct Measures {
   Time step_time;
+
+  /// The step along its critical path, across all ranks.
+  PartTimes critical_path;
+  /// Its largest part, unless simulate() has found a culprit.
+  Bottleneck bottleneck;
+  /// What is slower than its peers on that path, by falling excess.
+  std::vector<Bottleneck> suspects;
 
   /// The rank with the most compute, and how it spent the step.
   int busiest_rank = 0;

@@ -222,21 +222,13 @@ void Tracer::describe_plan(const Wiring::Binding& binding, const Rendezvous& ren
   }
   slice.args.push_back({"time_alone_us", transfer.alone / 1_us});
 
-  // Of the links that the binding one stands for, the one that this rank's own transfer crosses.
   const auto name_own_link = [&]() -> std::string {
     if (rendezvous.binding == no_link) return "none: latency or copy rate";
     if (!subject_.folding.folded()) return subject_.fabric.link_name(rendezvous.binding);
     const TransferId own = rendezvous.transfer -
                            replayed.meetings[rendezvous.meeting].transfers.first +
                            whole.meetings[binding.meeting].transfers.first;
-    for (const Traffic::Phase& phase : whole.traffic.phases_of(own)) {
-      for (const LinkUse& use : whole.traffic.uses_of(phase)) {
-        if (subject_.folding.replayed_link(use.link) == rendezvous.binding) {
-          return subject_.fabric.link_name(use.link);
-        }
-      }
-    }
-    broken("a transfer crosses a link of the class that bound it");
+    return subject_.fabric.link_name(subject_.folding.link_crossed(own, rendezvous.binding));
   };
   slice.args.push_back({"binding_link", name_own_link()});
 }

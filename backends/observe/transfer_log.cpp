@@ -67,13 +67,6 @@ Slowdown summarise(Bytes up_to, std::vector<double> slowdowns) {
   return {up_to, std::ssize(slowdowns), sum / flows, at(0.5), at(0.99), at(1)};
 }
 
-int lowest_rank(const Wiring& wiring, const Wiring::Meeting& meeting) {
-  int lowest = std::numeric_limits<int>::max();
-  for (const int rank : wiring.members_of(meeting))
-    lowest = std::min(lowest, wiring.ranks[rank].original);
-  return lowest;
-}
-
 }  // namespace
 
 TransferLog::TransferLog(const ReplayState& state, const workload::Workload& workload)
@@ -139,8 +132,7 @@ void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
                             choice.protocol, choice.channels}];
       const double runs = static_cast<double>(totals.count) * meeting.copies;
       sum.summary.count = std::max(sum.summary.count, totals.count);
-      sum.summary.first_rank =
-          std::min(sum.summary.first_rank, lowest_rank(state_.wiring, meeting));
+      sum.summary.first_rank = std::min(sum.summary.first_rank, state_.wiring.lowest_rank(meeting));
       sum.runs += runs;
       sum.seconds += totals.seconds * meeting.copies;
       sum.seconds_alone += transfer.alone.seconds() * runs;

@@ -102,8 +102,10 @@ void Replay::release_job(int job, StreamId by) {
 
 void Replay::start_job(int job, StreamId by) {
   state_.jobs[job].start = now_;
+  const int tally = paths_ ? paths_->begin_job(job, now_) : 0;
   for (StreamId id = 0; id < std::ssize(state_.streams); ++id) {
     if (state_.rank_of(id).job != job) continue;
+    state_.streams[id].tally = tally;
     wake(id);
     if (by < 0) continue;
     tell(state_.streams[id], [&](ReplayObserver& observer) { observer.on_woken(id, by, now_); });

@@ -143,4 +143,14 @@ Folding::Folding(const Wiring& sample, Symmetry symmetry, std::span<const Code> 
   symmetry_ = std::move(symmetry);
 }
 
+LinkId Folding::link_crossed(TransferId transfer, LinkId replayed) const {
+  if (!folded()) return replayed;
+  for (const Traffic::Phase& phase : whole_->traffic.phases_of(transfer)) {
+    for (const LinkUse& use : whole_->traffic.uses_of(phase)) {
+      if (replayed_link(use.link) == replayed) return use.link;
+    }
+  }
+  broken("a transfer crosses a link of the class that bound it");
+}
+
 }  // namespace weft::backends

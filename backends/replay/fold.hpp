@@ -39,6 +39,9 @@ class Folding {
     return folded() ? symmetry_->links.first_member[replayed] : replayed;
   }
 
+  /// Of the links that a replayed one stands for, one that a transfer of the whole crosses.
+  [[nodiscard]] LinkId link_crossed(TransferId transfer, LinkId replayed) const;
+
  private:
   const Wiring* whole_;
   std::optional<Symmetry> symmetry_;

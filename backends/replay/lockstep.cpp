@@ -155,6 +155,7 @@ void Replay::follow_into(int leaders, const RankState& rank) {
     copy.transfer = binding.transfer;
     copy.started = copy.lone = true;
     copy.start = model.start;
+    copy.tally = model.tally;
     buffers_free_[state_.wiring.meetings[copy.meeting].connections] =
         model.start + state_.wiring.traffic.transfers[copy.transfer].buffers_busy;
     ahead_->lone.enter(copy.meeting, [](const auto&) { broken("twins share no link"); });

@@ -108,6 +108,7 @@ void Replay::start_transfer(int id) {
   Rendezvous& rendezvous = state_.rendezvous[id];
   rendezvous.started = true;
   rendezvous.start = now_;
+  rendezvous.tally = state_.streams[state_.parties[rendezvous.first_party].stream].tally;
   state_.for_each_party(id, [this](const Party& party) {
     if (!party.instruction->buffered) --state_.streams[party.stream].unmatched;
     press(party, 1);
@@ -205,6 +206,7 @@ void Replay::deliver(int id, LinkId binding) {
   if (id == mismatch_) return;
   rendezvous.delivered = true;
   rendezvous.binding = binding;
+  if (paths_) paths_->add_transfer(rendezvous, now_);
   for (ReplayObserver* observer : transfer_observers_) observer->on_transfer_delivered(id, now_);
   if (rendezvous.holds_squad) ahead_->clocks.release(squad_of(rendezvous));
   const bool is_outside = squad_of(rendezvous) == Squads::none;
@@ -213,7 +215,12 @@ void Replay::deliver(int id, LinkId binding) {
     const int squad = state_.ranks[stream.rank].squad;
     if (is_outside && squad != Squads::none) ahead_->clocks.release(squad);
     press(party, -1);
-    if (!party.instruction->buffered && --stream.unfinished == 0) wake(party.stream);
+    if (party.instruction->buffered) {
+      if (paths_) paths_->reach(state_.ranks[stream.rank].job, rendezvous.tally, now_);
+    } else if (--stream.unfinished == 0) {
+      stream.tally = rendezvous.tally;
+      wake(party.stream);
+    }
   });
   if (!is_outside) regroup(id);
   if (rendezvous.missing == 0) release(id);

@@ -105,6 +105,7 @@ inline void Replay::handle(Ticket ticket, Time at, int squad) {
   if (stream.status == Status::ahead) {
     ahead_->clocks.release(squad);
   } else {
+    if (paths_) paths_->add_work(stream, now_);
     tell(stream, [&](ReplayObserver& observer) { observer.on_work_done(id, now_); });
   }
   wake(id);
@@ -180,6 +181,7 @@ void Replay::advance(StreamId id) {
 void Replay::end_stream(StreamId id) {
   if (state_.rank_of(id).leads) break_step_at(id);
   state_.streams[id].status = Status::done;
+  if (paths_) paths_->reach(state_.rank_of(id).job, state_.streams[id].tally, now_);
   if (++streams_done_ == state_.streams.size() && !changes_) network_->expect_no_more();
   finish_part_of_job(id);
 }
@@ -264,6 +266,7 @@ void Replay::record(StreamId id, int event) {
     recorded.first = waiter.next_waiter;
     state_.streams[id].partner = other;
     waiter.partner = id;
+    waiter.tally = state_.streams[id].tally;
     wake(other);
     tell(waiter, [&](ReplayObserver& observer) { observer.on_woken(other, id, now_); });
   }

@@ -10,6 +10,7 @@
 #include "backends/replay/changes.hpp"
 #include "backends/replay/lone_transfers.hpp"
 #include "backends/replay/observer.hpp"
+#include "backends/replay/path_tallies.hpp"
 #include "backends/replay/squad_clocks.hpp"
 #include "backends/replay/state.hpp"
 #include "core/prefetch.hpp"
@@ -39,6 +40,10 @@ class Replay final : private EventHandler, private NetworkClient, private SquadC
   [[nodiscard]] int mismatch() const { return mismatch_; }
 
   void observe(ReplayObserver& observer);
+  /// Has it follow the critical path. Unlike an observer of all ranks, that bars no short cut.
+  const PathTallies& tally_paths(const workload::Workload& workload, const Suspects& suspects) {
+    return paths_.emplace(state_, workload, suspects);
+  }
 
   struct Setting {
     Backend backend = Backend::flow;
@@ -190,6 +195,7 @@ class Replay final : private EventHandler, private NetworkClient, private SquadC
   std::unique_ptr<Network> network_;
   std::optional<FabricChanges> changes_;
   std::optional<Ahead> ahead_;
+  std::optional<PathTallies> paths_;
   std::vector<GpuHealth> health_;  // as Wiring::gpu_faults
   std::function<void(int, Time)> refuse_dead_;
   std::vector<StreamId> ready_;

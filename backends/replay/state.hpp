@@ -66,6 +66,8 @@ struct StreamState {
   std::size_t first_frame = 0;
   int depth = 0;
   Waiter next_waiter;
+  /// Of the path that led to where it is, in PathTallies.
+  int tally = 0;
 };
 
 struct EventState {
@@ -94,6 +96,8 @@ struct RankState {
   bool observed = false;
   /// Whether it runs for its whole squad, whose other ranks are then out of date.
   bool leads = false;
+  /// Whether it is among the Suspects.
+  bool is_suspect = false;
 
   [[nodiscard]] int streams() const { return static_cast<int>(code->streams.size()); }
   [[nodiscard]] StreamId stream(int index) const {
@@ -146,6 +150,8 @@ struct Rendezvous {
   Time queued;
   Time measured;
   LinkId binding = no_link;
+  /// As a stream's: up to its start, and once it is delivered up to its end.
+  int tally = 0;
 };
 
 /// Where every stream and transfer stands. The replay changes it; its observers only read it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -77,6 +78,11 @@ struct Wiring {
   }
   [[nodiscard]] std::span<const int> members_of(const Meeting& meeting) const {
     return std::span(members).subspan(meeting.members.first, meeting.members.count);
+  }
+  /// Among its members, as the workload numbers them.
+  [[nodiscard]] int lowest_rank(const Meeting& meeting) const {
+    const auto original = [this](int rank) { return ranks[rank].original; };
+    return original(std::ranges::min(members_of(meeting), {}, original));
   }
 };
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "reports/words.hpp"
+
 namespace weft::reports::html {
 
 /// What a number means, which decides how it is written and where an axis has its ticks.
@@ -30,6 +32,5 @@ Unit unit_of_field(std::string_view name);
 
 /// At most `most` characters of a user's text, for a label whose room is fixed.
 std::string shortened(std::string_view text, std::size_t most);
-std::string capitalised(std::string text);
 
 }  // namespace weft::reports::html

@@ -1,45 +1,16 @@
 #pragma once
 
-#include <array>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "reports/data.hpp"
 #include "reports/html/bars.hpp"
+#include "reports/parts.hpp"
 
 namespace weft::reports::html {
 
-/// One of the parts into which a step's time is divided.
-struct Part {
-  /// Its key in a result's `breakdown_s`.
-  std::string_view name;
-  std::string_view phrase;
-
-  /// "pipeline bubble", "tp".
-  [[nodiscard]] std::string label() const;
-  /// It is the same on every page.
-  [[nodiscard]] std::string colour() const { return std::string(name); }
-};
-
-inline constexpr auto all_parts = std::to_array<Part>({
-    {"compute", "compute"},
-    {"optimizer", "the optimizer"},
-    {"host", "host overhead"},
-    {"pipeline_bubble", "the pipeline bubble"},
-    {"tp", "tensor-parallel communication"},
-    {"cp", "context-parallel communication"},
-    {"ep", "expert-parallel communication"},
-    {"pp", "pipeline communication"},
-    {"dp", "data-parallel communication"},
-    {"other", "communication and waiting"},
-});
-
-/// Its position in all_parts.
-std::size_t place_of_part(std::string_view name);
-
-/// The parts of a result's `breakdown_s`, in the order of all_parts.
-std::vector<Segment> breakdown_segments(Data result);
+/// The parts of a result's `breakdown_s` or `critical_path_s`, in the order of all_parts.
+std::vector<Segment> breakdown_segments(Data result, std::string_view field = "breakdown_s");
 /// Those of its campaign that take any time.
 std::vector<Segment> campaign_segments(Data result);
 

@@ -8,11 +8,13 @@
 #include "core/text_table.hpp"
 #include "reports/run_data.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/campaign_text.hpp"
 #include "reports/text/cost_text.hpp"
 #include "reports/text/packet_text.hpp"
 #include "reports/text/report_line.hpp"
 #include "reports/text/service_text.hpp"
+#include "reports/words.hpp"
 
 namespace weft::reports {
 namespace {
@@ -44,6 +46,11 @@ std::string what_was_run(const RunData& run) {
 std::string run_headline(const RunData& run) {
   TextTable table({"", ""});
   table.add({"Step time", to_string(run.step_time())});
+  if (run["bottleneck"].present() && run.step_time() > Time()) {
+    const BottleneckStory story = tell_bottleneck(run);
+    table.add({"Bottleneck", capitalised(story.subject) + story.rest});
+    for (const std::string& sentence : story.more) table.add({"", sentence});
+  }
   if (run.is_training()) {
     table.add({"80% range", describe_range(run)});
     table.add({"Throughput", fmt::format("{} tokens/s/GPU, {:.4g} TFLOP/s/GPU, {:.1f}% MFU",
@@ -94,20 +101,27 @@ std::string run_jobs(const RunData& run) {
 
 std::string run_breakdown(const RunData& run) {
   if (!run.has_breakdown()) return "";
-  TextTable table({"", ">", ">", ""});
+  const Data stage = run["details"]["busiest_stage"];
+  TextTable table(
+      {"", ">critical path", ">", fmt::format(">rank {}", run["busiest_rank"].text()), ">", ""});
+  const auto percent = [&](Time time) {
+    return fmt::format("{:.1f}%", 100 * run.share_of_step(time));
+  };
   for (const Data& part : run["breakdown_s"].items()) {
     const Time time = part.time();
     const Time hidden = run.hidden(part.key());
-    if (time == Time() && hidden == Time()) continue;
+    const Data on_path = run["critical_path_s"][part.key()];
+    if (time == Time() && hidden == Time() && on_path.time() == Time()) continue;
     std::string note = part.key() == "compute" ? describe_kernels(run) : "";
     if (hidden > Time()) note = fmt::format("and {} hidden under compute", to_string(hidden));
-    table.add(
-        {part.key(), to_string(time), fmt::format("{:.1f}%", 100 * run.share_of_step(time)), note});
+    table.add({part.key(), on_path.present() ? to_string(on_path.time()) : "-",
+               on_path.present() ? percent(on_path.time()) : "", to_string(time), percent(time),
+               note});
   }
-  const Data stage = run["details"]["busiest_stage"];
-  return fmt::format("\nThe step on rank {}{}, which has the most compute:\n{}",
-                     run["busiest_rank"].text(),
-                     stage.present() ? fmt::format(" ({})", stage.text()) : "", table.str("  "));
+  return fmt::format(
+      "\nThe step along its critical path, and on rank {}{}, which has the most compute:\n{}",
+      run["busiest_rank"].text(), stage.present() ? fmt::format(" ({})", stage.text()) : "",
+      table.str("  "));
 }
 
 std::string run_stages(const RunData& run) {
@@ -224,13 +238,14 @@ std::string describe_method(Data run) {
 std::string describe_run(const Value& document) {
   const RunData run(document);
   if (is_service(run))
-    return what_was_run(run) + "\n" + describe_service(run) + trace_line(run) + report_line(run);
+    return what_was_run(run) + "\n" + describe_service(run) + describe_what_if(run) +
+           trace_line(run) + report_line(run);
   if (!run["step_time_s"].present())
     return what_was_run(run) + "\nThe scenario is valid. Nothing was simulated.\n";
   return what_was_run(run) + "\n" + run_headline(run) + describe_campaign(run) + run_jobs(run) +
-         run_breakdown(run) + run_stages(run) + run_transfers(run) + run_shortfalls(run) +
-         run_links(run) + describe_slowdowns(run) + describe_packets(run) + "\n" +
-         describe_method(run) + "\n" + trace_line(run) + report_line(run);
+         run_breakdown(run) + describe_what_if(run) + run_stages(run) + run_transfers(run) +
+         run_shortfalls(run) + run_links(run) + describe_slowdowns(run) + describe_packets(run) +
+         "\n" + describe_method(run) + "\n" + trace_line(run) + report_line(run);
 }
 
 }  // namespace weft::reports

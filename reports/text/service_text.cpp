@@ -11,8 +11,10 @@
 #include "core/text.hpp"
 #include "core/text_table.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/cost_text.hpp"
 #include "reports/text/run_text.hpp"
+#include "reports/words.hpp"
 
 namespace weft::reports {
 namespace {
@@ -76,6 +78,10 @@ std::string service_headline(Data run) {
   if (const std::int64_t count = run["preemptions"].integer(); count > 0)
     table.add({"Preemptions", with_commas(count) + ", as a cache was full"});
   add_service_verdict(run, table);
+  if (run["bottleneck"]["fault"].present()) {
+    const BottleneckStory story = tell_bottleneck(run);
+    table.add({"Bottleneck", capitalised(story.subject) + story.rest});
+  }
   return table.str();
 }
 

@@ -6,7 +6,6 @@
 #include "core/field.hpp"
 #include "simulation/packet_fields.hpp"
 #include "topology/family.hpp"
-#include "topology/fault_times.hpp"
 #include "topology/survey/blueprint.hpp"
 
 namespace weft::simulation {
@@ -55,21 +54,6 @@ Value gpu_memory(const workload::TrainingFacts& facts) {
   return memory;
 }
 
-/// The speed of the GPU with the most compute, if it is slow from some moment to the step's end.
-Value speeds_of_busiest_rank(const Scenario& scenario, const Result& result) {
-  const int rank = result.busiest_rank;
-  const int gpu = scenario.placement.empty() ? rank : scenario.placement[rank];
-  const int node =
-      topology::find_part(scenario.cluster, std::to_string(gpu), topology::PartKind::gpu).node;
-  std::vector<topology::Fault> faults =
-      topology::faults_before(scenario.cluster.faults, result.step_time);
-  std::erase_if(faults, [&](const auto& fault) { return !topology::covers_gpu(fault, gpu, node); });
-  const double speed = topology::speed_under(faults, topology::at_best(faults, result.step_time));
-  Value speeds = Value::list();
-  if (speed > 0 && speed < 1) speeds.push(speed);
-  return speeds;
-}
-
 /// The share of the flows that have ended, at a bounded number of times.
 Value flows_ended(std::vector<Time> ends) {
   constexpr std::size_t most_steps = 400;
@@ -92,7 +76,6 @@ Value page_details(const Scenario& scenario, const Result& result, const RunReco
   page.set("named_ranks", named_ranks(scenario, result));
   page.set("groups", parts_of_groups(scenario));
   if (const auto* facts = training_facts(scenario)) page.set("gpu_memory", gpu_memory(*facts));
-  page.set("busiest_rank_speeds", speeds_of_busiest_rank(scenario, result));
   page.set("flows_ended", flows_ended(result.flow_finish));
   if (result.packets) page.set("packets", packet_history_fields(result.packets->history));
   page.set("traced_ranks", recording.ranks());

@@ -105,6 +105,9 @@ Value serving_fields(const Scenario& scenario, const ServingSummary& summary,
     entry.set("value_s", check.value.seconds());
     entry.set("met", check.is_met());
   }
+  const auto longest = std::ranges::max_element(summary.leg_seconds) - summary.leg_seconds.begin();
+  fields.set("bottleneck", bottleneck_fields(result.culprit)).set("part", leg_names.at(longest));
+  if (result.lost_to_faults) fields.set("lost_to_faults_s", result.lost_to_faults->seconds());
   Value& legs = fields.set("request_breakdown_s", Value::map());
   for (std::size_t leg = 0; leg < leg_names.size(); ++leg)
     legs.set(leg_names.at(leg), summary.leg_seconds.at(leg));

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "backends/observe/measures.hpp"
 #include "simulation/serving/histogram.hpp"
 #include "simulation/serving/journey.hpp"
 
@@ -44,6 +46,9 @@ struct ServingResult {
   Time history_interval;
   /// Whether requests come faster than they are served, so that a longer run would wait longer.
   bool overloaded = false;
+  /// What faults add to the mean latency, if there are any, and the costliest if that is notable.
+  std::optional<Time> lost_to_faults;
+  backends::Bottleneck culprit;
   std::vector<std::string> warnings;
   std::int64_t events = 0;
   std::int64_t trace_slices = 0;

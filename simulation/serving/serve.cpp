@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "simulation/serving/blame.hpp"
 #include "simulation/serving/handover.hpp"
 #include "simulation/serving/outlook.hpp"
 #include "simulation/serving/router.hpp"
@@ -262,6 +263,7 @@ ServingResult serve(const Scenario& scenario, const workload::ServingJob& job,
 ServingResult serve(const Scenario& scenario, const RunOptions& options) {
   ServingResult result = serve(scenario, *scenario.workload.serving, options);
   look_beyond_run(scenario, *scenario.workload.serving, options.on_progress, result);
+  if (options.find_culprit) find_culprit(scenario, options.on_progress, result);
   return result;
 }
 

@@ -52,7 +52,7 @@ TEST_CASE("run_command: run, from a file or a Scenario") {
   CHECK(result.step_time_s() == Approx(6e-3));
   CHECK(result.status() == 0);
   CHECK(result.errors().empty());
-  CHECK_THAT(result.summary(), says("Step time  6 ms"));
+  CHECK_THAT(result.summary(), says("Step time   6 ms"));
   CHECK_THAT(contents(folder.path("links.csv")), says("from,to,tier"));
   CHECK_THAT(result.json(), !says("\"details\""));
 

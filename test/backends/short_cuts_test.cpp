@@ -119,6 +119,9 @@ void require_same(const simulation::Result& quick, const simulation::Result& exa
   for (std::size_t i = 0; i < workload::part_names.size(); ++i) {
     const auto part = static_cast<workload::Part>(i);
     sum += quick.breakdown[part];
+    CAPTURE(i);
+    CHECK((quick.critical_path[part] - exact.critical_path[part]) / exact.step_time ==
+          Approx(0).margin(rounding));
     REQUIRE((quick.breakdown[part] - exact.breakdown[part]) / exact.step_time ==
             Approx(0).margin(rounding));
   }

@@ -64,9 +64,9 @@ TEST_CASE("a run's document holds all that its summary and page show, even as JS
 }
 
 TEST_CASE("pages know the parts of a step, in order") {
-  REQUIRE(html::all_parts.size() == workload::part_names.size());
-  for (std::size_t i = 0; i < html::all_parts.size(); ++i)
-    CHECK(html::all_parts.at(i).name == workload::part_names.at(i));
+  REQUIRE(all_parts.size() == workload::part_names.size());
+  for (std::size_t i = 0; i < all_parts.size(); ++i)
+    CHECK(all_parts.at(i).name == workload::part_names.at(i));
 }
 
 }  // namespace weft::reports

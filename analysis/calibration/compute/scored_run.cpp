@@ -45,9 +45,9 @@ ScoredRun score_run(const TrainingRun& run, const Replayer& replayer) {
   };
   replayer.progress.tick();
   try {
-    const simulation::Result result = simulation::simulate(
-        simulation::read_scenario(run.scenario, replayer.algorithms),
-        {.on_progress = tell_listener, .measure_contention = false, .explain_shortfalls = false});
+    const simulation::Result result =
+        simulation::simulate(simulation::read_scenario(run.scenario, replayer.algorithms),
+                             simulation::RunOptions::plain(tell_listener));
     score.training = result.training.value_or(backends::TrainingResult());
     score.predicted = result.step_time;
     score.predicted_memory = score.training.peak_memory;

@@ -15,7 +15,9 @@
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
 #include "reports/html/pages/services.hpp"
+#include "reports/html/what_if.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -41,7 +43,12 @@ void conclude_service(Data run, Page& page) {
                             service_verdict(run).empty() ? "The service" : "It",
                             counted(run["completed"].integer(), "request"),
                             show(run["duration_s"].number_or_zero(), Unit::seconds)));
+  if (run["bottleneck"]["fault"].present()) {
+    const BottleneckStory story = tell_bottleneck(run);
+    page.conclude(tag("b", capitalised(story.subject)) + story.rest);
+  }
   page.conclude(longest_leg(run));
+  page.conclude(conclude_what_if(run));
   if (const std::int64_t count = run["preemptions"].integer(); count > 0)
     page.conclude("A full cache causes " + tag("b", counted(count, "preemption")) + ".");
   if (const double reused = run["prefix_hit_rate"].number_or_zero(); reused > 0)
@@ -187,7 +194,7 @@ std::string service_page(const Value& document) {
   page.describe(run["details"]["cluster"].text());
   warn_from(run, page);
   for (const auto add : {conclude_service, add_service_figures, add_latencies, add_request_time,
-                         add_histories, add_pools}) {
+                         add_what_if, add_histories, add_pools}) {
     add(run, page);
   }
   page.section("Scenario", "",

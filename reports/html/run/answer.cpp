@@ -4,8 +4,8 @@
 
 #include "core/text.hpp"
 #include "reports/html/costs.hpp"
-#include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
+#include "reports/text/bottleneck_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -41,10 +41,11 @@ void add_memory_figure(const Run& run, Page& page) {
   const bool overflows = run["fits_in_memory"].is_false();
   std::string note = "on " + run.name_of(fullest["first_rank"]);
   if (run.is_training()) {
-    note = fmt::format("{} reserved, which with the context {} {}",
-                       to_string(run["reserved_memory_bytes"].bytes()),
-                       overflows ? "does not fit in" : "fits in",
-                       to_string(run.recorded("gpu_memory")["capacity_bytes"].bytes()));
+    const Data memory = run.recorded("gpu_memory");
+    note = fmt::format(
+        "{} the {} that a GPU of {} has room for; the rest goes to its context and its allocator",
+        overflows ? "more than" : "of", to_string(memory["for_tensors_bytes"].bytes()),
+        to_string(memory["capacity_bytes"].bytes()));
   }
   page.figure("Peak memory", to_string(fullest["peak_memory_bytes"].bytes()), note, overflows);
 }
@@ -83,47 +84,16 @@ void add_figures(const Run& run, Page& page) {
   add_cost_figures(run, page);
 }
 
-/// What limits the longest of the transfers in this part of the breakdown.
-Html limit_on(const Run& run, const Part& part) {
-  for (const Data& transfer : run["transfers"].items()) {
-    if (run.part_of(transfer["group"].text()).name != part.name) continue;
-    const Data link = transfer["binding_link"];
-    const Html limit = link.present() ? "the link " + tag("code", link.text())
-                                      : Html("latency or a copy rate, not by a link");
-    return fmt::format("; its {} of {} is limited by ", transfer["op"].text(),
-                       to_string(transfer["bytes"].bytes())) +
-           limit + ".";
-  }
-  return ".";
-}
-
-void explain_breakdown(const Run& run, Page& page) {
-  const auto time_in = [&run](const Part& part) { return run.exposed(part.name); };
-  auto parts = all_parts;
-  std::ranges::stable_sort(parts, std::greater(), time_in);
-  const Part& first = parts[0];
-  const Part& second = parts[1];
-  const bool takes_all = time_in(first) == run.step_time();
-  const std::string culprit(takes_all && first.name == "other" ? "communication" : first.phrase);
-  page.conclude(
-      tag("b", capitalised(culprit) + " bounds the step") +
-      (takes_all ? ", and takes all of it"
-                 : ", taking " + show(run.share_of_step(time_in(first)), Unit::share) + " of it") +
-      limit_on(run, first));
-  if (run.share_of_step(time_in(second)) < notable) return;
-  page.conclude(
-      fmt::format("Next comes {}, with {}", second.phrase, time_and_share(run, time_in(second))) +
-      limit_on(run, second));
-}
-
-/// A slow GPU that has the most compute holds up all the rest.
-void name_straggler(const Run& run, Page& page) {
-  for (const Data& speed : run.recorded("busiest_rank_speeds").items()) {
-    page.conclude(
-        "The most compute is on " +
-        tag("b", fmt::format("rank {}, which runs at {} speed", run["busiest_rank"].text(),
-                             show(speed.number_or_zero(), Unit::share))) +
-        ".");
+void explain_bottleneck(const Run& run, Page& page) {
+  const BottleneckStory story = tell_bottleneck(run);
+  page.conclude(tag("b", capitalised(story.subject)) + story.rest);
+  for (const std::string& sentence : story.more) page.conclude(sentence);
+  // Otherwise the bubble is the culprit's doing.
+  const Time bubble = run.exposed("pipeline_bubble");
+  if (run.has_breakdown() && !run["bottleneck"]["cause"].present() &&
+      run.share_of_step(bubble) >= notable) {
+    page.conclude(fmt::format("The stages wait for each other: {} stands idle for {}.",
+                              run.name_of(run["busiest_rank"]), time_and_share(run, bubble)));
   }
 }
 
@@ -143,19 +113,6 @@ void explain_jobs(const Run& run, Page& page) {
   }
 }
 
-void name_busiest_link(const Run& run, Page& page) {
-  const auto use = [](Data link) { return link["mean_utilisation"].number_or_zero(); };
-  Data busiest;
-  for (const Data& tier : run["tiers"].items()) {
-    // Of equals the later tier is named, since PCIe only repeats what its NIC carries.
-    const Data link = tier["hottest"].first();
-    if (link.present() && use(link) >= use(busiest)) busiest = link;
-  }
-  if (!busiest.present()) return;
-  page.conclude("The busiest link is " + tag("code", busiest["name"].text()) + ", at " +
-                tag("b", show(use(busiest), Unit::share)) + " of its capacity.");
-}
-
 }  // namespace
 
 void add_answer(const Run& run, Page& page) {
@@ -163,15 +120,14 @@ void add_answer(const Run& run, Page& page) {
   if (run["fits_in_memory"].is_false())
     page.conclude(tag("b", "bad", "This layout does not fit in memory."));
   if (run.step_time() == Time()) page.conclude("Nothing in this workload takes any time.");
-  if (run.has_breakdown()) explain_breakdown(run, page);
-  if (run.exposed("compute") > Time()) name_straggler(run, page);
+  if (run.step_time() > Time()) explain_bottleneck(run, page);
+  page.conclude(conclude_what_if(run));
   if (run.has_jobs()) {
     explain_jobs(run, page);
   } else if (run.flows() > 0) {
     page.conclude("The last flow ends at " +
                   tag("b", show(run.step_time().seconds(), Unit::seconds)) + ".");
   }
-  if (!run.has_breakdown()) name_busiest_link(run, page);
   if (const Time lost = run["lost_to_contention_s"].time(); run.share_of_step(lost) >= notable) {
     page.conclude(fmt::format("With links to themselves, transfers would save {}.",
                               time_and_share(run, lost)));

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/result_document.hpp"
+#include "core/text.hpp"
 #include "core/yaml.hpp"
 #include "reports/html/pages.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/html/run/sections.hpp"
 #include "reports/html/table.hpp"
+#include "reports/html/what_if.hpp"
 #include "reports/text/packet_text.hpp"
 #include "reports/text/run_text.hpp"
 
@@ -26,23 +28,43 @@ std::string meaning_of(const Part& part, const Run& run) {
 }
 
 void add_breakdown(const Run& run, Page& page) {
-  if (!run.has_breakdown() || run.exposed("other") == run.step_time()) return;
-  SortableTable table({"Part", "Time", "Share", "Hidden under compute", "What it is"});
+  if (run.step_time() == Time() || run["critical_path_s"]["other"].time() == run.step_time())
+    return;
+  const std::string rank = capitalised(run.name_of(run["busiest_rank"]));
+  const auto seconds = [](Time time) {
+    return time > Time() ? quantity(time.seconds(), Unit::seconds) : Cell{};
+  };
+  SortableTable table(
+      {"Part", "Critical path", "Share", rank, "Hidden there under compute", "What it is"});
   for (const Part& part : all_parts) {
-    const Time time = run.exposed(part.name);
-    const Time hidden = run.hidden(part.name);
-    if (time == Time() && hidden == Time()) continue;
+    const Time on_path = run["critical_path_s"][part.name].time();
+    const Time time = run.has_breakdown() ? run.exposed(part.name) : Time();
+    const Time hidden = run.has_breakdown() ? run.hidden(part.name) : Time();
+    if (on_path + time + hidden == Time()) continue;
     table.add({{swatch(part.colour()) + part.label()},
-               quantity(time.seconds(), Unit::seconds),
-               quantity(run.share_of_step(time), Unit::share),
-               hidden > Time() ? quantity(hidden.seconds(), Unit::seconds) : Cell{},
+               seconds(on_path),
+               on_path > Time() ? quantity(run.share_of_step(on_path), Unit::share) : Cell{},
+               seconds(time),
+               seconds(hidden),
                prose(meaning_of(part, run))});
   }
-  page.section("Where the time goes",
-               fmt::format("The step on {}, which has the most compute. Communication "
-                           "counts only while compute waits for it.",
-                           run.name_of(run["busiest_rank"])),
-               whole_bar(breakdown_segments(run), Unit::seconds) + table.html());
+  Html guide =
+      "The critical path is the chain of kernels and transfers, across all ranks, in which each "
+      "waits for the last.";
+  Html bars =
+      panel("Critical path", whole_bar(breakdown_segments(run, "critical_path_s"), Unit::seconds));
+  if (run.has_breakdown()) {
+    guide += fmt::format(
+        " {} has the most compute, and its communication counts only while compute waits for it.",
+        rank);
+    bars += panel(rank, whole_bar(breakdown_segments(run), Unit::seconds));
+  }
+  table.answer_in("Critical path");
+  page.section("Where the time goes", guide, bars + table.html());
+}
+
+void add_gains(const Run& run, Page& page) {
+  add_what_if(run, page);
 }
 
 void add_jobs(const Run& run, Page& page) {
@@ -65,6 +87,7 @@ void add_jobs(const Run& run, Page& page) {
     }
     table.add(std::move(cells));
   }
+  table.answer_in("Slowdown");
   page.section("Jobs", "Each job beside the others, and with the fabric to itself.",
                chart.html() + table.html());
 }
@@ -132,8 +155,8 @@ std::string run_page(const Value& document) {
   page.describe(details["cluster"].text());
   page.warn(warnings_of(document));
   for (const auto add :
-       {add_answer, add_campaign, add_jobs, add_breakdown, add_flows, add_packets, add_timeline,
-        add_memory, add_links, add_fabric, add_transfers, add_scenario}) {
+       {add_answer, add_campaign, add_jobs, add_breakdown, add_gains, add_flows, add_packets,
+        add_timeline, add_memory, add_links, add_fabric, add_transfers, add_scenario}) {
     add(run, page);
   }
   return page.str();

@@ -1,0 +1,140 @@
+#include "backends/replay/path_tallies.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace weft::backends {
+namespace {
+
+using workload::Part;
+
+/// Few enough to stay in the cache.
+constexpr std::size_t least_tallies = 256;
+
+/// Nothing on the path waits for another stage.
+Part on_path(Part part) {
+  return part == Part::pipeline_bubble ? Part::other : part;
+}
+
+void vote(PathTally::Link& leader, PathTally::Link link) {
+  if (link.id == leader.id && (link.transfer < 0) == (leader.transfer < 0)) {
+    if (link.lead <= leader.lead) link.transfer = leader.transfer;
+    link.lead += leader.lead;
+  } else if (link.lead > leader.lead) {
+    link.lead -= leader.lead;
+  } else {
+    leader.lead -= link.lead;
+    return;
+  }
+  leader = link;
+}
+
+void charge(PathTally& tally, Suspects::Excess excess, int example, Part part) {
+  if (excess.time <= Time()) return;
+  PathTally::Suspect charged{excess.cause, example, static_cast<float>(excess.time.seconds()),
+                             part};
+  for (PathTally::Suspect& known : tally.suspects) {
+    if (known.cause != charged.cause || known.part != part) continue;
+    known.example = example;
+    known.excess += charged.excess;
+    return;
+  }
+  PathTally::Suspect& least =
+      *std::ranges::min_element(tally.suspects, {}, &PathTally::Suspect::excess);
+  const float dropped = std::min(least.excess, charged.excess);
+  if (charged.excess > least.excess) least = charged;
+  for (PathTally::Suspect& known : tally.suspects) known.excess -= dropped;
+}
+
+}  // namespace
+
+PathTallies::PathTallies(ReplayState& state, const workload::Workload& workload,
+                         const Suspects& suspects)
+    : state_(state), workload_(workload), suspects_(suspects), ends_(state.jobs.size()) {
+  tallies_.reserve(least_tallies);
+  tallies_.emplace_back();
+  for (int rank = 0; rank < std::ssize(state.ranks); ++rank)
+    state.ranks[rank].is_suspect = suspects.has_rank(rank);
+}
+
+void PathTallies::count_work(StreamState& stream, Time now) {
+  const Part part = on_path(stream.current->part);
+  const Time time = now - stream.began;
+  PathTally& tally = extend(stream.tally, part, time);
+  vote(tally.links[part], {.lead = static_cast<float>(time.seconds())});
+  if (state_.ranks[stream.rank].is_suspect)
+    charge(tally, suspects_.in_work(stream.rank, *stream.current, stream.began, now), stream.rank,
+           part);
+}
+
+void PathTallies::add_transfer(Rendezvous& rendezvous, Time now) {
+  Part part = Part::other;
+  if (rendezvous.meeting >= 0) {
+    const int family = state_.wiring.meetings[rendezvous.meeting].family;
+    part = family < 0 ? Part::host : on_path(workload_.groups[family].part);
+  }
+  const Time time = now - rendezvous.start;
+  PathTally& tally = extend(rendezvous.tally, part, time);
+  vote(tally.links[part],
+       {rendezvous.binding, rendezvous.transfer, static_cast<float>(time.seconds())});
+  charge(tally, suspects_.in_transfer(rendezvous.binding, rendezvous.start, now),
+         rendezvous.binding, part);
+}
+
+int PathTallies::begin_job(int job, Time now) {
+  End last;
+  for (const int earlier : state_.wiring.jobs[job].after) {
+    if (ends_[earlier].time > last.time) last = ends_[earlier];
+  }
+  End& own = ends_[job] = {now, last.tally};
+  extend(own.tally, Part::other, now - last.time);
+  return own.tally;
+}
+
+inline PathTally& PathTallies::extend(int& tally, Part part, Time time) {
+  if (tallies_.size() == tallies_.capacity()) collect_garbage();
+  PathTally& copy = tallies_.emplace_back(tallies_[tally]);
+  tally = static_cast<int>(tallies_.size()) - 1;
+  copy.times[part] += time;
+  return copy;
+}
+
+/// Keeps those that something points at, and leaves room in proportion to the work of finding them.
+void PathTallies::collect_garbage() {
+  const auto for_each_pointer = [this](auto visit) {
+    for (StreamState& stream : state_.streams) visit(stream.tally);
+    for (int id = 0; id < state_.rendezvous.size(); ++id) visit(state_.rendezvous[id].tally);
+    for (End& end : ends_) visit(end.tally);
+  };
+  std::vector<int> places(tallies_.size(), -1);
+  places[0] = 0;  // the empty one
+  std::size_t pointers = 0;
+  for_each_pointer([&](int tally) {
+    places[tally] = 0;
+    ++pointers;
+  });
+  int kept = 0;
+  for (std::size_t old = 0; old < places.size(); ++old) {
+    if (places[old] == 0) tallies_[places[old] = kept++] = tallies_[old];
+  }
+  for_each_pointer([&](int& tally) { tally = places[tally]; });
+  tallies_.resize(kept);
+  if (const std::size_t room = 2 * kept + pointers; tallies_.capacity() < room)
+    tallies_.reserve(room + room / 4);
+}
+
+PathTally PathTallies::critical() const {
+  if (ends_.empty()) return {};
+  const End& last = *std::ranges::max_element(ends_, {}, &End::time);
+  PathTally tally = tallies_[last.tally];
+  tally.times[Part::compute] = Time();
+  Time rest = last.time;
+  for (const Time time : tally.times) rest -= time;
+  ensure(rest >= Time(), "a path is no longer than the step");
+  tally.times[Part::compute] = rest;
+  return tally;
+}
+
+}  // namespace weft::backends
