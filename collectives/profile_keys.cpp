@@ -123,6 +123,8 @@ Profile read_profile(const Field& section, const topology::Cluster& cluster, Lib
 
   migrate_profile(section, cluster);
   Value built_in = built_in_profile(cluster.preset);
+  // The preset's figure is that of one measured server's sockets.
+  if (cluster.socket_bandwidth) built_in.set_path("pcie.socket_rate", "unlimited");
   const auto drop_if_unused = [&](std::string_view name) {
     if (name != transport && name != engine && !section[name].present()) built_in.erase(name);
   };

@@ -47,7 +47,9 @@ void PacketPlanner::add(const collectives::Call& call, const collectives::Load& 
   // The queue pairs of a connection share its buffer, and one may stand for every channel's.
   const bool merged =
       call.team.domain_count() > 1 && load.choice.algorithm->schedule(call, 0).channels_as_one;
-  const double payload = profile_.buffer[pricing.protocol].real() * (merged ? call.channels : 1);
+  const auto batches = load.choice.algorithm->batches(pricing);
+  const int channels = batches ? std::min(batches->channels, call.channels) : call.channels;
+  const double payload = profile_.buffer[pricing.protocol].real() * (merged ? channels : 1);
   for (std::size_t phase = 0; phase < graphs.size(); ++phase) {
     const double on_wire =
         payload * plan_->spec.header_excess / load.phases[phase].efficiency.network;

@@ -45,7 +45,7 @@ void FabricChanges::on_end_of_instant() {
 void FabricChanges::catch_up() {
   if (engine_.now() < next_change_) return;
   since_ = engine_.now();
-  next_change_ = clock_.next(states_.faults(), since_);
+  next_change_ = next_change();
   if (next_change_ != Time::never()) engine_.schedule(next_change_, *this, {});
 
   black_holes_ = states_.black_holes(since_);
@@ -60,6 +60,19 @@ void FabricChanges::catch_up() {
     check_progress(each);
     run_or_hold({original(each.transfer), each.token, states_.left_for_another_plan(each)});
   }
+}
+
+Time FabricChanges::next_change() try {
+  changes_held_ = std::ssize(held_) == unfinished_ ? changes_held_ + 1 : 0;
+  return clock_.next(states_.faults(), since_);
+} catch (const InputError& limit) {
+  // A timetable that has gone round so often without joining them never will.
+  constexpr int hopeless = 100'000;
+  if (changes_held_ < hopeless) throw;
+  throw InputError(fmt::format(
+      "{}. None has left a way for the transfer that waits: a collective needs routes between all "
+      "its pairs at the same time. For pairs that take turns, write sends or flows",
+      limit.what()));
 }
 
 /// Packets that are discarded before they arrive, again and again, never deliver anything.

@@ -38,6 +38,7 @@ class FabricChanges final : private EventHandler {
   void on_event(Ticket ticket) override;
   void on_end_of_instant() override;
   void catch_up();
+  Time next_change();
   std::vector<Network::Unfinished> move_to(FabricStates::State& state);
   [[nodiscard]] bool is_swallowed(TransferId id, int from_phase) const {
     return !black_holes_.empty() && states_.crosses(id, from_phase, black_holes_);
@@ -57,6 +58,7 @@ class FabricChanges final : private EventHandler {
   std::vector<bool> black_holes_;
   /// In flight or held.
   std::int64_t unfinished_ = 0;
+  int changes_held_ = 0;  // in a row, during which nothing could move
   /// Those without a route that works, under the wiring's ids.
   std::vector<Network::Unfinished> held_;
   std::map<int, Standstill> standstills_;  // by token

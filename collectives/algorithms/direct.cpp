@@ -211,6 +211,18 @@ int passes(Operation operation) {
   return operation == Operation::all_reduce ? 2 : 1;
 }
 
+/// An all-to-all's batches take turns on the channels, and each waits for the last one's messages
+/// to arrive. This is what that takes beyond one crossing. Packets find it for themselves.
+Time waves_time(const Pricing& pricing, const PeerChannels& channels, double part, Time wire) {
+  const Call& call = pricing.call;
+  if (call.operation() != Operation::alltoall || call.team.fabric().has_queues()) return {};
+  const Batches batches = batches_of(call.team, channels);
+  const int waves = (call.ranks() / batches.rounds - 1) / batches.at_once + 1;
+  if (waves == 1) return {};
+  const bool overflows = part > pricing.profile.buffer[pricing.protocol].real();
+  return overflows ? pricing.through_buffer(part, wire) * waves : wire * (waves - 1);
+}
+
 /// Every piece goes straight to the rank that needs it, as sends and receives.
 class Direct final : public Algorithm {
  public:
@@ -263,8 +275,9 @@ class Direct final : public Algorithm {
   [[nodiscard]] std::optional<Batches> batches(const Pricing& pricing) const override {
     const Call& call = pricing.call;
     if (call.operation() != Operation::alltoall) return std::nullopt;
-    return PeerOrder(call.team).batches(peer_channels(
-        call.team, call.collective, message_size(call.team, call.collective), pricing.profile));
+    return batches_of(call.team,
+                      peer_channels(call.team, call.collective,
+                                    message_size(call.team, call.collective), pricing.profile));
   }
 
   void lay_out(const Call& call, PatternBuilder& pattern) const override {
@@ -325,7 +338,8 @@ class Direct final : public Algorithm {
       const Time posting = pricing.message().scaled(chunks);
       const Time sending = posting.scaled(one_peer ? 1.0 / channels : 1) +
                            std::max(pricing.to_nic(part), transfer_time(part, channel_rate));
-      pace.chain = std::max({pace.chain, posting, sending, through_host(phase, pricing)});
+      pace.chain = std::max({pace.chain, posting, sending, through_host(phase, pricing),
+                             waves_time(pricing, peer, part, phase.chain.wire)});
     }
     pace.delay += pricing.drift(pricing.on_links(phase, pace.efficiency), pace.chain);
     return pace;

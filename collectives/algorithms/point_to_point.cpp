@@ -56,6 +56,12 @@ PeerPath remote_path(const Team& team, const Profile& profile) {
           efa ? 512_KiB : own_chunk};
 }
 
+int group_size_in(const Team& team) {
+  int size = team.domain_count() > 1 ? peers_in_batch : team.size();
+  for (const Team::Domain& domain : team.domains()) size = std::gcd(size, domain.size());
+  return size;
+}
+
 }  // namespace
 
 Bytes message_size(const Team& team, const Collective& collective) {
@@ -96,10 +102,8 @@ PeerChannels peer_channels(const Team& team, const Collective& collective, Bytes
   return channels;
 }
 
-PeerOrder::PeerOrder(const Team& team)
-    : group_size_(team.domain_count() > 1 ? peers_in_batch : team.size()), places_(team.size()) {
+PeerOrder::PeerOrder(const Team& team) : group_size_(group_size_in(team)), places_(team.size()) {
   for (const Team::Domain& domain : team.domains()) {
-    group_size_ = std::gcd(group_size_, domain.size());
     for (const int rank : domain.ranks) {
       places_[rank] = static_cast<int>(ranks_.size());
       ranks_.push_back(rank);
@@ -119,9 +123,11 @@ int PeerOrder::receiver(int rank, int round) const {
   return ranks_[group * group_size_ + (places_[rank] + round) % group_size_];
 }
 
-Batches PeerOrder::batches(const PeerChannels& channels) const {
-  return {.rounds = group_size_,
-          .at_once = std::max(channels.total / channels.pair, peers_in_batch / group_size_)};
+Batches batches_of(const Team& team, const PeerChannels& channels) {
+  const int size = group_size_in(team);
+  return {.rounds = size,
+          .at_once = std::max(channels.total / channels.pair, peers_in_batch / size),
+          .channels = channels.pair};
 }
 
 }  // namespace weft::collectives::algorithms

@@ -33,8 +33,6 @@ class PeerOrder {
 
   /// In round 0 a rank keeps its own piece.
   [[nodiscard]] int receiver(int rank, int round) const;
-  /// How the channels share the rounds.
-  [[nodiscard]] Batches batches(const PeerChannels& channels) const;
 
  private:
   int group_size_;
@@ -42,5 +40,8 @@ class PeerOrder {
   std::vector<int> places_;  // by rank, among those
   std::vector<int> group_offsets_;
 };
+
+/// How the channels share those rounds.
+Batches batches_of(const Team& team, const PeerChannels& channels);
 
 }  // namespace weft::collectives::algorithms

@@ -45,6 +45,8 @@ struct Schedule {
 struct Batches {
   int rounds = 1;
   int at_once = 1;
+  /// That each pair has, and so its buffers.
+  int channels = 1;
 };
 
 /// The size of one chunk on one channel.

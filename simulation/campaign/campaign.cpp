@@ -32,6 +32,20 @@ bool is_mean_known(std::span<const double> samples) {
   return std::sqrt(squares) / count <= wanted_error * mean;
 }
 
+/// One step stands for all, so a fault must be the same in each.
+void refuse_passing_faults(const topology::Cluster& cluster, Time step_time) {
+  for (const topology::Fault& fault : cluster.faults) {
+    const bool is_steady = fault.every > Time()
+                               ? fault.at + fault.every <= step_time
+                               : fault.at == Time() && fault.until == Time::never();
+    if (is_steady || !topology::is_failure(fault)) continue;
+    throw InputError(fmt::format(
+        "{}: in a campaign a fault holds in every step, so it needs no 'at' or 'until', or else an "
+        "'every' within the step's {}; failures that come and go belong in campaign.mtbf",
+        fault.where, to_string(step_time)));
+  }
+}
+
 class Campaign {
  public:
   Campaign(const CampaignSpec& spec, const PlannedStep& healthy, Time step_time,
@@ -202,9 +216,11 @@ class Campaign {
 
 Result simulate_with_campaign(const Scenario& scenario, RunOptions options) {
   if (scenario.campaign && scenario.workload.training) {
-    options.after_replay = [&spec = *scenario.campaign, tokens = scenario.workload.training->tokens,
+    options.after_replay = [&cluster = scenario.cluster, &spec = *scenario.campaign,
+                            tokens = scenario.workload.training->tokens,
                             on_progress = options.on_progress](const PlannedStep& healthy,
                                                                Result& result) {
+      refuse_passing_faults(cluster, result.step_time);
       Campaign campaign(spec, healthy, result.step_time, on_progress);
       result.campaign = campaign.run(tokens);
       std::ranges::copy(campaign.warnings(), std::back_inserter(result.warnings));

@@ -91,6 +91,16 @@ TEST_CASE("a channel over PCIe has a rate of its own, and a GPU one between sock
   CHECK(moving(16, {Operation::all_gather, gigabyte}) == Approx(937.5));
 }
 
+TEST_CASE("sockets whose bandwidth is given are not as slow as those of the preset's server") {
+  const auto moving = [](const std::string& more) {
+    test::Bench bench("{preset: l40s, gpus: 8" + more + "}");
+    return bench.planner.plan(bench.world, {Operation::all_reduce, gigabyte}).time_alone() / 1_ms;
+  };
+  // A GPU sends 1.75 GB: at 1.45 GB/s, or else at some 20.
+  CHECK(moving("") > 1200);
+  CHECK(moving(", socket_bandwidth: 100GB/s") < 120);
+}
+
 TEST_CASE("each hop over PCIe adds its latency, and a group on NVLink pays none") {
   const auto added = [](const char* cluster) {
     const auto with = [cluster](const char* latency) {

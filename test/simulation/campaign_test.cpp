@@ -213,6 +213,16 @@ TEST_CASE("the tokens of a campaign pay for all its time") {
   CHECK(joules("campaign: {tokens: 1e12, spares: 8}") == Approx(1.5 * joules("")));
 }
 
+TEST_CASE("a fault that would hold in only some of a campaign's steps is refused") {
+  for (const std::string times : {"until: 20s", "at: 1h", "until: 1ms, every: 1h"}) {
+    CHECK_THROWS_WITH(
+        run_of(1, "restart_time: 1min", "faults: [{gpu: 3, speed: 0.5, " + times + "}]"),
+        says("in a campaign a fault holds in every step"));
+  }
+  CHECK(run_of(1, "restart_time: 1min", "faults: [{gpu: 3, speed: 0.5, until: 1ms, every: 2ms}]")
+            .campaign);
+}
+
 TEST_CASE("campaigns that make no sense are refused") {
   CHECK_THROWS_WITH(campaign_of(100, "mtbf: {gpu: 10min}, restart_time: 1h"),
                     says("more than 5,000,000 failures"));

@@ -52,6 +52,21 @@ TEST_CASE("traffic waits for its circuit, and for the time that it takes to lay"
                     says("circuit a - b is not laid"));
 }
 
+TEST_CASE("a collective whose pairs are never all joined at once is told so", "[slow]") {
+  CHECK_THROWS_WITH(test::simulated(R"(
+cluster:
+  preset: ideal
+  gpus: 3
+  fabric:
+    kind: graph
+    switches: [a, b, c]
+    links: [{from: node0/nic0, to: a}, {from: node1/nic0, to: b}, {from: node2/nic0, to: c},
+            {from: a, to: b, until: 1ms, every: 2ms}, {from: a, to: c, at: 1ms, until: 2ms, every: 2ms}]
+workload: {kind: collective, op: alltoall, size: 3MiB}
+)"),
+                    says("needs routes between all its pairs at the same time"));
+}
+
 TEST_CASE("circuits that cannot be laid are refused") {
   CHECK_THROWS_WITH(
       test::flows_ms(switched("{from: a, to: b, until: 3ms}, {from: a, to: c, at: 2ms}"), one_flow),

@@ -132,6 +132,39 @@ TEST_CASE("the dimension that is named is the only one to cross between sites") 
                     says("pp is 1, which the job's 2 sites do not divide"));
 }
 
+TEST_CASE("with one site, the dimension that would cross changes nothing") {
+  const auto step = [](const std::string& parallel) {
+    return test::simulated(
+               "cluster: {preset: h100, gpus: 32}\nworkload: {kind: training, model: {preset: "
+               "llama3-8b, layers: 4}, seq_length: 2048, global_batch: 32, parallel: {" +
+               parallel + "}}")
+        .step_time;
+  };
+  CHECK(step("tp: 2, pp: 2, across_sites: dp") == step("tp: 2, pp: 2"));
+}
+
+TEST_CASE("each wave of an all-to-all's batches crosses the long link, as fluids and as packets") {
+  const auto time_on = [](const std::string& backend, const std::string& size = "1MiB") {
+    return test::simulated(
+               "cluster: {preset: h100, gpus: 32, gpus_per_node: 1, nics_per_node: 1, sites: "
+               "{count: 2, "
+               "bandwidth: 25Tb/s, latency: 5ms}}\nworkload: {kind: collective, op: alltoall, "
+               "size: " +
+               size +
+               "}\n"
+               "simulation: {backend: " +
+               backend + "}")
+               .step_time /
+           1_ms;
+  };
+  // Eight of the 32 rounds run at once, so there are four waves of 5 ms.
+  CHECK(time_on("flow") == Approx(20).epsilon(0.02));
+  CHECK(time_on("packet") == Approx(20).epsilon(0.02));
+  // With so many peers a pair has one channel, so its 16 MiB take four round trips in each wave.
+  CHECK(time_on("flow", "512MiB") == Approx(160).epsilon(0.1));
+  CHECK(time_on("packet", "512MiB") == Approx(160).epsilon(0.1));
+}
+
 TEST_CASE("a hierarchical all-reduce sends each byte across the sites once each way") {
   // Two sites must each send half of the data, and half of the sums. A flat ring sends twice that.
   const auto ms = [](const std::string& algorithm) {

@@ -133,6 +133,8 @@ TEST_CASE("TPUs have three dimensions and no switches, unless they are given ano
     return read_cluster(Field(section));
   };
   check_closed_form(tpus("{}"), {0, 3 * 512, 12, 2 * 64}, 100_GBps);
+  // With a side of two it is a mesh: 2 x 16 x 15 links in each of two directions, and 256 across.
+  check_closed_form(tpus("{dimensions: [16, 16, 2]}"), {0, 2 * 480 + 256, 31, 32}, 100_GBps);
   CHECK_THAT(cluster_warnings(tpus("{}")).at(0), says("projected"));
   check_closed_form(tpus("{kind: fat_tree}"), {16 + 8, 2 * 512, 4, 256}, 600_GBps);
 }

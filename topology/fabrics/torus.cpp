@@ -14,13 +14,18 @@ struct TorusKeys : GridKeys {
   Key<bool> twisted = add("twisted", type::flag(),
                           "For a torus with sides k and 2k: whether the link that closes a short "
                           "row also moves k places along every long one");
+  Key<int> wraps_from = add(
+      "wraps_from", type::integer(1),
+      "With any side shorter than this it is a mesh, as a small slice of TPUs is; by default 1");
 };
 
 class Torus final : public GridShape {
  public:
   Torus(const Field& section, const Cluster& cluster) : GridShape(section, cluster) {
     const TorusKeys& keys = keys_of<TorusKeys>();
+    wraps_ = std::ranges::min(sides()) >= keys.wraps_from.read_if_given(section).value_or(1);
     if (!keys.twisted.read_if_given(section).value_or(false)) return;
+    if (!wraps_) section[keys.twisted].fail("a side is shorter than wraps_from, so no row closes");
     const int longest = std::ranges::max(sides());
     twist_ = longest / 2;
     const auto fits = [&](int side) { return side == 1 || side == twist_ || side == 2 * twist_; };
@@ -34,6 +39,7 @@ class Torus final : public GridShape {
 
   std::unique_ptr<Router> build(NetworkSite& site) const override {
     return build_rows(site, [this](int last, std::size_t dimension) {
+      if (!wraps_) return -1;
       int next = last - (sides()[dimension] - 1) * stride_of(dimension);
       for (std::size_t other = 0; other < sides().size() && sides()[dimension] == twist_; ++other) {
         if (sides()[other] != 2 * twist_) continue;
@@ -55,6 +61,7 @@ class Torus final : public GridShape {
   }
 
  private:
+  bool wraps_ = true;
   int twist_ = 0;  // k, if it is twisted
 };
 

@@ -14,6 +14,7 @@ cluster:
   fabric:
     kind: torus
     dimension_count: 3
+    wraps_from: 4  # only whole cubes of 4 x 4 x 4 have the links that close a row
     link_bandwidth: 100GB/s
     built_in_routers: true
     link_latency: 1us  # assumed: "How to Scale Your Model" gives this for a hop on TPUs

@@ -16,6 +16,7 @@ namespace {
 void order_across_sites(const Field& parallel, int sites, models::Layout& layout) {
   const auto& key = keys_of<ParallelKeys>().across_sites;
   std::optional<models::Dimension> across = key.read_if_given(parallel);
+  if (sites == 1) return;
   if (across && layout.degree(*across) % sites != 0) {
     parallel[key].fail(fmt::format("{} is {}, which the job's {} sites do not divide",
                                    parallel[key].text(), layout.degree(*across), sites));

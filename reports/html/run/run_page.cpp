@@ -102,6 +102,7 @@ Html slowdowns_table(Data sizes) {
       cells.push_back(quantity(size[key].number(), Unit::factor));
     table.add(std::move(cells));
   }
+  table.answer_in("99th percentile");
   return table.html();
 }
 
