@@ -15,19 +15,11 @@ std::optional<Contention> contention_of(Data result) {
   return Contention{*seconds, whole > 0 ? std::clamp(*seconds / whole, -1.0, 1.0) : 0};
 }
 
-bool all_have_critical_paths(std::span<const Data> entries) {
-  return std::ranges::all_of(entries, [](Data entry) {
-    return !entry["result"].present() || entry["result"]["critical_path_s"].present();
+std::string_view parts_field(std::span<const Data> entries) {
+  const bool some_lack_it = std::ranges::any_of(entries, [](Data entry) {
+    return entry["result"]["step_time_s"].present() && !entry["result"][critical_path].present();
   });
-}
-
-std::string brief_bottleneck(Data result) {
-  const Data bottleneck = result["bottleneck"];
-  const std::string part = bottleneck["part"].text();
-  const std::string culprit = bottleneck["gpu"].present() ? "GPU " + bottleneck["gpu"].text()
-                                                          : bottleneck["link"].text();
-  if (culprit.empty()) return part;
-  return part == "other" ? culprit : part + ": " + culprit;
+  return some_lack_it ? "breakdown_s" : critical_path;
 }
 
 }  // namespace weft::reports

@@ -4,7 +4,7 @@
 
 #include <optional>
 #include <span>
-#include <string>
+#include <string_view>
 
 #include "reports/data.hpp"
 
@@ -22,10 +22,10 @@ struct Contention {
 /// Nothing if it was not measured. A service's is that of a replica in its worst pool.
 std::optional<Contention> contention_of(Data result);
 
-/// Of the `result`s of these entries, where they have one. Those of release 1.0.0 have none.
-bool all_have_critical_paths(std::span<const Data> entries);
+inline constexpr std::string_view critical_path = "critical_path_s";
 
-/// "dp: leaf6 -> spine11", for a table. Empty if the result names no bottleneck.
-std::string brief_bottleneck(Data result);
+/// The field that divides the steps of these entries' `result`s: the critical path, unless one of
+/// them was stored without it, as those of release 1.0.0 were.
+std::string_view parts_field(std::span<const Data> entries);
 
 }  // namespace weft::reports

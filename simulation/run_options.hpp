@@ -32,6 +32,8 @@ struct RunOptions {
   std::function<void(const std::string&)> on_early_warning;
   /// Whether to find the time lost to contention, which may take a second replay.
   bool measure_contention = true;
+  /// Whether to find it even for flows and long steps, where that replay takes a while.
+  bool needs_contention = false;
   /// Whether to hold the main transfers against their bounds, which may take a search for cuts.
   bool explain_shortfalls = true;
   /// Whether to find which fault or slow part is to blame, which may take more runs.

@@ -7,6 +7,7 @@
 #include "backends/packet/advice.hpp"
 #include "simulation/circuits.hpp"
 #include "simulation/planned_step.hpp"
+#include "topology/family.hpp"
 #include "topology/fault_times.hpp"
 #include "topology/reachability.hpp"
 #include "topology/unreached.hpp"
@@ -41,7 +42,7 @@ void measure_contention(const PlannedStep& planned, const backends::Step& step,
   const bool cheap = result.events <= cheap_events && step.workload.flow_count == 0;
   if (!result.contended) {
     result.lost_to_contention = Time();
-  } else if (options.on_link || result.packets || cheap) {
+  } else if (options.needs_contention || options.on_link || result.packets || cheap) {
     result.lost_to_contention =
         result.step_time - planned.time_on(backends::Backend::analytical).value();
   }

@@ -13,6 +13,7 @@
 #include "analysis/compare/ties.hpp"
 #include "core/dotted.hpp"
 #include "core/errors.hpp"
+#include "core/printable.hpp"
 #include "core/result_document.hpp"
 #include "core/text.hpp"
 
@@ -73,7 +74,8 @@ std::vector<std::string> label_results(const Results& results,
     std::vector<std::string> parts;
     for (const std::string& key :
          std::span(keys).first(std::min(keys.size(), most_settings_in_label))) {
-      parts.push_back(short_name(key, keys) + "=" + brief_setting(setting_of(result.scenario(), key)));
+      parts.push_back(short_name(key, keys) + "=" +
+                      brief_setting(setting_of(result.scenario(), key)));
     }
     if (keys.size() > parts.size()) parts.emplace_back("...");
     plain.push_back(keys.empty() ? result.file : join(parts));
@@ -85,15 +87,25 @@ std::vector<std::string> label_results(const Results& results,
   return labels;
 }
 
+/// In the run's own words if it has them, since its peak of tensors alone may be below the GPU's
+/// size.
+std::string misfit_of(const StoredResult& result) {
+  const char* misfit = "does not fit in memory";
+  const Value warnings = setting_of(result.document, "warnings");
+  for (const Value& warning : warnings.children()) {
+    if (warning.text().starts_with(misfit)) return printable(warning.text());
+  }
+  return misfit;
+}
+
 /// What would make a difference between the figures misleading.
 std::vector<std::string> caveats(const Results& results, const std::vector<std::string>& defaults) {
   std::vector<std::string> warnings;
   std::set<std::string> releases;
   for (const StoredResult& result : results) {
     releases.insert(brief_setting(*result.document.find("weft_version")));
-    if (!fits_in_memory(result.document)) {
-      warnings.push_back(result.file + ": this layout does not fit in memory");
-    }
+    if (!fits_in_memory(result.document))
+      warnings.push_back(result.file + ": this layout " + misfit_of(result));
     const Value* overloaded = result.document.find("overloaded");
     if (overloaded != nullptr && overloaded->text() == "true") {
       warnings.push_back(
@@ -128,8 +140,11 @@ std::vector<Work> works_of(const Results& results, const std::vector<std::string
     for (const WorkTerm& term : works.emplace_back(work_of(result.document))) ++holders[term.key];
   }
   const auto is_filled_in = [&](const WorkTerm& term) {
-    const auto is_within = [&](const std::string& key) { return (key + ".").starts_with(term.key + "."); };
-    const bool may_be = holders[term.key] < results.size() || term.key.find(".model.") != std::string::npos;
+    const auto is_within = [&](const std::string& key) {
+      return (key + ".").starts_with(term.key + ".");
+    };
+    const bool may_be =
+        holders[term.key] < results.size() || term.key.find(".model.") != std::string::npos;
     return may_be && std::ranges::none_of(keys, is_within);
   };
   for (Work& work : works) std::erase_if(work, is_filled_in);
@@ -138,9 +153,10 @@ std::vector<Work> works_of(const Results& results, const std::vector<std::string
 
 Findings gather_findings(const Results& results, const std::vector<std::string>& keys) {
   Findings findings(keys);
-  for (std::size_t i = 0; Work& work : works_of(results, keys)) {
+  for (std::size_t i = 0; Work & work : works_of(results, keys)) {
     std::vector<ResolvedSetting> settings;
-    for (const std::string& key : keys) settings.push_back({setting_of(results[i].scenario(), key)});
+    for (const std::string& key : keys)
+      settings.push_back({setting_of(results[i].scenario(), key)});
     findings.add(i, settings, &results[i].document, std::move(work));
     ++i;
   }

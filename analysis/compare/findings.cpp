@@ -224,7 +224,7 @@ Value Findings::conclude() {
   Value findings = Value::map();
   findings.set("tie", repeat_error);
   Value& works = findings.set("works", Value::list());
-  for (std::size_t work = 0; Value& label : distinguishing_terms(works_)) {
+  for (std::size_t work = 0; Value & label : distinguishing_terms(works_)) {
     Value& fields = works.push(Value::map());
     fields.set("work", std::move(label));
     fields.fill_from(rank(members[work++]));

@@ -65,11 +65,13 @@ void check_figure(const Field& root, std::string_view dotted_key) {
   if (!figure.present()) return;
   // Answers of one token have no time between tokens, and contention is not always measured.
   const bool is_contention = path.front() == "lost_to_contention_s";
-  if ((is_contention || path.front() == "tpot_s") && figure.value().kind() == Value::Kind::null) return;
+  if ((is_contention || path.front() == "tpot_s") && figure.value().kind() == Value::Kind::null)
+    return;
   Value kept = figure.value();  // reading would turn a count into a real number
   const bool is_time = path.front().ends_with("_s") && !path.front().ends_with("_per_s") &&
                        path.front() != "wall_time_s";  // which no Time has to hold
-  static_cast<void>(figure.number(is_contention ? -longest_seconds : 0, is_time ? longest_seconds : largest_figure));
+  static_cast<void>(figure.number(is_contention ? -longest_seconds : 0,
+                                  is_time ? longest_seconds : largest_figure));
   if (kept.kind() == Value::Kind::integer) figure.value().assign(std::move(kept));
 }
 

@@ -13,7 +13,7 @@ namespace weft::analysis {
 inline constexpr auto headline_figures =
     std::to_array<std::string_view>({"step_time_s",
                                      "lost_to_contention_s",
-"tokens_per_s_per_gpu",
+                                     "tokens_per_s_per_gpu",
                                      "mfu",
                                      "peak_memory_bytes",
                                      "mean_flow_time_s",

@@ -20,7 +20,13 @@ bool are_tied(const Value& first, const Value& second) {
   // Two presets may differ only in their links.
   const bool same_gpu = share("cluster.preset") || share("compute");
   const bool same_kernels = same_gpu && share("workload.model") && share("workload.stack");
-  const bool same_work = share("workload");
+  // The same layout on other GPUs of the cluster runs the same kernels.
+  const auto layout_of = [](const Value& result) {
+    Value workload = setting_of(*result.find("scenario"), "workload");
+    if (workload.is_map()) workload.erase("placement");
+    return identity_of_setting(workload);
+  };
+  const bool same_work = layout_of(first) == layout_of(second);
   double margin = 0;
   for (const Value* result : {&first, &second}) {
     const std::optional<double> total = find_number(*result, "step_time_error.total");

@@ -15,9 +15,9 @@ namespace {
 
 /// Of any kind of workload. A map stands for each of its entries.
 constexpr auto keys_of_work = std::to_array<std::string_view>(
-    {"model", "op", "size", "seq_length", "phase", "context", "hidden", "experts", "top_k",
-     "tokens", "file", "prefix", "path", "step", "groups", "blocks", "programs", "repeat",
-     "global_batch", "batch", "requests"});
+    {"model",   "op",     "size",     "seq_length", "phase",        "context", "hidden",
+     "experts", "top_k",  "tokens",   "file",       "prefix",       "path",    "step",
+     "groups",  "blocks", "programs", "repeat",     "global_batch", "batch",   "requests"});
 constexpr auto keys_of_amount =
     std::to_array<std::string_view>({"global_batch", "batch", "requests.rate", "requests.count",
                                      "requests.concurrency", "requests.gap_deviation"});
@@ -26,6 +26,11 @@ constexpr auto keys_beside_work = std::to_array<std::string_view>(
     {"model.quantization", "model.fp8_cache", "model.preset", "model.name", "model.file"});
 /// Each of their ranks brings traffic of its own, so more GPUs have more to do.
 constexpr auto kinds_that_grow = std::to_array<std::string_view>({"collective", "moe", "aicb"});
+
+/// A stored result may hold any number there.
+double gpus_in(const Value& owner, std::string_view key, double otherwise = 0) {
+  return std::clamp(find_number(owner, key).value_or(otherwise), 0.0, 1e15);
+}
 
 void add_term(std::string key, const Value& value, bool is_amount, Work& work) {
   work.push_back({std::move(key), brief_setting(value), identity_of_setting(value), is_amount});
@@ -51,7 +56,7 @@ void add_workload(const std::string& section, const Value& workload, double all_
   for (const std::string_view key : keys_of_work) {
     if (const Value* value = workload.find(key)) add_terms(section, value->key(), *value, work);
   }
-  const double gpus = find_number(workload, "gpus").value_or(all_gpus);
+  const double gpus = gpus_in(workload, "gpus", all_gpus);
   if (std::ranges::count(kinds_that_grow, kind.text()) > 0 && workload.find("groups") == nullptr)
     add_term(section + "gpus", static_cast<std::int64_t>(gpus), false, work);
   // Each tensor group has a batch of its own.
@@ -71,16 +76,12 @@ Work work_of(const Value& result) {
   Work work;
   const Value* scenario = result.find("scenario");
   if (scenario == nullptr) return work;
-  // A stored result may hold any number here.
-  const auto gpus_of = [](const Value& owner, std::string_view key) {
-    return std::clamp(find_number(owner, key).value_or(0), 0.0, 1e15);
-  };
   if (const Value* workload = scenario->find("workload"))
-    add_workload("workload.", *workload, gpus_of(*scenario, "cluster.gpus"), work);
+    add_workload("workload.", *workload, gpus_in(*scenario, "cluster.gpus"), work);
   if (const Value* jobs = scenario->find("jobs")) {
     for (int index = 0; const Value& job : jobs->children()) {
       add_workload(fmt::format("jobs.{}.workload.", index++), setting_of(job, "workload"),
-                   gpus_of(job, "gpus"), work);
+                   gpus_in(job, "gpus"), work);
     }
   }
   if (const Value* tokens = find_dotted(*scenario, "campaign.tokens"))
@@ -118,8 +119,9 @@ std::vector<Value> distinguishing_terms(std::span<const Work> works) {
     std::map<std::pair<std::size_t, std::string>, std::size_t> parts;
     for (std::size_t i = 0; i < works.size(); ++i) {
       const WorkTerm* term = term_of(works[i], key);
-      set_of[i] = parts.try_emplace({set_of[i], term != nullptr ? term->identity : ""}, parts.size())
-                      .first->second;
+      set_of[i] =
+          parts.try_emplace({set_of[i], term != nullptr ? term->identity : ""}, parts.size())
+              .first->second;
     }
     if (std::exchange(sets, parts.size()) == parts.size()) continue;
     for (std::size_t i = 0; i < works.size(); ++i) {

@@ -35,6 +35,7 @@ struct Rivalry {
 
 /// Sets `on_frontier` in each of a study's cases, and returns its `frontier`. Objectives that are
 /// not given follow from the results; if those have nothing to trade, it returns null.
-Value mark_frontier(std::vector<Objective> objectives, std::span<const Rivalry> rivalries, Value& cases);
+Value mark_frontier(std::vector<Objective> objectives, std::span<const Rivalry> rivalries,
+                    Value& cases);
 
 }  // namespace weft::analysis

@@ -18,8 +18,9 @@ namespace {
 constexpr std::size_t most_warnings = 5;
 constexpr std::array<std::string_view, 3> not_worth_a_column{"version", "weft_version",
                                                              "busiest_rank"};
-constexpr auto tabulated_sections = std::to_array<std::string_view>({
-    "breakdown_s", "critical_path_s", "bottleneck", "jobs", "ttft_s", "tpot_s", "itl_s", "latency_s", "request_breakdown_s"});
+constexpr auto tabulated_sections = std::to_array<std::string_view>(
+    {"breakdown_s", "critical_path_s", "bottleneck", "jobs", "ttft_s", "tpot_s", "itl_s",
+     "latency_s", "request_breakdown_s"});
 /// The page shows these too.
 constexpr std::array<std::string_view, 3> sections_in_details{"warnings", "limits", "pools"};
 
@@ -235,7 +236,7 @@ std::optional<std::string> Summary::fault_of_study() const {
 void Summary::add_findings(Value& cases, Value& fields) {
   Value found = findings_.conclude();
   std::vector<Rivalry> rivalries;
-  for (std::size_t i = 0; Value& each : cases.children()) {
+  for (std::size_t i = 0; Value & each : cases.children()) {
     each.set("settings", findings_.settings_of(i));
     if (const auto work = findings_.work_of(i)) each.set("work", *work);
     rivalries.push_back({findings_.work_of(i).value_or(0), findings_.family_of(i).value_or(0)});

@@ -1,5 +1,6 @@
 #include "analysis/study/task.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <new>
 #include <set>
@@ -78,9 +79,21 @@ void run_case(Value document, Depth depth, const TaskOptions& options, Value& an
     return;
   }
   const simulation::Result result = simulation::simulate_with_campaign(
-      scenario, {.on_progress = options.on_progress, .compare_with_best = true});
+      scenario,
+      {.on_progress = options.on_progress, .compare_with_best = true, .needs_contention = true});
   answer.set("result", to_json(result_document(simulation::result_fields(scenario, result),
                                                result.warnings)));
+}
+
+/// A search only times steps. It runs no campaign, and does not look for what to blame.
+void run_winner(const Value& searched, const TaskOptions& options, Value& answer) {
+  run_case(*searched.find("scenario"), Depth::simulate, options, answer);
+  Value result = from_json(answer.find("result")->text());
+  const std::vector<std::string> known = warnings_of(result);
+  for (const std::string& warning : warnings_of(searched)) {
+    if (std::ranges::count(known, warning) == 0) result.find("warnings")->push(warning);
+  }
+  answer.set("result", to_json(result));
 }
 
 void search_case(Value document, Value settings, Depth depth, const TaskOptions& options,
@@ -103,9 +116,7 @@ void search_case(Value document, Value settings, Depth depth, const TaskOptions&
     answer.set("layout", best.layout);
     answer.set("scenario", to_yaml(*best.result.find("scenario")));
     answer.set("result", to_json(best.result));
-    // A search ranks steps.
-    if (const Value& winner = *best.result.find("scenario"); winner.find("campaign") != nullptr)
-      run_case(winner, depth, options, answer);
+    if (best.result.find("step_time_s") != nullptr) run_winner(best.result, options, answer);
   }
 }
 

@@ -112,6 +112,6 @@ def _samples(pool: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _with_settings_and_result(case: dict[str, Any]) -> dict[str, Any]:
     """A study's keys and figures become columns of their own, as in its results.csv."""
-    row = _without(case, "set", "result")
+    row = _without(case, "set", "settings", "result")
     result = _without(case.get("result", {}), "scenario", "pools")
-    return {**row, **case.get("set", {}), **result}
+    return {**row, **case.get("settings", {}), **case.get("set", {}), **result}

@@ -12,6 +12,7 @@
 #include "reports/data.hpp"
 #include "reports/delays.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/findings_text.hpp"
 #include "reports/text/report_line.hpp"
 
@@ -79,12 +80,12 @@ class ComparisonTable {
     rows_.emplace_back();
     add_headlines();
     add_words("limits", service_verdict);
-    add_words("bottleneck", brief_bottleneck);
+    add_words("bottleneck", describe_bottleneck);
     rows_.emplace_back();
     const bool serves = is_service(results_.front()["result"]);
     rows_.push_back({serves ? "the mean request" : "breakdown"});
     add_parts(serves ? "request_breakdown_s" : "breakdown_s");
-    if (!all_have_critical_paths(results_)) return;
+    if (parts_field(results_) != critical_path || serves) return;
     rows_.emplace_back();
     rows_.push_back({"critical path"});
     add_parts("critical_path_s");
@@ -190,8 +191,8 @@ std::string describe_comparison(const Value& document) {
   const std::string remark = any_differs ? describe_ties(comparison) : "No setting differs.";
   std::string findings = describe_findings(comparison);
   if (remark.empty() && !findings.empty()) findings.pop_back();
-  return ComparisonTable(comparison).str() + "\n" + findings + (remark.empty() ? "" : remark + "\n") +
-         report_line(comparison);
+  return ComparisonTable(comparison).str() + "\n" + findings +
+         (remark.empty() ? "" : remark + "\n") + report_line(comparison);
 }
 
 }  // namespace weft::reports

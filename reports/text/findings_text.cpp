@@ -9,6 +9,8 @@
 #include "core/printable.hpp"
 #include "core/text.hpp"
 #include "reports/delays.hpp"
+#include "reports/parts.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/cost_text.hpp"
 #include "reports/text/setting_text.hpp"
 
@@ -21,7 +23,7 @@ constexpr std::size_t most_names_told = 3;
 
 /// "57% longer", "2.49 times as long".
 std::string longer_by(double ratio) {
-  if (ratio >= 1.995) return fmt::format("{:.2f} times as long", ratio);
+  if (ratio >= 1.995) return fmt::format("{:.{}f} times as long", ratio, ratio < 10 ? 2 : 0);
   return fmt::format("{:.{}f}% longer", 100 * (ratio - 1), ratio < 1.0995 ? 1 : 0);
 }
 
@@ -48,7 +50,7 @@ class Narrator {
       tell_per_gpu(each);
     if (works.size() > most_works_told || rankings.size() > most_works_told) {
       start("");
-      say("The other kinds of work are in the JSON, under findings. ");
+      say("The other kinds of work are in the page's tables, and in the JSON under findings. ");
     }
     return std::move(paragraphs_);
   }
@@ -166,6 +168,12 @@ class Narrator {
       say(". ");
     } else if (!is_sweep_ && cases.size() == 2 && too_large.empty() && fall_short.empty()) {
       return tell_pair(work, cases[0], cases[1]);
+    } else if (too_large.size() + 1 == cases.size()) {
+      say("Only ");
+      say_name(fastest[0]);
+      say(" fits in memory");
+      say_time(work, fastest[0]);
+      say(". ");
     } else if (fastest.size() == cases.size()) {
       say(fmt::format("{} {}s tie within {}",
                       cases.size() == 2 ? "Both" : "All " + with_commas(std::ssize(cases)), noun(),
@@ -189,8 +197,7 @@ class Narrator {
   void tell_slowest(Data work, const Places& slowest, const Places& fastest) {
     tell_end(work, slowest, "slowest", fastest.empty() ? 0 : figure(work, fastest[0]));
     if (!fastest.empty())
-      tell_cause(work, fastest[0], slowest[0],
-                 slowest.size() > 1 ? "the first of those" : "the slowest");
+      tell_cause(work, fastest[0], slowest[0], slowest.size() > 1 ? "the first of those" : "it");
   }
 
   void tell_pair(Data work, Data first, Data second) {
@@ -208,7 +215,7 @@ class Narrator {
       say("the same time", strong);
       say(" as ");
     } else if (from > 0 && to >= 2 * from) {
-      say(fmt::format("{:.2f} times as long", to / from), strong);
+      say(longer_by(to / from), strong);
       say(" as ");
     } else {
       say((from > 0 ? fmt::format("{:.1f}%", 100 * std::abs(to / from - 1)) : write_time_(to)) +
@@ -224,23 +231,30 @@ class Narrator {
 
   /// Only a critical path says why a step is slow: one rank's breakdown shows where it waits.
   void tell_cause(Data work, Data faster, Data slower, const char* whom) {
-    if (work["measure"].text() != "step_time_s") return;
-    const Data before = result(faster)["critical_path_s"];
-    const std::vector<Data> parts = result(slower)["critical_path_s"].items();
-    if (before.present() && !parts.empty()) {
-      const auto growth = [&](Data part) {
-        return part.number_or_zero() - before[part.key()].number_or_zero();
-      };
-      const Data most = std::ranges::max(parts, {}, growth);
-      // A bare collective is all of one part.
-      if (growth(most) > 0 && most.key() != "other") {
-        say(fmt::format("Along the critical path, {} spends {} more on {}. ", whom,
-                        write_time_(growth(most)), most.key()));
-      }
+    if (work["measure"].text() == "wall_time_s") return;
+    const Data before = result(faster)[critical_path];
+    const Data after = result(slower)[critical_path];
+    const auto growth = [&](const Part& part) {
+      return after[part.name].number_or_zero() - before[part.name].number_or_zero();
+    };
+    const Part most = std::ranges::max(all_parts, {}, growth);
+    // A bare collective is all of one part, and the path of several jobs may change jobs.
+    if (before.present() && growth(most) > 0 && most.name != "other" &&
+        !result(slower)["jobs"].present()) {
+      const bool is_offset = growth(most) > tie_ * (figure(work, slower) - figure(work, faster));
+      say(fmt::format("On the critical path {} spends {} more on {}{}. ", std::exchange(whom, "it"),
+                      write_time_(growth(most)), most.phrase,
+                      is_offset ? ", and less on the rest" : ""));
     }
-    if (const auto lost = contention_of(result(slower)); lost && lost->share >= tie_ - 1) {
+    if (const Data culprit = result(slower)["bottleneck"];
+        culprit["link"].present() || culprit["cause"].present()) {
+      say(fmt::format("What holds {} back is {}. ", std::exchange(whom, "it"),
+                      culprit["cause"].present() ? describe_bottleneck(result(slower))
+                                                 : "the link " + culprit["link"].text()));
+    }
+    const auto lost = contention_of(result(slower));
+    if (lost && lost->share >= tie_ - 1 && work["measure"].text() == "step_time_s")
       say(fmt::format("Contention for links costs {} {}. ", whom, write_time_(lost->seconds)));
-    }
   }
 
   /// "from 16 to 1".
@@ -253,7 +267,7 @@ class Narrator {
   [[nodiscard]] std::string name_of(Data effect) const {
     const Data keys = effect["settings"];
     const std::string names = name_settings(keys.texts(), keys_within(settings(effect["faster"])));
-    return keys.items().size() > 1 ? names + " (which only change together)" : names;
+    return keys.items().size() > 1 ? names + " (changed together)" : names;
   }
 
   void tell_interplay(Data effect, double rival) {

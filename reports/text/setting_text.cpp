@@ -10,7 +10,8 @@
 namespace weft::reports {
 
 std::string short_key(const std::string& key, std::span<const std::string> all) {
-  constexpr std::array<std::string_view, 5> vague{"kind", "preset", "name", "file", "speed"};
+  constexpr auto vague = std::to_array<std::string_view>(
+      {"kind", "preset", "name", "file", "speed", "time", "count", "bandwidth", "latency"});
   std::vector<std::string_view> path = split(key, '.');
   std::ranges::reverse(path);
   std::string end;

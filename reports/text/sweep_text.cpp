@@ -12,6 +12,7 @@
 #include "reports/data.hpp"
 #include "reports/delays.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/cost_text.hpp"
 #include "reports/text/findings_text.hpp"
 #include "reports/text/service_text.hpp"
@@ -54,19 +55,21 @@ std::vector<std::string> cells_of_case(const Data& fields) {
           trains ? fmt::format("{:.1f}%", 100 * result["goodput"].number_or_zero()) : "",
           time("ttft_s.mean"),
           time("tpot_s.mean"),
+          time("latency_s.mean"),
           rate("output_tokens_per_s"),
           rate("goodput_per_s"),
           service_verdict(result),
           lost && lost->is_notable() ? fmt::format("{:.1f}%", 100 * lost->share) : "",
-          printable(brief_bottleneck(result)),
+          printable(describe_bottleneck(result)),
           layout_of_case(fields),
           printable(fields["reason"].text())};
 }
 
 std::string table_of_cases(const std::vector<Data>& cases) {
   std::vector<std::string> headings{"Case",       "Status",     ">Step",      ">To train",
-                                    ">Goodput",   ">Mean TTFT", ">Mean TPOT", ">Tokens/s",
-                                    ">Goodput/s", "Limits",     ">Contention", "Bottleneck", "Layout",     "Reason"};
+                                    ">Goodput",   ">Mean TTFT", ">Mean TPOT", ">Mean latency",
+                                    ">Tokens/s",  ">Goodput/s", "Limits",     ">Contention",
+                                    "Bottleneck", "Layout",     "Reason"};
   std::vector<std::vector<std::string>> rows(cases.size());
   std::ranges::transform(cases, rows.begin(), cells_of_case);
   // The columns between the status and the reason are shown only if some case fills them.
@@ -95,13 +98,15 @@ std::string frontier_of_cases(Data frontier, const std::vector<Data>& cases) {
   std::ranges::stable_sort(best, {}, [&](Data each) {
     return std::pair(each["frontier_group"].integer(), figure(each, fields[0]));
   });
-  const bool is_split = best.front()["frontier_group"].integer() != best.back()["frontier_group"].integer();
+  const bool is_split =
+      best.front()["frontier_group"].integer() != best.back()["frontier_group"].integer();
   TextTable table({"case", ">" + printable(fields[0].key()), ">" + printable(fields[1].key())});
   for (const Data& each : best) {
     table.add({printable(each["name"].text()), describe_sum(figure(each, fields[0])),
                describe_sum(figure(each, fields[1]))});
   }
-  return fmt::format("The {}, which no case {}beats in both:\n{}\n", title, is_split ? "of the same work " : "", table.str("  "));
+  return fmt::format("The {}, which no case {}beats in both:\n{}\n", title,
+                     is_split ? "of the same work " : "", table.str("  "));
 }
 
 /// "8 cases: 5 ok, 1 missed an expectation, 2 invalid."

@@ -190,6 +190,19 @@ TEST_CASE("what does not fit in memory is never the best") {
         "No case fits in memory, so none is the best.\n\n");
 }
 
+TEST_CASE("a reason is given only from two critical paths") {
+  const std::string job = "kind: training";
+  // Compute is the largest part of the slower, but dp is what grew: by 1.5 s, against 0.5 s.
+  const MadeUpRun slower{
+      {"2"}, 6, job, "critical_path_s: {compute: 4, dp: 2}, breakdown_s: {pipeline_bubble: 6}"};
+  CHECK_THAT(
+      MadeUpSweep({"x"}, {{{"1"}, 4, job, "critical_path_s: {compute: 3.5, dp: 0.5}"}, slower})
+          .text(),
+      says("spends 1.5 s more on data-parallel communication") && !says("bubble"));
+  CHECK_THAT(MadeUpSweep({"x"}, {{{"1"}, 4, job, "breakdown_s: {compute: 4}"}, slower}).text(),
+             says("50% longer") && !says("spends"));
+}
+
 TEST_CASE("a value is the same however it is spelled") {
   const auto [one, other] =
       GENERATE(table<std::string, std::string>({{"400Gb/s", "50GB/s"},

@@ -6,7 +6,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import {
-  HOSTILE, HOSTILE_FILE, LLAMA, SHORT_STEP, column, hover, newPath, openReport, sortBy, storedRun,
+  HOSTILE, HOSTILE_FILE, LLAMA, SHORT_STEP, column, hover, newPath, openReport, storedRun,
   sweepOf, tab, troubles, weft, write,
 } from './harness.mjs';
 

@@ -7,7 +7,7 @@ import test from 'node:test';
 
 import {
   DESKTOP, HOSTILE, LLAMA, PHONE, SHORT_STEP, column, marksOn, newPath, openFile, openReport, resize, settle,
-  sortBy, storedRun, sweepOf, tab, troubles, weft, write,
+  sortBy, storedRun, sweepOf, tab, troubles, weft,
 } from './harness.mjs';
 
 const TP = {'workload.parallel.tp': [3, 4, 8]};
@@ -52,6 +52,8 @@ test('the routing study: the true findings, and a way to the details from everyw
   assert.match(page.answer, /The slowest is ecmp queue_pairs=1,/);
   assert.match(page.answer, /What matters most is routing, tied with placement/);
   assert.doesNotMatch(page.text + page.tips, /not set|n\/a/);
+  assert.match(page.answer, /more on data-parallel communication/);
+  assert.match((await column('Bottleneck'))[0], /^dp, on .*spine/);
   assert.deepEqual(await column('routing'), ['ecmp', 'ecmp', 'ecmp', 'adaptive', 'ecmp']);
   assert.deepEqual(await column('queue_pairs'), ['1', '4', '16', '1', '1']);
   assert.deepEqual((await column('Lost to contention')).map((text) => text !== '0 s'), [true, true, true, false, false]);
@@ -59,7 +61,7 @@ test('the routing study: the true findings, and a way to the details from everyw
   for (const width of [DESKTOP, PHONE]) {
     await resize(width);
     await tab.locator('.answer a', {hasText: 'packed'}).click();
-    assert.match(await detailsOf('packed'), /ties as the fastest[^]*lost to contention\s+none[^]*routing\s+ecmp[^]*compute/);
+    assert.match(await detailsOf('packed'), /ties as the fastest[^]*bottleneck\s+compute\s+lost to contention\s+none[^]*routing\s+ecmp[^]*critical path\s+compute/);
     await dismiss(() => tab.keyboard.press('Escape'));
 
     const point = (await marksOn(section('Trends').locator('canvas').first()))
@@ -185,7 +187,7 @@ test('compare', async () => {
   const results = ['50Gb/s', '100Gb/s', '50GB/s'].map((rate) => run(`cluster.nic_bandwidth=${rate}`));
   const pair = await openReport(['compare', results[0], results[2]]);
   assert.deepEqual(pair.sections, ['Where the time goes', 'Differences', 'Results']);
-  assert.match(pair.answer, /50GB\/s takes [\d.]+% less time than .*50Gb\/s/);
+  assert.match(pair.answer, /50GB\/s takes [\d.]+% less time than .*50Gb\/s.*critical path.*data-parallel/);
   assert.match((await openReport(['compare', ...results])).answer, /fastest is nic_bandwidth=50GB\/s/);
 
   const mixed = await openReport(['compare', results[0], results[2], run('workload.model=llama3-8b')]);

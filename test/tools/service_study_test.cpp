@@ -122,7 +122,8 @@ TEST_CASE("services are compared by their latencies and throughput") {
   CHECK(weft({"compare", first, second, first, "--report", page}).status == 0);
   // Longer answers are other work, so only the first and the third are rivals.
   CHECK_THAT(read_text_file(page), says("2 kinds of work, differing in output") &&
-                                       says("answers a request in <b>the same time") && !says("Each GPU does the most"));
+                                       says("answers a request in <b>the same time") &&
+                                       !says("Each GPU does the most"));
 }
 
 TEST_CASE("a service whose answers have one token is compared without a time between them") {

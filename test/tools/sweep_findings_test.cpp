@@ -59,6 +59,31 @@ sweep:
         Texts{"false", "true", "false", "true"});
 }
 
+TEST_CASE("A sweep measures the contention of flows, which a plain run does not") {
+  const StudyBench bench(
+      one_flow + "set: {cluster.gpus: 3}\nsweep: {cluster.nic_bandwidth: [50GB/s, 25GB/s]}");
+  // Two flows of 50 GB share the receiver's NIC, so each takes twice as long as it would alone.
+  bench.put("flow.csv", flow_of("50000000000") + "2,1,50000000000,0\n");
+  const Texts lost = of_cases(bench.sweep({"--json"}), "result.lost_to_contention_s");
+  REQUIRE(lost.size() == 2);
+  CHECK(std::stod(lost[0]) == Approx(1));
+  CHECK(std::stod(lost[1]) == Approx(2));
+  CHECK_THAT(bench.sweep().out, says("50.0%") && says("Contention for links costs it 2 s"));
+}
+
+TEST_CASE("A slow NIC is blamed, and not the bubble in which the other ranks wait for it") {
+  const std::string search = GENERATE("", "search: {tp: 1, cp: 1, pp: 2, vp: 1, micro_batch: 1}");
+  const StudyBench bench(small_llama + R"(set: {workload.parallel.pp: 2}
+cases:
+  - {name: healthy}
+  - {name: hurt, set: {cluster.faults: [{nic: 3, speed: 0.005}]}}
+)" + search);
+  const std::string text = bench.sweep().out;
+  CHECK_THAT(text, says("What holds it back is nic 3 at") &&
+                       says("more on pipeline communication") && !says("bubble"));
+  CHECK_THAT(bench.csv(), says(",bottleneck.part,") && says(",critical_path_s.pp,"));
+}
+
 TEST_CASE("A comparison knows one setting in two units, and different work") {
   const StudyBench bench("");
   bench.put("run.yaml",

@@ -10,6 +10,7 @@
 #include "reports/html/pages/services.hpp"
 #include "reports/html/parts.hpp"
 #include "reports/service_data.hpp"
+#include "reports/text/bottleneck_text.hpp"
 #include "reports/text/compare_text.hpp"
 
 namespace weft::reports::html {
@@ -75,9 +76,9 @@ void add_differences(Results pair, Page& page) {
                quantity(relative(from, to), Unit::change)});
   };
   table.answer_in("Difference");
-  const bool along_path = all_have_critical_paths(pair);
-  const std::vector<Segment> before = step_segments(pair[0]["result"], along_path);
-  const std::vector<Segment> after = step_segments(pair[1]["result"], along_path);
+  const std::string_view parts = parts_field(pair);
+  const std::vector<Segment> before = breakdown_segments(pair[0]["result"], parts);
+  const std::vector<Segment> after = breakdown_segments(pair[1]["result"], parts);
   for (std::size_t i = 0; i < before.size(); ++i) {
     const double change = after[i].value - before[i].value;
     if (change != 0) {
@@ -129,7 +130,7 @@ Html results_table(Data comparison, Results results, std::span<const std::string
     add_metric_cells(entry["result"], cells);
     const auto lost = contention_of(entry["result"]);
     cells.push_back(lost ? quantity(lost->seconds, Unit::seconds) : Cell{});
-    cells.push_back({brief_bottleneck(entry["result"])});
+    cells.push_back({describe_bottleneck(entry["result"])});
     cells.push_back(against_first(comparison, results, entry));
     table.add(std::move(cells));
   }
@@ -150,11 +151,11 @@ void add_compared_steps(Data comparison, Results results, Page& page) {
   // Steps and whole runs have no scale in common.
   const bool all_train = std::ranges::all_of(
       results, [&](Data entry) { return measure_of(comparison, entry) == wall_time; });
-  const bool along_path = all_have_critical_paths(results);
+  const std::string_view parts = parts_field(results);
   Bars steps{.unit = Unit::seconds};
   for (const Data& entry : results) {
-    steps.bars.push_back(time_bar(entry["label"].text(), entry["result"],
-                                  all_train ? wall_time : step_time, along_path));
+    steps.bars.push_back(
+        time_bar(entry["label"].text(), entry["result"], all_train ? wall_time : step_time, parts));
   }
   for (const Data& work : comparison["findings"]["works"].items()) {
     for (const Data& place : work["too_large"].items())

@@ -30,7 +30,8 @@ void conclude_findings(Data document, const std::function<std::string(std::size_
   page.use("cases");
   const TimeWriter write_time = [](double seconds) { return show(seconds, Unit::seconds); };
   for (const Paragraph& paragraph : findings_in_words(document, write_time)) {
-    Html words = paragraph.subject.empty() ? Html() : tag("span", "subject", paragraph.subject + ": ");
+    Html words =
+        paragraph.subject.empty() ? Html() : tag("span", "subject", paragraph.subject + ": ");
     for (const auto& [text, style, place] : paragraph.phrases) {
       if (style == Phrase::Style::plain) {
         words += text;
@@ -66,25 +67,16 @@ void add_metric_cells(Data result, std::vector<Cell>& cells) {
   cells.push_back(verdict_cell(result));
 }
 
-std::vector<Segment> step_segments(Data result, bool along_path) {
-  std::vector<Segment> segments;
-  segments.reserve(all_parts.size());
-  const Data parts = result[along_path ? "critical_path_s" : "breakdown_s"];
-  for (const Part& part : all_parts)
-    segments.push_back({part.label(), part.colour(), parts[part.name].number_or_zero()});
-  return segments;
-}
-
-Bar step_bar(const std::string& label, Data result, bool along_path) {
+Bar step_bar(const std::string& label, Data result, std::string_view parts) {
   if (is_service(result)) return request_bar(label, result);
   Bar bar{label, {{"", "muted", step_time.of(result).value_or(0)}}, step_time.text(result)};
-  if (has_breakdown(result)) bar.segments = step_segments(result, along_path);
+  if (has_breakdown(result)) bar.segments = breakdown_segments(result, parts);
   if (result["fits_in_memory"].is_false()) bar.remark = "does not fit";
   return bar;
 }
 
-Bar time_bar(const std::string& label, Data result, const Metric& measure, bool along_path) {
-  Bar bar = step_bar(label, result, along_path);
+Bar time_bar(const std::string& label, Data result, const Metric& measure, std::string_view parts) {
+  Bar bar = step_bar(label, result, parts);
   if (measure != wall_time) return bar;
   return {label, campaign_segments(result), wall_time.text(result), bar.remark};
 }
@@ -94,10 +86,11 @@ std::string guide_to_bars(std::span<const Data> entries) {
     return has_breakdown(entry["result"]) && !wall_time.of(entry["result"]);
   };
   if (std::ranges::none_of(entries, shows_a_step)) return "";
-  return all_have_critical_paths(entries) ? "A step is divided along its critical path: the chain "
-                                            "of work, across all GPUs, that sets its length."
-                                          : "A step is divided as its busiest GPU spends it. That "
-                                            "shows where it waits, and not why.";
+  return parts_field(entries) == critical_path
+             ? "A step is divided along its critical path: the chain "
+               "of work, across all GPUs, that sets its length."
+             : "A step is divided as its busiest GPU spends it. That "
+               "shows where it waits, and not why.";
 }
 
 Html largest_part(const std::string& whose, Data result) {

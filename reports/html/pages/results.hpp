@@ -67,12 +67,10 @@ void add_metric_cells(Data result, std::vector<Cell>& cells);
 
 /// Flows, several jobs and a bare collective have no breakdown worth showing.
 bool has_breakdown(Data result);
-/// The parts of a step, along its critical path or else on its busiest rank.
-std::vector<Segment> step_segments(Data result, bool along_path);
 /// A result's step, or a service's mean request, in its parts.
-Bar step_bar(const std::string& label, Data result, bool along_path = false);
+Bar step_bar(const std::string& label, Data result, std::string_view parts = "breakdown_s");
 /// The same, or its campaign if that is the measure.
-Bar time_bar(const std::string& label, Data result, const Metric& measure, bool along_path);
+Bar time_bar(const std::string& label, Data result, const Metric& measure, std::string_view parts);
 /// How to read such bars, for the `result`s of these entries.
 std::string guide_to_bars(std::span<const Data> entries);
 /// Which part takes longest, as a sentence; nothing if the breakdown does not say.

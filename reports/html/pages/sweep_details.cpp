@@ -8,6 +8,7 @@
 #include "reports/html/pages/services.hpp"
 #include "reports/html/pages/sweep_cases.hpp"
 #include "reports/html/parts.hpp"
+#include "reports/text/bottleneck_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -42,6 +43,7 @@ Html figures_of_case(const SweptCase& each) {
                    show(*low, Unit::seconds) + " to " +
                        show(result["step_time_high_s"].number_or_zero(), Unit::seconds));
   }
+  list += detail("bottleneck", describe_bottleneck(result));
   if (const auto lost = contention_of(result)) {
     list += detail("lost to contention",
                    lost->is_notable() ? fmt::format("{} ({})", show(lost->seconds, Unit::seconds),
@@ -75,10 +77,12 @@ Html shares_of(const std::vector<Segment>& parts) {
 Html breakdowns_of_case(const SweptCase& each) {
   const Data result = each.result();
   if (is_service(result)) return titled("The mean request", shares_of(request_segments(result)));
-  const Html run = titled("The whole run", shares_of(campaign_segments(result)));
+  Html run = titled("The whole run", shares_of(campaign_segments(result)));
   if (!has_breakdown(result)) return run;
-  return run + titled("The step, along its critical path", shares_of(step_segments(result, true))) +
-         titled("The step of the busiest rank", shares_of(step_segments(result, false)));
+  return run +
+         titled("The step, along its critical path",
+                shares_of(breakdown_segments(result, critical_path))) +
+         titled("The step of the busiest rank", shares_of(breakdown_segments(result)));
 }
 
 Html standing_of_case(const Sweep& sweep, const SweptCase& each) {

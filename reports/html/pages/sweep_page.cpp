@@ -120,7 +120,7 @@ std::vector<BarGroup> bar_groups(const Sweep& sweep) {
 }
 
 void add_time_bars(Sweep& sweep, Page& page) {
-  const bool along_path = all_have_critical_paths(sweep.document["cases"].items());
+  const std::string_view parts = parts_field(sweep.document["cases"].items());
   Html times;
   Html losses;
   for (const BarGroup& group : bar_groups(sweep)) {
@@ -128,7 +128,7 @@ void add_time_bars(Sweep& sweep, Page& page) {
     Bars lost{.unit = Unit::seconds};
     for (const SweptCase* each : group.cases) {
       Bar& bar =
-          time.bars.emplace_back(time_bar(each->name(), each->result(), each->measure, along_path));
+          time.bars.emplace_back(time_bar(each->name(), each->result(), each->measure, parts));
       bar.remark = each->remark();
       bar.link = sweep.link(*each);
       // On the scale of the whole, so that a trifle looks like one.

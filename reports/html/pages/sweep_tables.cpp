@@ -7,6 +7,7 @@
 #include "reports/delays.hpp"
 #include "reports/html/pages/services.hpp"
 #include "reports/html/pages/sweep_cases.hpp"
+#include "reports/text/bottleneck_text.hpp"
 
 namespace weft::reports::html {
 namespace {
@@ -151,7 +152,7 @@ void add_outcome_columns(CaseColumns& columns) {
     return lost ? quantity(lost->is_notable() ? lost->seconds : 0, Unit::seconds) : Cell{};
   });
   columns.add("bottleneck",
-              [](const SweptCase& each) { return Cell{brief_bottleneck(each.result())}; });
+              [](const SweptCase& each) { return Cell{describe_bottleneck(each.result())}; });
   columns.add("status", [](const SweptCase& each) {
     const std::string status = each.status();
     return Cell{status, {}, status == "ok" ? "good" : (status == "invalid" ? "" : "bad")};
