@@ -61,6 +61,7 @@ class PlannedStep {
   /// Throws InputError if there is too much.
   void count_work();
   std::vector<int> choose_trace_ranks(Result& result) const;
+  // observed_replay.cpp.
   [[nodiscard]] std::function<void()> poll_of(const backends::Replay& replay,
                                               const backends::Breakdown& breakdown,
                                               const Result& result) const;
@@ -71,7 +72,7 @@ class PlannedStep {
   void report_packets(const backends::PacketMeter& meter, Time fluid_step_time,
                       Result& result) const;
   void report_links(const backends::Replay& replay, const backends::LinkMeter& meter,
-                    Result& result) const;
+                    const backends::PacketMeter* packets, Result& result) const;
   [[noreturn]] void explain_stall(const backends::Replay& stalled, Time now) const;
 
   const backends::Step& step_;

@@ -42,6 +42,35 @@ LinkTotals::LinkTotals(const Subject& subject)
     busy_[link] += seconds;
     crossed_[link] = true;
   });
+  if (subject.sent) follow_packets();
+}
+
+/// Shares each tier's payload among its links as the packets did. Such a run is never folded.
+void LinkTotals::follow_packets() {
+  struct Sum {
+    double payload = 0;
+    double on_wire = 0;
+    double sent = 0;
+  };
+  const std::vector<double>& capacities = subject_.folding.replayed().traffic.capacities;
+  std::map<int, Sum> tiers;
+  std::vector<std::pair<LinkId, const Sum*>> links;
+  for (LinkId link = 0; link < std::ssize(capacities); ++link) {
+    const int tier = topology::tier_of(subject_.fabric, link);
+    if (tier < topology::first_switch_tier) continue;
+    Sum& sum = tiers[tier];
+    sum.payload += bytes_[link];
+    sum.on_wire += busy_[link] * capacities[link];
+    sum.sent += subject_.sent(link).real();
+    links.emplace_back(link, &sum);
+  }
+  for (const auto& [link, sum] : links) {
+    if (sum->sent == 0 || capacities[link] == 0) continue;
+    const double share = subject_.sent(link).real() / sum->sent;
+    bytes_[link] = share * sum->payload;
+    busy_[link] = share * sum->on_wire / capacities[link];
+    crossed_[link] = crossed_[link] || share > 0;
+  }
 }
 
 LinkResult LinkTotals::describe(LinkId link) const {
@@ -123,10 +152,14 @@ void LinkTotals::name_senders(std::vector<TierResult>& tiers,
   auto replayed = hottest.begin();
   for (TierResult& tier : tiers) {
     for (LinkResult& link : tier.hottest) {
-      for (const auto& [family, bytes] : by_family[*replayed++]) {
+      const std::map<int, double>& planned = by_family[*replayed++];
+      double all = 0;
+      for (const auto& [family, bytes] : planned) all += bytes;
+      const double as_sent = subject_.sent ? link.bytes / all : 1;
+      for (const auto& [family, bytes] : planned) {
         const std::string other = family == -1 ? "host" : "flows";
         link.traffic.push_back(
-            {family < 0 ? other : subject_.workload.groups[family].title(), bytes});
+            {family < 0 ? other : subject_.workload.groups[family].title(), bytes * as_sent});
       }
       std::ranges::stable_sort(link.traffic, std::greater(), &Share<double>::amount);
     }

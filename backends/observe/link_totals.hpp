@@ -23,6 +23,8 @@ class LinkTotals {
     Time step_time;
     /// Null unless it watched every link.
     const LinkMeter* peaks = nullptr;
+    /// The data that a link sent. Set only if packets chose their own ways, which no plan knows.
+    std::function<Bytes(LinkId)> sent;
   };
 
   explicit LinkTotals(const Subject& subject);
@@ -39,6 +41,7 @@ class LinkTotals {
   /// Calls `visit(family, link, payload bytes, seconds busy)` for every use of a replayed link.
   template <class Visit>
   void for_each_use(Visit visit) const;
+  void follow_packets();
   void name_senders(std::vector<TierResult>& tiers, const std::vector<LinkId>& hottest) const;
 
   Subject subject_;

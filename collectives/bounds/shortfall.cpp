@@ -78,8 +78,9 @@ std::vector<std::string> describe_idle_links(const Team& team, const Load& load,
   std::vector<std::string> texts;
   for (const auto& [tier, count] : tiers) {
     if (count.idle == 0) continue;
-    texts.push_back(fmt::format("{} of {} {} links stand idle, such as {}", with_commas(count.idle),
-                                with_commas(count.cables), topology::tier_name(fabric, tier),
+    texts.push_back(fmt::format("{} of {} nearby {} links stand idle, such as {}",
+                                with_commas(count.idle), with_commas(count.cables),
+                                topology::tier_name(fabric, tier),
                                 fabric.link_name(count.example)));
   }
   return texts;

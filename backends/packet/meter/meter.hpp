@@ -22,6 +22,8 @@ struct PortCounts : QueueCounts {
   Bytes queue;
   int stopped_lanes = 0;
   Bytes sent;
+  /// Of that, what was not control packets.
+  Bytes data;
   /// At the last sample: that count, and the rate since the one before.
   Bytes sampled;
   double sampled_rate = 0;
@@ -38,10 +40,12 @@ class PacketMeter final : private EventHandler {
   void attach(Engine& engine, LoadObserver* observer);
 
   PortCounts& port(LinkId link) { return ports_[link]; }
+  [[nodiscard]] const PortCounts& port(LinkId link) const { return ports_[link]; }
   PacketCounts& counts() { return counts_; }
   /// `held` counts the packets and credits that the network has had to keep at once.
-  void add_hop(LinkId link, Bytes size, int held) {
+  void add_hop(LinkId link, Bytes size, bool is_data, int held) {
     ports_[link].sent += size;
+    if (is_data) ports_[link].data += size;
     ++counts_.hops;
     counts_.most_held = std::max<std::int64_t>(counts_.most_held, held);
     if (resting_) schedule_sample();

@@ -279,7 +279,8 @@ void Switches::transmit(int slot, LinkId link, int lane) {
   const bool is_usual = packet.size == usual.size;
   port.free_at = engine_.now() +
                  (is_usual ? usual.sending : sending_time(packet.size, port.picoseconds_per_byte));
-  meter_.add_hop(link, Bytes(packet.size), slots_.in_use() + credits_.in_use());
+  meter_.add_hop(link, Bytes(packet.size), !packet.is_control(),
+                 slots_.in_use() + credits_.in_use());
   if ((port.loss > 0 || port.loss_changes <= engine_.now()) && is_lost(link))
     return slots_.release(slot);
 

@@ -90,6 +90,19 @@ TEST_CASE("a flow that meets no other has no slowdown, headers and hops included
   for (const Slowdown& size : result.slowdown_by_size) CHECK(size.max == Approx(1));
 }
 
+TEST_CASE("a link's bytes are those that its packets took, not those of the plan") {
+  // Sprayed blindly, a quarter of the bytes take each cable. A plan gives a slow one a sixth.
+  double on_slow = 0;
+  run_flows(
+      "gpus: 16, transport: uec, fabric: {ports_per_leaf: 4, radix: 8}, packets: {load_balancing: "
+      "spray}, "
+      "faults: [{link: [leaf0, spine0], speed: 0.5}]",
+      {{0, 15, 4096 * mtu}}, "packet", {.on_link = [&](const LinkResult& link) {
+        if (link.name() == "leaf0 -> spine0") on_slow = link.bytes / link.cables;
+      }});
+  CHECK(on_slow / (4096 * mtu) == Approx(0.25).epsilon(0.2));
+}
+
 TEST_CASE("hashed routes collide as they do for fluids, and adaptive ones do not") {
   std::vector<Flow> flows;
   for (int host = 0; host < 32; ++host) flows.push_back({host, host + 32, 1024 * mtu});
