@@ -31,33 +31,37 @@ workload::Part part_grown_most(const Result& healthy, const Result& result) {
 
 void find_culprit(const Scenario& scenario, const topology::Fabric& fabric,
                   const RunOptions& options, Result& result) {
-  const FaultTrials trials(scenario.cluster, result.step_time, result.packets.has_value());
-  const bool is_cheap = result.events <= cheap_events;
-  const auto worst_fault = [&](const Result& healthy, Time added) {
-    std::vector<topology::Fault> likely;
-    for (const Bottleneck& suspect : result.suspects) {
-      if (suspect.fault && 2 * suspect.excess >= added) return suspect;
-      if (suspect.fault) likely.push_back(*suspect.fault);
-    }
-    const topology::Fault fault = trials.costliest(
-        likely, [&](const auto& cluster) { return run_on(cluster, scenario, options).step_time; },
-        is_cheap ? Time::never() : healthy.step_time + added / 2);
-    return trials.name(fault, part_grown_most(healthy, result), fabric, result.bottleneck.link);
+  const FaultTrials trials(scenario.cluster, result.step_time,
+                           {.losses = result.packets.has_value(), .jitter = true});
+  std::vector<Bottleneck> culprits = result.suspects;
+  for (Bottleneck& suspect : culprits) {
+    if (suspect.fault) trials.describe({&*suspect.fault}, suspect);
+  }
+  const auto has_fault = [](const Bottleneck& suspect) { return suspect.fault.has_value(); };
+  const auto worst_fault = [&](const Result& healthy) {
+    const auto shown = std::ranges::find_if(culprits, has_fault);
+    if (shown != culprits.end() && 2 * shown->excess >= result.step_time - healthy.step_time)
+      return *shown;
+    const auto run = [&](const auto& cluster) {
+      return run_on(cluster, scenario, options).step_time;
+    };
+    return trials.locate(trials.costliest(run, healthy.step_time, result.step_time),
+                         part_grown_most(healthy, result), fabric, result.bottleneck.link);
   };
 
-  std::vector<Bottleneck> culprits = result.suspects;
+  const Time notable = result.step_time.scaled(notable_share);
   const bool is_evident =
       !culprits.empty() && culprits.front().excess >= result.step_time.scaled(evident_share);
-  if (trials.has_faults() && (is_cheap || !is_evident)) {
-    const Result healthy = run_on(trials.cluster_with(nullptr), scenario, options);
+  if (trials.has_faults() && (result.events <= cheap_events || !is_evident)) {
+    const Result healthy = run_on(trials.cluster_with({}), scenario, options);
     const Time added = result.lost_to_faults.emplace(result.step_time - healthy.step_time);
-    std::erase_if(culprits, [](const Bottleneck& suspect) { return suspect.fault.has_value(); });
-    if (added > result.step_time.scaled(notable_share))
-      culprits.emplace_back(worst_fault(healthy, added)).excess = added;
+    Bottleneck of_faults = added > notable ? worst_fault(healthy) : Bottleneck();
+    of_faults.excess = added;
+    std::erase_if(culprits, has_fault);
+    culprits.push_back(std::move(of_faults));
   }
   const auto worst = std::ranges::max_element(culprits, {}, &Bottleneck::excess);
-  if (worst != culprits.end() && worst->excess > result.step_time.scaled(notable_share))
-    result.bottleneck = *worst;
+  if (worst != culprits.end() && worst->excess > notable) result.bottleneck = *worst;
 }
 
 }  // namespace weft::simulation

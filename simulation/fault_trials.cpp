@@ -1,7 +1,6 @@
 #include "simulation/fault_trials.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include <fmt/core.h>
 
@@ -11,55 +10,84 @@ namespace weft::simulation {
 
 using topology::Fault;
 
-FaultTrials::FaultTrials(const topology::Cluster& cluster, Time end, bool has_packets)
-    : cluster_(cluster) {
-  const auto held = [end](const Fault& fault) {
-    return topology::is_failure(fault) && fault.speed < 1 && fault.at < end;
-  };
-  std::ranges::copy_if(cluster.faults, std::back_inserter(faults_), held);
-  if (has_packets) std::ranges::copy_if(cluster.losses, std::back_inserter(faults_), held);
-  std::ranges::stable_sort(faults_, {}, &Fault::speed);
+FaultTrials::FaultTrials(const topology::Cluster& cluster, Time end, Follows follows)
+    : cluster_(cluster), end_(end) {
+  for (const bool is_loss : {false, true}) {
+    for (const Fault& fault : is_loss ? cluster.losses : cluster.faults) {
+      if (topology::is_failure(fault) && fault.speed < 1 && fault.at < end &&
+          (follows.losses || !is_loss))
+        effects_.push_back({&fault, is_loss});
+    }
+  }
+  std::ranges::stable_sort(effects_, {}, [](const Effect& effect) { return effect.fault->speed; });
+  if (follows.jitter && cluster.jitter > 0) effects_.emplace_back();
 }
 
-topology::Cluster FaultTrials::cluster_with(const Fault* kept) const {
+topology::Cluster FaultTrials::cluster_with(std::span<const Effect> kept) const {
+  const auto is_kept = [kept](const Fault* fault) {
+    return std::ranges::count(kept, fault, &Effect::fault) > 0;
+  };
+  const auto only_kept = [&](const std::vector<Fault>& all) {
+    std::vector<Fault> some;
+    for (const Fault& fault : all) {
+      const auto is_beside = [&](const Effect& effect) {
+        return effect.fault != nullptr && topology::same_part(*effect.fault, fault);
+      };
+      if (!topology::is_failure(fault) || is_kept(&fault)) {
+        some.push_back(fault);
+      } else if (std::ranges::any_of(kept, is_beside)) {
+        // It still ends an earlier fault on its part.
+        some.emplace_back(fault).speed = 1;
+        some.back().notice = Time();
+      }
+    }
+    return some;
+  };
   topology::Cluster cluster = cluster_;
-  for (auto* list : {&cluster.faults, &cluster.losses}) {
-    std::erase_if(*list, [&](const Fault& fault) {
-      return topology::is_failure(fault) && (kept == nullptr || !topology::same_part(fault, *kept));
-    });
-  }
+  cluster.faults = only_kept(cluster_.faults);
+  cluster.losses = only_kept(cluster_.losses);
+  if (!is_kept(nullptr)) cluster.jitter = 0;
   return cluster;
 }
 
-Fault FaultTrials::costliest(std::vector<Fault> likely, const Run& run, Time enough) const {
-  constexpr std::size_t most_parts_tried = 16;
-  likely.insert(likely.end(), faults_.begin(), faults_.end());
-  std::vector<Fault> parts;
-  for (const Fault& fault : likely) {
-    const auto is_same = [&](const Fault& known) { return topology::same_part(known, fault); };
-    if (parts.size() < most_parts_tried && std::ranges::none_of(parts, is_same))
-      parts.push_back(fault);
+FaultTrials::Effect FaultTrials::costliest(const Run& run, Time healthy, Time with_all) const {
+  std::span<const Effect> left = effects_;
+  std::vector<Effect> in_force;
+  Time without = healthy;  // with those in force, and without or with those left
+  Time with = with_all;
+  const auto time_with = [&](std::span<const Effect> half) {
+    std::vector<Effect> kept = in_force;
+    kept.insert(kept.end(), half.begin(), half.end());
+    return run(cluster_with(kept));
+  };
+  while (left.size() > 1) {
+    auto worse = left.first(left.size() / 2);
+    auto better = left.subspan(worse.size());
+    Time longer = time_with(worse);
+    // If the first half accounts for nearly all, the second need not be run.
+    Time shorter = longer - without >= (with - without).scaled(0.95) ? without : time_with(better);
+    if (shorter > longer) {
+      std::swap(worse, better);
+      std::swap(longer, shorter);
+    }
+    if (4 * (longer - without) >= with - without) {
+      with = longer;
+    } else {
+      in_force.insert(in_force.end(), better.begin(), better.end());
+      without = shorter;
+    }
+    left = worse;
   }
-  if (parts.size() == 1) return parts.front();
-
-  std::vector<Time> times;
-  for (const Fault& part : parts) {
-    if (times.emplace_back(run(cluster_with(&part))) > enough) break;
-  }
-  return parts[std::ranges::max_element(times) - times.begin()];
+  return left.front();
 }
 
-backends::Bottleneck FaultTrials::name(const Fault& fault, workload::Part part,
-                                       const topology::Fabric& fabric,
-                                       const std::string& binding) const {
-  backends::Bottleneck named{
-      .part = part, .fault = fault, .cause = topology::describe_effect(fault)};
-  const auto is_this = [&](const Fault& loss) {
-    return topology::same_part(loss, fault) && loss.speed == fault.speed;
-  };
-  if (std::ranges::any_of(cluster_.losses, is_this))
-    named.cause = fmt::format("losing {:.3g}% of its packets", 100 * (1 - fault.speed));
-
+backends::Bottleneck FaultTrials::locate(Effect effect, workload::Part part,
+                                         const topology::Fabric& fabric,
+                                         const std::string& binding) const {
+  backends::Bottleneck named{.part = part};
+  describe(effect, named);
+  if (effect.fault == nullptr) return named;
+  const Fault& fault = *effect.fault;
   const bool is_node = fault.target == Fault::Target::node;
   if (fault.target == Fault::Target::gpu || (is_node && part == workload::Part::compute)) {
     named.gpu = is_node ? fabric.first_gpu_of(fault.index) : fault.index;
@@ -72,6 +100,25 @@ backends::Bottleneck FaultTrials::name(const Fault& fault, workload::Part part,
     if (named.link == binding) break;
   }
   return named;
+}
+
+void FaultTrials::describe(Effect effect, backends::Bottleneck& culprit) const {
+  culprit.faults = static_cast<int>(effects_.size());
+  if (effect.fault == nullptr) {
+    culprit.faulty_part = "jitter";
+    culprit.cause = fmt::format("at {:.3g}% of each kernel's time", 100 * cluster_.jitter);
+    return;
+  }
+  Fault fault = *effect.fault;
+  for (const Fault& later : cluster_.faults) {
+    if (topology::same_part(later, fault) && later.at > fault.at && later.at < end_ &&
+        !topology::ends(later) && fault.every == Time())
+      fault.until = std::min(fault.until, later.at);
+  }
+  culprit.faulty_part = topology::part_name(fault);
+  culprit.cause = effect.is_loss
+                      ? fmt::format("losing {:.3g}% of its packets", 100 * (1 - fault.speed))
+                      : topology::describe_effect(fault);
 }
 
 }  // namespace weft::simulation

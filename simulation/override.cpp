@@ -1,5 +1,6 @@
 #include "simulation/override.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,6 +13,25 @@
 #include "workload/training/keys.hpp"
 
 namespace weft::simulation {
+
+namespace {
+
+/// Refuses a key that is right but for its section, as `fabric.kind` is.
+void check_section(const Value& document, std::string_view key) {
+  const auto& keys = keys_of<ScenarioKeys>();
+  const std::string_view first = split(key, '.').front();
+  const auto declares = [first](const KeyTable& table) {
+    return std::ranges::count(table.entries(), first, &KeyEntry::name) > 0;
+  };
+  if (declares(keys)) return;
+  const Value* work = document.find(keys.workload);
+  const bool is_of_work = work != nullptr && work->find(first) != nullptr;
+  if (!is_of_work && !declares(keys_of<ScenarioClusterKeys>())) return;
+  throw InputError(fmt::format("--set: unknown key '{}'; did you mean '{}.{}'?", key,
+                               is_of_work ? std::string_view(keys.workload) : keys.cluster, key));
+}
+
+}  // namespace
 
 void expand_short_form(Value& document, std::string_view key) {
   const auto parts = split(key, '.');
@@ -43,6 +63,7 @@ void apply_override(Value& document, const std::string& assignment) {
         fmt::format("--set {}: expected KEY=VALUE, such as workload.parallel.tp=4", assignment));
   }
   const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  check_section(document, key);
   set_scenario_key(document, key, parse_yaml_option(assignment.substr(equals + 1), "--set"));
 }
 

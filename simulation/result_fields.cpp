@@ -6,8 +6,6 @@
 #include "simulation/campaign_fields.hpp"
 #include "simulation/packet_fields.hpp"
 #include "simulation/running_costs.hpp"
-#include "topology/fault_times.hpp"
-
 namespace weft::simulation {
 namespace {
 
@@ -141,16 +139,20 @@ Value bottleneck_fields(const backends::Bottleneck& bottleneck) {
     fields.set("gpu", *bottleneck.gpu);
     fields.set("gpu_name", bottleneck.gpu_name);
   }
+  if (!bottleneck.operation.empty()) fields.set("op", bottleneck.operation);
   if (!bottleneck.group.empty()) {
     fields.set("group", bottleneck.group);
-    fields.set("op", bottleneck.operation);
     fields.set("rank", bottleneck.rank);
   }
+  if (bottleneck.is_measured) fields.set("measured", true);
   if (bottleneck.domains > bottleneck.fewest_domains) {
     fields.set("domains", bottleneck.domains);
     fields.set("fewest_domains", bottleneck.fewest_domains);
   }
-  if (bottleneck.fault) fields.set("fault", topology::part_name(*bottleneck.fault));
+  if (bottleneck.faults > 0) {
+    fields.set("fault", bottleneck.faulty_part);
+    fields.set("faults", bottleneck.faults);
+  }
   if (!bottleneck.cause.empty()) fields.set("cause", bottleneck.cause);
   if (bottleneck.excess > Time()) fields.set("excess_s", bottleneck.excess.seconds());
   return fields;

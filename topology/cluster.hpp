@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,10 +48,8 @@ struct Cluster : NodeSpec {
   std::vector<Fault> losses;
   /// The standard deviation of every kernel's time, as a share of it.
   double jitter = 0;
-  /// Factors on the NICs' cables and on the links between switches, whatever gave these their
-  /// rates.
-  double cable_scale = 1;
-  double uplink_scale = 1;
+  /// By tier (topology/tiers.hpp): a factor on its links, whatever gave these their rates.
+  std::map<int, double> tier_scales;
   std::optional<Prices> prices;
   std::optional<PowerFigures> power;
   std::optional<ScaleUpDesign> scale_up;

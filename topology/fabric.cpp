@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "topology/family.hpp"
+#include "topology/tiers.hpp"
 #include "topology/valiant_router.hpp"
 
 namespace weft::topology {
@@ -94,11 +95,10 @@ void Fabric::index_cables() {
 }
 
 void Fabric::scale_links() {
-  if (cluster_.cable_scale == 1 && cluster_.uplink_scale == 1) return;
-  for (Link& link : graph_.links) {
-    if (link.kind != LinkKind::network) continue;
-    link.capacity = link.capacity *
-                    (graph_.joins_switches(link) ? cluster_.uplink_scale : cluster_.cable_scale);
+  const std::map<int, double>& scales = cluster_.tier_scales;
+  for (LinkId id = 0; !scales.empty() && id < std::ssize(graph_.links); ++id) {
+    if (const auto scale = scales.find(tier_of(*this, id)); scale != scales.end())
+      graph_.links[id].capacity = link(id).capacity * scale->second;
   }
 }
 

@@ -28,8 +28,8 @@ struct FabricKeys : KeysOf<FabricSpec> {
       add("routing", type::choice<Routing>(routing_names),
           "How connections choose paths; by default adaptive, or ecmp under roce");
   Key<Hashing> hashing =
-      add("hashing", type::choice<Hashing>(hashing_names),
-          "Under ecmp, whether switches hash independently (the default) or all in the same way");
+      add("hashing", type::choice<Hashing>(hashing_names).or_else("independent"),
+          "Under ecmp, whether switches hash independently or all in the same way");
   Key<int> queue_pairs =
       add("queue_pairs", type::integer(1, 128).or_else(1),
           "Under ecmp, the paths over which a connection is split", &FabricSpec::queue_pairs);
@@ -39,9 +39,8 @@ struct FabricKeys : KeysOf<FabricSpec> {
           &FabricSpec::sharp);
   Key<Time> link_latency = add("link_latency", type::time().from(Basis::assumed),
                                "Of a cable and the switch behind it", &FabricSpec::link_latency);
-  Key<Time> reroute_time =
-      add("reroute_time", type::time(),
-          "How long traffic waits on a link, switch or NIC that has died; by default 0");
+  Key<Time> reroute_time = add("reroute_time", type::time().or_else("0"),
+                               "How long traffic waits on a link, switch or NIC that has died");
 };
 
 }  // namespace weft::topology

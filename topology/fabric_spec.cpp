@@ -67,8 +67,8 @@ void read_fabric(const Field& section, Cluster& cluster) {
   fabric.family->keys->check(section);
 
   fabric.routing = keys.routing.read(section, name_in(routing_names, default_routing(cluster)));
-  fabric.hashing = keys.hashing.read_if_given(section).value_or(fabric.hashing);
-  fabric.reroute_time = keys.reroute_time.read_if_given(section).value_or(Time());
+  fabric.hashing = keys.hashing.read(section);
+  fabric.reroute_time = keys.reroute_time.read(section);
   keys.fill(section, fabric);
   if (fabric.sharp && !fabric.family->can_reduce) {
     section[keys.sharp].fail(fmt::format("in-network reduction needs a {} fabric",

@@ -1,5 +1,6 @@
 #include "analysis/compare/stored_result.hpp"
 
+#include <filesystem>
 #include <utility>
 
 #include <fmt/core.h>
@@ -50,6 +51,9 @@ std::string_view command_of(const Value& document) {
 }
 
 Value parse(const std::string& path) {
+  if (std::filesystem::is_directory(std::filesystem::path(path) / "cases"))
+    throw InputError(fmt::format(
+        "{0} is a study's folder; name its results, as in {0}/cases/*/result.json", path));
   const std::string text = read_text_file(path);
   try {
     return from_json(text);

@@ -8,12 +8,13 @@ namespace weft::backends {
 namespace {
 
 /// The operation of a meeting's member that runs this transfer.
-const workload::Op& op_running(const ReplayState& state, const Wiring::Meeting& meeting,
-                               TransferId transfer) {
-  for (const int rank : state.wiring.members_of(meeting)) {
+const workload::Op& op_running(const ReplayState& state, const PathTally::Link& held) {
+  for (const int rank : state.wiring.members_of(state.wiring.meetings[held.meeting])) {
     const std::vector<Code::Site>& sites = state.ranks[rank].code->sites;
     for (int site = 0; site < std::ssize(sites); ++site) {
-      if (state.wiring.binding(rank, site).transfer == transfer) return *sites[site].op;
+      const Wiring::Binding& binding = state.wiring.binding(rank, site);
+      if (binding.meeting == held.meeting && binding.transfer == held.transfer)
+        return *sites[site].op;
     }
   }
   broken("a transfer that ran has a site");
@@ -35,34 +36,30 @@ void count_domains(const TalliedStep& step, const workload::GroupFamily& family,
 }
 
 void name_transfer(const TalliedStep& step, const PathTally::Link& held, Bottleneck& bottleneck) {
-  const Wiring& wiring = step.state.wiring;
-  const auto meeting = std::ranges::find_if(wiring.meetings, [&](const Wiring::Meeting& each) {
-    return each.transfers.first <= held.transfer && held.transfer < each.transfers.end();
-  });
-  if (meeting == wiring.meetings.end()) {  // a flow, which is never folded
+  if (held.meeting < 0) {  // a flow, which is never folded
+    bottleneck.operation = "flow";
     if (held.id != no_link) bottleneck.link = step.fabric.link_name(held.id);
     return;
   }
-  const Folding& folding = step.folding;
-  const Wiring& whole = folding.whole();
-  const Wiring::Meeting& example =
-      whole.meetings[folding.example_meeting(static_cast<int>(meeting - wiring.meetings.begin()))];
-  bottleneck.group =
-      meeting->family < 0 ? "host" : step.work.workload.groups[meeting->family].title();
-  bottleneck.operation = transfer_kind(op_running(step.state, *meeting, held.transfer));
+  const Wiring::Meeting& meeting = step.state.wiring.meetings[held.meeting];
+  const Wiring& whole = step.folding.whole();
+  const Wiring::Meeting& example = whole.meetings[step.folding.example_meeting(held.meeting)];
+  const auto* family = meeting.family < 0 ? nullptr : &step.work.workload.groups[meeting.family];
+  bottleneck.group = family == nullptr ? "host" : family->title();
+  bottleneck.operation = transfer_kind(op_running(step.state, held));
   bottleneck.rank = whole.lowest_rank(example);
+  bottleneck.is_measured = held.transfer < 0;
   if (held.id == no_link) return;
-  if (meeting->family >= 0 && !meeting->messages)
-    count_domains(step, step.work.workload.groups[meeting->family], bottleneck);
-  const TransferId own = example.transfers.first + held.transfer - meeting->transfers.first;
-  bottleneck.link = step.fabric.link_name(folding.link_crossed(own, held.id));
+  if (family != nullptr && !meeting.messages) count_domains(step, *family, bottleneck);
+  const TransferId own = example.transfers.first + held.transfer - meeting.transfers.first;
+  bottleneck.link = step.fabric.link_name(step.folding.link_crossed(own, held.id));
 }
 
 Bottleneck name_suspect(const TalliedStep& step, const PathTally::Suspect& suspect) {
   const Suspects::Cause& cause = step.suspects.cause(suspect.cause);
   Bottleneck named{.part = suspect.part,
                    .fault = cause.fault,
-                   .cause = cause.fault ? topology::describe_effect(*cause.fault) : cause.oddity,
+                   .cause = cause.oddity,
                    .excess = Time::from_seconds(suspect.excess)};
   if (cause.is_of_link) {
     named.link = step.fabric.link_name(step.folding.example_link(suspect.example));
@@ -81,7 +78,7 @@ void report_critical_path(const TalliedStep& step, const PathTally& path, Measur
       static_cast<workload::Part>(std::ranges::max_element(path.times) - path.times.begin());
   result.bottleneck = {.part = largest};
   if (const PathTally::Link& held = path.links[largest];
-      held.transfer >= 0 && largest != workload::Part::compute)
+      held.is_transfer() && largest != workload::Part::compute)
     name_transfer(step, held, result.bottleneck);
 
   // One cause may be at work in several parts. It is named by the largest.

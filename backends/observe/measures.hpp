@@ -129,6 +129,8 @@ struct Bottleneck {
   std::string group;
   std::string operation;
   int rank = 0;
+  /// Whether it takes a given time, and not the network's.
+  bool is_measured = false;
   /// The NVLink domains that the group spans, and the fewest that one of its family does.
   int domains = 0;
   int fewest_domains = 0;
@@ -137,6 +139,9 @@ struct Bottleneck {
   /// would not have taken at their speed.
   std::optional<topology::Fault> fault;
   std::string cause;
+  /// Set by FaultTrials, as is the cause of a fault: "nic 3" or "jitter", and how many faults held.
+  std::string faulty_part;
+  int faults = 0;
   Time excess;
 };
 

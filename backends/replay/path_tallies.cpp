@@ -1,7 +1,7 @@
 #include "backends/replay/path_tallies.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
 
 #include "core/errors.hpp"
 
@@ -18,17 +18,11 @@ Part on_path(Part part) {
   return part == Part::pipeline_bubble ? Part::other : part;
 }
 
-void vote(PathTally::Link& leader, PathTally::Link link) {
-  if (link.id == leader.id && (link.transfer < 0) == (leader.transfer < 0)) {
-    if (link.lead <= leader.lead) link.transfer = leader.transfer;
-    link.lead += leader.lead;
-  } else if (link.lead > leader.lead) {
-    link.lead -= leader.lead;
-  } else {
-    leader.lead -= link.lead;
-    return;
-  }
-  leader = link;
+void vote(PathTally::Link& leader, const PathTally::Link& link) {
+  const bool agrees = link.id == leader.id && link.is_transfer() == leader.is_transfer();
+  const float lead = agrees ? leader.lead + link.lead : std::abs(leader.lead - link.lead);
+  if (link.lead > leader.lead) leader = link;
+  leader.lead = lead;
 }
 
 void charge(PathTally& tally, Suspects::Excess excess, int example, Part part) {
@@ -61,12 +55,10 @@ PathTallies::PathTallies(ReplayState& state, const workload::Workload& workload,
 
 void PathTallies::count_work(StreamState& stream, Time now) {
   const Part part = on_path(stream.current->part);
-  const Time time = now - stream.began;
-  PathTally& tally = extend(stream.tally, part, time);
-  vote(tally.links[part], {.lead = static_cast<float>(time.seconds())});
-  if (state_.ranks[stream.rank].is_suspect)
-    charge(tally, suspects_.in_work(stream.rank, *stream.current, stream.began, now), stream.rank,
-           part);
+  PathTally& tally = extend(stream.tally, part, now - stream.began, {});
+  if (!state_.ranks[stream.rank].is_suspect) return;
+  for (const auto excess : suspects_.in_work(stream.rank, *stream.current, stream.began, now))
+    charge(tally, excess, stream.rank, part);
 }
 
 void PathTallies::add_transfer(Rendezvous& rendezvous, Time now) {
@@ -75,12 +67,12 @@ void PathTallies::add_transfer(Rendezvous& rendezvous, Time now) {
     const int family = state_.wiring.meetings[rendezvous.meeting].family;
     part = family < 0 ? Part::host : on_path(workload_.groups[family].part);
   }
-  const Time time = now - rendezvous.start;
-  PathTally& tally = extend(rendezvous.tally, part, time);
-  vote(tally.links[part],
-       {rendezvous.binding, rendezvous.transfer, static_cast<float>(time.seconds())});
-  charge(tally, suspects_.in_transfer(rendezvous.binding, rendezvous.start, now),
-         rendezvous.binding, part);
+  const LinkId link = rendezvous.binding;
+  PathTally& tally = extend(rendezvous.tally, part, now - rendezvous.start,
+                            {link, rendezvous.meeting, rendezvous.transfer});
+  if (!suspects_.has_link(link)) return;
+  for (const auto excess : suspects_.in_transfer(rendezvous.transfer, link, rendezvous.start, now))
+    charge(tally, excess, link, part);
 }
 
 int PathTallies::begin_job(int job, Time now) {
@@ -89,15 +81,17 @@ int PathTallies::begin_job(int job, Time now) {
     if (ends_[earlier].time > last.time) last = ends_[earlier];
   }
   End& own = ends_[job] = {now, last.tally};
-  extend(own.tally, Part::other, now - last.time);
+  extend(own.tally, Part::other, now - last.time, {});
   return own.tally;
 }
 
-inline PathTally& PathTallies::extend(int& tally, Part part, Time time) {
+inline PathTally& PathTallies::extend(int& tally, Part part, Time time, PathTally::Link link) {
   if (tallies_.size() == tallies_.capacity()) collect_garbage();
   PathTally& copy = tallies_.emplace_back(tallies_[tally]);
   tally = static_cast<int>(tallies_.size()) - 1;
   copy.times[part] += time;
+  link.lead = static_cast<float>(time.seconds());
+  vote(copy.links[part], link);
   return copy;
 }
 

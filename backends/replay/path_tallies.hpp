@@ -14,9 +14,12 @@ namespace weft::backends {
 struct PathTally {
   struct Link {
     LinkId id = no_link;
-    /// One that it held back, or -1 for time that no transfer took.
+    /// Of a transfer that it held back, as in its Rendezvous. Time that none took has neither.
+    int meeting = -1;
     TransferId transfer = -1;
     float lead = 0;  ///< In seconds, over the others.
+
+    [[nodiscard]] bool is_transfer() const { return meeting >= 0 || transfer >= 0; }
   };
   struct Suspect {
     int cause = -1;
@@ -64,7 +67,7 @@ class PathTallies {
 
   void count_work(StreamState& stream, Time now);
   /// Points `tally` at a copy with more time in it, and returns the copy.
-  PathTally& extend(int& tally, workload::Part part, Time time);
+  PathTally& extend(int& tally, workload::Part part, Time time, PathTally::Link link);
   void collect_garbage();
 
   ReplayState& state_;

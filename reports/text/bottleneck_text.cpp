@@ -15,6 +15,7 @@ namespace {
 
 /// A smaller share of the step is not worth a sentence.
 constexpr double least_share_told = 0.01;
+constexpr double much_overlap = 0.1;
 
 std::string percent_of_step(Data result, Data time) {
   const double step = result["step_time_s"].number_or_zero();
@@ -22,11 +23,13 @@ std::string percent_of_step(Data result, Data time) {
 }
 
 std::string phrase_on_path(Data result, std::string_view part) {
-  if (part != "other") return std::string(all_parts.at(place_of_part(part)).phrase);
   const Data bottleneck = result["bottleneck"];
-  const bool is_known = bottleneck["part"].text() == part && !bottleneck["cause"].present();
-  if (is_known && !bottleneck["link"].present() && !bottleneck["op"].present()) return "waiting";
-  return is_known ? "communication" : "communication and waiting";
+  if (bottleneck["part"].text() == part) {
+    const bool moves_data = bottleneck["link"].present() || bottleneck["op"].present();
+    if (part == "host" && moves_data) return "copying between GPU and host";
+    if (part == "other") return moves_data ? "communication" : "waiting";
+  }
+  return std::string(all_parts.at(place_of_part(part)).phrase);
 }
 
 /// "GPU 17 (node2/gpu1)", "the link leaf0 -> spine1".
@@ -39,27 +42,33 @@ std::string name_of_culprit(Data bottleneck) {
 BottleneckStory tell_culprit(Data result) {
   const Data bottleneck = result["bottleneck"];
   const std::string fault = bottleneck["fault"].text();
+  const std::string cause = bottleneck["cause"].text();
   const std::string where = name_of_culprit(bottleneck);
-  const bool is_gpu = fault.starts_with("gpu");
-  BottleneckStory story{.subject = fault.empty() || is_gpu ? where : fault};
+  BottleneckStory story{
+      .subject = fault.empty() || fault.starts_with("gpu") ? where : fault,
+      .rest = fmt::format(", {}{}, holds ", fault.empty() ? "which " : "", cause)};
   if (fault.starts_with("nic")) story.subject.replace(0, 3, "NIC");
-  if (const Time latency = result.at("latency_s.mean").time(); latency > Time()) {
-    story.rest = fmt::format(
-        ", {}, holds requests back: without faults their mean latency would be {}.",
-        bottleneck["cause"].text(), to_string(latency - result["lost_to_faults_s"].time()));
-    return story;
+
+  const Data latency = result.at("latency_s.mean");
+  if (latency.present()) {
+    story.rest += "requests back.";
+  } else {
+    const bool has_parts =
+        fault.starts_with("nic") || fault.starts_with("node") || fault.starts_with("switch");
+    story.rest += fmt::format("the step back through {}{}.",
+                              phrase_on_path(result, bottleneck["part"].text()),
+                              has_parts && !cause.starts_with("dead") ? " on " + where : "");
   }
-  story.rest =
-      fmt::format(", {}{}, holds the step back through {}", fault.empty() ? "which " : "",
-                  bottleneck["cause"].text(), phrase_on_path(result, bottleneck["part"].text()));
-  if (!fault.empty() && !is_gpu && !fault.starts_with("link")) story.rest += " on " + where;
-  story.rest += ".";
 
   const Data lost = result["lost_to_faults_s"];
-  if (!fault.empty() && lost.present()) {
-    story.more.push_back(fmt::format("Without faults the step would take {}, which is {} less.",
-                                     to_string(result["step_time_s"].time() - lost.time()),
-                                     percent_of_step(result, lost)));
+  const std::int64_t faults = bottleneck["faults"].integer();
+  if (faults > 0 && lost.present()) {
+    const Time whole = (latency.present() ? latency : result["step_time_s"]).time();
+    story.more.push_back(
+        fmt::format("Without {} {} would take {}, which is {:.0f}% less.",
+                    faults > 1 ? fmt::format("any of the {} faults", faults) : "it",
+                    latency.present() ? "the mean request" : "the step",
+                    to_string(whole - lost.time()), 100 * (lost.time() / whole)));
   } else {
     story.more.push_back(fmt::format("That costs up to {} of the step, or {}.",
                                      percent_of_step(result, bottleneck["excess_s"]),
@@ -70,13 +79,16 @@ BottleneckStory tell_culprit(Data result) {
 
 std::string limit_of_part(Data result) {
   const Data bottleneck = result["bottleneck"];
-  const std::string limit = bottleneck["link"].present() ? name_of_culprit(bottleneck)
-                                                         : "latency or a copy rate, not by a link";
   if (bottleneck["op"].present()) {
-    return fmt::format("The {} in rank {}'s group '{}' is limited by {}.", bottleneck["op"].text(),
-                       bottleneck["rank"].text(), bottleneck["group"].text(), limit);
+    std::string transfer = "The " + bottleneck["op"].text();
+    if (bottleneck["group"].present() && bottleneck["op"].text() != "host_copy")
+      transfer += fmt::format(" in rank {}'s group '{}'", bottleneck["rank"].text(),
+                              bottleneck["group"].text());
+    if (bottleneck["measured"].is_true()) return transfer + " takes the time that it was given.";
+    return fmt::format("{} is limited by {}.", transfer,
+                       bottleneck["link"].present() ? name_of_culprit(bottleneck)
+                                                    : "latency or a copy rate, not by a link");
   }
-  if (bottleneck["link"].present()) return fmt::format("It is limited by {}.", limit);
   const std::vector<Data> kernels = result["kernels_s"].items();
   if (bottleneck["part"].text() != "compute" || kernels.size() < 2) return "";
   return fmt::format("Of the kernels, {} takes longest.", kernels.front().key());
@@ -91,11 +103,12 @@ double share_saved(Data row) {
 
 std::string describe_bottleneck(Data result) {
   const Data bottleneck = result["bottleneck"];
-  const std::string part = spaced(bottleneck["part"].text());
   if (bottleneck["fault"].present())
     return bottleneck["fault"].text() + " " + bottleneck["cause"].text();
-  if (bottleneck["gpu"].present()) return part + ", on " + bottleneck["gpu_name"].text();
-  return bottleneck["link"].present() ? part + ", on " + bottleneck["link"].text() : part;
+  const std::string key = bottleneck["part"].text();
+  const std::string part = key == "other" ? phrase_on_path(result, key) : spaced(key);
+  const Data place = bottleneck[bottleneck["gpu"].present() ? "gpu_name" : "link"];
+  return place.present() ? part + ", on " + place.text() : part;
 }
 
 BottleneckStory tell_bottleneck(Data result) {
@@ -114,6 +127,13 @@ BottleneckStory tell_bottleneck(Data result) {
                                      bottleneck["domains"].text(),
                                      bottleneck["fewest_domains"].text()));
   }
+  // The path leaves out the kernels that its transfers outlast.
+  if (const Data busy = result["breakdown_s"]["compute"];
+      busy.time() - path["compute"].time() > result["step_time_s"].time().scaled(much_overlap)) {
+    story.more.push_back(fmt::format("Kernels run beside it: rank {} computes for {} of the step.",
+                                     result["busiest_rank"].text(), percent_of_step(result, busy)));
+    return story;
+  }
   Data next;
   for (const Data& other : path.items()) {
     if (other.key() != part && other.time() > next.time()) next = other;
@@ -129,6 +149,7 @@ std::string describe_resource(Data row) {
   constexpr auto titles = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"host", "the host"},
        {"nvlink", "NVLink"},
+       {"pcie", "PCIe"},
        {"nic", "the NICs"},
        {"uplinks", "the links between switches"},
        {"nic_and_uplinks", "the whole network"}});

@@ -81,6 +81,11 @@ std::string service_headline(Data run) {
   if (run["bottleneck"]["fault"].present()) {
     const BottleneckStory story = tell_bottleneck(run);
     table.add({"Bottleneck", capitalised(story.subject) + story.rest});
+    for (const std::string& sentence : story.more) table.add({"", sentence});
+  } else if (const auto* leg =
+                 std::ranges::find(request_legs, run["bottleneck"]["part"].text(), &Term::key);
+             leg != request_legs.end()) {
+    table.add({"Bottleneck", fmt::format("A request spends longest {}.", leg->meaning)});
   }
   return table.str();
 }

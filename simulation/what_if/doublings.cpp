@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <map>
 #include <optional>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -11,7 +13,7 @@
 #include "simulation/serving/serve.hpp"
 #include "simulation/serving/summary.hpp"
 #include "simulation/session.hpp"
-#include "topology/fabric.hpp"
+#include "topology/tiers.hpp"
 
 namespace weft::simulation {
 namespace {
@@ -19,25 +21,18 @@ namespace {
 /// Nothing if the scenario has no such resource, or does not say what it contributes.
 using Doubled = std::optional<Scenario>;
 
-/// In bytes per second, over a whole healthy cluster.
-struct Capacities {
-  double nvlink = 0;
-  double cables = 0;
-  double uplinks = 0;
-};
+constexpr int nvlink_tier = 0;
 
-Capacities capacities_of(topology::Cluster cluster) {
-  cluster.faults.clear();
-  const topology::Fabric fabric(cluster);
-  Capacities all;
-  for (const topology::Link& link : fabric.graph().links) {
-    if (link.kind == topology::LinkKind::pcie) continue;
-    double& sum = link.kind == topology::LinkKind::nvlink ? all.nvlink
-                  : fabric.graph().joins_switches(link)   ? all.uplinks
-                                                          : all.cables;
-    sum += link.capacity.bytes_per_second();
+/// By tier, in bytes per second, over a whole healthy cluster.
+std::map<int, double> capacities_of(topology::Cluster cluster) {
+  std::erase_if(cluster.faults, topology::is_failure);
+  const topology::Fabric fabric(cluster, {.at_best = true});
+  std::map<int, double> tiers;
+  for (LinkId id = 0; id < std::ssize(fabric.graph().links); ++id) {
+    if (const double rate = fabric.link(id).capacity.bytes_per_second(); rate > 0)
+      tiers[topology::tier_of(fabric, id)] += rate;
   }
-  return all;
+  return tiers;
 }
 
 template <class Change>
@@ -47,48 +42,57 @@ Scenario with_nodes(Scenario scenario, Change change) {
   return scenario;
 }
 
+void double_listed_links(topology::NodeSpec& node, bool nvlinks) {
+  for (topology::NodeLink& link : node.links) {
+    if (link.is_nvlink() == nvlinks) link.bandwidth = link.bandwidth * 2;
+  }
+}
+
 Doubled double_nvlink(const Scenario& scenario) {
-  if (capacities_of(scenario.cluster).nvlink == 0) return std::nullopt;
+  if (!capacities_of(scenario.cluster).contains(nvlink_tier)) return std::nullopt;
   return with_nodes(scenario, [](topology::NodeSpec& node) {
     node.nvlink_bandwidth = node.nvlink_bandwidth * 2;
-    for (topology::NodeLink& link : node.links) {
-      if (link.is_nvlink()) link.bandwidth = link.bandwidth * 2;
-    }
+    double_listed_links(node, true);
   });
 }
 
-/// The library sees the faster NICs, and may open more channels. PCIe keeps up with them.
-Doubled with_faster_nics(const Scenario& scenario, double uplinks) {
-  const Capacities before = capacities_of(scenario.cluster);
-  if (scenario.cluster.nodes() == 1 || (uplinks > 1 && before.uplinks == 0)) return std::nullopt;
-  Scenario faster = with_nodes(scenario, [](topology::NodeSpec& node) {
-    node.nic_bandwidth = node.nic_bandwidth * 2;
+Doubled double_pcie(const Scenario& scenario) {
+  return with_nodes(scenario, [](topology::NodeSpec& node) {
     node.pcie_bandwidth = node.pcie_bandwidth * 2;
-    for (topology::NodeLink& link : node.links) {
-      if (!link.is_nvlink()) link.bandwidth = link.bandwidth * 2;
-    }
+    node.host_bandwidth = node.host_bandwidth * 2;
+    if (node.socket_bandwidth) node.socket_bandwidth = *node.socket_bandwidth * 2;
+    double_listed_links(node, false);
   });
-  // Some fabrics take their links' rates from the NICs, and others list them.
-  const Capacities after = capacities_of(faster.cluster);
-  if (after.cables > 0) faster.cluster.cable_scale = 2 * before.cables / after.cables;
-  if (after.uplinks > 0) faster.cluster.uplink_scale = uplinks * before.uplinks / after.uplinks;
+}
+
+/// Multiplies the NICs and the links between switches.
+Doubled with_network(const Scenario& scenario, double nics, double uplinks) {
+  if (scenario.cluster.nodes() == 1) return std::nullopt;
+  const std::map<int, double> before = capacities_of(scenario.cluster);
+  if (uplinks > 1 && before.rbegin()->first < topology::first_switch_tier) return std::nullopt;
+  // The library sees faster NICs, and may open more channels. PCIe keeps up with them.
+  Scenario faster = with_nodes(scenario, [nics](topology::NodeSpec& node) {
+    node.nic_bandwidth = node.nic_bandwidth * nics;
+    node.pcie_bandwidth = node.pcie_bandwidth * nics;
+    if (nics > 1) double_listed_links(node, false);
+  });
+  // Some links take their rates from the NICs, and others have their own.
+  for (const auto& [tier, after] : capacities_of(faster.cluster)) {
+    if (tier < topology::nic_tier) continue;
+    faster.cluster.tier_scales[tier] =
+        (tier == topology::nic_tier ? nics : uplinks) * before.at(tier) / after;
+  }
   return faster;
 }
 
-Doubled double_uplinks(const Scenario& scenario) {
-  if (capacities_of(scenario.cluster).uplinks == 0) return std::nullopt;
-  Scenario faster = scenario;
-  faster.cluster.uplink_scale = 2;
-  return faster;
+/// Whether its times come from the GPU's figures.
+bool has_model(const workload::Workload& workload) {
+  return workload.training || workload.serving;
 }
 
-/// Whether every kernel's time comes from the GPU's figures.
-bool is_modelled(const Scenario& scenario) {
-  const auto has_model = [](const workload::Workload& workload) {
-    return workload.training || workload.serving;
-  };
-  return scenario.jobs.empty() ? has_model(scenario.workload)
-                               : std::ranges::all_of(scenario.jobs, has_model, &Job::workload);
+bool has_any_model(const Scenario& scenario) {
+  return has_model(scenario.workload) ||
+         std::ranges::any_of(scenario.jobs, has_model, &Job::workload);
 }
 
 bool has_kernel_tables(const Scenario& scenario) {
@@ -111,45 +115,59 @@ Scenario with_gpu(const Scenario& scenario, std::initializer_list<const char*> k
   return read_scenario(std::move(document), scenario.added);
 }
 
-/// For a workload whose times are given. `duration_of` points into the operations to be halved.
+/// Halves the operations into which `duration_of` points, in all jobs or in those without a model.
+/// Returns whether there were any.
 template <class DurationOf>
-Doubled with_halved(Scenario scenario, DurationOf duration_of) {
+bool halve(Scenario& scenario, bool in_models, DurationOf duration_of) {
+  std::vector<bool> is_given(scenario.workload.programs.size(),
+                             in_models || !has_any_model(scenario));
+  for (int rank = 0; const Job& job : scenario.jobs) {
+    for (const int end = rank + job.workload.ranks(); rank < end; ++rank)
+      is_given[scenario.workload.program_of_rank[rank]] = in_models || !has_model(job.workload);
+  }
   bool any = false;
-  for (workload::Program& program : scenario.workload.programs) {
-    for (workload::Block& block : program.blocks) {
-      for (workload::Op& op : block) {
-        Time* duration = duration_of(op.action);
-        if (duration == nullptr || *duration == Time()) continue;
-        *duration = duration->scaled(0.5);
-        any = true;
-      }
+  for (std::size_t program = 0; program < is_given.size(); ++program) {
+    for (workload::Op& op : std::views::join(scenario.workload.programs[program].blocks)) {
+      Time* duration = duration_of(op.action);
+      if (!is_given[program] || duration == nullptr || *duration == Time()) continue;
+      *duration = duration->scaled(0.5);
+      any = true;
     }
   }
-  return any ? Doubled(std::move(scenario)) : std::nullopt;
+  return any;
+}
+
+bool has_modelled_kernels(const Scenario& scenario) {
+  return has_any_model(scenario) && !has_kernel_tables(scenario);
 }
 
 Doubled double_compute(const Scenario& scenario) {
+  const bool is_modelled = has_modelled_kernels(scenario);
   // With twice the power, its clocks stay as they were.
-  if (is_modelled(scenario) && !has_kernel_tables(scenario))
-    return with_gpu(scenario, {"bf16_tflops", "fp8_tflops", "fp4_tflops", "power", "power_limit"},
-                    2);
-  return with_halved(scenario, [](workload::Op::Action& action) {
+  Scenario faster =
+      is_modelled ? with_gpu(scenario,
+                             {"bf16_tflops", "fp8_tflops", "fp4_tflops", "power", "power_limit"}, 2)
+                  : scenario;
+  const bool is_halved = halve(faster, !is_modelled, [](workload::Op::Action& action) {
     auto* kernel = std::get_if<workload::op::Compute>(&action);
     return kernel != nullptr ? &kernel->duration : nullptr;
   });
+  return is_modelled || is_halved ? Doubled(std::move(faster)) : std::nullopt;
 }
 
 Doubled double_memory(const Scenario& scenario) {
-  if (!is_modelled(scenario) || has_kernel_tables(scenario)) return std::nullopt;
+  if (!has_modelled_kernels(scenario)) return std::nullopt;
   return with_gpu(scenario, {"memory_bandwidth", "multiprocessor_bandwidth"}, 2);
 }
 
 Doubled double_host(const Scenario& scenario) {
-  if (is_modelled(scenario)) return with_gpu(scenario, {"host_slowness"}, 0.5);
-  return with_halved(scenario, [](workload::Op::Action& action) {
+  const bool is_modelled = has_any_model(scenario);
+  Scenario faster = is_modelled ? with_gpu(scenario, {"host_slowness"}, 0.5) : scenario;
+  const bool is_halved = halve(faster, false, [](workload::Op::Action& action) {
     auto* delay = std::get_if<workload::op::Delay>(&action);
     return delay != nullptr && delay->part == workload::Part::host ? &delay->duration : nullptr;
   });
+  return is_modelled || is_halved ? Doubled(std::move(faster)) : std::nullopt;
 }
 
 struct Resource {
@@ -162,10 +180,11 @@ constexpr auto resources = std::to_array<Resource>({
     {"memory_bandwidth", double_memory},
     {"host", double_host},
     {"nvlink", double_nvlink},
-    {"nic", [](const Scenario& scenario) { return with_faster_nics(scenario, 1); }},
-    {"uplinks", double_uplinks},
+    {"pcie", double_pcie},
+    {"nic", [](const Scenario& scenario) { return with_network(scenario, 2, 1); }},
+    {"uplinks", [](const Scenario& scenario) { return with_network(scenario, 1, 2); }},
     // Where each is as tight as the other, neither gains anything alone.
-    {"nic_and_uplinks", [](const Scenario& scenario) { return with_faster_nics(scenario, 2); }},
+    {"nic_and_uplinks", [](const Scenario& scenario) { return with_network(scenario, 2, 2); }},
 });
 
 Time time_of(const Scenario& scenario, const RunOptions& options) {

@@ -109,6 +109,80 @@ workload: {kind: program, programs: [{ranks: 0-3, ops: [{compute: 12ms}, {all_re
   CHECK(result.bottleneck.excess.seconds() == Approx(3e-3));
 }
 
+TEST_CASE("a harmless fault is never named, however grave it is and however many there are") {
+  // Any one slow spine of four is made up for by the rest, and no kernel runs.
+  const Result spines = test::simulated(
+      "cluster: {preset: ideal, gpus: 8, fabric: {kind: fat_tree, ports_per_leaf: 4}, faults: "
+      "[{gpu: 0, speed: 0.1}, "
+      "{switch: spine0, speed: 0.1}, {switch: spine1, speed: 0.1}, {switch: spine2, speed: 0.1}]}\n"
+      "workload: {kind: collective, op: alltoall, size: 1GB}");
+  CHECK_THAT(spines.bottleneck.faulty_part, says("switch spine"));
+
+  std::string faults;
+  for (int nic = 16; nic < 40; ++nic) faults += fmt::format("{{nic: {}, speed: 0}}, ", nic);
+  const Result outside =
+      test::simulated("cluster: {preset: h100, gpus: 64, faults: [" + faults +
+                      "{nic: 5, speed: 0}]}\n"
+                      "workload: {kind: program, groups: {ep: [0-15]}, programs: [{ranks: 0-15, "
+                      "ops: [{alltoall: 1GB, group: ep}]}]}");
+  CHECK(outside.bottleneck.faulty_part == "nic 5");
+  CHECK(outside.bottleneck.faults == 25);
+}
+
+TEST_CASE("of the entries on one part, the one that costs is described") {
+  const auto cause = [](const std::string& faults) {
+    return test::simulated(on_nodes(2, ", faults: [" + faults + "]", handover)).bottleneck.cause;
+  };
+  CHECK(cause("{gpu: 1, speed: 0.1, until: 1ms}, {gpu: 1, speed: 0.5, at: 1ms}") ==
+        "at 50% speed from 1 ms");
+  CHECK(cause("{nic: 1, speed: 0.5}, {nic: 1, speed: 0, at: 100s}") == "at 50% speed");
+  CHECK(cause("{nic: 1, speed: 0}, {nic: 1, speed: 1, at: 12ms}") == "dead until 12 ms");
+}
+
+TEST_CASE("lost packets and jitter are blamed, where they cost more than a part's speed") {
+  const Result lossy = test::simulated(
+      "cluster: {preset: h100, gpus: 4, gpus_per_node: 1, nics_per_node: 1, transport: roce, "
+      "faults: [{nic: 1, "
+      "loss: 0.05, speed: 0.9}]}\nworkload: {kind: collective, op: all_reduce, size: "
+      "4MiB}\nsimulation: {backend: packet}");
+  CHECK(lossy.bottleneck.cause == "losing 5% of its packets");
+  // The slowest of eight is some 1.4 deviations late.
+  const Result uneven = test::simulated(on_nodes(
+      8, ", faults: [{jitter: 0.3}, {gpu: 0, speed: 0.99}]",
+      "programs: [{ranks: 0-7, ops: [{repeat: 20, ops: [{compute: 1ms}, {all_reduce: 8}]}]}]"));
+  CHECK(uneven.bottleneck.faulty_part == "jitter");
+}
+
+TEST_CASE("a thin link costs only what the next tightest would allow") {
+  const auto chain = [](const std::string& middle, const std::string& faults = "") {
+    const std::string cluster = fmt::format(
+        ", faults: [{}], fabric: {{kind: graph, switches: [a, b, c, d], links: ["
+        "{{from: node0/nic0, to: a}}, {{from: node2/nic0, to: b}}, {{from: node3/nic0, to: c}}, "
+        "{{from: node1/nic0, to: d}}, {{from: a, to: b, bandwidth: 400GB/s}}, "
+        "{{from: b, to: c, bandwidth: {}}}, {{from: c, to: d, bandwidth: 400GB/s}}]}}",
+        faults, middle);
+    return test::simulated(on_nodes(4, cluster, handover)).bottleneck;
+  };
+  // The NICs need 8 ms for the message, and a link of 25 GB/s 16.
+  CHECK(chain("49GB/s").cause.empty());
+  CHECK(chain("25GB/s").excess.seconds() == Approx(8e-3));
+  CHECK_THAT(chain("25GB/s", "{link: [b, c], speed: 0.9}").cause, says("carries 25 GB/s"));
+}
+
+TEST_CASE("a straggler is judged only beside ranks that do the same work") {
+  const Result stages = test::simulated(
+      "cluster: {preset: h100, gpus: 8}\nworkload: {kind: training, model: llama3-8b, seq_length: "
+      "2048, "
+      "global_batch: 16, parallel: {pp: 8}}");
+  CHECK(stages.bottleneck.cause.empty());
+  const Result two =
+      test::simulated(on_nodes(8, ", faults: [{gpu: 6, speed: 0.99}]",
+                               "programs: [{ranks: 0-5, ops: [{compute: 5ms}, {all_reduce: 8}]}, "
+                               "{ranks: 6-7, ops: [{compute: 9ms}, {all_reduce: 8}]}]"));
+  CHECK(two.bottleneck.gpu == 6);
+  CHECK(two.bottleneck.excess.seconds() == Approx(4e-3));
+}
+
 TEST_CASE("a rank whose host is slow is blamed, wherever it is") {
   std::mt19937 random(1);
   for (int trial = 0; trial < 8; ++trial) {
@@ -280,6 +354,15 @@ TEST_CASE("NICs and uplinks are doubled apart, though a fabric makes one from th
   CHECK(savings.at("uplinks") == Approx(8e-3));
   CHECK(savings.at("nic") == Approx(0).margin(1e-9));
   CHECK(savings.at("nic_and_uplinks") == Approx(8e-3));
+}
+
+TEST_CASE("faster NICs leave the link between sites as it is") {
+  // 400 MB take 40 ms on it.
+  const auto savings =
+      savings_in(on_nodes(2, ", sites: {count: 2, bandwidth: 10GB/s, latency: 1us}", handover));
+  CHECK(savings.at("nic") == Approx(0).margin(1e-9));
+  CHECK(savings.at("uplinks") == Approx(20e-3));
+  CHECK(savings.at("nic_and_uplinks") == Approx(20e-3));
 }
 
 TEST_CASE("a model's resources are doubled as its keys would double them") {

@@ -98,6 +98,42 @@ TEST_CASE("bad input exits 2 with the file, line, key and nearest valid choice")
   CHECK_THAT(refusal("version: 1", "version: 2"), says("needs a newer Weft"));
 }
 
+TEST_CASE("a key that lacks only its section is told which, and a study's folder what to compare") {
+  const test::TemporaryFolder folder;
+  const std::string path = folder.write("s.yaml", small_training);
+  CHECK_THAT(test::weft({"run", path, "--set", "fabric.kind=fat_tree"}).err,
+             says("'cluster.fabric.kind'?"));
+  CHECK_THAT(test::weft({"run", path, "--set", "parallel.tp=2"}).err,
+             says("'workload.parallel.tp'?"));
+  std::filesystem::create_directory(folder.path("cases"));
+  CHECK_THAT(test::weft({"compare", folder.path(), folder.path()}).err,
+             says("/cases/*/result.json"));
+}
+
+TEST_CASE("a run's summary, JSON and page lead with its bottleneck, and rank what would help") {
+  const test::TemporaryFolder folder;
+  std::vector<std::string> words{"run",
+                                 folder.write("s.yaml", small_training),
+                                 "--what-if",
+                                 "--set",
+                                 "cluster.faults=[{gpu: 9, speed: 0.2}]",
+                                 "--report",
+                                 folder.path("r.html")};
+  CHECK_THAT(test::weft(words).out,
+             says("Bottleneck   GPU 9 (node1/gpu1), at 20% speed, holds the step back"));
+  CHECK_THAT(
+      read_text_file(folder.path("r.html")),
+      says("<b>GPU 9 (node1/gpu1)</b>") && says("Twice as fast, compute would save the most"));
+  words.emplace_back("--json");
+  const Value result = test::weft(words).json();
+  CHECK(result.find("bottleneck")->find("gpu")->text() == "9");
+  CHECK(result.find("critical_path_s")->find("pipeline_bubble") == nullptr);
+  double sum = 0;
+  for (const Value& part : result.find("critical_path_s")->children())
+    sum += std::stod(part.text());
+  CHECK(sum == Approx(std::stod(result.find("step_time_s")->text())));
+}
+
 TEST_CASE("a bad command line exits 2") {
   const test::TemporaryFolder folder;
   const std::string scenario = folder.write("s.yaml", small_training);

@@ -37,9 +37,8 @@ struct ClosKeys : FabricKeys {
           "With three tiers or more, the leaves under one set of spines; by default half of radix");
   Key<int> planes = add("planes", type::integer(1, 16).or_else(1),
                         "Copies of the network, each with an equal share of every NIC");
-  Key<int> leaves_per_nic =
-      add("leaves_per_nic", type::integer(1, 4),
-          "Leaves of one plane among which a NIC is divided, as in dual-ToR; by default one");
+  Key<int> leaves_per_nic = add("leaves_per_nic", type::integer(1, 4).or_else(1),
+                                "Leaves of one plane among which a NIC is divided, as in dual-ToR");
 };
 
 enum class ClosKind : std::uint8_t { rail_optimized, fat_tree, rail_only };
@@ -98,7 +97,7 @@ ClosSpec read_clos_spec(const Field& section, const Cluster& cluster, ClosKind k
       keys.ports_per_leaf.read(section, flat ? spec.radix : spec.ports_down_at(0));
   spec.leaves_per_pod = keys.leaves_per_pod.read(section, spec.ports_down_at(1));
   spec.planes = keys.planes.read(section);
-  spec.leaves_per_nic = keys.leaves_per_nic.read_if_given(section).value_or(1);
+  spec.leaves_per_nic = keys.leaves_per_nic.read(section);
 
   const auto check_ports = [&](std::string_view key, int down, std::size_t tier) {
     const int up = uplinks_for(down, spec.oversubscription_at(tier));

@@ -138,7 +138,7 @@ GridShape::GridShape(const Field& section, const Cluster& cluster, int nodes_per
     section[keys.dimension_count].fail("dimensions has " + counted(std::ssize(sides_), "side"));
   check_sides(section[keys.dimensions], sides_, routers, nodes_per_router == 1 ? "node" : "router");
   link_bandwidth_ = keys.link_bandwidth.read(section, to_exact_string(node_rate(cluster)));
-  built_in_ = keys.built_in_routers.read_if_given(section).value_or(false);
+  built_in_ = keys.built_in_routers.read(section);
   if (built_in_ && nodes_per_router > 1)
     section[keys.built_in_routers].fail("a router that several nodes share is part of none");
 }

@@ -22,9 +22,9 @@ struct GridKeys : FabricKeys {
       "link_bandwidth", type::rate(),
       "Of a link between routers, which is bought as one cable; by default a node's NICs together");
   Key<bool> built_in_routers =
-      add("built_in_routers", type::flag(),
+      add("built_in_routers", type::flag().or_else(false),
           "Whether each router is a part of its node, as in a TPU. It is then not bought, takes no "
-          "time to reach, and dies with the node; by default not");
+          "time to reach, and dies with the node");
 };
 
 /// The most even way to write `count` as a product of so many numbers, largest first.

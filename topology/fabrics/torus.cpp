@@ -11,20 +11,20 @@ namespace weft::topology {
 namespace {
 
 struct TorusKeys : GridKeys {
-  Key<bool> twisted = add("twisted", type::flag(),
+  Key<bool> twisted = add("twisted", type::flag().or_else(false),
                           "For a torus with sides k and 2k: whether the link that closes a short "
                           "row also moves k places along every long one");
-  Key<int> wraps_from = add(
-      "wraps_from", type::integer(1),
-      "With any side shorter than this it is a mesh, as a small slice of TPUs is; by default 1");
+  Key<int> wraps_from =
+      add("wraps_from", type::integer(1).or_else(1),
+          "With any side shorter than this it is a mesh, as a small slice of TPUs is");
 };
 
 class Torus final : public GridShape {
  public:
   Torus(const Field& section, const Cluster& cluster) : GridShape(section, cluster) {
     const TorusKeys& keys = keys_of<TorusKeys>();
-    wraps_ = std::ranges::min(sides()) >= keys.wraps_from.read_if_given(section).value_or(1);
-    if (!keys.twisted.read_if_given(section).value_or(false)) return;
+    wraps_ = std::ranges::min(sides()) >= keys.wraps_from.read(section);
+    if (!keys.twisted.read(section)) return;
     if (!wraps_) section[keys.twisted].fail("a side is shorter than wraps_from, so no row closes");
     const int longest = std::ranges::max(sides());
     twist_ = longest / 2;

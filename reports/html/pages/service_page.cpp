@@ -46,6 +46,7 @@ void conclude_service(Data run, Page& page) {
   if (run["bottleneck"]["fault"].present()) {
     const BottleneckStory story = tell_bottleneck(run);
     page.conclude(tag("b", capitalised(story.subject)) + story.rest);
+    for (const std::string& sentence : story.more) page.conclude(sentence);
   }
   page.conclude(longest_leg(run));
   page.conclude(conclude_what_if(run));
