@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 1.0.0 LANGUAGES NONE
+project(weft VERSION 2.0.0 LANGUAGES NONE
         DESCRIPTION "A discrete-event simulator of GPU-cluster networks and collectives")
 
 include(cmake/Prerequisites.cmake)
