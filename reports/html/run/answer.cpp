@@ -41,11 +41,8 @@ void add_memory_figure(const Run& run, Page& page) {
   const bool overflows = run["fits_in_memory"].is_false();
   std::string note = "on " + run.name_of(fullest["first_rank"]);
   if (run.is_training()) {
-    const Data memory = run.recorded("gpu_memory");
-    note = fmt::format(
-        "{} the {} that a GPU of {} has room for; the rest goes to its context and its allocator",
-        overflows ? "more than" : "of", to_string(memory["for_tensors_bytes"].bytes()),
-        to_string(memory["capacity_bytes"].bytes()));
+    note = fmt::format("{} the {} that tensors may use", overflows ? "more than" : "of",
+                       to_string(run.recorded("gpu_memory")["for_tensors_bytes"].bytes()));
   }
   page.figure("Peak memory", to_string(fullest["peak_memory_bytes"].bytes()), note, overflows);
 }
