@@ -64,6 +64,8 @@ constexpr std::string_view settled_keys =
 /// Those of them that a later release may still change, as they were.
 constexpr std::string_view former_defaults = "library=nccl link_latency=0 link_latency=500ns";
 
+constexpr std::string_view converted_keys = "post tree_efficiency";
+
 /// These tell one recipe from another. A later release may correct the rest.
 constexpr std::string_view defining_keys = "preset gpus model seq_length global_batch precision";
 
@@ -136,7 +138,7 @@ class Judge {
 
   /// For a place that the user writes now, or evidently wrote then.
   [[nodiscard]] bool agrees(const Place& place) const {
-    if (place.today == nullptr) return false;
+    if (place.today == nullptr) return converted_key_agrees(place);
     if (place.stored.is_map()) return section_agrees(place);
     if (place.stored.is_list()) return list_agrees(place);
     return scalar_agrees(place.stored, *place.today) ||
@@ -144,6 +146,12 @@ class Judge {
   }
 
  private:
+  /// Reading turns it into other keys. Unless the study writes it, it is from a cluster file.
+  [[nodiscard]] bool converted_key_agrees(const Place& place) const {
+    return is_listed(converted_keys, place.stored.key()) &&
+           (place.written == nullptr || scalar_agrees(place.stored, *place.written));
+  }
+
   /// Stored paths are absolute. Other files in the same place were edited; in another place they
   /// are another study's.
   [[nodiscard]] bool scalar_agrees(const Value& stored, const Value& now) const {

@@ -52,6 +52,26 @@ TEST_CASE("A folder from release 1.0.0 opens though defaults and presets have ch
   CHECK(of_cases(bench.sweep({"--merge", "--json"}), "status") == Texts{"ok", "ok", "invalid"});
 }
 
+TEST_CASE("A folder from release 1.0.0 opens though its study sets a key that is now converted") {
+  const FormerBench bench;
+  bench.edit("study.yaml", "sweep:", "set: {collectives.profile.infiniband.post: 3us}\nsweep:");
+  // That release put the user's keys first.
+  bench.edit_stored(
+      "    infiniband:\n      latency: 0\n      flush: 0\n      post: 0\n      efficiency: 1\n"
+      "      p2p_efficiency: 1\n      tree_efficiency: 1\n      sharp_efficiency: 1\n",
+      "  library: nccl\n  pxn: true\n  rules: []\nversion: 1\n");
+  bench.edit_stored(
+      "version: 1\ncollectives:\n  library: nccl\n  pxn: true\n  rules: []\n  profile:\n",
+      "collectives:\n  profile:\n    infiniband:\n      post: 3us\n      latency: 0\n");
+  SECTION("as it was") {
+    CHECK(bench.sweep({"--merge"}).status == 0);
+  }
+  SECTION("but not once its value is changed") {
+    bench.edit("study.yaml", "post: 3us", "post: 4us");
+    bench.check_kept_out();
+  }
+}
+
 TEST_CASE("A run redoes the cases of release 1.0.0, and keeps a copy of them") {
   const FormerBench bench;
   bench.edit("out/" + slow_case + "result.json", "\"step_time_s\": 2", "\"step_time_s\": 3");
