@@ -134,6 +134,19 @@ TEST_CASE("a run's summary, JSON and page lead with its bottleneck, and rank wha
   CHECK(sum == Approx(std::stod(result.find("step_time_s")->text())));
 }
 
+TEST_CASE("a setting that another makes idle draws a warning") {
+  const auto warnings = [](const std::string& example, const std::string& setting) {
+    return test::weft({"run", "examples/" + example, "--dry-run", "--set", "workload." + setting})
+        .err;
+  };
+  CHECK_THAT(warnings("mixtral-8x7b.yaml", "moe.nodes_per_token=1"),
+             says("no effect without the dispatcher"));
+  CHECK_THAT(warnings("serving-deepseek-disaggregated.yaml", "scheduler.stream_interval=20"),
+             says("no effect with separate pools"));
+  CHECK_THAT(warnings("serving-llama3-70b.yaml", "scheduler.stream_interval=20"),
+             !says("no effect"));
+}
+
 TEST_CASE("a bad command line exits 2") {
   const test::TemporaryFolder folder;
   const std::string scenario = folder.write("s.yaml", small_training);

@@ -203,6 +203,9 @@ Workload read_serving_workload(const WorkloadInput& input) {
   if (main.scheduler.batch_wait_share < 1 && main.scheduler.batch_wait_steps == 0)
     workload.warnings.emplace_back(
         "scheduler.batch_wait_share has no effect without batch_wait_steps");
+  if (job.pools.size() > 1 && job.pools.back().scheduler.stream_interval > 1)
+    workload.warnings.emplace_back(
+        "scheduler.stream_interval has no effect with separate pools, where streaming is free");
   workload.serving = std::make_shared<const ServingJob>(std::move(job));
   return workload;
 }

@@ -108,6 +108,9 @@ Workload generate_step(const TrainingJob& job) {
     workload.training->layers.push_back(layers_on(job, program % layout.pp));
   workload.warnings = maker.warnings();
   std::ranges::copy(models::warnings_of(job.model), std::back_inserter(workload.warnings));
+  if (job.routing.nodes_per_token > 0 && job.routing.dispatcher != models::Dispatcher::deepep)
+    workload.warnings.emplace_back(
+        "moe.nodes_per_token has no effect without the dispatcher deepep");
   if (job.model.is_quantized())
     workload.warnings.emplace_back(
         "the checkpoint's quantization is for inference; training uses workload.precision");
