@@ -9,6 +9,7 @@
 
 #include "analysis/compare/choices.hpp"
 #include "analysis/compare/findings.hpp"
+#include "analysis/compare/setting_in_effect.hpp"
 #include "analysis/compare/settings.hpp"
 #include "analysis/compare/ties.hpp"
 #include "core/dotted.hpp"
@@ -75,7 +76,7 @@ std::vector<std::string> label_results(const Results& results,
     for (const std::string& key :
          std::span(keys).first(std::min(keys.size(), most_settings_in_label))) {
       parts.push_back(short_name(key, keys) + "=" +
-                      brief_setting(setting_of(result.scenario(), key)));
+                      brief_setting(setting_in_effect(result.document, key)));
     }
     if (keys.size() > parts.size()) parts.emplace_back("...");
     plain.push_back(keys.empty() ? result.file : join(parts));
@@ -155,8 +156,10 @@ Findings gather_findings(const Results& results, const std::vector<std::string>&
   Findings findings(keys);
   for (std::size_t i = 0; Work & work : works_of(results, keys)) {
     std::vector<ResolvedSetting> settings;
-    for (const std::string& key : keys)
-      settings.push_back({setting_of(results[i].scenario(), key)});
+    for (const std::string& key : keys) {
+      settings.push_back({setting_in_effect(results[i].document, key),
+                          find_dotted(results[i].scenario(), key) != nullptr});
+    }
     findings.add(i, settings, &results[i].document, std::move(work));
     ++i;
   }
@@ -220,7 +223,7 @@ Value compare_results(const Results& results) {
   for (const std::string& key : keys) {
     Value& values = settings.set(key, Value::list());
     for (const StoredResult& result : results)
-      values.push(brief_setting(setting_of(result.scenario(), key)));
+      values.push(brief_setting(setting_in_effect(result.document, key)));
   }
   return document;
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/setting_in_effect.hpp"
 #include "core/dotted.hpp"
 #include "core/field.hpp"
 #include "core/setting_size.hpp"
@@ -202,9 +203,9 @@ std::vector<std::string> differing_settings(std::span<const StoredResult> result
   std::vector<std::string> keys;
   for (const StoredResult& result : results) collect_keys(result.scenario(), "", keys);
   std::erase_if(keys, [&](const std::string& key) {
-    const std::string first = identity_of_setting(setting_of(results.front().scenario(), key));
+    const std::string first = identity_of_setting(setting_in_effect(results.front().document, key));
     const auto agrees = [&](const StoredResult& result) {
-      return identity_of_setting(setting_of(result.scenario(), key)) == first;
+      return identity_of_setting(setting_in_effect(result.document, key)) == first;
     };
     const auto implies = [&](const StoredResult& result) {
       return is_implied(result.scenario(), key);

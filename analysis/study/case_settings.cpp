@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/compare/setting_in_effect.hpp"
 #include "core/dotted.hpp"
 #include "core/errors.hpp"
 
@@ -59,13 +60,14 @@ std::vector<std::string> single_settings(const Study& study) {
 
 std::vector<ResolvedSetting> resolve_settings(const Study& study, const Case& chosen,
                                               const std::vector<std::string>& keys,
-                                              const Value* resolved) {
+                                              const Value* result) {
   Value written = Value::map();
   try {
     written = study.scenario_of(chosen);
   } catch (const InputError&) {
-    resolved = nullptr;  // the case is invalid, and its error says why
+    result = nullptr;  // the case is invalid, and its error says why
   }
+  const Value* resolved = result != nullptr ? result->find("scenario") : nullptr;
   std::vector<ResolvedSetting> settings;
   for (const std::string& key : keys) {
     const Value* stated = setting_in(&written, key);
@@ -73,7 +75,11 @@ std::vector<ResolvedSetting> resolve_settings(const Study& study, const Case& ch
     // Reading fills lists and maps with defaults, and makes paths absolute.
     const bool is_plain = found != nullptr && found->is_scalar() && !found->text().starts_with('/');
     const Value* value = is_plain || stated == nullptr ? found : stated;
-    settings.push_back({value != nullptr ? *value : Value(), stated != nullptr});
+    if (value != nullptr) {
+      settings.push_back({*value, stated != nullptr});
+    } else {
+      settings.push_back({result != nullptr ? setting_in_effect(*result, key) : Value(), false});
+    }
   }
   return settings;
 }

@@ -196,8 +196,7 @@ void Summary::add(std::size_t index, CaseOutcome outcome) {
   if (!options_.dry_run) fields.set("folder", case_folder(chosen));
 
   const Value* result = outcome.status == CaseStatus::ok ? &outcome.result : nullptr;
-  const Value* resolved = result != nullptr ? result->find("scenario") : nullptr;
-  std::vector<ResolvedSetting> settings = resolve_settings(study_, chosen, settings_, resolved);
+  std::vector<ResolvedSetting> settings = resolve_settings(study_, chosen, settings_, result);
   for (ResolvedSetting& setting : settings) setting.value = with_types(setting.value);
   findings_.add(index, settings, result, result != nullptr ? work_of(*result) : Work());
 

@@ -195,7 +195,10 @@ class Narrator {
   }
 
   void tell_slowest(Data work, const Places& slowest, const Places& fastest) {
-    tell_end(work, slowest, "slowest", fastest.empty() ? 0 : figure(work, fastest[0]));
+    const auto is_slower = [&](Data each) { return figure(work, each) > figure(work, slowest[0]); };
+    const bool is_outdone = std::ranges::any_of(work["too_large"].items(), is_slower);
+    tell_end(work, slowest, is_outdone ? "slowest that fits in memory" : "slowest",
+             fastest.empty() ? 0 : figure(work, fastest[0]));
     if (!fastest.empty())
       tell_cause(work, fastest[0], slowest[0], slowest.size() > 1 ? "the first of those" : "it");
   }

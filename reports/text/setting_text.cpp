@@ -41,7 +41,8 @@ std::vector<std::string> keys_within(Data settings) {
 }
 
 std::string setting_text(Data value) {
-  return value.present() ? value.text() : "n/a";
+  if (!value.present()) return "n/a";
+  return value.text() == "[]" ? "none" : value.text();
 }
 
 std::string values_text(Data settings, std::span<const std::string> keys) {

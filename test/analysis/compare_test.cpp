@@ -66,6 +66,9 @@ TEST_CASE("compared results are labelled by what was changed, not by what follow
   CHECK(against_base({"workload.recompute=[mlp]"}) == "recompute=[] | recompute=[mlp]");
   CHECK(against_base({"cluster.preset=h200", "compute.sustained_clock=0.5"}) ==
         "cluster=h100, sustained_clock=0 | cluster=h200, sustained_clock=0.5");
+  // Its 64 GPUs have tp 8 and pp 4, so dp was 2 all along.
+  CHECK(against_base({"workload.attention_kernel=flash2", "workload.parallel.dp=2"}) ==
+        "attention_kernel=fused | attention_kernel=flash2");
   CHECK(labels_of(compare({base, base})) == base + " (1) | " + base + " (2)");
 }
 

@@ -186,6 +186,10 @@ TEST_CASE("what does not fit in memory is never the best") {
   CHECK_THAT(sweep.text(), says("The fastest that fits in memory is 'b', at 2 s") &&
                                says("'a' does not fit in memory"));
   CHECK_THAT(sweep.of_work("effects"), says("most: 1.5,"));
+  CHECK_THAT(sweep.text(), says("The slowest is 'c'"));
+  CHECK_THAT(
+      MadeUpSweep({"tp"}, {{{"2"}, 9, job, too_large}, {{"4"}, 2, job}, {{"8"}, 3, job}}).text(),
+      says("The slowest that fits in memory is 'c', at 3 s"));
   CHECK(MadeUpSweep({"tp"}, {{{"2"}, 1, job, too_large}, {{"4"}, 2, job, too_large}}).text() ==
         "No case fits in memory, so none is the best.\n\n");
 }

@@ -33,6 +33,38 @@ TEST_CASE("A case has the settings that it ran with, whoever chose them") {
                                     says("The slowest is 'half', at 2 s (2.00 times as long)"));
 }
 
+TEST_CASE("A case has the defaults that its resolved scenario leaves out") {
+  const StudyBench bench(small_llama +
+                         R"(set: {workload.parallel.tp: 2, cluster.host_bandwidth: 40GB/s}
+cases:
+  - {name: plain}
+  - name: stated
+    set: {workload.attention_kernel: flash2, workload.parallel.dp: 4, workload.gpus: 8,
+          workload.fused_norm: false, workload.shard_size: 2, cluster.sockets: 2,
+          cluster.socket_bandwidth: 10GB/s, cluster.pcie_p2p: false, cluster.fabric.tiers: 2}
+  - {name: torus, set: {cluster.fabric.kind: torus}}
+)");
+  const Value document = bench.sweep({"--json"}).json();
+  const auto setting = [&](int place, const char* key) {
+    return std::next(document.find("cases")->children().begin(), place)
+        ->find("settings")
+        ->find(key);
+  };
+  // 16 GPUs in tensor groups of two, under Megatron's fused kernels.
+  for (const auto& [key, value] : {std::pair{"workload.attention_kernel", "fused"},
+                                   {"workload.parallel.dp", "8"},
+                                   {"workload.gpus", "16"},
+                                   {"workload.fused_norm", "true"},
+                                   {"workload.shard_size", "8"},
+                                   {"cluster.sockets", "1"},
+                                   {"cluster.socket_bandwidth", "40GB/s"},
+                                   {"cluster.pcie_p2p", "true"},
+                                   {"cluster.fabric.tiers", "auto"}})
+    CHECK(setting(0, key)->text() == value);
+  CHECK(setting(1, "workload.parallel.dp")->text() == "4");
+  CHECK(setting(2, "cluster.fabric.tiers")->kind() == Value::Kind::null);
+}
+
 TEST_CASE("A map is taken apart into its settings, with those that it replaces") {
   const StudyBench bench(small_llama + R"(set: {workload.parallel.tp: 2}
 cases:
