@@ -75,13 +75,16 @@ Value serve_scenario(const Request& request, const Context& context,
   ReportFile page(request, context);
   simulation::RunOptions options = outputs.options();
   options.on_progress = context.progress();
+  std::optional<simulation::TraceRecording> recording;
+  if (page.wanted()) recording.emplace(options);
   const simulation::ServingResult result = simulation::serve(scenario, options);
   outputs.write_result(result);
   Value document = simulation::serving_document(scenario, result);
   add_what_if(request, context, scenario, document);
   if (request.has("--trace")) details_of(document).set("trace", request.text("--trace"));
-  if (page.wanted()) {
+  if (recording) {
     details_of(document).set("title", title_from_files(request.all("SCENARIO")));
+    details_of(document).set_path("page.trace", recording->fields());
     page.write(reports::html::service_page(document));
   }
   page.mention_in(document);

@@ -22,7 +22,8 @@ Value named_ranks(const Scenario& scenario, const Result& result) {
     if (!is_run || stage.name.empty() || namesakes[stage.name] > 1) continue;
     Value& rank = ranks.push(Value::map());
     rank.set("rank", stage.first_rank);
-    rank.set("name", stage.name);
+    // A job's program that has no name of its own is called "job/".
+    rank.set("name", stage.name.substr(0, stage.name.size() - (stage.name.ends_with('/') ? 1 : 0)));
   }
   return ranks;
 }
@@ -81,7 +82,7 @@ Value page_details(const Scenario& scenario, const Result& result, const RunReco
   page.set("traced_ranks", recording.ranks());
   page.set("has_passes", recording.has_passes());
   page.set("heat", recording.heat());
-  page.set("trace", recording.trace());
+  page.set("trace", recording.trace().fields());
   // A drawing needs every switch built, which a run does not.
   constexpr int most_drawn_gpus = 1 << 17;
   if (scenario.cluster.gpus <= most_drawn_gpus) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/timeline/packed.hpp"
 #include "core/value.hpp"
 #include "simulation/recording/overview.hpp"
+#include "simulation/recording/trace_recording.hpp"
 #include "simulation/recording/wire_loads.hpp"
 #include "simulation/run_options.hpp"
 
@@ -43,15 +43,12 @@ class RunRecording {
   /// The cells of each tier, by its name.
   [[nodiscard]] Value heat() const;
   [[nodiscard]] const WireLoads& wire_loads() const { return wire_loads_; }
-  /// The `packed` trace, and `until_s` if it holds only the step's beginning.
-  [[nodiscard]] Value trace() const;
+  [[nodiscard]] const TraceRecording& trace() const { return trace_; }
 
  private:
   Overview overview_;
-  PackedTimeline trace_{PackedTimeline::Limits()};
-  /// What feeds those two, and what feeds that and the user's own trace.
-  std::unique_ptr<Timeline> for_page_;
-  std::unique_ptr<Timeline> for_all_;
+  TraceRecording trace_;
+  std::unique_ptr<Timeline> joint_;
   WireLoads wire_loads_;
   std::map<std::string, TierHeat> heat_;
 };

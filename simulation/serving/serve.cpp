@@ -231,6 +231,7 @@ class Service final : private EventHandler, private ReplicaClient {
     warn(fabric_.state()->planner.warnings());
     result_.events = engine_.events_run();
     if (tracer_) result_.trace_slices = tracer_->finish(job_, result_.journeys);
+    if (!options_.timeline_is_trace) result_.trace_slices = 0;
   }
 
   const Scenario& scenario_;

@@ -4,21 +4,15 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 
 import {
-  DESKTOP, LLAMA, PHONE, SHORT_STEP, column, marksOn, newPath, openFile, openReport, resize, settle,
-  sortBy, sweepOf, tab, tipText, troubles, weft, write,
+  DESKTOP, LLAMA, PHONE, SHORT_STEP, column, marksOn, newPath, openFile, openReport, reportOf, resize,
+  settle, sortBy, sweepOf, tab, tipText, troubles, weft, write,
 } from './harness.mjs';
 
 const ALL_REDUCE = ['collective', 'all_reduce', '--cluster', 'h100', '--gpus', '8'];
 
-/** @type {(...words: string[]) => string} */
-function reportOf(...words) {
-  const file = newPath('report.html');
-  weft([...words, '--report', file]);
-  return file;
-}
-const collective = reportOf(...ALL_REDUCE);
-const score = reportOf('score', 'examples/calibration/h200_allreduce.csv');
-const runs = reportOf('score', 'examples/calibration/b200_simumax.csv');
+const collective = reportOf(ALL_REDUCE);
+const score = reportOf(['score', 'examples/calibration/h200_allreduce.csv']);
+const runs = reportOf(['score', 'examples/calibration/b200_simumax.csv']);
 
 /** @type {(caption: string) => import('playwright-core').Locator} */
 const figure = (caption) => tab.locator('figure', {has: tab.locator('figcaption', {hasText: new RegExp(`^${caption}$`)})});

@@ -155,7 +155,7 @@ function survey() {
     figures: all('.figures .value').length,
     charts: all('.chart').length,
     blankCharts: open.filter((chart) => !all('canvas, .mark, svg *', chart).some(drawn)).length,
-    emptySections: all('section').filter((each) => !each.querySelector('.chart, td, pre')).length,
+    emptySections: all('section').filter((each) => !each.querySelector('.chart, td, pre, .controls')).length,
     foreignElements: all('img, iframe, [onerror], [src], :is(header, main) script:not([type="application/json"])').length,
     text: words.textContent,
     tips: [...all('[data-tip]').map((each) => each.dataset.tip),
@@ -176,6 +176,8 @@ export async function openFile(file) {
   await settle();
   const overflow = await tab.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   assert.ok(overflow <= 0, `the page is ${overflow} pixels too wide for a phone`);
+  const unanswered = await tab.locator('.table.scrolls:has(th button):not(:has(.pinned)) thead').allTextContents();
+  assert.deepEqual(unanswered, [], 'a table that is too wide for a phone keeps its answer in view');
   await resize(DESKTOP);
   assert.deepEqual(troubles, []);
   const page = await tab.evaluate(survey);
@@ -187,13 +189,20 @@ export async function openFile(file) {
 }
 
 /**
+ * @param {string[]} words
+ * @param {number} [status]
+ * @returns {string} the path of the command's report
+ */
+export function reportOf(words, status = 0) {
+  const file = newPath('report.html');
+  weft([...words, '--report', file], status);
+  return file;
+}
+
+/**
  * Makes a report, and opens it at a desktop's width.
  * @param {string[]} words
  * @param {number} [status]
  * @returns {ReturnType<typeof openFile>}
  */
-export function openReport(words, status = 0) {
-  const file = newPath('report.html');
-  weft([...words, '--report', file], status);
-  return openFile(file);
-}
+export const openReport = (words, status) => openFile(reportOf(words, status));

@@ -8,26 +8,26 @@ import test from 'node:test';
 import {pathToFileURL} from 'node:url';
 
 import {loadTrace} from '../perfetto/engine.mjs';
-import {DESKTOP, PHONE, browser, newPath, weft} from './harness.mjs';
+import {DESKTOP, PHONE, browser, newPath, reportOf, weft} from './harness.mjs';
 
 const PERFETTO = 'https://ui.perfetto.dev';
 const engine = process.env.WEFT_PERFETTO_DIR;
 const needsPerfetto = {skip: !engine && "set WEFT_PERFETTO_DIR to the folder of Perfetto's engine_bundle.js"};
 
-const report = newPath('report.html');
 const traceFile = newPath('step.pftrace');
 const SCENARIO = ['run', 'test/perfetto/training.yaml', '--set', 'cluster.fabric={kind: fat_tree, ports_per_leaf: 8}'];
 const {stats} = JSON.parse(weft([...SCENARIO, '--json', '--trace', traceFile]));
-weft([...SCENARIO, '--report', report]);
+const report = reportOf(SCENARIO);
 
 /**
  * Opens the report from its file, in a browser of its own.
  * @param {import('node:test').TestContext} during
  * @param {number} width
  * @param {boolean} reachable whether Perfetto is
+ * @param {string} [address] of another report
  * @returns {Promise<{page: import('playwright-core').Page, requests: string[]}>}
  */
-async function visit(during, width, reachable) {
+async function visit(during, width, reachable, address = report) {
   const context = await browser.newContext({viewport: {width, height: 800}, offline: true, serviceWorkers: 'block'});
   during.after(() => context.close());
   const requests = [];
@@ -39,8 +39,8 @@ async function visit(during, width, reachable) {
   });
   const page = await context.newPage();
   await page.clock.install();
-  await page.goto(pathToFileURL(report).href);
-  await page.waitForSelector('.timeline .frame:not([aria-busy])');
+  await page.goto(pathToFileURL(address).href);
+  await page.waitForSelector('.timeline .frame[aria-busy]', {state: 'detached'});
   return {page, requests};
 }
 
@@ -69,12 +69,18 @@ for (const width of [DESKTOP, PHONE]) {
   });
 }
 
-test('a blocked tab is told of, and the trace that is saved instead is that of --trace', needsPerfetto, async (during) => {
-  const {page, requests} = await visit(during, PHONE, false);
+/** @type {(page: import('playwright-core').Page) => Promise<import('playwright-core').Download>} */
+async function saveInstead(page) {
   await page.evaluate(() => { window.open = () => null; });  // as a browser's blocker has it
   await press(page);
   await isTold(page, 'blocked the new tab');
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('save the trace').click()]);
+  return download;
+}
+
+test('a blocked tab is told of, and the trace that is saved instead is that of --trace', needsPerfetto, async (during) => {
+  const {page, requests} = await visit(during, PHONE, false);
+  const download = await saveInstead(page);
   assert.equal(download.suggestedFilename(), 'training.pftrace');
   assert.deepEqual(requests, []);
 
@@ -94,6 +100,17 @@ test('a blocked tab is told of, and the trace that is saved instead is that of -
     assert.deepEqual(saved.texts(`${query} order by 1`), expected);
   }
   assert.deepEqual(saved.texts(`select name from stats where value > 0 and severity != 'info'`), []);
+});
+
+test("a service's page carries its trace too", needsPerfetto, async (during) => {
+  const service = ['run', 'examples/serving-llama3-70b.yaml', '--set', 'workload.requests.count=20'];
+  const file = newPath('service.pftrace');
+  weft([...service, '--trace', file]);
+  const {page} = await visit(during, PHONE, false, reportOf(service));
+  const saved = await loadTrace(engine, await (await saveInstead(page)).path());
+  const query = `select printf('%s %d+%d', name, ts, dur) from slice order by 1`;
+  assert.equal(saved.texts(query).filter((slice) => slice.startsWith('request ')).length, 20);
+  assert.deepEqual(saved.texts(query), (await loadTrace(engine, file)).texts(query));
 });
 
 test('the page says so if Perfetto does not answer, or its tab is closed', async (during) => {

@@ -103,7 +103,7 @@ test('run: a service with two pools', async () => {
   const page = await openReport(['run', 'examples/serving-deepseek-disaggregated.yaml']);
   assert.deepEqual(page.sections, [
     'Latencies', "Where a request's time goes", 'The prefill pool over time',
-    'The decode pool over time', "Where the GPUs' time goes", 'Scenario',
+    'The decode pool over time', 'Timeline', "Where the GPUs' time goes", 'Scenario',
   ]);
 });
 

@@ -5,20 +5,13 @@ import test from 'node:test';
 import {pathToFileURL} from 'node:url';
 
 import {
-  DESKTOP, HOSTILE, LLAMA, PHONE, SHORT_STEP, hover, marksOn, newPath, openFile, openReport, resize, settle,
-  tab, tipText, troubles, weft, write,
+  DESKTOP, HOSTILE, LLAMA, PHONE, SHORT_STEP, hover, marksOn, newPath, openFile, openReport, reportOf, resize,
+  settle, tab, tipText, troubles, weft, write,
 } from './harness.mjs';
 
 const canvas = tab.locator('.timeline canvas');
 /** @type {(action: string) => Promise<void>} */
 const press = (action) => tab.click(`[data-does="${action}"]`);
-
-/** @type {(...words: string[]) => string} */
-function reportOf(...words) {
-  const file = newPath('report.html');
-  weft(['run', ...words, '--report', file]);
-  return file;
-}
 
 /**
  * @param {string} file
@@ -79,9 +72,9 @@ async function swipe(y, ...strokes) {
 }
 
 // Its first lines draw its 6.5 ms.
-const program = reportOf('test/perfetto/program.yaml');
-const training = reportOf(LLAMA, ...SHORT_STEP);
-const uplinks = reportOf('test/perfetto/uplinks.yaml');
+const program = reportOf(['run', 'test/perfetto/program.yaml']);
+const training = reportOf(['run', LLAMA, ...SHORT_STEP]);
+const uplinks = reportOf(['run', 'test/perfetto/uplinks.yaml']);
 
 for (const width of [DESKTOP, PHONE]) {
   test(`the timeline gives each mark's details, zooms and pans, at ${width} pixels`, async () => {
@@ -202,7 +195,7 @@ test('the cluster follows a preference for dark, on the page and in a file of it
 test('a step whose trace is too large is drawn to its end, and the page says what it lacks', async () => {
   const ops = [{repeat: 520_000, ops: [{compute: '1us', name: 'tick'}]}, {compute: '100ms', name: 'last'}];
   const scenario = {cluster: {preset: 'ideal', gpus: 1}, workload: {kind: 'program', programs: [{ranks: 0, ops}]}};
-  const page = await openTimeline(reportOf(write('long.json', scenario)), DESKTOP);
+  const page = await openTimeline(reportOf(['run', write('long.json', scenario)]), DESKTOP);
   assert.match(page.text, /holds only the first 4\d\d(\.\d)? ms of 620 ms.*--trace step.pftrace/);
   assert.match(await tipOn(DESKTOP, 'rank 0', 100), /^Several slices .* longest is tick/);
   assert.match(await tipOn(DESKTOP, 'rank 0', 510), /^Several slices/);
@@ -212,7 +205,7 @@ test('a step whose trace is too large is drawn to its end, and the page says wha
 test('hostile names stay text on the timeline', async () => {
   const programs = [{ranks: 0, ops: [{compute: '1ms', name: HOSTILE}]}];
   const scenario = {cluster: {preset: 'ideal', gpus: 1}, workload: {kind: 'program', programs}};
-  await openTimeline(reportOf(write('hostile.json', scenario)), DESKTOP);
+  await openTimeline(reportOf(['run', write('hostile.json', scenario)]), DESKTOP);
   assert.ok((await tipOn(DESKTOP, 'rank 0', 0.5)).startsWith(HOSTILE));
   assert.deepEqual(troubles, []);
 });
@@ -234,8 +227,27 @@ test('memory is held against the room for tensors, and a tip lists every stage',
   for (const width of [DESKTOP, PHONE]) assert.match(await tipOfChart(width, 'Over the step'), /(stage \d [\d.]+ GiB ?){4}/);
 });
 
+test('a peak that is below the memory and above the room is said not to fit, alone or as a job', async () => {
+  const workload = {kind: 'training', model: 'llama3-70b', seq_length: 8192, global_batch: 16, parallel: {tp: 8, pp: 4}};
+  const setting = {cluster: {preset: 'h100', gpus: 72}, compute: {memory: '50GiB'}};
+  const jobs = [{name: 'large', gpus: 64, workload},
+                {name: 'small', gpus: 8, workload: {kind: 'collective', op: 'all_reduce', size: '1GB'}}];
+  for (const [scenario, subject] of [[{workload: {...workload, gpus: 64}}, 'This layout'], [{jobs}, 'The job large']]) {
+    const page = await openReport(['run', write('tight.json', {...setting, ...scenario})]);
+    assert.ok(page.answer.startsWith(`${subject} does not fit in memory.`));
+    const card = await tab.locator('.figures .bad').textContent();
+    const [peak, room] = card.match(/^Peak memory([\d.]+) GiBmore than the ([\d.]+) GiB that/).slice(1).map(Number);
+    assert.ok(room < peak && peak < 50, card);
+  }
+  assert.ok((await view()).y('small') > 0, "a job's only program has a lane with the job's name");
+});
+
 test('queues and links answer the pointer', async () => {
   await openReport(['run', 'examples/flows.yaml', '--backend', 'packet']);
+  const queues = tab.locator('figure', {hasText: 'The deepest queues over time'}).locator('canvas');
+  await marksOn(queues);
+  // Its peak is just under 1 MiB, and its axis goes beyond that.
+  assert.equal(await queues.evaluate((element) => Chart.getChart(element).scales.y.ticks.at(-1).label), '1,200 KiB');
   for (const width of [DESKTOP, PHONE]) {
     // Four of the flows meet at one NIC, and keep it busy to the end.
     assert.match(await tipOfChart(width, 'The deepest queues over time'), /leaf0 -> node0\/nic0 \d+ KiB .*node6\/nic0/);

@@ -117,6 +117,7 @@ test('what does not fit is marked and never the best, and an invalid case says w
   const page = await openReport(sweepOf({sweep: {...TP, ...NIC}, expect: {step_time_s: {max: 0.1}}}), 3);
   assert.deepEqual(page.sections.slice(0, 2), ['Trends', 'Step times']);
   assert.match(page.answer, /fastest that fits in memory.*tp=8.*tp=4 nic_bandwidth=400Gb\/s do not fit in memory/);
+  assert.match(page.text, /Fastest that fits.*Slowest that fits/);
   assert.match(page.answer, /6 cases missed an expectation/);
   assert.match(page.tips, /tp=3 does not divide/);
   assert.equal((await column('Step time')).filter((text) => text.endsWith('does not fit')).length, 3);
@@ -173,6 +174,19 @@ test('a large study has a page of bounded size, on which every link leads somewh
   assert.ok(dialogs.length < 700 && (await column('Status')).length <= 500);
   const links = new Set((await tab.content()).match(/#case-\d+/g));
   assert.deepEqual([...links].toSorted(), dialogs.toSorted());
+});
+
+test('a case that leaves a key alone shows what it ran with, or nothing if it did not run', async () => {
+  const page = await openReport(sweepOf({cases: [
+    {name: 'plain'}, {name: 'invalid', set: {'workload.parallel.tp': 3}},
+    {name: 'stated', set: {'workload.attention_kernel': 'flash2', 'workload.parallel.dp': 2, 'workload.recompute': 'full'}},
+  ]}));
+  assert.deepEqual(await column('attention_kernel'), ['fused', '', 'flash2']);
+  assert.deepEqual(await column('dp'), ['2', '', '2']);
+  assert.equal(await section('Cases').locator('td.pinned').nth(1).evaluate(
+      (cell) => getComputedStyle(cell, '::after').content), '"invalid"');
+  assert.deepEqual(await column('recompute'), ['none', '', 'full']);
+  assert.doesNotMatch(page.text + page.tips, /n\/a/);
 });
 
 test('a name stays text in the details', async () => {

@@ -67,9 +67,13 @@ function scaleOf(axis, values, most) {
   const logarithmic = axis.spacing === 'logarithmic' && min > 0 && max >= 8 * min;
   if (max - min <= 1e-3 * Math.abs(max)) [min, max] = [min - Math.abs(max) / 10, max + (Math.abs(max) / 10 || 1)];
 
-  const [divisor] = weft.suffixOf(logarithmic ? min : Math.max(max, -min), axis.ticks.length > 0 ? 'plain' : axis.unit);
+  const [divisor, suffix] = weft.suffixOf(logarithmic ? min : Math.max(max, -min), axis.ticks.length > 0 ? 'plain' : axis.unit);
   [min, max] = [min / divisor, max / divisor];
   const labels = new Map(axis.ticks.map(({value, label}) => [value, label]));
+  // A round number of one binary unit is not round in the next, so such an axis keeps to its own.
+  const keepsUnit = axis.unit === 'bytes' && !logarithmic;
+  /** @type {(value: number) => string} */
+  const tickText = (value) => keepsUnit ? `${show(value, 'plain')} ${suffix}` : show(value * divisor, axis.unit);
   const scale = {
     divisor,
     type: logarithmic ? 'logarithmic' : 'linear',
@@ -84,7 +88,7 @@ function scaleOf(axis, values, most) {
       maxRotation: labels.size > 0 ? 45 : 0,
       autoSkipPadding: 8,
       includeBounds: false,
-      callback: (value) => labels.get(value) ?? (value === 0 ? '0' : show(value * divisor, axis.unit)),
+      callback: (value) => labels.get(value) ?? (value === 0 ? '0' : tickText(value)),
     },
   };
   if (!logarithmic && labels.size === 0) {

@@ -185,10 +185,23 @@ for (const type of ['pointermove', 'pointerdown']) {
 }
 document.addEventListener('scroll', hideTip, true);
 
+/**
+ * Lets a long word, such as nic_bandwidth=400Gb/s, wrap at a joint and not within its number.
+ * @param {Element} element
+ */
+function markJoints(element) {
+  for (const node of [element, ...element.children].flatMap((each) => [...each.childNodes])) {
+    if (!(node instanceof Text)) continue;
+    const pieces = node.data.split(/(?<=\S{10}=)|(?<=[^\s=]{12}[_.])(?=[a-z][^\s=]*$)/);
+    node.replaceWith(...pieces.flatMap((piece) => [make('span', 'joint'), piece]).slice(1));
+  }
+}
+
 // On a phone, the two columns that stay in view must leave room for the rest.
 for (const cell of document.querySelectorAll('.table td:is(:first-child, .pinned)')) {
   if (cell.textContent.length > 16) cell.classList.add('wraps');
 }
+for (const each of document.querySelectorAll('.wraps, .figures dd')) markJoints(each);
 const widths = new ResizeObserver((entries) => {
   for (const {target} of entries) {
     target.classList.toggle('scrolls', target.scrollWidth > target.clientWidth);

@@ -54,14 +54,7 @@ void add_compared_ends(Data comparison, Results results, Page& page) {
   page.figure(
       "Results", with_commas(std::ssize(results)),
       works.size() == 1 ? "of the same work" : fmt::format("of {} kinds of work", works.size()));
-  if (works.size() > 1) return;
-  for (const char* end : {"fastest", "slowest"}) {
-    const std::vector<Data> tied = works[0][end].items();
-    if (tied.empty()) continue;
-    const Data entry = results[tied[0].integer()];
-    page.figure(capitalised(end), measure_of(comparison, entry).text(entry["result"]),
-                tied.size() > 1 ? fmt::format("{} tie", tied.size()) : entry["label"].text());
-  }
+  if (works.size() == 1) add_ends(comparison, page);
 }
 
 void add_differences(Results pair, Page& page) {

@@ -25,6 +25,24 @@ Metric metric_for(std::string_view field) {
   return field == mean_latency.field ? mean_latency : Metric{field, field};
 }
 
+void add_ends(Data document, Page& page) {
+  const bool is_sweep = document["cases"].present();
+  const std::vector<Data> entries = document[is_sweep ? "cases" : "results"].items();
+  const Data work = document["findings"]["works"].first();
+  const Metric measure = metric_for(work["measure"].value().text());
+  for (const std::string end : {"fastest", "slowest"}) {
+    const std::vector<Data> tied = work[end].items();
+    if (tied.empty()) continue;
+    const Data first = entries.at(tied[0].integer());
+    std::string among(measure.title);
+    if (end == "fastest" && work["fall_short"].first().present()) among = "within its limits";
+    if (work["too_large"].first().present()) among = "that fits";
+    page.figure(capitalised(end) + " " + among, measure.text(first["result"]),
+                tied.size() > 1 ? counted(std::ssize(tied), is_sweep ? "case" : "result") + " tie"
+                                : shortened(first[is_sweep ? "name" : "label"].text(), 60));
+  }
+}
+
 void conclude_findings(Data document, const std::function<std::string(std::size_t)>& link,
                        Page& page) {
   page.use("cases");

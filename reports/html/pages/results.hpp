@@ -56,6 +56,9 @@ inline constexpr std::array metrics{
 /// it.
 Metric metric_for(std::string_view field);
 
+/// Cards for the fastest and the slowest of a sweep or a comparison that has one kind of work.
+void add_ends(Data document, Page& page);
+
 /// Makes the answer of a sweep or a comparison from its `findings`. `link` may give the place on
 /// the page to which a name leads.
 void conclude_findings(Data document, const std::function<std::string(std::size_t)>& link,

@@ -15,6 +15,7 @@
 #include "reports/html/pages.hpp"
 #include "reports/html/pages/results.hpp"
 #include "reports/html/pages/services.hpp"
+#include "reports/html/perfetto.hpp"
 #include "reports/html/what_if.hpp"
 #include "reports/service_data.hpp"
 #include "reports/text/bottleneck_text.hpp"
@@ -186,6 +187,15 @@ void add_pools(Data run, Page& page) {
                chart.html() + table.html());
 }
 
+void add_trace(Data run, Page& page) {
+  if (!run.at("details.page.trace").present()) return;
+  page.section("Timeline",
+               "Perfetto, a trace viewer that runs in the browser, shows each replica's steps, "
+               "queue and cache, and each request's way through them.",
+               perfetto_controls(run, {}, page) +
+                   note(trace_left_out(run, run["duration_s"].number_or_zero())));
+}
+
 }  // namespace
 
 std::string service_page(const Value& document) {
@@ -195,7 +205,7 @@ std::string service_page(const Value& document) {
   page.describe(run["details"]["cluster"].text());
   warn_from(run, page);
   for (const auto add : {conclude_service, add_service_figures, add_latencies, add_request_time,
-                         add_what_if, add_histories, add_pools}) {
+                         add_what_if, add_histories, add_trace, add_pools}) {
     add(run, page);
   }
   page.section("Scenario", "",

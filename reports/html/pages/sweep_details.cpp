@@ -29,7 +29,7 @@ Html settings_of_case(const Sweep& sweep, const SweptCase& each) {
   Html list;
   for (const std::string& key : sweep.keys) {
     const Data value = each.fields["settings"][key];
-    if (value.present()) list += detail(key, shortened(value.text(), longest_detail));
+    if (value.present()) list += detail(key, shortened(setting_text(value), longest_detail));
   }
   return wrap("dl", "", list + detail("best layout", layout_name(each.fields["layout"])));
 }

@@ -41,18 +41,6 @@ void add_tally(const Sweep& sweep, Page& page) {
   }
 }
 
-void add_ends(const Sweep& sweep, Data work, Page& page) {
-  for (const char* end : {"fastest", "slowest"}) {
-    const std::vector<Data> tied = work[end].items();
-    if (tied.empty()) continue;
-    const SweptCase& first = sweep.at(tied[0]);
-    page.figure(
-        fmt::format("{} {}", capitalised(end), first.measure.title),
-        show(first.time, Unit::seconds),
-        tied.size() > 1 ? counted(std::ssize(tied), "case") + " tie" : shortened(first.name(), 60));
-  }
-}
-
 double contended_share(const SweptCase* each) {
   const auto lost = contention_of(each->result());
   return lost && lost->is_notable() ? lost->share : 0;
@@ -66,7 +54,7 @@ void add_answer(Sweep& sweep, Page& page) {
   conclude_findings(
       sweep.document, [&](std::size_t place) { return sweep.link(sweep.cases.at(place)); }, page);
   if (sweep.works.size() == 1) {
-    add_ends(sweep, sweep.works[0], page);
+    add_ends(sweep.document, page);
   } else {
     page.figure("Kinds of work", with_commas(std::ssize(sweep.works)), "never ranked together");
   }

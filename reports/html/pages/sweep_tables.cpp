@@ -95,7 +95,9 @@ class CaseColumns {
   void add_setting(const std::string& key, std::span<const std::string> all) {
     headings_.push_back(short_key(key, all));
     columns_.emplace_back([key](const SweptCase& each) {
-      return setting(setting_text(each.fields["settings"][key]));
+      // Without a result, nothing says what it would have had for a key that it leaves alone.
+      const Data value = each.fields["settings"][key];
+      return value.present() || each.ran() ? setting(setting_text(value)) : Cell{};
     });
   }
   void add(const Metric& metric) {
@@ -124,6 +126,7 @@ class CaseColumns {
 Cell time_cell(const SweptCase& each, const Metric& measure) {
   Cell cell = quantity(measure.of(each.result()), Unit::seconds);
   // Beside the time, since on a phone that may be all that shows.
+  if (!each.ran()) cell.classes = each.status();
   if (each.ran() && !each.is_sound() && measure == each.measure)
     cell.content += tag("small", "misfit bad", each.remark());
   return cell;

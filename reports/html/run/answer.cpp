@@ -35,12 +35,20 @@ void add_time_figures(const Run& run, Page& page) {
                   : show(run.share_of_step(exposed), Unit::share) + " of the step");
 }
 
+std::vector<std::string> jobs_too_large(const Run& run) {
+  std::vector<std::string> names;
+  for (const Data& job : run["jobs"].items()) {
+    if (job["fits_in_memory"].is_false()) names.push_back(job["name"].text());
+  }
+  return names;
+}
+
 void add_memory_figure(const Run& run, Page& page) {
   const Data fullest = run.fullest_stage();
   if (!fullest.present()) return;
-  const bool overflows = run["fits_in_memory"].is_false();
+  const bool overflows = run["fits_in_memory"].is_false() || !jobs_too_large(run).empty();
   std::string note = "on " + run.name_of(fullest["first_rank"]);
-  if (run.is_training()) {
+  if (run.is_training() || (overflows && run.recorded("gpu_memory").present())) {
     note = fmt::format("{} the {} that tensors may use", overflows ? "more than" : "of",
                        to_string(run.recorded("gpu_memory")["for_tensors_bytes"].bytes()));
   }
@@ -116,6 +124,8 @@ void add_answer(const Run& run, Page& page) {
   add_figures(run, page);
   if (run["fits_in_memory"].is_false())
     page.conclude(tag("b", "bad", "This layout does not fit in memory."));
+  for (const std::string& job : jobs_too_large(run))
+    page.conclude(tag("b", "bad", "The job " + job + " does not fit in memory."));
   if (run.step_time() == Time()) page.conclude("Nothing in this workload takes any time.");
   if (run.step_time() > Time()) explain_bottleneck(run, page);
   page.conclude(conclude_what_if(run));

@@ -20,6 +20,7 @@ void add_campaign(const Run& run, Page& page) {
   const std::vector<Data> steps = costly_damage(run);
   if (steps.empty()) return;
   SortableTable table({"Dead", "Step", "Over the healthy step", "The worst damage for"});
+  table.answer_in("Over the healthy step");
   for (const Data& step : steps) {
     const double seconds = step["step_time_s"].number_or_zero();
     table.add({{describe_damage(step)},

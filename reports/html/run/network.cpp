@@ -125,6 +125,7 @@ void add_links(const Run& run, Page& page) {
   Html rows;
   SortableTable table(
       {"Tier", "Mean use", "Peak use", "Carried", "Busiest link", "Its mean use", "Its traffic"});
+  table.answer_in("Its mean use");
   for (const Data& tier : run["tiers"].items()) {
     const Data link = tier["hottest"].first();
     if (!link.present()) continue;
@@ -173,6 +174,7 @@ void add_fabric(const Run& run, Page& page) {
 void add_transfers(const Run& run, Page& page) {
   SortableTable table({"Group", "From rank", "Operation", "Ranks", "Size", "Count", "Each", "Total",
                        "Slowed by", "Algorithm", "Limited by"});
+  table.answer_in("Total");
   Html shortfalls;
   for (const Data& each : run["transfers"].items()) {
     const std::string group = each["group"].text();

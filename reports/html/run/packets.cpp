@@ -79,6 +79,7 @@ Html histories(Data history) {
 Html queues_table(Data packets) {
   SortableTable table(
       {"Link", "Deepest queue", "Pauses", "Paused for", "ECN marks", "Drops", "Trims", "Losses"});
+  table.answer_in("Deepest queue");
   const auto add = [&table](const Html& name, Data counts) {
     std::vector<Cell> cells{{name}};
     for (const char* field :

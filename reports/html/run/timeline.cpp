@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "reports/html/parts.hpp"
+#include "reports/html/perfetto.hpp"
 #include "reports/html/run/sections.hpp"
 
 namespace weft::reports::html {
@@ -162,29 +163,18 @@ Html button(const char* action, const char* label, const char* text) {
       {{"type", "button"}, {"data-does", action}, {"aria-label", label}, {"title", label}}, text);
 }
 
-Html controls() {
-  const Html zoom = button("in", "Zoom in", "+") + button("out", "Zoom out", "−") +
-                    button("earlier", "Earlier", "←") + button("later", "Later", "→") +
-                    button("reset", "", "Whole step");
-  return tag("div", "controls",
-             zoom + tag("output", "") + button("perfetto", "", "Open in Perfetto")) +
-         element("p", {{"class", "handover"}, {"role", "status"}});
+Html zoom_controls() {
+  return button("in", "Zoom in", "+") + button("out", "Zoom out", "−") +
+         button("earlier", "Earlier", "←") + button("later", "Later", "→") +
+         button("reset", "", "Whole step") + tag("output", "");
 }
 
 Html what_is_left_out(const Run& run, std::size_t ranks) {
-  Html text =
+  const std::string shown =
       fmt::format("This is {} of {}. ", ranks, counted(run["details"]["ranks"].integer(), "rank"));
-  const Data until = run.recorded("trace")["until_s"];
-  if (!until.present()) return text;
-  text += tag("b", fmt::format("To keep the page small, its trace holds only the first {} of {}. ",
-                               show(until.number_or_zero(), Unit::seconds),
-                               show(run.step_time().seconds(), Unit::seconds))) +
-          "Single slices, the critical path and what Perfetto is sent all end there. ";
-  const Data file = run["details"]["trace"];
-  if (file.present())
-    return text + "This run wrote its own trace to " + tag("code", file.text()) + ".";
-  return text + "For the whole trace, repeat the " + tag("code", "weft run") + " command with " +
-         tag("code", "--trace step.pftrace") + ", and open that file at ui.perfetto.dev.";
+  const Html cut = trace_left_out(run, run.step_time().seconds());
+  if (cut.empty()) return shown;
+  return shown + cut + "Single slices and the critical path end where the page's trace does.";
 }
 
 }  // namespace
@@ -193,10 +183,7 @@ void add_timeline(const Run& run, Page& page) {
   if (run.step_time() == Time()) return;
   TimelineDescription description(run);
   if (description.ranks() == 0) return;
-  page.data("trace", run.recorded("trace").value());
-  page.use("trace");
-  page.use("perfetto_trace");
-  page.use("perfetto");
+  const Html controls = perfetto_controls(run, zoom_controls(), page);
   page.use("lanes");
   page.use("zoom");
   page.use("timeline");
@@ -207,7 +194,7 @@ void add_timeline(const Run& run, Page& page) {
       "Each rank's work, with its transfers beneath. Gaps are waits. Where slices are too short to "
       "draw, a bar's height is the share of the time that they fill. Zoom in for single kernels: "
       "pinch, or hold Ctrl and scroll, or press + and −. Drag to move.",
-      controls() + tag("div", "chart timeline", chart) +
+      controls + tag("div", "chart timeline", chart) +
           note(what_is_left_out(run, description.ranks())));
 }
 
