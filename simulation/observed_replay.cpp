@@ -21,6 +21,13 @@
 #include "simulation/planned_step.hpp"
 
 namespace weft::simulation {
+namespace {
+
+backends::BusiestLinks::Load load_in(const backends::LinkTotals& totals) {
+  return [&totals](LinkId link) { return totals.mean_utilisation(link); };
+}
+
+}  // namespace
 
 std::function<void()> PlannedStep::poll_of(const backends::Replay& replay,
                                            const backends::Breakdown& breakdown,
@@ -55,12 +62,16 @@ Time PlannedStep::watch(backends::Replay& replay, backends::Replay::Setting sett
                        *options_.timeline, meter, choose_trace_ranks(result)));
   }
   std::optional<backends::BusiestLinks> busiest_links;
-  if (tracer) busiest_links.emplace(fabric_, folding_, meter, totals);
+  if (tracer)
+    busiest_links.emplace(fabric_, folding_, meter, totals != nullptr ? load_in(*totals) : nullptr);
   if (!meter.idle()) setting.load_observer = &meter;
   const Time end = replay.run(setting);
   if (!replay.complete()) return end;
   meter.flush();
-  if (busiest_links) busiest_links->write(*options_.timeline);
+  if (busiest_links) {
+    const backends::LinkTotals own = totals_of(replay, end, nullptr, setting.packet_meter);
+    busiest_links->write(*options_.timeline, load_in(own));
+  }
   if (critical_path) {
     result.trace_slices = tracer->slices() + critical_path->write();
     result.trace_slices +=
@@ -104,7 +115,7 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
     again.observe(progress);
     backends::Replay::Setting plain = replay_setting(backend, Time::never());
     plain.poll = poll_of(again, progress, result);
-    const backends::LinkTotals totals({workload_, fabric_, folding_, replay, result.step_time});
+    const backends::LinkTotals totals = totals_of(replay, result.step_time, nullptr, nullptr);
     watch(again, plain, meter, result, &totals);
   }
 
@@ -119,7 +130,9 @@ bool PlannedStep::replay(Time fluid_step_time, Time until, Result& result) const
   for (std::size_t job = 0; job < step_.jobs.size(); ++job) {
     result.jobs.push_back({step_.jobs[job].name, state.jobs[job].start, state.jobs[job].end});
   }
-  report_links(replay, meter, setting.packet_meter, result);
+  report_links(totals_of(replay, result.step_time, options_.on_link ? &meter : nullptr,
+                         setting.packet_meter),
+               result);
   return true;
 }
 
@@ -133,14 +146,17 @@ void PlannedStep::report_packets(const backends::PacketMeter& meter, Time fluid_
   }
 }
 
-void PlannedStep::report_links(const backends::Replay& replay, const backends::LinkMeter& meter,
-                               const backends::PacketMeter* packets, Result& result) const {
-  backends::LinkTotals::Subject subject{
-      workload_, fabric_, folding_, replay, result.step_time, options_.on_link ? &meter : nullptr};
+backends::LinkTotals PlannedStep::totals_of(const backends::Replay& replay, Time end,
+                                            const backends::LinkMeter* peaks,
+                                            const backends::PacketMeter* packets) const {
+  backends::LinkTotals::Subject subject{workload_, fabric_, folding_, replay, end, peaks};
   if (packets != nullptr &&
       planning_.settings.packets->load_balancing != backends::LoadBalancing::ecmp)
     subject.sent = [packets](LinkId link) { return packets->port(link).data; };
-  const backends::LinkTotals links(subject);
+  return backends::LinkTotals(subject);
+}
+
+void PlannedStep::report_links(const backends::LinkTotals& links, Result& result) const {
   result.tiers = links.tiers();
   backends::warn_of_unreached(fabric_, wiring_, links, planning_.planner.may_choose_by_time(),
                               result);

@@ -71,8 +71,10 @@ class PlannedStep {
   bool replay(Time fluid_step_time, Time until, Result& result) const;
   void report_packets(const backends::PacketMeter& meter, Time fluid_step_time,
                       Result& result) const;
-  void report_links(const backends::Replay& replay, const backends::LinkMeter& meter,
-                    const backends::PacketMeter* packets, Result& result) const;
+  [[nodiscard]] backends::LinkTotals totals_of(const backends::Replay& replay, Time end,
+                                               const backends::LinkMeter* peaks,
+                                               const backends::PacketMeter* packets) const;
+  void report_links(const backends::LinkTotals& links, Result& result) const;
   [[noreturn]] void explain_stall(const backends::Replay& stalled, Time now) const;
 
   const backends::Step& step_;

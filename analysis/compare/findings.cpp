@@ -84,15 +84,18 @@ void Findings::add(std::size_t place, const std::vector<ResolvedSetting>& settin
   run.work = known->second;
 }
 
-/// The first run to have a value lends it its spelling, whichever ended first.
+/// The first run to have a value lends it its spelling and its number, whichever ended first.
 void Findings::unify_spellings() {
   std::vector<std::string> identities(values_.size());
   std::ranges::transform(values_, identities.begin(), identity_of_setting);
+  const std::vector<Value> as_met = std::exchange(values_, {});
   for (std::size_t key = 0; key < keys_.size(); ++key) {
     std::map<std::string_view, std::size_t> first;
     for (Run& run : runs_) {
       std::size_t& value = run.levels[key].value;
-      value = first.try_emplace(identities[value], value).first->second;
+      const auto [known, added] = first.try_emplace(identities[value], values_.size());
+      if (added) values_.push_back(as_met[value]);
+      value = known->second;
     }
   }
 }

@@ -11,7 +11,7 @@
 namespace weft::backends {
 
 BusiestLinks::BusiestLinks(const topology::Fabric& fabric, const Folding& folding, LinkMeter& meter,
-                           const LinkTotals* totals, std::size_t most_readings)
+                           const Load& known, std::size_t most_readings)
     : fabric_(fabric),
       history_of_link_(folding.replayed().traffic.capacities.size(), -1),
       most_readings_(most_readings),
@@ -24,12 +24,12 @@ BusiestLinks::BusiestLinks(const topology::Fabric& fabric, const Folding& foldin
     if (history < 0) {
       history = static_cast<int>(histories_.size());
       histories_.push_back({.example = link});
-      by_load.emplace_back(totals != nullptr ? -totals->describe(link).mean_utilisation : 0, link);
+      by_load.emplace_back(known ? -known(link) : 0, link);
     }
     ++histories_[history].links;
   }
   std::ranges::sort(by_load);
-  if (totals != nullptr) by_load.resize(std::min(by_load.size(), most_counters));
+  if (known) by_load.resize(std::min(by_load.size(), most_counters));
   std::vector<LinkId> followed;
   followed.reserve(by_load.size());
   for (const auto& [load, link] : by_load) followed.push_back(folding.replayed_link(link));
@@ -52,7 +52,7 @@ void BusiestLinks::make_room(Time now) {
   // An interval keeps two readings. Its length is a power of two, so that later ones hold it whole.
   const std::size_t intervals = std::max<std::size_t>(1, room_ / 2 / histories_.size());
   const auto length = std::bit_ceil(static_cast<std::size_t>(now.picoseconds()) / intervals);
-  const std::vector<History*> ranked = busiest_first();
+  const std::vector<History*> ranked = busiest_first(&History::busy);
   for (std::size_t i = most_counters; i < ranked.size(); ++i)
     ranked[i]->average_within(Time::from_picoseconds(static_cast<std::int64_t>(length)));
 }
@@ -74,19 +74,21 @@ void BusiestLinks::History::average_within(Time interval) {
   readings = std::move(fewer);
 }
 
-std::vector<BusiestLinks::History*> BusiestLinks::busiest_first() {
+std::vector<BusiestLinks::History*> BusiestLinks::busiest_first(
+    const std::function<double(const History&)>& load) {
   std::vector<History*> ranked;
   for (History& history : histories_) {
     if (!history.readings.empty()) ranked.push_back(&history);
   }
   // Rounded, so that equals keep their order.
   std::ranges::stable_sort(ranked, std::greater(),
-                           [](const History* each) { return static_cast<float>(each->busy); });
+                           [&](const History* each) { return static_cast<float>(load(*each)); });
   return ranked;
 }
 
-void BusiestLinks::write(Timeline& timeline) {
-  std::vector<History*> ranked = busiest_first();
+void BusiestLinks::write(Timeline& timeline, const Load& load) {
+  std::vector<History*> ranked =
+      busiest_first([&](const History& each) { return load(each.example); });
   if (ranked.empty()) return;
   ranked.resize(std::min(ranked.size(), most_counters));
   const Timeline::Process process = timeline.add_process("busiest links between switches");

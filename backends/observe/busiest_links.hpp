@@ -1,29 +1,31 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "backends/observe/link_meter.hpp"
-#include "backends/observe/link_totals.hpp"
 #include "backends/replay/fold.hpp"
 
 namespace weft::backends {
 
-/// Gives a trace a counter for each of the busiest links between switches. Unless the `totals` of
-/// an earlier replay say which those are, it keeps the readings of all until the step has ended.
+/// Gives a trace a counter for each of the busiest links between switches. Unless their loads are
+/// `known` from an earlier replay, it keeps the readings of all until the step has ended.
 class BusiestLinks {
  public:
   static constexpr std::size_t most_counters = 16;
+  /// A link's mean utilisation over the step.
+  using Load = std::function<double(LinkId)>;
 
   /// Beyond `most_readings`, those of the links that have been least busy so far are averaged over
   /// intervals. The meter must not take readings once this is gone.
   BusiestLinks(const topology::Fabric& fabric, const Folding& folding, LinkMeter& meter,
-               const LinkTotals* totals, std::size_t most_readings = 4'000'000);
+               const Load& known, std::size_t most_readings = 4'000'000);
   BusiestLinks(const BusiestLinks&) = delete;
   BusiestLinks& operator=(const BusiestLinks&) = delete;
 
   /// The busiest first. Links that carried nothing are left out.
-  void write(Timeline& timeline);
+  void write(Timeline& timeline, const Load& load);
 
  private:
   struct Reading {
@@ -44,7 +46,9 @@ class BusiestLinks {
 
   void add(History& history, Reading reading);
   void make_room(Time now);
-  [[nodiscard]] std::vector<History*> busiest_first();
+  /// Of those that have readings.
+  [[nodiscard]] std::vector<History*> busiest_first(
+      const std::function<double(const History&)>& load);
 
   const topology::Fabric& fabric_;
   std::vector<int> history_of_link_;  // by replayed link

@@ -73,6 +73,11 @@ void LinkTotals::follow_packets() {
   }
 }
 
+double LinkTotals::mean_utilisation(LinkId link) const {
+  const double busy = busy_[subject_.folding.replayed_link(link)];
+  return busy > 0 ? busy / subject_.step_time.seconds() : 0;
+}
+
 LinkResult LinkTotals::describe(LinkId link) const {
   const LinkId replayed = subject_.folding.replayed_link(link);
   const topology::Link& physical = subject_.fabric.link(link);
@@ -83,7 +88,7 @@ LinkResult LinkTotals::describe(LinkId link) const {
   result.cables = physical.cables;
   result.capacity = physical.capacity;
   result.bytes = bytes_[replayed];
-  if (busy_[replayed] > 0) result.mean_utilisation = busy_[replayed] / subject_.step_time.seconds();
+  result.mean_utilisation = mean_utilisation(link);
   if (subject_.peaks != nullptr) {
     // The packet backend does not follow a PCIe link that keeps up with its NIC.
     result.peak_utilisation = std::max(subject_.peaks->peak(replayed), result.mean_utilisation);

@@ -32,6 +32,7 @@ class LinkTotals {
   /// Those that have any links, from the GPUs outwards.
   [[nodiscard]] std::vector<TierResult> tiers() const;
   [[nodiscard]] LinkResult describe(LinkId link) const;
+  [[nodiscard]] double mean_utilisation(LinkId link) const;
   /// Even a message of no bytes, which still takes the link's latency.
   [[nodiscard]] bool carried_traffic(LinkId link) const {
     return crossed_[subject_.folding.replayed_link(link)];

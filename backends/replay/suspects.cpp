@@ -63,11 +63,38 @@ std::vector<std::vector<int>> peer_programs(const workload::Workload& workload) 
   return peers;
 }
 
+struct SlowProgram {
+  int program;
+  Time own;
+  Time usual;
+};
+
+std::vector<SlowProgram> slow_programs(const workload::Workload& workload,
+                                       const std::vector<std::vector<int>>& roles, bool on_host) {
+  std::vector<int> ranks_of(workload.programs.size());
+  for (const int program : workload.program_of_rank) ++ranks_of[program];
+  std::vector<SlowProgram> slow;
+  for (const std::vector<int>& peers : roles) {
+    std::map<int, Time> times;
+    std::map<Time, std::int64_t> counts;
+    for (const int program : peers) {
+      times[program] = time_in(workload.programs[program], on_host);
+      counts[times[program]] += ranks_of[program];
+    }
+    const Time usual = median_of(counts);
+    for (const auto& [program, own] : times) {
+      if (usual < own.scaled(least_usual_speed)) slow.push_back({program, own, usual});
+    }
+  }
+  return slow;
+}
+
 }  // namespace
 
 Suspects::Suspects(const Step& step, const topology::Fabric& fabric, const Folding& folding)
     : traffic_(folding.replayed().traffic) {
-  add_faults(fabric, folding);
+  add_slow_gpus(fabric, folding.replayed());
+  add_slow_links(fabric, folding);
   add_thin_links(fabric, folding);
   // The ranks of different jobs are not each other's peers.
   if (step.jobs.size() < 2 && step.workload.flow_count == 0)
@@ -79,33 +106,32 @@ int Suspects::add(Cause cause) {
   return static_cast<int>(causes_.size()) - 1;
 }
 
-void Suspects::add_faults(const topology::Fabric& fabric, const Folding& folding) {
-  const Wiring& wiring = folding.replayed();
+void Suspects::add_slow_gpus(const topology::Fabric& fabric, const Wiring& wiring) {
   std::multimap<int, int> slow_ranks_in_node;
   for (int rank = 0; rank < std::ssize(wiring.ranks); ++rank) {
     if (wiring.ranks[rank].faults >= 0)
       slow_ranks_in_node.emplace(fabric.node_of(wiring.ranks[rank].gpu), rank);
   }
-  const auto charge = [this](Suspect& suspect, int cause) {
-    suspect.faults.push_back(causes_[cause].fault.value_or(topology::Fault()));
-    suspect.causes.push_back(cause);
-  };
+  for (const topology::Fault& fault : fabric.cluster().faults) {
+    const bool is_node = fault.target == topology::Fault::Target::node;
+    if (!is_node && fault.target != topology::Fault::Target::gpu) continue;
+    const int node = is_node ? fault.index : fabric.node_of(fault.index);
+    const int cause = add({.fault = fault});
+    for (auto [each, end] = slow_ranks_in_node.equal_range(node); each != end; ++each) {
+      if (topology::covers_gpu(fault, wiring.ranks[each->second].gpu, node))
+        kernels_[each->second].add(fault, cause);
+    }
+  }
+}
+
+void Suspects::add_slow_links(const topology::Fabric& fabric, const Folding& folding) {
   for (const topology::Fault& fault : fabric.cluster().faults) {
     if (!topology::is_failure(fault)) continue;
-    if (const bool is_node = fault.target == topology::Fault::Target::node;
-        is_node || fault.target == topology::Fault::Target::gpu) {
-      const int node = is_node ? fault.index : fabric.node_of(fault.index);
-      const int cause = add({.fault = fault});
-      for (auto [each, end] = slow_ranks_in_node.equal_range(node); each != end; ++each) {
-        if (topology::covers_gpu(fault, wiring.ranks[each->second].gpu, node))
-          charge(kernels_[each->second], cause);
-      }
-    }
     const int cause = add({.fault = fault, .is_of_link = true});
     for (const LinkId link : fabric.links_of(fault)) {
       for (const LinkId way : {link, topology::reverse(link)}) {
         const LinkId replayed = folding.replayed_link(way);
-        if (folding.example_link(replayed) == way) charge(links_[replayed], cause);
+        if (folding.example_link(replayed) == way) links_[replayed].add(fault, cause);
       }
     }
   }
@@ -155,31 +181,18 @@ void Suspects::add_thin_links(const topology::Fabric& fabric, const Folding& fol
 void Suspects::add_stragglers(const workload::Workload& workload, const Wiring& wiring) {
   const std::vector<std::vector<int>> roles = peer_programs(workload);
   if (roles.empty()) return;
-  std::vector<int> ranks_of(workload.programs.size());
-  for (const int program : workload.program_of_rank) ++ranks_of[program];
-
   for (const bool on_host : {false, true}) {
+    Table& table = on_host ? hosts_ : kernels_;
+    const char* work = on_host ? "host work" : "kernels";
     std::map<int, std::pair<double, int>> slow;  // by program: its speed and its cause
-    for (const std::vector<int>& peers : roles) {
-      std::map<int, Time> times;
-      std::map<Time, std::int64_t> counts;
-      for (const int program : peers)
-        counts[times[program] = time_in(workload.programs[program], on_host)] += ranks_of[program];
-      const Time usual = median_of(counts);
-      for (const auto& [program, own] : times) {
-        if (usual >= own.scaled(least_usual_speed)) continue;
-        slow[program] = {
-            usual / own,
-            add({.oddity = fmt::format("has {} of {} where the median of its peers has {}",
-                                       on_host ? "host work" : "kernels", to_string(own),
-                                       to_string(usual))})};
-      }
+    for (const auto& [program, own, usual] : slow_programs(workload, roles, on_host)) {
+      const std::string oddity = fmt::format("has {} of {} where the median of its peers has {}",
+                                             work, to_string(own), to_string(usual));
+      slow[program] = {usual / own, add({.oddity = oddity})};
     }
     for (int rank = 0; rank < std::ssize(wiring.ranks); ++rank) {
-      const auto found = slow.find(wiring.ranks[rank].program);
-      if (found == slow.end()) continue;
-      Suspect& suspect = (on_host ? hosts_ : kernels_)[rank];
-      std::tie(suspect.speed, suspect.oddity) = found->second;
+      if (const auto found = slow.find(wiring.ranks[rank].program); found != slow.end())
+        std::tie(table[rank].speed, table[rank].oddity) = found->second;
     }
   }
 }

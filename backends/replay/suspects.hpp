@@ -55,11 +55,16 @@ class Suspects {
     std::vector<topology::Fault> faults;
     std::vector<int> causes;  // as the faults
 
+    void add(const topology::Fault& fault, int cause) {
+      faults.push_back(fault);
+      causes.push_back(cause);
+    }
     [[nodiscard]] Excesses excesses(Time from, Time to, double odd_speed) const;
   };
   using Table = std::unordered_map<int, Suspect>;
 
-  void add_faults(const topology::Fabric& fabric, const Folding& folding);
+  void add_slow_gpus(const topology::Fabric& fabric, const Wiring& wiring);
+  void add_slow_links(const topology::Fabric& fabric, const Folding& folding);
   void add_thin_links(const topology::Fabric& fabric, const Folding& folding);
   void add_stragglers(const workload::Workload& workload, const Wiring& wiring);
   [[nodiscard]] double speed_on_thin_links(TransferId transfer, LinkId binding) const;

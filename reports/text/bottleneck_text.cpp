@@ -139,7 +139,8 @@ BottleneckStory tell_bottleneck(Data result) {
     if (other.key() != part && other.time() > next.time()) next = other;
   }
   if (next.time() > result["step_time_s"].time().scaled(least_share_told)) {
-    story.more.push_back(fmt::format("Next comes {}, with {}.", phrase_on_path(result, next.key()),
+    story.more.push_back(fmt::format("The next largest part is {}, with {}.",
+                                     phrase_on_path(result, next.key()),
                                      percent_of_step(result, next)));
   }
   return story;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "analysis/compare/settings.hpp"
+#include "core/json.hpp"
 #include "reports/text/findings_text.hpp"
 #include "test/support/command_line.hpp"
 
@@ -58,6 +59,17 @@ std::string work_identity(const std::string& scenario) {
 }
 
 }  // namespace
+
+TEST_CASE("findings do not depend on the order in which runs end, even where they tie") {
+  const Value result = test::yaml("{step_time_s: 1, gpus: 2}");
+  const auto found_in = [&result](std::initializer_list<int> order) {
+    Findings findings({"cluster.gpus"});
+    for (const int place : order) findings.add(place, {{Value(2 << place)}}, &result, {});
+    return to_json(findings.conclude());
+  };
+  CHECK_THAT(found_in({0, 1, 2}), says("cluster.gpus"));
+  CHECK(found_in({2, 0, 1}) == found_in({0, 1, 2}));
+}
 
 TEST_CASE("a setting is judged only by runs that differ in nothing else") {
   // From a, which takes 6 s: more pairs give 6/4, and the other routing 6/3, as packing does.

@@ -121,7 +121,7 @@ TEST_CASE("a link that becomes busy late keeps its load when readings are averag
   meter.flush();
 
   test::Recording trace;
-  busiest.write(trace);
+  busiest.write(trace, [&](LinkId link) { return link == late.front().link ? 0.525 : 0.25; });
   const auto counters = link_counters(trace);
   CHECK(trace.ordered);
   CHECK(counters.at("leaf0 -> spine-group0 (%)").size() == 1000);
