@@ -24,18 +24,23 @@ void compare_with_alone(Session& session, const Job& job, const RunOptions& opti
     result.warnings.push_back(job.name + ": " + warning);
 }
 
-}  // namespace
-
-Result simulate(const Scenario& scenario, const RunOptions& options) {
+Result run_in_session(const Scenario& scenario, const RunOptions& options) {
   Session session(scenario);
   Result result = session.run(step_of(scenario), options);
   for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
     compare_with_alone(session, scenario.jobs[job], options, result.jobs[job], result);
   }
-  if (options.find_culprit)
-    find_culprit(scenario, session.planner_of_steps().fabric(), options, result);
   if (options.compare_with_best)
     result.best_would_save = find_saving_of_best(scenario, session, result, options);
+  return result;
+}
+
+}  // namespace
+
+Result simulate(const Scenario& scenario, const RunOptions& options) {
+  Result result = run_in_session(scenario, options);
+  // By now the first fabric's memory is free for another.
+  if (options.find_culprit) find_culprit(scenario, options, result);
   return result;
 }
 

@@ -288,6 +288,16 @@ TEST_CASE("the tallies agree with the path that a trace draws") {
   }
 }
 
+TEST_CASE("on a large cluster the path alone names a slow GPU", "[slow]") {
+  const Result result = test::simulated(
+      "cluster: {preset: h100, gpus: 32768, faults: [{gpu: 20001, speed: 0.5}]}\n"
+      "workload: {kind: program, programs: [{ranks: 0-32767, ops: [{compute: 1s}, {all_reduce: "
+      "8}]}]}");
+  CHECK(result.bottleneck.gpu == 20001);
+  CHECK(result.bottleneck.excess.seconds() == Approx(1));
+  CHECK_FALSE(result.lost_to_faults);
+}
+
 TEST_CASE("the step of a pipeline with one slow NIC is blamed on the NIC, not on the bubble") {
   const Result result = test::simulated(R"(
 cluster: {preset: h100, gpus: 64, faults: [{nic: 21, speed: 0.02}]}
