@@ -71,8 +71,10 @@ add_python_test(manual manual/commands.py ${PROJECT_SOURCE_DIR} $<TARGET_FILE:we
 add_python_test(links manual/links.py ${PROJECT_SOURCE_DIR})
 add_python_test(key_reference ../tools/reference/keys.py --check $<TARGET_FILE:weft>
                 ${PROJECT_SOURCE_DIR}/docs/keys.md)
-add_python_test(compatibility compatibility/check.py $<TARGET_FILE:weft>
-                ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/release1)
+foreach(release IN ITEMS release1 release2)
+  add_python_test(compatibility_${release} compatibility/check.py $<TARGET_FILE:weft>
+                  ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/${release})
+endforeach()
 add_python_test(laws laws/check.py $<TARGET_FILE:weft> 1 40)
 add_python_test(laws_at_best laws/check.py $<TARGET_FILE:weft> 1 15 --library best)
 add_python_test(layers layers/check.py ${PROJECT_SOURCE_DIR})
