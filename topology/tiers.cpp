@@ -8,7 +8,8 @@ namespace weft::topology {
 
 int tier_of(const Fabric& fabric, LinkId id) {
   const Link& link = fabric.link(id);
-  if (link.kind != LinkKind::network) return link.kind == LinkKind::nvlink ? 0 : 1;
+  if (link.kind != LinkKind::network)
+    return link.kind == LinkKind::nvlink ? nvlink_tier : pcie_tier;
   const Vertex& from = fabric.graph().vertices[link.from];
   const Vertex& to = fabric.graph().vertices[link.to];
   if (from.kind == VertexKind::nic || to.kind == VertexKind::nic) return nic_tier;

@@ -43,15 +43,15 @@ void name_transfer(const TalliedStep& step, const PathTally::Link& held, Bottlen
   }
   const Wiring::Meeting& meeting = step.state.wiring.meetings[held.meeting];
   const Wiring& whole = step.folding.whole();
-  const Wiring::Meeting& example = whole.meetings[step.folding.example_meeting(held.meeting)];
+  const int example = step.folding.example_meeting(held.meeting);
   const auto* family = meeting.family < 0 ? nullptr : &step.work.workload.groups[meeting.family];
   bottleneck.group = family == nullptr ? "host" : family->title();
   bottleneck.operation = transfer_kind(op_running(step.state, held));
-  bottleneck.rank = whole.lowest_rank(example);
+  bottleneck.rank = whole.lowest_rank(whole.meetings[example]);
   bottleneck.is_measured = held.transfer < 0;
   if (held.id == no_link) return;
   if (family != nullptr && !meeting.messages) count_domains(step, *family, bottleneck);
-  const TransferId own = example.transfers.first + held.transfer - meeting.transfers.first;
+  const TransferId own = step.folding.own_transfer(example, held.transfer);
   bottleneck.link = step.fabric.link_name(step.folding.link_crossed(own, held.id));
 }
 

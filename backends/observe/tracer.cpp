@@ -213,7 +213,6 @@ int Tracer::last_to_arrive(int rank, const Wiring::Meeting& meeting,
 void Tracer::describe_plan(const Wiring::Binding& binding, const Rendezvous& rendezvous,
                            Slice& slice) const {
   const Wiring& replayed = subject_.state.wiring;
-  const Wiring& whole = subject_.folding.whole();
   const Traffic::Transfer& transfer = replayed.traffic.transfers[rendezvous.transfer];
   if (transfer.choice.algorithm != nullptr) {
     slice.args.push_back({"algorithm", std::string(transfer.choice.algorithm->name())});
@@ -225,9 +224,7 @@ void Tracer::describe_plan(const Wiring::Binding& binding, const Rendezvous& ren
   const auto name_own_link = [&]() -> std::string {
     if (rendezvous.binding == no_link) return "none: latency or copy rate";
     if (!subject_.folding.folded()) return subject_.fabric.link_name(rendezvous.binding);
-    const TransferId own = rendezvous.transfer -
-                           replayed.meetings[rendezvous.meeting].transfers.first +
-                           whole.meetings[binding.meeting].transfers.first;
+    const TransferId own = subject_.folding.own_transfer(binding.meeting, rendezvous.transfer);
     return subject_.fabric.link_name(subject_.folding.link_crossed(own, rendezvous.binding));
   };
   slice.args.push_back({"binding_link", name_own_link()});

@@ -140,8 +140,7 @@ void TransferLog::report(const topology::Fabric& fabric, const Folding& folding,
       if (mean > sum.summary.slowest.time) {
         const int example =
             folding.example_meeting(static_cast<int>(&meeting - state_.wiring.meetings.data()));
-        const int first = folding.whole().meetings[example].transfers.first;
-        sum.summary.slowest = {example, first + id - meeting.transfers.first,
+        sum.summary.slowest = {example, folding.own_transfer(example, id),
                                collective_of(*totals.op), mean,
                                mean.scaled(totals.seconds_queued / totals.seconds)};
       }

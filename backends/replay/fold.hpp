@@ -39,6 +39,11 @@ class Folding {
     return folded() ? symmetry_->links.first_member[replayed] : replayed;
   }
 
+  /// The transfer of the whole's meeting that is in the place of a replayed meeting's.
+  [[nodiscard]] TransferId own_transfer(int meeting, TransferId transfer) const {
+    return whole().meetings[meeting].transfers.first + transfer -
+           replayed().meetings[replayed_meeting(meeting)].transfers.first;
+  }
   /// Of the links that a replayed one stands for, one that a transfer of the whole crosses.
   [[nodiscard]] LinkId link_crossed(TransferId transfer, LinkId replayed) const;
 

@@ -9,7 +9,6 @@
 
 #include <fmt/core.h>
 
-#include "core/field.hpp"
 #include "simulation/serving/serve.hpp"
 #include "simulation/serving/summary.hpp"
 #include "simulation/session.hpp"
@@ -20,8 +19,6 @@ namespace {
 
 /// Nothing if the scenario has no such resource, or does not say what it contributes.
 using Doubled = std::optional<Scenario>;
-
-constexpr int nvlink_tier = 0;
 
 /// By tier, in bytes per second, over a whole healthy cluster.
 std::map<int, double> capacities_of(topology::Cluster cluster) {
@@ -49,7 +46,7 @@ void double_listed_links(topology::NodeSpec& node, bool nvlinks) {
 }
 
 Doubled double_nvlink(const Scenario& scenario) {
-  if (!capacities_of(scenario.cluster).contains(nvlink_tier)) return std::nullopt;
+  if (!capacities_of(scenario.cluster).contains(topology::nvlink_tier)) return std::nullopt;
   return with_nodes(scenario, [](topology::NodeSpec& node) {
     node.nvlink_bandwidth = node.nvlink_bandwidth * 2;
     double_listed_links(node, true);
@@ -190,7 +187,8 @@ constexpr auto resources = std::to_array<Resource>({
 Time time_of(const Scenario& scenario, const RunOptions& options) {
   if (!scenario.workload.serving)
     return Session(scenario).run(step_of(scenario), options).step_time;
-  return summarise(*scenario.workload.serving, serve(scenario, options)).latency.mean;
+  const workload::ServingJob& job = *scenario.workload.serving;
+  return summarise(job, serve(scenario, job, options)).latency.mean;
 }
 
 }  // namespace

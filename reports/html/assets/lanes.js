@@ -74,6 +74,10 @@ function slicesOf(row) {
 /** @type {(slice: Mark, name: string) => string|number|undefined} */
 const detailOf = (slice, name) => slice.details.find(([key]) => key === name)?.[1];
 
+/** @type {(transfer: Mark) => string} */
+const laneNameOf = (transfer) =>
+  detailOf(transfer, 'group') ?? (transfer.name.startsWith('flow') ? 'flows' : 'host copy');
+
 /**
  * Puts the trace's slices in the lanes, sorting them as overview.cpp does.
  * @param {Lane[]} lanes
@@ -83,8 +87,6 @@ const detailOf = (slice, name) => slice.details.find(([key]) => key === name)?.[
 function addSlices(lanes, rows, {keys, compute, host, transfer}) {
   const [path] = lanes;
   const ofCategory = {compute: keys[compute], delay: keys[host]};
-  /** The key of the transfers of each stream and name, since the critical path's have no group. */
-  const ofTransfer = new Map();
   const spans = new Map(lanes.map((lane) => [lane, lane.slices.splice(0)]));
 
   for (const [place, row] of rows.entries()) {
@@ -100,19 +102,18 @@ function addSlices(lanes, rows, {keys, compute, host, transfer}) {
     const showsDelays = place === row.process + 1 && work?.passes.length === 0;
     for (const slice of slicesOf(row)) {
       if (slice.category === 'transfer') {
-        const lane = laneOf(detailOf(slice, 'group') ?? (slice.name.startsWith('flow') ? 'flows' : 'host copy'), true);
+        const lane = laneOf(laneNameOf(slice), true);
         slice.key = lane?.key;
         lane?.slices.push(slice);
-        const kind = `${stream}\n${slice.name}`;
-        ofTransfer.set(kind, (ofTransfer.get(kind) ?? slice.key) === slice.key ? slice.key : keys[transfer]);
       } else if (slice.category === 'compute' || (slice.category === 'delay' && showsDelays)) {
         slice.key = ofCategory[slice.category];
         work?.slices.push(slice);
       }
     }
   }
+  const ofLane = new Map(lanes.filter(({transfers}) => transfers).map(({name, key}) => [name, key]));
   for (const slice of path.slices) {
-    slice.key = ofCategory[slice.category] ?? ofTransfer.get(`${detailOf(slice, 'stream')}\n${slice.name}`) ?? keys[transfer];
+    slice.key = ofCategory[slice.category] ?? ofLane.get(laneNameOf(slice)) ?? keys[transfer];
   }
   for (const lane of lanes) {
     // Where the trace stops short, the spans take over. They have what it cut, and a little before.
