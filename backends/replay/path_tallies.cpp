@@ -18,6 +18,18 @@ Part on_path(Part part) {
   return part == Part::pipeline_bubble ? Part::other : part;
 }
 
+/// Whether over half of the time that it took is latency, which no faster link would shorten.
+bool is_mostly_latency(const Traffic& traffic, TransferId id, Time took) {
+  const Traffic::Transfer& transfer = traffic.transfers[id];
+  double latency = transfer.alone.seconds();
+  for (const Traffic::Phase& phase : traffic.phases_of(id)) {
+    // The pace that a buffer sets is that of its round trips.
+    if (!transfer.starved || phase.alone.link != no_link)
+      latency -= phase.bytes / phase.alone.rate.bytes_per_second();
+  }
+  return 2 * latency > took.seconds();
+}
+
 void vote(PathTally::Link& leader, const PathTally::Link& link) {
   const bool agrees = link.id == leader.id && link.is_transfer() == leader.is_transfer();
   const float lead = agrees ? leader.lead + link.lead : std::abs(leader.lead - link.lead);
@@ -68,8 +80,11 @@ void PathTallies::add_transfer(Rendezvous& rendezvous, Time now) {
     part = family < 0 ? Part::host : on_path(workload_.groups[family].part);
   }
   const LinkId link = rendezvous.binding;
-  PathTally& tally = extend(rendezvous.tally, part, now - rendezvous.start,
-                            {link, rendezvous.meeting, rendezvous.transfer});
+  const Time took = now - rendezvous.start;
+  const bool is_held =
+      link != no_link && !is_mostly_latency(state_.wiring.traffic, rendezvous.transfer, took);
+  PathTally& tally = extend(rendezvous.tally, part, took,
+                            {is_held ? link : no_link, rendezvous.meeting, rendezvous.transfer});
   if (!suspects_.has_link(link)) return;
   for (const auto excess : suspects_.in_transfer(rendezvous.transfer, link, rendezvous.start, now))
     charge(tally, excess, link, part);

@@ -130,8 +130,9 @@ BottleneckStory tell_bottleneck(Data result) {
   // The path leaves out the kernels that its transfers outlast.
   if (const Data busy = result["breakdown_s"]["compute"];
       busy.time() - path["compute"].time() > result["step_time_s"].time().scaled(much_overlap)) {
-    story.more.push_back(fmt::format("Kernels run beside it: rank {} computes for {} of the step.",
-                                     result["busiest_rank"].text(), percent_of_step(result, busy)));
+    story.more.push_back(
+        fmt::format("Kernels also run off that path: rank {} computes for {} of the step.",
+                    result["busiest_rank"].text(), percent_of_step(result, busy)));
     return story;
   }
   Data next;

@@ -43,6 +43,23 @@ TEST_CASE("the critical path passes from rank to rank, and holds no waiting") {
   CHECK(result.bottleneck.cause.empty());
 }
 
+TEST_CASE("no link is named for a transfer whose time is mostly latency") {
+  const std::string backend = GENERATE("analytical", "flow", "packet");
+  const auto named_with = [&](const std::string& latency) {
+    // 40 MB take 4 ms on the link between the sites.
+    return test::simulated(
+               on_nodes(2, ", sites: {count: 2, bandwidth: 10GB/s, latency: " + latency + "}",
+                        "programs: [{ranks: 0, ops: [{send: 40MB, to: 1}]},"
+                        "{ranks: 1, ops: [{receive: 40MB, from: 0}]}]") +
+               "\nsimulation: {backend: " + backend + "}")
+        .bottleneck;
+  };
+  CHECK(!named_with("10us").link.empty());
+  const backends::Bottleneck far = named_with("20ms");
+  CHECK(far.operation == "send");
+  CHECK(far.link.empty());
+}
+
 TEST_CASE("a transfer is on the path only if it outlasts the kernels beside it") {
   const auto beside = [](const std::string& kernel) {
     return test::simulated(on_nodes(

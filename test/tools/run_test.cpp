@@ -134,6 +134,21 @@ TEST_CASE("a run's summary, JSON and page lead with its bottleneck, and rank wha
   CHECK(sum == Approx(std::stod(result.find("step_time_s")->text())));
 }
 
+TEST_CASE("a summary tells of kernels that are off the critical path") {
+  // The path is rank 0's delay of 2 ms and the 7 ms of the transfer; rank 1 computes meanwhile.
+  const test::TemporaryFolder folder;
+  const std::string scenario = folder.write("s.yaml", R"(version: 1
+cluster: {preset: ideal, gpus: 2}
+workload:
+  kind: program
+  programs:
+    - {ranks: 0, ops: [{delay: 2ms, part: other}, {all_reduce: 4, duration: 7ms}]}
+    - {ranks: 1, ops: [{compute: 1.8ms}, {all_reduce: 4, duration: 7ms}]}
+)");
+  CHECK_THAT(test::weft({"run", scenario}).out,
+             says("Kernels also run off that path: rank 1 computes for 20% of the step."));
+}
+
 TEST_CASE("a setting that another makes idle draws a warning") {
   const auto warnings = [](const std::string& example, const std::string& setting) {
     return test::weft({"run", "examples/" + example, "--dry-run", "--set", "workload." + setting})
